@@ -1,0 +1,63 @@
+cmake_minimum_required(VERSION 3.20)
+project(stretto VERSION 0.1.0 LANGUAGES C)
+
+set(STRETTO_SANITIZE "" CACHE STRING "A list for -fsanitize, such as address,undefined or thread")
+option(STRETTO_TESTS "Build the unit tests" OFF)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_C_FLAGS_RELEASE "-O3 -g1 -DNDEBUG")
+set(CMAKE_C_FLAGS_DEBUG "-O1 -g")
+add_compile_definitions(_GNU_SOURCE STRETTO_VERSION="${PROJECT_VERSION}")
+# Dense loops run over null slots too, so integers wrap; every SQL overflow is checked explicitly.
+# Fused multiply-add would make results depend on the CPU.
+add_compile_options(-Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes -Werror
+                    -fwrapv -fno-math-errno -ffp-contract=off)
+if(STRETTO_SANITIZE)
+  add_compile_definitions(STRETTO_SANITIZED)
+  add_compile_options(-fsanitize=${STRETTO_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${STRETTO_SANITIZE})
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
+  snappy libzstd liblz4 libdeflate libbrotlidec libxxhash libmicrohttpd libpcre2-8 libutf8proc jansson)
+
+# A layer may use only those before it.
+set(LAYERS base type vector function expr spi net protocol storage column format connector sql plan
+           analyze optimize exec query server cli)
+set(below PkgConfig::LIBRARIES Threads::Threads m)
+foreach(layer ${LAYERS})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${layer}/*.c)
+  list(FILTER sources EXCLUDE REGEX "src/cli/main.c$")
+  if(sources)
+    add_library(${layer} STATIC ${sources})
+    target_include_directories(${layer} PUBLIC src)
+    target_link_libraries(${layer} PUBLIC ${below})
+    set(below ${layer})
+  endif()
+endforeach()
+
+if(EXISTS ${CMAKE_SOURCE_DIR}/src/cli/main.c)
+  add_executable(stretto src/cli/main.c)
+  target_link_libraries(stretto PRIVATE ${below})
+  install(TARGETS stretto)
+endif()
+
+# tests/unit/LAYER_topic.c becomes the test test_LAYER_topic.
+if(STRETTO_TESTS)
+  enable_testing()
+  pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+  file(GLOB tests CONFIGURE_DEPENDS tests/unit/*.c)
+  foreach(source ${tests})
+    get_filename_component(name ${source} NAME_WE)
+    string(REGEX MATCH "^[a-z]+" layer ${name})
+    add_executable(test_${name} ${source})
+    target_link_libraries(test_${name} PRIVATE ${layer} PkgConfig::CMOCKA)
+    add_test(NAME ${name} COMMAND test_${name} WORKING_DIRECTORY ${CMAKE_SOURCE_DIR})
+  endforeach()
+endif()

@@ -1,0 +1,52 @@
+// base/arena.h: memory for objects that die together (a statement's, an operator's, a page's).
+// An arena owns its blocks and the releases deferred to it. Allocations never move, are aligned to 16
+// bytes, and can be read for OVERREAD_BYTES past their end. One thread uses an arena at a time.
+#pragma once
+#include "base/memory.h"
+
+typedef struct Arena Arena;
+
+Arena *arena_create(Budget *budget); // NULL: charged to nobody
+// An arena on the same budget that dies with `parent`, and is never destroyed by hand.
+Arena *arena_child(Arena *parent);
+void arena_destroy(Arena *arena); // takes NULL
+// Runs the deferred releases and forgets every allocation, but keeps memory for the next ones.
+void arena_reset(Arena *arena);
+Budget *arena_budget(const Arena *arena);
+size_t arena_size_bytes(const Arena *arena);
+
+// These cannot fail, so the size must be bounded by a page or by the SQL text: see base/memory.h.
+void *arena_alloc(Arena *arena, size_t size_bytes); // zeroed
+void *arena_alloc_raw(Arena *arena, size_t size_bytes);
+void *arena_copy(Arena *arena, const void *data, size_t size_bytes);
+// For sizes that data, a file or an argument decides. Not zeroed.
+MUST_USE void *arena_try_alloc(Arena *arena, size_t size_bytes, Error *err);
+// Calls `release` when the arena dies or is reset, newest first.
+void arena_defer(Arena *arena, void (*release)(void *), void *object);
+// An empty block that is freed with the arena.
+Block *arena_block(Arena *arena);
+
+#define ARENA_NEW(arena, T) ((T *)arena_alloc(arena, sizeof(T)))
+#define ARENA_ARRAY(arena, T, count) ((T *)arena_alloc(arena, sizeof(T) * (size_t)(count)))
+#define ARENA_RAW(arena, T, count) ((T *)arena_alloc_raw(arena, sizeof(T) * (size_t)(count)))
+
+// A growing array in an arena. Zero is empty. A copy may be read, but only one copy may be pushed to.
+#define LIST(T)                   \
+    struct {                      \
+        T *items;                 \
+        uint32_t count, capacity; \
+    }
+#define LIST_PUSH(arena, list, ...)                                                                     \
+    do {                                                                                                \
+        __typeof__(*(list)->items) pushed_item = __VA_ARGS__;                                           \
+        (list)->items =                                                                                 \
+            list_make_room(arena, (list)->items, (list)->count, &(list)->capacity, sizeof pushed_item); \
+        (list)->items[(list)->count++] = pushed_item;                                                   \
+    } while (0)
+// Declares `item` as a copy of each element in turn. `break` and `continue` work as usual.
+#define FOR_EACH(item, list)                                                                        \
+    for (uint32_t item##_at = 0, item##_go = 1; item##_go && item##_at < (list).count; item##_at++) \
+        for (__typeof__(*(list).items) item = (item##_go = 0, (list).items[item##_at]); !item##_go; \
+             item##_go = 1)
+
+void *list_make_room(Arena *arena, void *items, uint32_t count, uint32_t *capacity, size_t item_bytes);

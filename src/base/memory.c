@@ -1,0 +1,259 @@
+// base/memory.c: budgets and the block pool.
+// Small blocks come from malloc, middling ones are runs of units in pooled 2 MB chunks, and large ones are
+// mappings of their own. Chunks and mappings ask for huge pages, which makes first touch five times
+// cheaper and random access twice as fast.
+#include "base/memory.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+enum { UNIT_BYTES = 32 << 10, CHUNK_BYTES = 64 * UNIT_BYTES, IDLE_CHUNKS = 16, CHUNKS_SEARCHED = 16 };
+
+#ifdef STRETTO_SANITIZED
+static const size_t least_pooled_bytes = SIZE_MAX; // sanitizers see only what malloc hands out
+#else
+static const size_t least_pooled_bytes = UNIT_BYTES / 2;
+#endif
+
+typedef struct Chunk {
+    char *data;
+    uint64_t free_units;           // a bit for each unit
+    struct Chunk *previous, *next; // in the pool's ring while any unit is free
+} Chunk;
+
+static struct {
+    pthread_mutex_t lock;
+    Chunk ring;
+    uint32_t idle_count;
+} pool = {PTHREAD_MUTEX_INITIALIZER, {.previous = &pool.ring, .next = &pool.ring}, 0};
+
+static bool fail_limit(size_t limit_bytes, Error *err) {
+    return fail_with(err, ERR_EXCEEDED_LOCAL_MEMORY_LIMIT, "Query exceeded per-node memory limit of %.4gMB",
+                     (double)limit_bytes / (1 << 20));
+}
+
+void budget_overdraw(Budget *budget, size_t size_bytes) {
+    for (; budget; budget = budget->parent) {
+        size_t used = atomic_fetch_add(&budget->used_bytes, size_bytes) + size_bytes;
+        if (used > atomic_load_explicit(&budget->peak_bytes, memory_order_relaxed))
+            atomic_store_explicit(&budget->peak_bytes, used, memory_order_relaxed);
+    }
+}
+
+bool budget_charge(Budget *budget, size_t size_bytes, Error *err) {
+    if (size_bytes > SIZE_MAX / 4 || budget_pressure(budget, size_bytes) > 1)
+        return fail_limit(budget_limit(budget), err);
+    budget_overdraw(budget, size_bytes);
+    return true;
+}
+
+void budget_release(Budget *budget, size_t size_bytes) {
+    for (; budget; budget = budget->parent)
+        atomic_fetch_sub(&budget->used_bytes, size_bytes);
+}
+
+bool budget_check(const Budget *budget, Error *err) {
+    return budget_pressure(budget, 0) <= 1 || fail_limit(budget_limit(budget), err);
+}
+
+size_t budget_limit(const Budget *budget) {
+    size_t limit = SIZE_MAX;
+    for (; budget; budget = budget->parent)
+        if (budget->limit_bytes)
+            limit = MIN(limit, budget->limit_bytes);
+    return limit;
+}
+
+double budget_pressure(const Budget *budget, size_t more_bytes) {
+    double most = 0;
+    for (; budget; budget = budget->parent) {
+        if (!budget->limit_bytes)
+            continue;
+        double share = (double)(atomic_load(&budget->used_bytes) + more_bytes) / (double)budget->limit_bytes;
+        most = MAX(most, share);
+    }
+    return most;
+}
+
+static char *map_aligned(size_t size_bytes) {
+    char *start =
+        mmap(NULL, size_bytes + CHUNK_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (start == MAP_FAILED)
+        return NULL;
+    size_t head = round_up((uintptr_t)start, CHUNK_BYTES) - (uintptr_t)start;
+    if (head)
+        munmap(start, head);
+    munmap(start + head + size_bytes, CHUNK_BYTES - head);
+    madvise(start + head, size_bytes, MADV_HUGEPAGE);
+    return start + head;
+}
+
+static void ring_remove(Chunk *chunk) {
+    chunk->previous->next = chunk->next;
+    chunk->next->previous = chunk->previous;
+}
+
+static void ring_insert(Chunk *chunk, Chunk *after) {
+    chunk->previous = after;
+    chunk->next = after->next;
+    after->next->previous = chunk;
+    after->next = chunk;
+}
+
+static uint64_t unit_mask(size_t first, size_t count) { return (~0ull >> (64 - count)) << first; }
+
+// A bit for each place where `count` free units begin.
+static uint64_t free_runs(uint64_t free_units, size_t count) {
+    for (size_t i = 1; i < count && free_units; i++)
+        free_units &= free_units >> 1;
+    return free_units;
+}
+
+static Chunk *chunk_with_room(size_t units) {
+    for (int i = 0; i < CHUNKS_SEARCHED && pool.ring.next != &pool.ring; i++) {
+        Chunk *chunk = pool.ring.next;
+        if (free_runs(chunk->free_units, units))
+            return chunk;
+        ring_remove(chunk);
+        ring_insert(chunk, pool.ring.previous);
+    }
+    Chunk *chunk = malloc(sizeof *chunk);
+    char *data = chunk ? map_aligned(CHUNK_BYTES) : NULL;
+    if (!data) {
+        free(chunk);
+        return NULL;
+    }
+    *chunk = (Chunk){.data = data, .free_units = ~0ull};
+    ring_insert(chunk, &pool.ring);
+    pool.idle_count++;
+    return chunk;
+}
+
+static void pool_take(Block *block, size_t units) {
+    pthread_mutex_lock(&pool.lock);
+    Chunk *chunk = chunk_with_room(units);
+    if (chunk) {
+        size_t first = (size_t)__builtin_ctzll(free_runs(chunk->free_units, units));
+        pool.idle_count -= chunk->free_units == ~0ull;
+        chunk->free_units &= ~unit_mask(first, units);
+        if (!chunk->free_units)
+            ring_remove(chunk);
+        block->data = chunk->data + first * UNIT_BYTES;
+        block->chunk = chunk;
+    }
+    pthread_mutex_unlock(&pool.lock);
+}
+
+static void chunk_destroy(Chunk *chunk) {
+    ring_remove(chunk);
+    pool.idle_count--;
+    munmap(chunk->data, CHUNK_BYTES);
+    free(chunk);
+}
+
+static void pool_return(const Block *block, size_t units) {
+    Chunk *chunk = block->chunk;
+    pthread_mutex_lock(&pool.lock);
+    if (chunk->free_units)
+        ring_remove(chunk);
+    ring_insert(chunk, &pool.ring);
+    chunk->free_units |= unit_mask((size_t)((char *)block->data - chunk->data) / UNIT_BYTES, units);
+    if (chunk->free_units == ~0ull && ++pool.idle_count > IDLE_CHUNKS)
+        chunk_destroy(chunk);
+    pthread_mutex_unlock(&pool.lock);
+}
+
+void memory_trim(void) {
+    pthread_mutex_lock(&pool.lock);
+    for (Chunk *chunk = pool.ring.next, *next; chunk != &pool.ring; chunk = next) {
+        next = chunk->next;
+        if (chunk->free_units == ~0ull)
+            chunk_destroy(chunk);
+    }
+    pthread_mutex_unlock(&pool.lock);
+}
+
+static size_t footprint(size_t size_bytes) {
+    size_t padded = size_bytes + OVERREAD_BYTES;
+    return round_up(padded, padded < least_pooled_bytes ? 64 : UNIT_BYTES);
+}
+
+static bool is_mapping(size_t footprint_bytes) {
+    return footprint_bytes >= least_pooled_bytes && footprint_bytes > CHUNK_BYTES;
+}
+
+// The budget is charged already. `data` is NULL if the system has no memory.
+static Block obtain(Budget *budget, size_t footprint_bytes) {
+    Block block = {.size_bytes = footprint_bytes - OVERREAD_BYTES, .budget = budget};
+    if (footprint_bytes < least_pooled_bytes)
+        block.data = aligned_alloc(64, footprint_bytes);
+    else if (is_mapping(footprint_bytes))
+        block.data = map_aligned(footprint_bytes);
+    else
+        pool_take(&block, footprint_bytes / UNIT_BYTES);
+    return block;
+}
+
+bool block_reserve(Block *block, Budget *budget, size_t size_bytes, Error *err) {
+    if (block->data && block->size_bytes >= size_bytes)
+        return true;
+    block_free(block);
+    size_t total = footprint(MIN(size_bytes, SIZE_MAX / 2));
+    TRY(budget_charge(budget, total, err));
+    Block fresh = obtain(budget, total);
+    if (!fresh.data) {
+        budget_release(budget, total);
+        return fail_with(err, ERR_EXCEEDED_LOCAL_MEMORY_LIMIT, "The system refused %zu bytes of memory",
+                         total);
+    }
+    *block = fresh;
+    return true;
+}
+
+bool block_reserve_zeroed(Block *block, Budget *budget, size_t size_bytes, Error *err) {
+    bool reused = block->data && block->size_bytes >= size_bytes;
+    TRY(block_reserve(block, budget, size_bytes, err));
+    if (reused || !is_mapping(block->size_bytes + OVERREAD_BYTES))
+        memset(block->data, 0, size_bytes);
+    return true;
+}
+
+bool block_grow(Block *block, Budget *budget, size_t size_bytes, Error *err) {
+    if (block->data && block->size_bytes >= size_bytes)
+        return true;
+    Block larger = {0};
+    TRY(block_reserve(&larger, budget, MAX(size_bytes, 2 * block->size_bytes), err));
+    if (block->data)
+        memcpy(larger.data, block->data, block->size_bytes);
+    block_free(block);
+    *block = larger;
+    return true;
+}
+
+Block block_overdraw(Budget *budget, size_t size_bytes) {
+    budget_overdraw(budget, footprint(size_bytes));
+    Block block = obtain(budget, footprint(size_bytes));
+    if (!block.data) { // only where the address space is limited to less than --memory
+        fputs("stretto: the system has no memory left; lower --memory\n", stderr);
+        abort();
+    }
+    return block;
+}
+
+void block_free(Block *block) {
+    if (!block->data)
+        return;
+    Block freed = *block; // the descriptor may lie inside its own block
+    *block = (Block){0};
+    size_t total = freed.size_bytes + OVERREAD_BYTES;
+    budget_release(freed.budget, total);
+    if (freed.chunk)
+        pool_return(&freed, total / UNIT_BYTES);
+    else if (is_mapping(total))
+        munmap(freed.data, total);
+    else
+        free(freed.data);
+}

@@ -1,0 +1,43 @@
+// exec/task.h: one plan running on this node. Its calls are safe from any thread, and none but
+// task_destroy() waits.
+#pragma once
+#include "exec/executor.h"
+#include "plan/plan.h"
+
+typedef struct Task Task;
+
+typedef struct TaskOptions {
+    Executor *executor;
+    const Session *session;
+    Budget *budget;              // the query's
+    const char *spill_directory; // exists; files there have no names, so none outlives the process
+    bool time_operators;         // for EXPLAIN ANALYZE
+    // Called on an executor thread, with no lock held, when task_poll() may have news. It must not wait.
+    void (*notify)(void *context);
+    void *context;
+} TaskOptions;
+
+typedef enum TaskPoll {
+    TASK_FAILED,
+    TASK_PAGE,
+    TASK_PENDING, // nothing yet: wait for notify()
+    TASK_FINISHED,
+} TaskPoll;
+
+typedef struct TaskProgress {
+    uint64_t processed_rows, physical_bytes, spilled_bytes, cpu_ns;
+    uint32_t started_splits, completed_splits;
+} TaskProgress;
+
+// Starts at once. The plan and the session must outlive the task. Needs the planner's stack.
+MUST_USE Task *task_start(const Plan *plan, const TaskOptions *options, Error *err);
+// A page has the plan's outputs as flat vectors, and lasts until the next call. The task pauses while a few
+// megabytes lie unread. One thread polls at a time.
+MUST_USE TaskPoll task_poll(Task *task, const Page **page, Error *err);
+// Drivers stop at their next page, and task_poll() fails with `reason`.
+void task_cancel(Task *task, const Error *reason);
+TaskProgress task_progress(const Task *task);
+// A PlanAnnotator: the rows, time and memory of a node, once the task has finished.
+void task_annotate(void *task, const Plan *node, TextBuffer *out);
+// Cancels, and waits until no driver runs and no notify() is under way. Never from inside notify().
+void task_destroy(Task *task);

@@ -1,0 +1,48 @@
+// function/aggregate.h: aggregate functions.
+// A group's state is `state_bytes` long and starts as zeros; the states of one aggregate form an array.
+// An aggregate has one intermediate form, a few ordinary vectors, for partial results and spill alike.
+#pragma once
+#include "function/function.h"
+
+enum { MAX_INTERMEDIATES = 6 };
+
+typedef struct Aggregate Aggregate;
+
+typedef struct Accumulator {
+    const Aggregate *aggregate;
+    void *states;
+    uint32_t group_count;
+    Arena *heap;    // for what states point to; dies with them
+    Arena *scratch; // reset between pages; holds the vectors that are produced
+    Error *err;
+} Accumulator;
+
+// Adds `count` rows, row i to the group groups[i]. The vectors are flat, and may have nulls.
+typedef bool AccumulateFn(Accumulator *accumulator, const uint32_t *groups, const Vector *const *inputs,
+                          uint32_t count);
+// Produces vectors for `count` groups from `first` on. Strings may borrow from the heap.
+typedef bool ExtractFn(Accumulator *accumulator, uint32_t first, uint32_t count, Vector **out);
+
+typedef struct AggregateOps {
+    size_t state_bytes;
+    AccumulateFn *add;   // takes the arguments
+    AccumulateFn *merge; // takes intermediates
+    ExtractFn *intermediate;
+    ExtractFn *finish; // one vector; must also work for a group that got no row
+} AggregateOps;
+
+// An aggregate bound to types.
+struct Aggregate {
+    const char *name;
+    const Type *result;
+    const Type *const *argument_types; // the caller coerces its arguments to these
+    uint32_t argument_count;
+    const Type *intermediate_types[MAX_INTERMEDIATES];
+    uint32_t intermediate_count;
+    const AggregateOps *ops;
+};
+
+bool aggregate_exists(const char *name);
+// count(*) is "count" with no arguments. Fails as function_resolve() does.
+MUST_USE const Aggregate *aggregate_resolve(Arena *arena, const char *name, const Type *const *types,
+                                            uint32_t count, Error *err);

@@ -1,0 +1,8 @@
+// optimize/optimize.h: from the analyzer's plan to the one that runs.
+#pragma once
+#include "plan/plan.h"
+
+// The result has the same outputs, in the same order.
+MUST_USE const Plan *optimize(Planner *planner, const Plan *plan);
+// Whether `disabled_optimizers` may name this rule or pass.
+bool optimizer_exists(const char *name);

@@ -1,0 +1,153 @@
+// plan/plan.h: the logical plan. Nodes are immutable and live in the statement's arena.
+// A column is an EXPR_COLUMN whose id is unique in the statement, and one node defines it. Every column that
+// a node reads is named in its `exprs`, so that one walk serves all kinds.
+#pragma once
+#include "expr/expr.h"
+#include "spi/session.h"
+
+// X(kind, name)                 `exprs`                                 `outputs`
+#define PLAN_KINDS(X)                                                                                      \
+    X(SCAN, "TableScan")      /* conjuncts, on scan.columns               some of scan.columns */          \
+    X(VALUES, "Values")       /* row after row                            new */                           \
+    X(SHARED, "SharedScan")   /* the shared plan's column for each output new */                           \
+    X(FILTER, "Filter")       /* conjuncts, each guarding the later ones  the input's */                   \
+    X(PROJECT, "Project")     /* one for each output                      the expression itself, or new */ \
+    X(JOIN, "Join")           /* conjuncts                                the inputs', then the mark */    \
+    X(AGGREGATE, "Aggregate") /* key columns, then aggregates             the keys, then new */            \
+    X(SORT, "Sort")           /* key columns                              the input's */                   \
+    X(TOP_N, "TopN")          /* key columns                              the input's */                   \
+    X(LIMIT, "Limit")         /* partition columns, then tie columns      the input's */                   \
+    X(UNION, "Union")         /* a column for each output, input by input new */                           \
+    X(WRITE, "TableWriter")   /* a column for each of the table's         the count of rows */
+
+typedef enum PlanKind {
+#define X(kind, name) PLAN_##kind,
+    PLAN_KINDS(X)
+#undef X
+} PlanKind;
+
+// The right input is collected into a table, and the left one probes it.
+typedef enum JoinKind {
+    JOIN_INNER,
+    JOIN_LEFT,
+    JOIN_RIGHT,
+    JOIN_FULL,
+    JOIN_SINGLE,     // a left join in which a second match is an error: a scalar subquery
+    JOIN_SEMI,       // the left rows that match
+    JOIN_ANTI,       // the left rows that do not
+    JOIN_MARK,       // every left row, and whether it matches
+    JOIN_MARK_IN,    // the same for one equality, and null where IN would be
+    JOIN_RIGHT_SEMI, // the right rows that match
+    JOIN_RIGHT_ANTI,
+} JoinKind;
+
+typedef struct SortOrder {
+    bool descending, nulls_first;
+} SortOrder;
+
+typedef struct Plan Plan;
+typedef LIST(const Plan *) PlanList;
+
+// A result that several PLAN_SHARED nodes read. Passes over the whole plan replace `plan` in place.
+typedef struct SharedPlan {
+    uint32_t id;
+    const Plan *plan;
+} SharedPlan;
+
+// What a join learns of one key of its right input, for scans to drop the rows that cannot match.
+typedef struct JoinFilter {
+    uint32_t id;
+    const Expr *expr; // at the join, its right key; at a scan, the column to test
+} JoinFilter;
+typedef LIST(JoinFilter) JoinFilters;
+
+#define NO_LIMIT INT64_MAX
+
+struct Plan {
+    PlanKind kind;
+    PlanList inputs;
+    ExprList exprs, outputs;
+    JoinFilters join_filters; // that a join produces, or a scan applies
+    union {
+        struct {
+            Table *table;
+            ExprList columns;
+            const uint32_t *positions; // of the columns in the table
+        } scan;
+        uint32_t row_count; // VALUES
+        SharedPlan *shared;
+        struct {
+            JoinKind kind;
+            const Expr *mark;
+        } join;
+        uint32_t key_count; // AGGREGATE; without keys it gives one row
+        struct {
+            const SortOrder *orders;
+            int64_t count; // TOP_N
+        } sort;
+        // Counts within each run of equal partition columns, and then keeps the rows that tie with the last.
+        // With either kind of column, the input is sorted by them.
+        struct {
+            int64_t offset, count;
+            uint32_t partition_count;
+        } limit;
+        TableWrite *write;
+    };
+};
+
+// The state of one statement's planning. When a call fails, `err` is filled.
+typedef struct Planner {
+    Arena *arena;
+    const Session *session;
+    Error *err;
+    uint32_t last_id;
+} Planner;
+
+// Planning recurses over statements as deep as the parser allows, so it runs on a stack of this size.
+enum { PLANNER_STACK_BYTES = 256 << 20 };
+
+const Expr *plan_column(Planner *planner, const char *name, const Type *type);
+ExprList plan_columns_like(Planner *planner, ExprList exprs);
+
+const Plan *plan_scan(Planner *planner, Table *table, ExprList columns, const uint32_t *positions);
+const Plan *plan_values(Planner *planner, ExprList outputs, ExprList cells, uint32_t row_count);
+const Plan *plan_empty(Planner *planner, ExprList outputs);
+SharedPlan *plan_share(Planner *planner, const Plan *plan);
+const Plan *plan_shared(Planner *planner, SharedPlan *shared, ExprList columns, ExprList outputs);
+const Plan *plan_filter(Planner *planner, const Plan *input, ExprList conjuncts); // of none: the input
+const Plan *plan_project(Planner *planner, const Plan *input, ExprList exprs, ExprList outputs);
+// Gives exactly `columns`, which the input has.
+const Plan *plan_keep(Planner *planner, const Plan *input, ExprList columns);
+// The input's columns and more: `*exprs` becomes a list of columns that hold those values.
+const Plan *plan_extend(Planner *planner, const Plan *input, ExprList *exprs);
+const Plan *plan_join(Planner *planner, JoinKind kind, const Plan *left, const Plan *right,
+                      ExprList conjuncts, const Expr *mark);
+const Plan *plan_aggregate(Planner *planner, const Plan *input, ExprList keys, ExprList aggregates,
+                           ExprList results);
+const Plan *plan_sort(Planner *planner, const Plan *input, ExprList keys, const SortOrder *orders);
+const Plan *plan_limit(Planner *planner, const Plan *input, int64_t offset, int64_t count);
+const Plan *plan_union(Planner *planner, PlanList inputs, ExprList input_columns, ExprList outputs);
+// `columns` has the table's types already. Gives one row: how many were written.
+const Plan *plan_write(Planner *planner, const Plan *input, ExprList columns, TableWrite *write);
+
+// Copies `node`, and derives its outputs again where they follow from its inputs.
+const Plan *plan_make(Planner *planner, Plan node);
+const Plan *plan_with_inputs(Planner *planner, const Plan *node, PlanList inputs);
+const Plan *plan_with_input(Planner *planner, const Plan *node, const Plan *input);
+const Plan *plan_with_exprs(Planner *planner, const Plan *node, ExprList exprs);
+
+static inline const Plan *plan_input(const Plan *node) { return node->inputs.items[0]; }
+static inline const Plan *plan_right(const Plan *node) { return node->inputs.items[1]; }
+static inline bool plan_is_empty(const Plan *node) {
+    return node->kind == PLAN_VALUES && node->row_count == 0;
+}
+static inline ExprList aggregate_keys(const Plan *node) {
+    return exprs_slice(node->exprs, 0, node->key_count);
+}
+// The aggregates among `node->exprs`, or their results among `node->outputs`.
+static inline ExprList after_keys(const Plan *node, ExprList list) {
+    return exprs_slice(list, node->key_count, list.count - node->key_count);
+}
+static inline ExprList union_columns(const Plan *node, uint32_t input) {
+    return exprs_slice(node->exprs, input * node->outputs.count, node->outputs.count);
+}

@@ -1,0 +1,32 @@
+// spi/session.h: who runs a statement, with which settings, over which catalogs.
+#pragma once
+#include "function/function.h"
+#include "spi/connector.h"
+
+typedef enum JoinReordering { JOIN_REORDERING_AUTOMATIC, JOIN_REORDERING_NONE } JoinReordering;
+
+// The session properties that the planner and the executor read. Zero is each one's default.
+typedef struct Settings {
+    JoinReordering join_reordering; // join_reordering_strategy
+    bool no_join_filters;           // enable_dynamic_filtering
+    bool no_spill;                  // spill_enabled
+    size_t
+        spill_threshold_bytes; // spill_threshold: spill at this size in a driver, even with memory to spare
+    const char *disabled_optimizers; // disabled_optimizers: names of rules and passes, with commas; or NULL
+} Settings;
+
+// The catalogs as one statement sees them.
+typedef struct Metadata {
+    // The same name gives the same snapshot throughout the statement. `*out` is NULL if the table is missing.
+    bool (*find_table)(struct Metadata *metadata, TableName name, Table **out, Error *err);
+    bool (*has_catalog)(struct Metadata *metadata, const char *catalog);
+    bool (*has_schema)(struct Metadata *metadata, const char *catalog, const char *schema, bool *found,
+                       Error *err);
+    Table *(*open_files)(struct Metadata *metadata, const char *pattern, Error *err);
+} Metadata;
+
+typedef struct Session {
+    Environment environment;
+    Settings settings;
+    Metadata *metadata;
+} Session;
