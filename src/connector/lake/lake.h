@@ -1,0 +1,8 @@
+// connector/lake/lake.h: the catalog whose tables are the files and folders under one directory.
+#pragma once
+#include "spi/connector.h"
+
+// `root` is --data; without it there are no tables, only open_files().
+// A server is `confined`: paths start at `root` and nothing outside it is read, so without a root nothing is.
+// Otherwise paths start at the working directory. Free the connector with its destroy().
+MUST_USE Connector *lake_create(const char *root, bool confined, Error *err);
