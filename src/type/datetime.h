@@ -1,0 +1,104 @@
+// type/datetime.h: the proleptic Gregorian calendar, and the text forms of dates, times and intervals.
+#pragma once
+#include "type/value.h"
+#include "type/zone.h"
+
+#define SECONDS_PER_DAY INT64_C(86400)
+#define MILLIS_PER_DAY (SECONDS_PER_DAY * 1000)
+#define MICROS_PER_SECOND INT64_C(1000000)
+#define MICROS_PER_DAY (SECONDS_PER_DAY * MICROS_PER_SECOND)
+#define PICOS_PER_MICRO INT64_C(1000000)
+#define PICOS_PER_MILLI INT64_C(1000000000)
+#define PICOS_PER_SECOND INT64_C(1000000000000)
+
+enum { TIME_MAX_PRECISION = 12, TIMESTAMP_MICROS_PRECISION = 6 };
+
+// The divisor is positive.
+static ALWAYS_INLINE int64_t floor_divide(int64_t value, int64_t divisor) {
+    return value / divisor - (value % divisor < 0);
+}
+static ALWAYS_INLINE int64_t floor_modulo(int64_t value, int64_t divisor) {
+    return value - floor_divide(value, divisor) * divisor;
+}
+
+typedef struct CivilDate {
+    int32_t year, month, day; // the year before 1 is 0; months and days count from 1
+} CivilDate;
+
+enum {
+    DAYS_PER_ERA = 146097, // 400 years
+    // civil_from_near_days() takes days in [-NEAR_DAYS, NEAR_DAYS]: over a million years each way.
+    NEAR_ERAS = 3000,
+    NEAR_DAYS = NEAR_ERAS * DAYS_PER_ERA,
+};
+
+// Neri and Schneider's method, in 32 bits and with no branch, so that loops over it vectorise.
+// Its years begin on 1 March, which puts the leap day last.
+static ALWAYS_INLINE CivilDate civil_from_near_days(int32_t days) {
+    uint32_t quarter_days = 4 * ((uint32_t)days + 719468 + NEAR_DAYS) + 3;
+    uint32_t century = quarter_days / DAYS_PER_ERA;
+    uint32_t in_century = (quarter_days - century * DAYS_PER_ERA) | 3;
+    uint32_t year = in_century / 1461, day = (in_century - year * 1461) / 4;
+    uint32_t month = (2141 * day + 197913) >> 16, next_year = day >= 306;
+    return (CivilDate){(int32_t)(100 * century + year + next_year) - 400 * NEAR_ERAS,
+                       (int32_t)(month - 12 * next_year), (int32_t)(day + 1 - (979 * month - 2919) / 32)};
+}
+
+static inline CivilDate civil_from_days(int64_t days) {
+    CivilDate date = civil_from_near_days((int32_t)(days % DAYS_PER_ERA));
+    date.year += (int32_t)(days / DAYS_PER_ERA * 400);
+    return date;
+}
+
+// The month is from 1 to 12; a day beyond its end runs on into the next.
+int64_t days_from_civil(int64_t year, int32_t month, int32_t day);
+int32_t days_in_month(int64_t year, int32_t month);
+bool civil_is_valid(int64_t year, int64_t month, int64_t day);
+// A day that the new month lacks becomes its last.
+int64_t days_add_months(int64_t days, int64_t months);
+static inline int32_t day_of_week(int64_t days) {
+    return (int32_t)floor_modulo(days + 3, 7) + 1;
+} // Monday: 1
+int32_t day_of_year(int64_t days);
+
+typedef struct IsoWeek {
+    int32_t year, week;
+} IsoWeek;
+
+IsoWeek iso_week_from_days(int64_t days);
+int64_t days_from_iso_week(int64_t year, int32_t week, int32_t weekday);
+
+// A date, time, timestamp or timestamp with time zone in one form. Only the last has a zone other than UTC.
+typedef struct Moment {
+    int64_t seconds; // of the instant, since 1970; a time lies in the first day
+    int64_t picos;   // less than a second, not negative
+    ZoneId zone;
+} Moment;
+
+Moment moment_from_value(const Type *type, int128 value);
+// Rounds to the type's precision, halves up; a date or a time takes its part. False when out of range.
+bool moment_to_value(const Type *type, Moment moment, int128 *out);
+// What the zone's clocks show, in seconds since 1970.
+static inline int64_t moment_local_seconds(Moment moment) {
+    return moment.zone == ZONE_UTC ? moment.seconds
+                                   : moment.seconds + zone_offset(moment.zone, moment.seconds);
+}
+
+static ALWAYS_INLINE int128 timestamp_tz_pack(int128 picos, ZoneId zone) {
+    return picos * (1 << ZONE_BITS) + zone;
+}
+static ALWAYS_INLINE int128 timestamp_tz_picos(int128 value) { return value >> ZONE_BITS; }
+static ALWAYS_INLINE ZoneId timestamp_tz_zone(int128 value) { return (ZoneId)value; }
+
+// Appends a date, time, timestamp, timestamp with time zone or interval as Trino shows it.
+void datetime_format(TextBuffer *out, const Type *type, int128 value);
+// Reads text as a cast from varchar to a date, time, timestamp or timestamp with time zone does; false if
+// it is not one. A timestamp with time zone whose text names none is in `zone`.
+bool datetime_parse(const Type *type, Text text, ZoneId zone, int128 *out);
+
+// The literal `DATE 'text'`, `TIME 'text'` or `TIMESTAMP 'text'`, for TYPE_DATE, TYPE_TIME or
+// TYPE_TIMESTAMP: the text decides the precision, and whether there is a zone. Errors have no position.
+MUST_USE const Type *datetime_literal(Arena *arena, TypeKind kind, Text text, Value *out, Error *err);
+// `INTERVAL [-] 'text' start [TO end]`. Fields are named "year" to "second", in any case; `end` may be NULL.
+MUST_USE const Type *interval_literal(Text text, bool negative, const char *start, const char *end,
+                                      Value *out, Error *err);
