@@ -20,6 +20,7 @@ typedef struct Call {
     Arena *lasting;     // for `state`
     void *state;        // the function's own, such as a compiled pattern; starts as NULL
     bool null_on_error; // under try(): a row with a suppressible error becomes null
+    bool returned_null; // the adapter's own: see return_null()
     Error *err;
 } Call;
 

@@ -36,6 +36,7 @@ typedef enum Layout {
 } Layout;
 
 enum { UNBOUNDED_LENGTH = INT32_MAX, DECIMAL_MAX_PRECISION = 38, ZONE_BITS = 16 };
+enum { CHAR_MAX_LENGTH = 65536, TIME_MAX_PRECISION = 12 };
 
 typedef struct Type {
     TypeKind kind;
@@ -69,6 +70,12 @@ static inline bool type_is_float(const Type *type) {
 static inline bool type_is_numeric(const Type *type) {
     return type->kind >= TYPE_TINYINT && type->kind <= TYPE_DECIMAL;
 }
+static inline bool type_is_exact(const Type *type) {
+    return type_is_integer(type) || type->kind == TYPE_DECIMAL;
+}
+static inline bool kind_has_parameters(TypeKind kind) {
+    return (kind >= TYPE_DECIMAL && kind <= TYPE_CHAR) || (kind >= TYPE_TIME && kind <= TYPE_TIMESTAMP_TZ);
+}
 static inline bool layout_is_integer(Layout layout) { return layout <= LAYOUT_I128; }
 // Whether equal values can differ in their bits. The analyzer then compares, joins and groups by the
 // function "$key" of the value, so that no operator needs to know.
@@ -77,6 +84,12 @@ static inline bool type_has_key_form(const Type *type) { return type->kind == TY
 // Trino's implicit coercions. type_common() is NULL when there is no common type.
 bool type_coerces_to(const Type *from, const Type *to);
 const Type *type_common(Arena *arena, const Type *a, const Type *b);
+// The least type of a kind with parameters to which `from` coerces, or NULL: integer gives decimal(10,0).
+const Type *type_coerce_to_kind(Arena *arena, const Type *from, TypeKind kind);
 // Whether every value of `from` is the same value of `to`, bit for bit: integer to bigint, varchar(3) to
 // varchar.
 bool type_only_widens(const Type *from, const Type *to);
+
+// The range of an integer type, or of a decimal's unscaled values.
+int128 type_min_value(const Type *type);
+int128 type_max_value(const Type *type);
