@@ -1,5 +1,6 @@
 // type/type.c: making SQL types, and finding them by name.
 #include "type/type.h"
+#include "type/datetime.h"
 
 #include <inttypes.h>
 

@@ -36,7 +36,7 @@ typedef enum Layout {
 } Layout;
 
 enum { UNBOUNDED_LENGTH = INT32_MAX, DECIMAL_MAX_PRECISION = 38, ZONE_BITS = 16 };
-enum { CHAR_MAX_LENGTH = 65536, TIME_MAX_PRECISION = 12 };
+enum { CHAR_MAX_LENGTH = 65536 };
 
 typedef struct Type {
     TypeKind kind;
