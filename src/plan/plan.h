@@ -4,6 +4,7 @@
 #pragma once
 #include "expr/expr.h"
 #include "spi/session.h"
+#include "vector/sort.h"
 
 // X(kind, name)                 `exprs`                                 `outputs`
 #define PLAN_KINDS(X)                                                                                      \
@@ -40,10 +41,6 @@ typedef enum JoinKind {
     JOIN_RIGHT_SEMI, // the right rows that match
     JOIN_RIGHT_ANTI,
 } JoinKind;
-
-typedef struct SortOrder {
-    bool descending, nulls_first;
-} SortOrder;
 
 typedef struct Plan Plan;
 typedef LIST(const Plan *) PlanList;

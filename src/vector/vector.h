@@ -57,6 +57,13 @@ static ALWAYS_INLINE size_t layout_size(Layout layout) {
     return sizes[layout];
 }
 
+// Calls an inline `kernel(size, ...)` with the size of a layout as a constant.
+#define FOR_SIZE(size, kernel, ...)         \
+    ((size) == 4   ? kernel(4, __VA_ARGS__) \
+     : (size) == 8 ? kernel(8, __VA_ARGS__) \
+     : (size) == 1 ? kernel(1, __VA_ARGS__) \
+                   : kernel(16, __VA_ARGS__))
+
 // With a constant `layout` the switch folds, and loops over these vectorise.
 static ALWAYS_INLINE int128 load_integer(Layout layout, const void *values, size_t i) {
     switch (layout) {
@@ -130,5 +137,9 @@ Vector *vector_slice(Arena *arena, const Vector *vector, uint32_t first, uint32_
 void vector_scatter(Arena *arena, Vector *target, const Vector *source, Rows rows);
 // A byte for each of the `count` rows that is null in any of the flat or constant vectors; NULL if none is.
 uint8_t *vectors_any_null(Arena *arena, const Vector *const *vectors, uint32_t vector_count, uint32_t count);
+// Copies values, changing the width of integers. Those that do not fit are cut.
+void values_convert(Layout to, void *restrict out, Layout from, const void *restrict values, size_t count);
+void values_scatter(size_t size, void *restrict out, const void *restrict values, Rows rows);
+size_t strings_long_bytes(const Str *strings, uint32_t count);
 // Copies the long strings among `strings` into `arena`, and points them there.
 MUST_USE bool strings_retain(Arena *arena, Str *strings, uint32_t count, Error *err);

@@ -1,0 +1,42 @@
+// vector/row_buffer.h: rows that are kept: flat columns that own their values and grow.
+// Integer columns are as narrow as what they hold allows, and carry bounds.
+#pragma once
+#include "vector/page.h"
+
+typedef LIST(const Type *) TypeList;
+
+typedef struct RowBuffer {
+    TypeList types; // borrowed
+    uint32_t row_count, capacity;
+    Vector *columns; // appending may move their values
+    struct ColumnBlocks *blocks;
+    Arena *arena; // owns all of it
+    Arena *strings;
+} RowBuffer;
+
+typedef LIST(RowBuffer *) RowBuffers;
+
+RowBuffer *row_buffer_create(Budget *budget, TypeList types);
+void row_buffer_destroy(RowBuffer *buffer); // takes NULL
+void row_buffers_destroy(RowBuffers *buffers);
+// Forgets the rows, and keeps their room.
+void row_buffer_clear(RowBuffer *buffer);
+size_t row_buffer_size_bytes(const RowBuffer *buffer);
+
+// Appends `rows` of vectors that are not lazy. `scratch` takes a few pages' worth.
+MUST_USE bool row_buffer_append(RowBuffer *buffer, const Vector *const *columns, Rows rows, Arena *scratch,
+                                Error *err);
+// Appends a page, loading it first.
+MUST_USE bool row_buffer_append_page(RowBuffer *buffer, const Page *page, Arena *scratch, Error *err);
+// A buffer of just the right size with `rows` of `source`, of any number.
+MUST_USE RowBuffer *row_buffer_gather(const RowBuffer *source, Rows rows, Error *err);
+// A view of rows from `first` on: at most `count`, and at most a page.
+Page *row_buffer_page(Arena *arena, const RowBuffer *buffer, uint32_t first, uint32_t count);
+
+// Makes room for the rows of all `parts`, and with `null_row` for one of nulls after them, outside the count.
+// row_buffer_place() then fills it, from any thread. Long strings stay in the parts' string arenas.
+MUST_USE RowBuffer *row_buffer_plan_merge(Budget *budget, TypeList types, RowBuffers parts, bool null_row,
+                                          Error *err);
+void row_buffer_place(RowBuffer *target, const Page *page, const uint32_t *positions, Arena *scratch);
+// Frees all but the strings, which other buffers may still point to.
+void row_buffer_keep_only_strings(RowBuffer *buffer);

@@ -1,0 +1,13 @@
+// vector/serial.h: a page as bytes, for spill files.
+//
+//   | rows | for each column: | header | values | null flags, if any | long strings' bytes |
+//
+// Each part is padded to 16 bytes, so that a page is read where it lies.
+#pragma once
+#include "vector/row_buffer.h"
+
+// The page's vectors are flat.
+size_t page_serial_size(const Page *page);
+void page_serialize(const Page *page, char *out);
+// Takes bytes that this process wrote, aligned to 16; it changes them, and the page borrows them.
+Page *page_deserialize(Arena *arena, TypeList types, char *bytes);

@@ -1,0 +1,14 @@
+// vector/sort.h: ordering rows by flat key vectors.
+#pragma once
+#include "vector/vector.h"
+
+typedef struct SortOrder {
+    bool descending, nulls_first;
+} SortOrder;
+
+// The row numbers in order, in `arena`. Rows that tie keep their order. NaN is the greatest number.
+MUST_USE uint32_t *vectors_sort(Arena *arena, const Vector *keys, const SortOrder *orders, uint32_t key_count,
+                                uint32_t count, Error *err);
+// The same order, for one row of `left` and one of `right`.
+int rows_compare(const Vector *left, uint32_t left_row, const Vector *right, uint32_t right_row,
+                 const SortOrder *orders, uint32_t key_count);
