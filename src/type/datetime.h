@@ -10,8 +10,14 @@
 #define PICOS_PER_MICRO INT64_C(1000000)
 #define PICOS_PER_MILLI INT64_C(1000000000)
 #define PICOS_PER_SECOND INT64_C(1000000000000)
+// Every timestamp's microseconds fit 64 bits: about 292,000 years each way.
+#define TIMESTAMP_MAX_SECONDS (INT64_MAX / MICROS_PER_SECOND - 1)
 
 enum { TIME_MAX_PRECISION = 12, TIMESTAMP_MICROS_PRECISION = 6 };
+
+static inline bool type_holds_micros(const Type *type) {
+    return type->kind == TYPE_TIMESTAMP && type->precision <= TIMESTAMP_MICROS_PRECISION;
+}
 
 // The divisor is positive.
 static ALWAYS_INLINE int64_t floor_divide(int64_t value, int64_t divisor) {
@@ -26,7 +32,8 @@ typedef struct CivilDate {
 } CivilDate;
 
 enum {
-    DAYS_PER_ERA = 146097, // 400 years
+    DAYS_PER_ERA = 146097,        // 400 years
+    DAYS_FROM_YEAR_ZERO = 719468, // from 1 March of that year to 1970
     // civil_from_near_days() takes days in [-NEAR_DAYS, NEAR_DAYS]: over a million years each way.
     NEAR_ERAS = 3000,
     NEAR_DAYS = NEAR_ERAS * DAYS_PER_ERA,
@@ -35,7 +42,7 @@ enum {
 // Neri and Schneider's method, in 32 bits and with no branch, so that loops over it vectorise.
 // Its years begin on 1 March, which puts the leap day last.
 static ALWAYS_INLINE CivilDate civil_from_near_days(int32_t days) {
-    uint32_t quarter_days = 4 * ((uint32_t)days + 719468 + NEAR_DAYS) + 3;
+    uint32_t quarter_days = 4 * ((uint32_t)days + DAYS_FROM_YEAR_ZERO + NEAR_DAYS) + 3;
     uint32_t century = quarter_days / DAYS_PER_ERA;
     uint32_t in_century = (quarter_days - century * DAYS_PER_ERA) | 3;
     uint32_t year = in_century / 1461, day = (in_century - year * 1461) / 4;
@@ -75,8 +82,13 @@ typedef struct Moment {
     ZoneId zone;
 } Moment;
 
+static inline Moment moment_from_micros(int64_t micros, ZoneId zone) {
+    return (Moment){floor_divide(micros, MICROS_PER_SECOND),
+                    floor_modulo(micros, MICROS_PER_SECOND) * PICOS_PER_MICRO, zone};
+}
 Moment moment_from_value(const Type *type, int128 value);
-// Rounds to the type's precision, halves up; a date or a time takes its part. False when out of range.
+// Rounds to the type's precision, halves up; a date or a time takes its part.
+// Beyond the type's range the result is false, and `*out` is at the nearer end.
 bool moment_to_value(const Type *type, Moment moment, int128 *out);
 // What the zone's clocks show, in seconds since 1970.
 static inline int64_t moment_local_seconds(Moment moment) {
@@ -92,9 +104,14 @@ static ALWAYS_INLINE ZoneId timestamp_tz_zone(int128 value) { return (ZoneId)val
 
 // Appends a date, time, timestamp, timestamp with time zone or interval as Trino shows it.
 void datetime_format(TextBuffer *out, const Type *type, int128 value);
+// Appends at least `width` digits, after a minus sign if need be.
+void digits_format(TextBuffer *out, int64_t value, int32_t width);
 // Reads text as a cast from varchar to a date, time, timestamp or timestamp with time zone does; false if
 // it is not one. A timestamp with time zone whose text names none is in `zone`.
 bool datetime_parse(const Type *type, Text text, ZoneId zone, int128 *out);
+
+// The digits after a decimal point, as picoseconds. Returns how many there were; 12 of them count.
+size_t scan_fraction(Scanner *in, int64_t *picos);
 
 // The literal `DATE 'text'`, `TIME 'text'` or `TIMESTAMP 'text'`, for TYPE_DATE, TYPE_TIME or
 // TYPE_TIMESTAMP: the text decides the precision, and whether there is a zone. Errors have no position.

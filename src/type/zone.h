@@ -1,7 +1,7 @@
 // type/zone.h: time zones as 16-bit ids: UTC, then the fixed offsets, then the system's named zones in the
 // order of their names, so that processes with the same tzdata agree. Any thread may call any of these.
 #pragma once
-#include "base/text.h"
+#include "base/scanner.h"
 
 typedef uint16_t ZoneId;
 
@@ -14,6 +14,11 @@ bool zone_from_offset(int64_t minutes, ZoneId *out);
 // The machine's, from TZ or /etc/localtime; UTC when they name none.
 ZoneId zone_of_system(void);
 void zone_format(TextBuffer *out, ZoneId zone);
+
+// "+5", "+05", "+0530" or "+05:30", of any size.
+bool zone_scan_offset(Scanner *in, int64_t *minutes);
+// "+05:30" with the separator ":", and the seconds too if there are any.
+void zone_format_offset(TextBuffer *out, int32_t seconds, const char *separator);
 
 // Seconds east of UTC at an instant, given in seconds since 1970.
 int32_t zone_offset(ZoneId zone, int64_t seconds);

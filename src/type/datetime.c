@@ -1,0 +1,90 @@
+// type/datetime.c: calendar arithmetic, and the conversion between values and moments.
+#include "type/datetime.h"
+
+#include "type/decimal.h"
+
+int64_t days_from_civil(int64_t year, int32_t month, int32_t day) {
+    int64_t march_year = year - (month <= 2), era = floor_divide(march_year, 400);
+    uint32_t in_era = (uint32_t)(march_year - era * 400);
+    uint32_t march_month = (uint32_t)(month <= 2 ? month + 12 : month);
+    uint32_t days = in_era * 1461 / 4 - in_era / 100 + (979 * march_month - 2919) / 32;
+    return era * DAYS_PER_ERA + days + day - 1 - DAYS_FROM_YEAR_ZERO;
+}
+
+int32_t days_in_month(int64_t year, int32_t month) {
+    if (month == 2)
+        return 28 + (year % 4 == 0 && (year % 100 != 0 || year % 400 == 0));
+    return 30 + ((month + month / 8) & 1);
+}
+
+bool civil_is_valid(int64_t year, int64_t month, int64_t day) {
+    return month >= 1 && month <= 12 && day >= 1 && day <= days_in_month(year, (int32_t)month);
+}
+
+int64_t days_add_months(int64_t days, int64_t months) {
+    CivilDate date = civil_from_days(days);
+    months += date.month - 1;
+    int64_t year = date.year + floor_divide(months, 12);
+    int32_t month = (int32_t)floor_modulo(months, 12) + 1, last = days_in_month(year, month);
+    return days_from_civil(year, month, MIN(date.day, last));
+}
+
+int32_t day_of_year(int64_t days) {
+    return (int32_t)(days - days_from_civil(civil_from_days(days).year, 1, 1)) + 1;
+}
+
+// A week belongs to the year of its Thursday.
+IsoWeek iso_week_from_days(int64_t days) {
+    int64_t thursday = days + 4 - day_of_week(days);
+    return (IsoWeek){civil_from_days(thursday).year, (day_of_year(thursday) + 6) / 7};
+}
+
+int64_t days_from_iso_week(int64_t year, int32_t week, int32_t weekday) {
+    int64_t in_first_week = days_from_civil(year, 1, 4);
+    return in_first_week - day_of_week(in_first_week) + 7 * (int64_t)(week - 1) + weekday;
+}
+
+static Moment moment_from_picos(int128 picos, ZoneId zone) {
+    // 10^12 is 2^12 * 5^12: for a thousand years around 1970, a shift spares the 128-bit division.
+    int128 shifted = picos >> 12;
+    int64_t seconds = shifted == (int64_t)shifted
+                          ? floor_divide((int64_t)shifted, PICOS_PER_SECOND >> 12)
+                          : (int64_t)(picos / PICOS_PER_SECOND - (picos % PICOS_PER_SECOND < 0));
+    return (Moment){seconds, (int64_t)(picos - (int128)seconds * PICOS_PER_SECOND), zone};
+}
+
+Moment moment_from_value(const Type *type, int128 value) {
+    if (type->kind == TYPE_DATE)
+        return (Moment){.seconds = (int64_t)value * SECONDS_PER_DAY};
+    if (type->kind == TYPE_TIMESTAMP_TZ)
+        return moment_from_picos(timestamp_tz_picos(value), timestamp_tz_zone(value));
+    return type_holds_micros(type) ? moment_from_micros((int64_t)value, ZONE_UTC)
+                                   : moment_from_picos(value, ZONE_UTC);
+}
+
+bool moment_to_value(const Type *type, Moment moment, int128 *out) {
+    if (type->kind == TYPE_DATE) {
+        int64_t days = floor_divide(moment_local_seconds(moment), SECONDS_PER_DAY);
+        *out = MAX(INT32_MIN, MIN(days, INT32_MAX));
+        return *out == days;
+    }
+    int64_t seconds = type->kind == TYPE_TIMESTAMP_TZ ? moment.seconds : moment_local_seconds(moment);
+    int64_t unit = (int64_t)powers_of_ten[TIME_MAX_PRECISION - type->precision];
+    int64_t picos = moment.picos ? (moment.picos + unit / 2) / unit * unit : 0;
+    if (picos == PICOS_PER_SECOND) {
+        seconds++;
+        picos = 0;
+    }
+    if (type->kind == TYPE_TIME) {
+        *out = floor_modulo(seconds, SECONDS_PER_DAY) * PICOS_PER_SECOND + picos;
+        return true;
+    }
+    int64_t kept = MAX(-TIMESTAMP_MAX_SECONDS, MIN(seconds, TIMESTAMP_MAX_SECONDS));
+    if (type_holds_micros(type))
+        *out = kept * MICROS_PER_SECOND + picos / PICOS_PER_MICRO;
+    else
+        *out = (int128)kept * PICOS_PER_SECOND + picos;
+    if (type->kind == TYPE_TIMESTAMP_TZ)
+        *out = timestamp_tz_pack(*out, moment.zone);
+    return kept == seconds;
+}
