@@ -3,12 +3,13 @@
 #include "base/hash.h"
 #include "function/aggregate.h"
 #include "vector/compare.h"
+#include "vector/row_buffer.h"
 
 typedef enum ExprKind {
     EXPR_COLUMN,
     EXPR_CONSTANT,
     EXPR_CALL,
-    EXPR_COMPARE, // two arguments of one type
+    EXPR_COMPARE, // two arguments of one type, or of types that only widen to one
     EXPR_AND,     // any number of arguments, each guarding those after it
     EXPR_OR,
     EXPR_NOT,
@@ -78,6 +79,7 @@ ExprList exprs_concat(Arena *arena, ExprList first, ExprList second);
 static inline ExprList exprs_slice(ExprList list, uint32_t first, uint32_t count) {
     return (ExprList){count ? list.items + first : NULL, count, 0};
 }
+TypeList exprs_types(Arena *arena, ExprList exprs);
 // The position of an equal expression, or -1.
 int32_t exprs_find(ExprList list, const Expr *expr);
 
@@ -115,3 +117,5 @@ const Expr *expr_substitute(Arena *arena, const Expr *expr, const Map *substitut
 ExprList exprs_substitute(Arena *arena, ExprList exprs, const Map *substitution);
 
 void expr_format(TextBuffer *out, const Expr *expr);
+// Long lists are cut short.
+void exprs_format(TextBuffer *out, ExprList exprs, const char *separator);

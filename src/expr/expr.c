@@ -1,0 +1,260 @@
+// expr/expr.c: making, comparing and rewriting expressions.
+#include "expr/expr.h"
+
+static uint64_t own_hash(const Expr *expr) {
+    uint64_t word = 0;
+    if (expr->kind == EXPR_COLUMN)
+        word = expr->column.id;
+    else if (expr->kind == EXPR_CALL)
+        word = hash_text(text_of(expr->call.function->name)) + expr->call.instance;
+    else if (expr->kind == EXPR_COMPARE)
+        word = expr->compare;
+    else if (expr->kind == EXPR_AGGREGATE)
+        word = hash_text(text_of(expr->aggregate.function->name));
+    else if (expr->kind == EXPR_CONSTANT && !expr->value.is_null && expr->type->layout == LAYOUT_STR)
+        word = hash_text(expr->value.text);
+    else if (expr->kind == EXPR_CONSTANT && !expr->value.is_null)
+        memcpy(&word, &expr->value.integer, sizeof word); // of a double too
+    return hash_combine((uint64_t)expr->kind << 8 | expr->type->kind, word);
+}
+
+const Expr *expr_make(Arena *arena, Expr prototype) {
+    Expr *expr = arena_copy(arena, &prototype, sizeof prototype);
+    uint32_t flags = expr->kind == EXPR_CALL ? expr->call.function->flags : 0;
+    expr->hash = own_hash(expr);
+    expr->size = expr->depth = 1;
+    expr->can_fail = flags & CAN_FAIL;
+    expr->is_volatile = flags & VOLATILE;
+    expr->has_columns = expr->kind == EXPR_COLUMN;
+    FOR_EACH (arg, expr->args) {
+        expr->hash = hash_combine(expr->hash, arg->hash);
+        expr->size = (uint32_t)MIN((uint64_t)expr->size + arg->size, UINT32_MAX);
+        expr->depth = MAX(expr->depth, arg->depth + 1);
+        expr->can_fail |= arg->can_fail;
+        expr->is_volatile |= arg->is_volatile;
+        expr->has_columns |= arg->has_columns;
+    }
+    return expr;
+}
+
+const Expr *expr_with_args(Arena *arena, const Expr *expr, ExprList args) {
+    if (args.count == expr->args.count &&
+        (!args.count || memcmp(args.items, expr->args.items, args.count * sizeof(Expr *)) == 0))
+        return expr;
+    Expr copy = *expr;
+    copy.args = args;
+    return expr_make(arena, copy);
+}
+
+const Expr *expr_constant(Arena *arena, const Type *type, Value value) {
+    return expr_make(arena, (Expr){.kind = EXPR_CONSTANT, .type = type, .value = value});
+}
+
+const Expr *expr_integer(Arena *arena, const Type *type, int128 value) {
+    return expr_constant(arena, type, (Value){.integer = value});
+}
+const Expr *expr_boolean(Arena *arena, bool value) { return expr_integer(arena, &type_boolean, value); }
+const Expr *expr_null(Arena *arena, const Type *type) {
+    return expr_constant(arena, type, (Value){.is_null = true});
+}
+
+const Expr *expr_call(Arena *arena, const Function *function, ExprList args) {
+    return expr_make(
+        arena, (Expr){.kind = EXPR_CALL, .type = function->result, .args = args, .call.function = function});
+}
+
+const Expr *expr_compare(Arena *arena, CompareOp op, const Expr *left, const Expr *right) {
+    return expr_make(arena, (Expr){.kind = EXPR_COMPARE,
+                                   .type = &type_boolean,
+                                   .args = EXPRS(arena, left, right),
+                                   .compare = op});
+}
+
+static const Expr *predicate(Arena *arena, ExprKind kind, ExprList args) {
+    return expr_make(arena, (Expr){.kind = kind, .type = &type_boolean, .args = args});
+}
+
+const Expr *expr_not(Arena *arena, const Expr *arg) { return predicate(arena, EXPR_NOT, EXPRS(arena, arg)); }
+const Expr *expr_is_null(Arena *arena, const Expr *arg) {
+    return predicate(arena, EXPR_IS_NULL, EXPRS(arena, arg));
+}
+
+const Expr *expr_and(Arena *arena, ExprList args) {
+    return args.count == 0   ? expr_boolean(arena, true)
+           : args.count == 1 ? args.items[0]
+                             : predicate(arena, EXPR_AND, args);
+}
+
+const Expr *expr_or(Arena *arena, ExprList args) {
+    return args.count == 0   ? expr_boolean(arena, false)
+           : args.count == 1 ? args.items[0]
+                             : predicate(arena, EXPR_OR, args);
+}
+
+const Expr *expr_if(Arena *arena, const Expr *condition, const Expr *then, const Expr *otherwise) {
+    return expr_make(
+        arena,
+        (Expr){.kind = EXPR_CASE, .type = then->type, .args = EXPRS(arena, condition, then, otherwise)});
+}
+
+const Expr *expr_coalesce(Arena *arena, ExprList args) {
+    return args.count == 1
+               ? args.items[0]
+               : expr_make(arena, (Expr){.kind = EXPR_COALESCE, .type = args.items[0]->type, .args = args});
+}
+
+const Expr *expr_cast(Arena *arena, const Expr *arg, const Type *type, Error *err) {
+    if (type_equal(arg->type, type))
+        return arg;
+    if (arg->kind == EXPR_CONSTANT && (arg->type->kind == TYPE_UNKNOWN || type_only_widens(arg->type, type)))
+        return expr_constant(arena, type, arg->value);
+    const Function *cast = function_resolve_cast(arena, arg->type, type, err);
+    return cast ? expr_call(arena, cast, EXPRS(arena, arg)) : NULL;
+}
+
+ExprList exprs_copy(Arena *arena, const Expr *const *items, uint32_t count) {
+    return (ExprList){arena_copy(arena, items, count * sizeof(Expr *)), count, 0};
+}
+
+ExprList exprs_concat(Arena *arena, ExprList first, ExprList second) {
+    ExprList both = {ARENA_RAW(arena, const Expr *, first.count + second.count), 0, 0};
+    FOR_EACH (expr, first)
+        both.items[both.count++] = expr;
+    FOR_EACH (expr, second)
+        both.items[both.count++] = expr;
+    return both;
+}
+
+int32_t exprs_find(ExprList list, const Expr *expr) {
+    FOR_EACH (item, list)
+        if (expr_equal(item, expr))
+            return (int32_t)item_at;
+    return -1;
+}
+
+static bool constants_equal(const Expr *a, const Expr *b) {
+    if (a->value.is_null || b->value.is_null)
+        return a->value.is_null == b->value.is_null;
+    // The hashes, which are equal, tell 0.0 from -0.0.
+    return value_compare(a->type, a->value, b->value) == 0 &&
+           (!layout_is_integer(a->type->layout) || a->value.integer == b->value.integer);
+}
+
+bool expr_equal(const Expr *a, const Expr *b) {
+    if (a == b)
+        return true;
+    if (a->hash != b->hash || a->kind != b->kind || a->args.count != b->args.count ||
+        !type_equal(a->type, b->type))
+        return false;
+    FOR_EACH (arg, a->args)
+        if (!expr_equal(arg, b->args.items[arg_at]))
+            return false;
+    switch (a->kind) {
+    case EXPR_COLUMN: return a->column.id == b->column.id;
+    case EXPR_CONSTANT: return constants_equal(a, b);
+    case EXPR_CALL: return expr_is_call(a, b->call.function->name) && a->call.instance == b->call.instance;
+    case EXPR_COMPARE: return a->compare == b->compare;
+    case EXPR_AGGREGATE:
+        return strcmp(a->aggregate.function->name, b->aggregate.function->name) == 0 &&
+               a->aggregate.distinct == b->aggregate.distinct &&
+               a->aggregate.filtered == b->aggregate.filtered;
+    default: return true;
+    }
+}
+
+bool expr_is_boolean(const Expr *expr, bool value) {
+    return expr->kind == EXPR_CONSTANT && !expr->value.is_null && expr->value.integer == value;
+}
+
+bool expr_is_call(const Expr *expr, const char *name) {
+    return expr->kind == EXPR_CALL && strcmp(expr->call.function->name, name) == 0;
+}
+
+void expr_add_conjuncts(Arena *arena, ExprList *list, const Expr *expr) {
+    if (expr->kind == EXPR_AND) {
+        FOR_EACH (arg, expr->args)
+            expr_add_conjuncts(arena, list, arg);
+    } else if (!expr_is_boolean(expr, true)) {
+        LIST_PUSH(arena, list, expr);
+    }
+}
+
+int32_t expr_set_find(const ExprSet *set, const Expr *expr) {
+    const uint32_t *position;
+    for (uint32_t cursor = 0; (position = map_next(&set->positions, expr->hash, &cursor));)
+        if (expr_equal(set->list.items[*position], expr))
+            return (int32_t)*position;
+    return -1;
+}
+
+uint32_t expr_set_add(ExprSet *set, const Expr *expr) {
+    int32_t found = expr_set_find(set, expr);
+    if (found >= 0)
+        return (uint32_t)found;
+    Arena *arena = set->positions.arena;
+    map_put(&set->positions, expr->hash, arena_copy(arena, &set->list.count, sizeof set->list.count));
+    LIST_PUSH(arena, &set->list, expr);
+    return set->list.count - 1;
+}
+
+ExprSet expr_set_of(Arena *arena, ExprList exprs) {
+    ExprSet set = expr_set_new(arena);
+    FOR_EACH (expr, exprs)
+        expr_set_add(&set, expr);
+    return set;
+}
+
+void expr_collect_columns(ExprSet *columns, const Expr *expr) {
+    if (expr->kind == EXPR_COLUMN)
+        expr_set_add(columns, expr);
+    else if (expr->has_columns)
+        exprs_collect_columns(columns, expr->args);
+}
+
+void exprs_collect_columns(ExprSet *columns, ExprList exprs) {
+    FOR_EACH (expr, exprs)
+        expr_collect_columns(columns, expr);
+}
+
+static bool has_column(const Expr *expr, const ExprSet *columns, bool inside) {
+    if (expr->kind == EXPR_COLUMN)
+        return expr_set_has(columns, expr) == inside;
+    FOR_EACH (arg, expr->args)
+        if (arg->has_columns && has_column(arg, columns, inside))
+            return true;
+    return false;
+}
+
+bool expr_uses_only(const Expr *expr, const ExprSet *columns) { return !has_column(expr, columns, false); }
+bool expr_uses_any(const Expr *expr, const ExprSet *columns) { return has_column(expr, columns, true); }
+
+Map substitution_of(Arena *arena, ExprList columns, ExprList replacements) {
+    Map substitution = {.arena = arena};
+    FOR_EACH (column, columns)
+        if (!map_get(&substitution, column->column.id))
+            map_put(&substitution, column->column.id, replacements.items[column_at]);
+    return substitution;
+}
+
+const Expr *expr_substitute(Arena *arena, const Expr *expr, const Map *substitution) {
+    if (expr->kind == EXPR_COLUMN) {
+        const Expr *replacement = map_get(substitution, expr->column.id);
+        return replacement ? replacement : expr;
+    }
+    return expr->has_columns ? expr_with_args(arena, expr, exprs_substitute(arena, expr->args, substitution))
+                             : expr;
+}
+
+ExprList exprs_substitute(Arena *arena, ExprList exprs, const Map *substitution) {
+    ExprList result = exprs_copy(arena, exprs.items, exprs.count);
+    FOR_EACH (expr, exprs)
+        result.items[expr_at] = expr_substitute(arena, expr, substitution);
+    return result;
+}
+
+TypeList exprs_types(Arena *arena, ExprList exprs) {
+    TypeList types = {0};
+    FOR_EACH (expr, exprs)
+        LIST_PUSH(arena, &types, expr->type);
+    return types;
+}
