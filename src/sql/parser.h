@@ -4,7 +4,7 @@
 
 // One statement, perhaps followed by a semicolon. The tree's `source` spans borrow `sql`.
 // Fails with SYNTAX_ERROR, which past AST_MAX_DEPTH says "statement is too large", or with NOT_SUPPORTED for
-// Trino's syntax that Stretto lacks. The deepest statement needs up to 8 MB of stack.
+// Trino's syntax that Stretto lacks; varchar(max) is TYPE_MISMATCH. It needs up to 8 MB of stack.
 MUST_USE const Ast *parse_statement(Arena *arena, Text sql, Error *err);
 
 typedef struct ScriptStatement {

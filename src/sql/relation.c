@@ -1,0 +1,125 @@
+// sql/relation.c: the FROM clause.
+#include "sql/grammar.h"
+
+// Some clauses start with a word that is not reserved.
+static bool starts_clause(const Token *token) {
+    return starts_row_limit(token) ||
+           (starts_with(token, "WINDOW") && is_identifier(token + 1) && starts_with(token + 2, "AS")) ||
+           starts_with(token, "TABLESAMPLE BERNOULLI") || starts_with(token, "TABLESAMPLE SYSTEM") ||
+           starts_with(token, "MATCH_RECOGNIZE (");
+}
+
+const Ast *parse_alias(Parser *p) {
+    if (accept_phrase(p, "AS") || (is_identifier(p->next) && !starts_clause(p->next)))
+        return parse_identifier(p);
+    note_expected(p, "<identifier>");
+    return NULL;
+}
+
+const Ast *parse_column_aliases(Parser *p) {
+    note_expected(p, "(");
+    return looking_at(p, "(") ? parse_bracketed_list(p, parse_identifier) : NULL;
+}
+
+static Rule parse_relation;
+
+static const Ast *parse_files(Parser *p) {
+    Ast *files = node_begin(p, AST_FILES, p->next);
+    const Ast *path = parse_string(p);
+    if (strlen(path->text) < path->text_size)
+        parser_fail(p, path->position, ERR_SYNTAX_ERROR, "a path must not hold a zero byte");
+    files->text = path->text;
+    files->text_size = path->text_size;
+    return node_end(p, files);
+}
+
+static const Ast *parse_relation_primary(Parser *p) {
+    refuse(p, "UNNEST", "UNNEST");
+    refuse(p, "JSON_TABLE", "JSON_TABLE");
+    refuse(p, "TABLE (", "table functions");
+    const Token *first = p->next;
+    if (is_string(first))
+        return parse_files(p);
+    if (starts_with(first, "("))
+        return parse_bracketed(p, bracket_content(p, first) == HOLDS_QUERY ? parse_query : parse_relation);
+    if (starts_with(first, "LATERAL (") && accept_phrase(p, "LATERAL"))
+        return node_around(p, AST_LATERAL, first, parse_bracketed(p, parse_query));
+    note_expected(p, "(");
+    note_expected(p, "<string>");
+    const Ast *table = node_around(p, AST_TABLE, first, parse_name(p));
+    refuse(p, "FOR VERSION", "FOR VERSION AS OF");
+    refuse(p, "FOR TIMESTAMP", "FOR TIMESTAMP AS OF");
+    return table;
+}
+
+static const Ast *parse_aliased_relation(Parser *p) {
+    const Token *first = p->next;
+    const Ast *relation = parse_relation_primary(p), *alias = parse_alias(p);
+    if (alias) {
+        Ast *aliased = node_begin(p, AST_ALIASED, first);
+        node_add(p, aliased, relation);
+        node_add(p, aliased, alias);
+        node_add(p, aliased, parse_column_aliases(p));
+        relation = node_end(p, aliased);
+    }
+    refuse(p, "MATCH_RECOGNIZE", "MATCH_RECOGNIZE");
+    refuse(p, "TABLESAMPLE", "TABLESAMPLE");
+    return relation;
+}
+
+static AstOp accept_join(Parser *p) {
+    static const struct {
+        const char *phrase;
+        AstOp op;
+    } joins[] = {
+        {"JOIN", AST_INNER_JOIN},
+        {"INNER JOIN", AST_INNER_JOIN},
+        {"CROSS JOIN", AST_CROSS_JOIN},
+        {"LEFT JOIN", AST_LEFT_JOIN},
+        {"LEFT OUTER JOIN", AST_LEFT_JOIN},
+        {"RIGHT JOIN", AST_RIGHT_JOIN},
+        {"RIGHT OUTER JOIN", AST_RIGHT_JOIN},
+        {"FULL JOIN", AST_FULL_JOIN},
+        {"FULL OUTER JOIN", AST_FULL_JOIN},
+    };
+    refuse(p, "NATURAL", "NATURAL JOIN");
+    for (size_t i = 0; i < COUNT_OF(joins); i++)
+        if (accept_phrase(p, joins[i].phrase))
+            return joins[i].op;
+    return AST_NO_OP;
+}
+
+static const Ast *finish_join(Parser *p, AstOp op, const Token *first, const Ast *left, Rule *right) {
+    Ast *join = node_begin(p, AST_JOIN, first);
+    join->op = op;
+    node_add(p, join, left);
+    node_add(p, join, right(p));
+    const Ast *on = NULL, *using = NULL;
+    if (op != AST_CROSS_JOIN && !(on = parse_after(p, "ON", parse_expression))) {
+        expect(p, "USING");
+        using = parse_bracketed_list(p, parse_identifier);
+    }
+    node_add(p, join, on);
+    node_add(p, join, using);
+    return node_end(p, join);
+}
+
+// The right side runs up to its condition, so a JOIN b JOIN c ON x ON y joins b and c first.
+static const Ast *parse_joins(Parser *p) {
+    const Token *first = p->next;
+    const Ast *left = parse_aliased_relation(p);
+    for (AstOp op; (op = accept_join(p)) != AST_NO_OP;)
+        left =
+            finish_join(p, op, first, left, op == AST_CROSS_JOIN ? parse_aliased_relation : parse_relation);
+    return left;
+}
+
+static const Ast *parse_relation(Parser *p) { return parse_nested(p, parse_joins); }
+
+const Ast *parse_from(Parser *p) {
+    const Token *first = p->next;
+    const Ast *left = parse_relation(p);
+    while (accept_phrase(p, ","))
+        left = finish_join(p, AST_CROSS_JOIN, first, left, parse_relation);
+    return left;
+}
