@@ -42,6 +42,13 @@ foreach(layer ${LAYERS})
   endif()
 endforeach()
 
+# Where each block of TPC-H's text pool begins. The tool is built apart from the sanitizers' slow checks.
+add_executable(tpch_checkpoints tools/tpch_checkpoints.c src/connector/tpch/grammar.c)
+target_include_directories(tpch_checkpoints PRIVATE src)
+target_compile_options(tpch_checkpoints PRIVATE -O2 -fno-sanitize=all)
+add_custom_command(OUTPUT tpch_checkpoints.c COMMAND tpch_checkpoints tpch_checkpoints.c DEPENDS tpch_checkpoints)
+target_sources(connector PRIVATE ${CMAKE_BINARY_DIR}/tpch_checkpoints.c)
+
 if(EXISTS ${CMAKE_SOURCE_DIR}/src/cli/main.c)
   add_executable(stretto src/cli/main.c)
   target_link_libraries(stretto PRIVATE ${below})
