@@ -1,0 +1,36 @@
+// function/aggregates/aggregates.h: the implementations that table.c binds to signatures.
+// The hot ones have three regimes. One group is a vector reduction. With few groups, neighbouring rows would
+// wait for each other's stores, so row i adds to lane i % LANES of a table that lasts for the call. With
+// many groups, rows go straight to small states.
+#pragma once
+#include "function/aggregate.h"
+
+enum { FEW_GROUPS = 64, LANES = 8 };
+
+// Whether the rows repay clearing and folding the lanes.
+static inline bool suits_lanes(const Accumulator *accumulator, uint32_t count) {
+    return accumulator->group_count <= FEW_GROUPS && count >= 4 * FEW_GROUPS;
+}
+
+// count.c. Intermediate: the count.
+extern const AggregateOps count_ops, count_if_ops;
+uint32_t count_not_null(const uint8_t *nulls, uint32_t count); // takes NULL
+
+// exact_sum.c. Intermediates: the sum in 128 bits, or null; for an average the count; for a decimal of
+// more than 18 digits ("long"), the carry.
+extern const AggregateOps short_sum_ops, short_average_ops, long_sum_ops, long_average_ops;
+
+// float_sum.c. Intermediates: the sum as a double, or null; except for sum, the count.
+extern const AggregateOps float_sum_ops, float_average_ops, geometric_mean_ops;
+// The values of a flat vector of reals, doubles or integers.
+const double *values_as_doubles(Arena *arena, const Vector *vector, uint32_t count);
+
+// word.c, for types of up to 64 bits. Intermediate: the result.
+extern const AggregateOps word_min_ops, word_max_ops, word_any_ops, word_and_ops, word_or_ops;
+
+// choice.c, for any type. Intermediates: the arguments of the chosen row.
+extern const AggregateOps choice_min_ops, choice_max_ops, choice_any_ops, min_by_ops, max_by_ops;
+
+// moments.c. Intermediates: the state's doubles.
+extern const AggregateOps var_samp_ops, var_pop_ops, stddev_samp_ops, stddev_pop_ops, covar_samp_ops,
+    covar_pop_ops, corr_ops, regr_slope_ops, regr_intercept_ops;

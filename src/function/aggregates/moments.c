@@ -1,0 +1,131 @@
+// function/aggregates/moments.c: variance, covariance, correlation and linear regression.
+// States hold means and sums of products of deviations from them, which lose no digits to a large mean.
+// Rows are added by Welford's method, and states are merged by that of Chan, Golub and LeVeque.
+#include "function/aggregates/aggregates.h"
+
+#include <math.h>
+
+// A state is these doubles; with one argument only the first three. Two arguments come as (y, x).
+enum { COUNT, MEAN_Y, YY, MEAN_X, XX, XY, PAIR_FIELDS, SINGLE_FIELDS = MEAN_X };
+
+static ALWAYS_INLINE bool add(size_t fields, Accumulator *accumulator, const uint32_t *groups,
+                              const Vector *const *inputs, uint32_t count) {
+    bool is_pair = fields == PAIR_FIELDS;
+    const uint8_t *nulls = vectors_any_null(accumulator->scratch, inputs, 1 + is_pair, count);
+    const double *y = values_as_doubles(accumulator->scratch, inputs[0], count);
+    const double *x = is_pair ? values_as_doubles(accumulator->scratch, inputs[1], count) : NULL;
+    for (size_t row = 0; row < count; row++) {
+        if (nulls && nulls[row])
+            continue;
+        double *state = (double *)accumulator->states + groups[row] * fields;
+        double rows = ++state[COUNT], step_y = y[row] - state[MEAN_Y];
+        state[MEAN_Y] += step_y / rows;
+        state[YY] += step_y * (y[row] - state[MEAN_Y]);
+        if (is_pair) {
+            double step_x = x[row] - state[MEAN_X];
+            state[MEAN_X] += step_x / rows;
+            state[XX] += step_x * (x[row] - state[MEAN_X]);
+            state[XY] += step_x * (y[row] - state[MEAN_Y]);
+        }
+    }
+    return true;
+}
+
+static bool add_single(Accumulator *accumulator, const uint32_t *groups, const Vector *const *inputs,
+                       uint32_t count) {
+    return add(SINGLE_FIELDS, accumulator, groups, inputs, count);
+}
+
+static bool add_pair(Accumulator *accumulator, const uint32_t *groups, const Vector *const *inputs,
+                     uint32_t count) {
+    return add(PAIR_FIELDS, accumulator, groups, inputs, count);
+}
+
+static bool merge(Accumulator *accumulator, const uint32_t *groups, const Vector *const *inputs,
+                  uint32_t count) {
+    size_t fields = accumulator->aggregate->intermediate_count;
+    for (size_t row = 0; row < count; row++) {
+        double *state = (double *)accumulator->states + groups[row] * fields, other[PAIR_FIELDS] = {0};
+        for (size_t field = 0; field < fields; field++)
+            other[field] = ((const double *)inputs[field]->values)[row];
+        if (state[COUNT] == 0) {
+            memcpy(state, other, fields * sizeof(double));
+            continue;
+        }
+        if (other[COUNT] == 0)
+            continue;
+        double share = other[COUNT] / (state[COUNT] + other[COUNT]), weight = state[COUNT] * share;
+        double step_y = other[MEAN_Y] - state[MEAN_Y];
+        state[COUNT] += other[COUNT];
+        state[MEAN_Y] += step_y * share;
+        state[YY] += other[YY] + step_y * step_y * weight;
+        if (fields == PAIR_FIELDS) {
+            double step_x = other[MEAN_X] - state[MEAN_X];
+            state[MEAN_X] += step_x * share;
+            state[XX] += other[XX] + step_x * step_x * weight;
+            state[XY] += other[XY] + step_x * step_y * weight;
+        }
+    }
+    return true;
+}
+
+static bool intermediate(Accumulator *accumulator, uint32_t first, uint32_t count, Vector **out) {
+    size_t fields = accumulator->aggregate->intermediate_count;
+    const double *states = (const double *)accumulator->states + first * fields;
+    for (size_t field = 0; field < fields; field++) {
+        out[field] = vector_new(accumulator->scratch, &type_double, LAYOUT_F64, count);
+        for (size_t i = 0; i < count; i++)
+            ((double *)out[field]->values)[i] = states[i * fields + field];
+    }
+    return true;
+}
+
+static Value if_defined(bool defined, double number) {
+    return (Value){.is_null = !defined, .number = number};
+}
+static Value if_finite(double number) { return if_defined(isfinite(number), number); }
+static Value root_of(Value value) { return if_defined(!value.is_null, sqrt(value.number)); }
+
+static Value var_samp(const double *state) {
+    return if_defined(state[COUNT] > 1, state[YY] / (state[COUNT] - 1));
+}
+static Value var_pop(const double *state) { return if_defined(state[COUNT] > 0, state[YY] / state[COUNT]); }
+static Value stddev_samp(const double *state) { return root_of(var_samp(state)); }
+static Value stddev_pop(const double *state) { return root_of(var_pop(state)); }
+static Value covar_samp(const double *state) {
+    return if_defined(state[COUNT] > 1, state[XY] / (state[COUNT] - 1));
+}
+static Value covar_pop(const double *state) { return if_defined(state[COUNT] > 0, state[XY] / state[COUNT]); }
+static Value corr(const double *state) { return if_finite(state[XY] / sqrt(state[XX]) / sqrt(state[YY])); }
+static Value regr_slope(const double *state) { return if_finite(state[XY] / state[XX]); }
+static Value regr_intercept(const double *state) {
+    return if_finite(state[MEAN_Y] - state[XY] / state[XX] * state[MEAN_X]);
+}
+
+static Vector *finish(Accumulator *accumulator, uint32_t first, uint32_t count,
+                      Value (*value_of)(const double *)) {
+    const Type *type = accumulator->aggregate->result;
+    size_t fields = accumulator->aggregate->intermediate_count;
+    const double *states = (const double *)accumulator->states + first * fields;
+    Vector *out = vector_new(accumulator->scratch, type, type->layout, count);
+    for (uint32_t i = 0; i < count; i++)
+        vector_set(accumulator->scratch, out, i, value_of(states + i * fields));
+    return out;
+}
+
+#define DEFINE_OPS(name, fields, add)                                                                   \
+    static bool name##_finish(Accumulator *accumulator, uint32_t first, uint32_t count, Vector **out) { \
+        *out = finish(accumulator, first, count, name);                                                 \
+        return true;                                                                                    \
+    }                                                                                                   \
+    const AggregateOps name##_ops = {(fields) * sizeof(double), add, merge, intermediate, name##_finish}
+
+DEFINE_OPS(var_samp, SINGLE_FIELDS, add_single);
+DEFINE_OPS(var_pop, SINGLE_FIELDS, add_single);
+DEFINE_OPS(stddev_samp, SINGLE_FIELDS, add_single);
+DEFINE_OPS(stddev_pop, SINGLE_FIELDS, add_single);
+DEFINE_OPS(covar_samp, PAIR_FIELDS, add_pair);
+DEFINE_OPS(covar_pop, PAIR_FIELDS, add_pair);
+DEFINE_OPS(corr, PAIR_FIELDS, add_pair);
+DEFINE_OPS(regr_slope, PAIR_FIELDS, add_pair);
+DEFINE_OPS(regr_intercept, PAIR_FIELDS, add_pair);
