@@ -21,7 +21,7 @@ bool writer_grow(StrWriter *out, size_t size) {
     return true;
 }
 
-bool share_values_loop(Call *call UNUSED, const Vector *const *args, Vector *out) {
+bool share_values_loop(Call *call, const Vector *const *args, Vector *out) {
     const Vector *in = args[0]->encoding == VECTOR_CONSTANT && out->count > 1
                            ? vector_flatten(call->arena, args[0])
                            : args[0];

@@ -14,6 +14,7 @@
 // call->function. A Text argument lasts as long as the result does.
 #pragma once
 #include "function/registry.h"
+#include "type/decimal.h"
 
 #include <inttypes.h>
 
@@ -161,3 +162,11 @@ static ALWAYS_INLINE void write_text(Vector *out, uint32_t row, StrWriter *write
 #define SCALAR_LOOP_3(body, R, A, B, C) SCALAR_LOOP(body, R, 3, READ(A, 0), READ(B, 1), READ(C, 2))
 #define SCALAR_LOOP_4(body, R, A, B, C, D) \
     SCALAR_LOOP(body, R, 4, READ(A, 0), READ(B, 1), READ(C, 2), READ(D, 3))
+
+// Defines name##_loop from a C function of one double that cannot fail.
+#define FLOAT_LOOP(name, function)                                    \
+    static bool name(Call *call UNUSED, double *out, double number) { \
+        *out = function(number);                                      \
+        return true;                                                  \
+    }                                                                 \
+    SCALAR_LOOP_1(name, f64, f64)

@@ -37,6 +37,9 @@ typedef struct ScalarDef {
 } ScalarDef;
 
 #define KIND(name) (1u << TYPE_##name)
+#define INTEGER_KINDS (KIND(TINYINT) | KIND(SMALLINT) | KIND(INTEGER) | KIND(BIGINT))
+#define EXACT_KINDS (INTEGER_KINDS | KIND(DECIMAL))
+#define FLOAT_KINDS (KIND(REAL) | KIND(DOUBLE))
 
 // The first row whose sets hold both kinds applies. Casts from unknown and between equal types need no row.
 typedef struct CastDef {
@@ -57,7 +60,8 @@ typedef struct AggregateDef {
 #define WEAK __attribute__((weak))
 extern const ScalarDef arithmetic_functions[] WEAK, string_functions[] WEAK, like_functions[] WEAK,
     regexp_functions[] WEAK, datetime_functions[] WEAK, datetime_operators[] WEAK;
-extern const ScalarDef math_functions[], rounding_functions[], bitwise_functions[], general_functions[];
+extern const ScalarDef math_functions[], rounding_functions[], bitwise_functions[], probability_functions[],
+    general_functions[];
 extern const CastDef datetime_casts[] WEAK;
 extern const CastDef number_casts[], text_casts[];
 extern const AggregateDef aggregate_functions[] WEAK, statistical_aggregates[] WEAK;

@@ -1,4 +1,4 @@
-// type/coercion.c: Trino's implicit coercions, and the ranges of exact numbers.
+// type/coercion.c: Trino's implicit coercions.
 #include "type/decimal.h"
 
 // The decimal that holds an integer type has this many digits.
@@ -72,10 +72,3 @@ bool type_only_widens(const Type *from, const Type *to) {
                type_max_value(from) <= type_max_value(to);
     return from->kind == to->kind && from->precision <= to->precision && from->layout == to->layout;
 }
-
-int128 type_max_value(const Type *type) {
-    return type->kind == TYPE_DECIMAL ? powers_of_ten[type->precision] - 1
-                                      : ((int128)1 << ((8 << (type->kind - TYPE_TINYINT)) - 1)) - 1;
-}
-
-int128 type_min_value(const Type *type) { return -type_max_value(type) - (type->kind != TYPE_DECIMAL); }

@@ -85,6 +85,13 @@ static const struct {
     {"timestamp without time zone", TYPE_TIMESTAMP, 3, 0, TIME_MAX_PRECISION},
 };
 
+TypeKind kind_with_parameters_named(const char *name) {
+    for (size_t i = 0; i < COUNT_OF(sized_types); i++)
+        if (strcmp(name, sized_types[i].name) == 0)
+            return sized_types[i].kind;
+    return TYPE_UNKNOWN;
+}
+
 static const char *const missing_types[] = {
     "array",       "map",           "row",       "json",    "uuid",    "ipaddress", "time with time zone",
     "hyperloglog", "p4hyperloglog", "setdigest", "qdigest", "tdigest", "geometry",  "sphericalgeography",
@@ -103,12 +110,13 @@ const Type *type_from_name(Arena *arena, const char *name, const int64_t *parame
         if (count > (kind == TYPE_DECIMAL ? 2 : 1))
             return fail_null(err, ERR_TYPE_NOT_FOUND, "Type %s cannot take %u parameters", name, count);
         int64_t size = count ? parameters[0] : sized_types[i].implied, scale = count > 1 ? parameters[1] : 0;
+        ErrorCode code = kind == TYPE_DECIMAL ? ERR_INVALID_FUNCTION_ARGUMENT : ERR_TYPE_NOT_FOUND;
         if (size < sized_types[i].least || size > sized_types[i].most)
-            return fail_null(err, ERR_TYPE_NOT_FOUND, "The size of type %s must be from %d to %d: %" PRId64,
-                             name, sized_types[i].least, sized_types[i].most, size);
+            return fail_null(err, code, "The size of type %s must be from %d to %d: %" PRId64, name,
+                             sized_types[i].least, sized_types[i].most, size);
         if (scale < 0 || scale > size)
-            return fail_null(err, ERR_TYPE_NOT_FOUND,
-                             "The scale of a decimal must be from 0 to its precision: %" PRId64, scale);
+            return fail_null(err, code, "The scale of a decimal must be from 0 to its precision: %" PRId64,
+                             scale);
         return kind == TYPE_DECIMAL ? type_decimal(arena, (int32_t)size, (int32_t)scale)
                                     : type_sized(arena, kind, (int32_t)size);
     }

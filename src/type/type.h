@@ -57,6 +57,7 @@ const Type *type_copy(Arena *arena, const Type *type);
 // From lower-case SQL words ("double precision", "timestamp with time zone") and the numbers in brackets.
 MUST_USE const Type *type_from_name(Arena *arena, const char *name, const int64_t *parameters, uint32_t count,
                                     Error *err);
+TypeKind kind_with_parameters_named(const char *name); // or TYPE_UNKNOWN
 
 static inline bool type_equal(const Type *a, const Type *b) {
     return a->kind == b->kind && a->precision == b->precision && a->scale == b->scale;
@@ -89,7 +90,3 @@ const Type *type_coerce_to_kind(Arena *arena, const Type *from, TypeKind kind);
 // Whether every value of `from` is the same value of `to`, bit for bit: integer to bigint, varchar(3) to
 // varchar.
 bool type_only_widens(const Type *from, const Type *to);
-
-// The range of an integer type, or of a decimal's unscaled values.
-int128 type_min_value(const Type *type);
-int128 type_max_value(const Type *type);

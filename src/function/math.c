@@ -1,0 +1,173 @@
+// function/math.c: powers, logarithms, trigonometry, buckets, radixes and random numbers.
+#include "base/cpu.h"
+#include "function/adapter.h"
+#include "type/number_text.h"
+
+#include <math.h>
+#include <sys/random.h>
+
+static double to_degrees(double radians) { return radians * (180 / M_PI); }
+static double to_radians(double degrees) { return degrees * (M_PI / 180); }
+
+// The C library's cube root can miss by a unit, even for a perfect cube.
+static double cube_root(double number) { return (double)cbrtl(number); }
+
+#define UNARY_FUNCTIONS(X)                                                                              \
+    X(sqrt, sqrt)                                                                                       \
+    X(cbrt, cube_root) X(exp, exp) X(ln, log) X(log2, log2) X(log10, log10) X(sin, sin) X(cos, cos)     \
+        X(tan, tan) X(asin, asin) X(acos, acos) X(atan, atan) X(sinh, sinh) X(cosh, cosh) X(tanh, tanh) \
+            X(degrees, to_degrees) X(radians, to_radians)
+#define UNARY_LOOP(name, function) FLOAT_LOOP(name##_double, function)
+UNARY_FUNCTIONS(UNARY_LOOP)
+
+#define CONSTANT_LOOP(name, value)                     \
+    static bool name(Call *call UNUSED, double *out) { \
+        *out = value;                                  \
+        return true;                                   \
+    }                                                  \
+    SCALAR_LOOP_0(name, f64)
+CONSTANT_LOOP(pi, M_PI)
+CONSTANT_LOOP(euler, M_E)
+CONSTANT_LOOP(not_a_number, NAN)
+CONSTANT_LOOP(infinity, INFINITY)
+
+#define TEST_LOOP(name, test)                                       \
+    static bool name(Call *call UNUSED, bool *out, double number) { \
+        *out = test(number);                                        \
+        return true;                                                \
+    }                                                               \
+    SCALAR_LOOP_1(name, flag, f64)
+TEST_LOOP(is_nan, isnan)
+TEST_LOOP(is_finite, isfinite)
+TEST_LOOP(is_infinite, isinf)
+
+// Java differs from C in having no value for one to an infinite or undefined power.
+static bool power(Call *call UNUSED, double *out, double base, double exponent) {
+    *out = exponent == 2 ? base * base : fabs(base) == 1 && !isfinite(exponent) ? NAN : pow(base, exponent);
+    return true;
+}
+SCALAR_LOOP_2(power, f64, f64, f64)
+
+static bool logarithm(Call *call UNUSED, double *out, double base, double number) {
+    *out = log(number) / log(base);
+    return true;
+}
+SCALAR_LOOP_2(logarithm, f64, f64, f64)
+
+static bool angle(Call *call UNUSED, double *out, double y, double x) {
+    *out = atan2(y, x);
+    return true;
+}
+SCALAR_LOOP_2(angle, f64, f64, f64)
+
+static bool width_bucket(Call *call, int64_t *out, double value, double first, double last, int64_t count) {
+    if (count <= 0)
+        return fail_argument(call, "The number of buckets must be greater than 0");
+    if (isnan(value))
+        return fail_argument(call, "NaN belongs to no bucket");
+    if (!isfinite(first) || !isfinite(last) || first == last)
+        return fail_argument(call, "The bounds of the buckets must be finite, and must differ");
+    double low = MIN(first, last), high = MAX(first, last);
+    int128 bucket = value < low ? 0 : (int128)count + 1;
+    if (value >= low && value < high)
+        bucket = (int128)fmin((double)count * (value - low) / (high - low) + 1, (double)count);
+    if (first > last)
+        bucket = count - bucket + 1;
+    *out = (int64_t)bucket;
+    return bucket <= INT64_MAX ||
+           fail_with(call->err, ERR_NUMERIC_VALUE_OUT_OF_RANGE, "The bucket for %g is out of range", value);
+}
+SCALAR_LOOP_4(width_bucket, i64, f64, f64, f64, i64)
+
+static bool check_radix(Call *call, int64_t radix) {
+    return (radix >= 2 && radix <= 36) || fail_argument(call, "Radix must be between 2 and 36");
+}
+
+static bool to_base(Call *call, StrWriter *out, int64_t value, int64_t radix) {
+    TRY(check_radix(call, radix));
+    char digits[65], *end = digits + sizeof digits, *at = end;
+    for (uint64_t rest = (uint64_t)magnitude_of(value); rest || at == end; rest /= (uint64_t)radix)
+        *--at = "0123456789abcdefghijklmnopqrstuvwxyz"[rest % (uint64_t)radix];
+    if (value < 0)
+        *--at = '-';
+    return writer_append(out, (Text){at, (size_t)(end - at)});
+}
+SCALAR_LOOP_2(to_base, text, i64, i64)
+
+static bool from_base(Call *call, int64_t *out, Text text, int64_t radix) {
+    TRY(check_radix(call, radix));
+    return parse_integer(text, radix, out) ||
+           fail_argument(call, "Not a valid base-%" PRId64 " number: %.*s", radix, (int)text.size, text.data);
+}
+SCALAR_LOOP_2(from_base, i64, text, i64)
+
+// SplitMix64, seeded for each place of call.
+static uint64_t random_bits(Call *call) {
+    uint64_t *state = call->state;
+    if (UNLIKELY(!state)) {
+        call->state = state = ARENA_NEW(call->lasting, uint64_t);
+        if (getrandom(state, sizeof *state, GRND_NONBLOCK) < 0)
+            *state = (uint64_t)clock_monotonic_ns() ^ (uintptr_t)state;
+    }
+    uint64_t bits = *state += 0x9e3779b97f4a7c15;
+    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
+    bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
+    return bits ^ bits >> 31;
+}
+
+static bool random_fraction(Call *call, double *out) {
+    *out = (double)(random_bits(call) >> 11) * 0x1p-53;
+    return true;
+}
+SCALAR_LOOP_0(random_fraction, f64)
+
+static bool random_between(Call *call, int64_t *out, int64_t start, int64_t stop) {
+    if (start >= stop)
+        return fail_argument(call, "No random number is at least %" PRId64 " and less than %" PRId64, start,
+                             stop);
+    // Lemire's method: the few products that would make some results likelier are drawn again.
+    uint64_t range = (uint64_t)stop - (uint64_t)start;
+    uint128 product;
+    do
+        product = (uint128)random_bits(call) * range;
+    while ((uint64_t)product < range && (uint64_t)product < -range % range);
+    *out = (int64_t)((uint64_t)start + (uint64_t)(product >> 64));
+    return true;
+}
+SCALAR_LOOP_2(random_between, i64, i64, i64)
+
+static bool random_below(Call *call, int64_t *out, int64_t stop) {
+    return random_between(call, out, 0, stop);
+}
+SCALAR_LOOP_1(random_below, i64, i64)
+
+// clang-format off
+#define UNARY_ROW(name, function) {#name "(double) -> double", name##_double_loop},
+#define RANDOM_ROWS(T)                                               \
+    {"random(" T ") -> " T, random_below_loop, VOLATILE | CAN_FAIL}, \
+    {"random(" T ", " T ") -> " T, random_between_loop, VOLATILE | CAN_FAIL}
+
+const ScalarDef math_functions[] = {
+    UNARY_FUNCTIONS(UNARY_ROW)
+    {"pi() -> double", pi_loop},
+    {"e() -> double", euler_loop},
+    {"nan() -> double", not_a_number_loop},
+    {"infinity() -> double", infinity_loop},
+    {"is_nan(double) -> boolean", is_nan_loop},
+    {"is_nan(real) -> boolean", is_nan_loop},
+    {"is_finite(double) -> boolean", is_finite_loop},
+    {"is_infinite(double) -> boolean", is_infinite_loop},
+    {"power(double, double) -> double", power_loop},
+    {"log(double, double) -> double", logarithm_loop},
+    {"atan2(double, double) -> double", angle_loop},
+    {"width_bucket(double, double, double, bigint) -> bigint", width_bucket_loop, CAN_FAIL},
+    {"to_base(bigint, bigint) -> varchar(64)", to_base_loop, CAN_FAIL},
+    {"from_base(varchar(x), bigint) -> bigint", from_base_loop, CAN_FAIL},
+    {"random() -> double", random_fraction_loop, VOLATILE},
+    RANDOM_ROWS("tinyint"),
+    RANDOM_ROWS("smallint"),
+    RANDOM_ROWS("integer"),
+    RANDOM_ROWS("bigint"),
+    {0},
+};
+// clang-format on

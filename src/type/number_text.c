@@ -1,0 +1,218 @@
+// type/number_text.c: numbers to and from their text.
+#include "type/number_text.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+// Writes at least `least` digits that end before `end`, and gives the first.
+static char *print_digits(char *end, uint128 value, int32_t least) {
+    char *at = end;
+    for (; value >> 64; value /= 10)
+        *--at = (char)('0' + value % 10);
+    for (uint64_t rest = (uint64_t)value; rest || end - at < least; rest /= 10)
+        *--at = (char)('0' + rest % 10);
+    return at;
+}
+
+size_t print_decimal(char *out, int128 unscaled, int32_t scale) {
+    char digits[NUMBER_TEXT_BYTES], *end = digits + sizeof digits, *at = out;
+    const char *first = print_digits(end, magnitude_of(unscaled), scale + 1);
+    if (unscaled < 0)
+        *at++ = '-';
+    at = mempcpy(at, first, (size_t)(end - scale - first));
+    if (scale > 0) {
+        *at++ = '.';
+        at = mempcpy(at, end - scale, (size_t)scale);
+    }
+    return (size_t)(at - out);
+}
+
+static int32_t digit_count(uint64_t digits) {
+    int32_t count = (int32_t)(bit_width(digits) * 1233 >> 12); // log10(2) in 12 bits
+    return count + (digits >= powers_of_ten[count]);
+}
+
+static size_t print_word(char *out, const char *word) {
+    return (size_t)((char *)mempcpy(out, word, strlen(word)) - out);
+}
+
+static size_t print_non_finite(char *out, double number) {
+    return print_word(out, isnan(number) ? "NaN" : number > 0 ? "Infinity" : "-Infinity");
+}
+
+// With a digit on each side of the point.
+static size_t print_plain(char *out, bool negative, Digits number) {
+    int32_t scale = MAX(-number.exponent, 1);
+    int128 unscaled = number.digits * powers_of_ten[number.exponent + scale];
+    return print_decimal(out, negative ? -unscaled : unscaled, scale);
+}
+
+static size_t print_scientific(char *out, bool negative, Digits number) {
+    int32_t fraction = digit_count(number.digits) - 1;
+    size_t size = print_plain(out, negative, (Digits){number.digits, -fraction});
+    out[size++] = 'E';
+    return size + print_decimal(out + size, number.exponent + fraction, 0);
+}
+
+size_t print_float(char *out, double number, Layout layout) {
+    if (!isfinite(number))
+        return print_non_finite(out, number);
+    if (number == 0)
+        return print_word(out, signbit(number) ? "-0.0" : "0.0");
+    bool plain = fabs(number) >= 1e-3 && fabs(number) < 1e7;
+    return (plain ? print_plain : print_scientific)(out, number < 0, shortest_digits(number, layout));
+}
+
+// Trino reads a real's shortest digits as a double and rounds that, so the double settles a tie.
+static Digits round_to_seven_digits(Digits number) {
+    int32_t extra = digit_count(number.digits) - 7;
+    if (extra <= 0)
+        return number;
+    bool down = false;
+    if (extra == 1 && number.digits % 10 == 5) {
+        char exact[NUMBER_TEXT_BYTES];
+        snprintf(exact, sizeof exact, "%.30e", nearest_float(number.digits, number.exponent, LAYOUT_F64));
+        down = exact[8] == '4';
+    }
+    number = (Digits){(uint64_t)divide_rounded(number.digits - down, powers_of_ten[extra]),
+                      number.exponent + extra};
+    for (; number.digits % 10 == 0; number.exponent++)
+        number.digits /= 10;
+    return number;
+}
+
+size_t print_float_scientific(char *out, double number, Layout layout) {
+    if (!isfinite(number))
+        return print_non_finite(out, number);
+    if (number == 0)
+        return print_word(out, signbit(number) ? "-0E0" : "0E0");
+    Digits digits = shortest_digits(number, layout);
+    return print_scientific(out, number < 0, layout == LAYOUT_F32 ? round_to_seven_digits(digits) : digits);
+}
+
+static bool take_sign(Text *text) {
+    bool negative = text->size && text->data[0] == '-';
+    if (negative || (text->size && text->data[0] == '+'))
+        *text = (Text){text->data + 1, text->size - 1};
+    return negative;
+}
+
+bool parse_integer(Text text, int64_t radix, int64_t *out) {
+    bool negative = take_sign(&text);
+    uint64_t magnitude = 0;
+    for (size_t i = 0; i < text.size; i++) {
+        uint8_t digit = (uint8_t)(text.data[i] - '0'), letter = (uint8_t)((text.data[i] | ' ') - 'a');
+        int64_t value = digit < 10 ? digit : letter + 10;
+        if (value >= radix || __builtin_mul_overflow(magnitude, (uint64_t)radix, &magnitude) ||
+            __builtin_add_overflow(magnitude, (uint64_t)value, &magnitude))
+            return false;
+    }
+    *out = (int64_t)(negative ? -magnitude : magnitude);
+    return text.size > 0 && magnitude <= (uint64_t)INT64_MAX + negative;
+}
+
+// digits * 10^exponent, and the first digit that did not fit in 38, or -1.
+typedef struct Scanned {
+    int128 digits;
+    int64_t exponent;
+    int32_t dropped;
+} Scanned;
+
+// Digits with perhaps a point and an exponent, and no sign.
+static bool scan_number(Text text, Scanned *out) {
+    Scanned number = {.dropped = -1};
+    bool after_point = false;
+    size_t at = 0;
+    for (; at < text.size; at++) {
+        uint8_t digit = (uint8_t)(text.data[at] - '0');
+        if (digit < 10 && number.digits < powers_of_ten[DECIMAL_MAX_PRECISION - 1]) {
+            number.digits = number.digits * 10 + digit;
+            number.exponent -= after_point;
+        } else if (digit < 10) {
+            number.dropped = number.dropped < 0 ? digit : number.dropped;
+            number.exponent += !after_point;
+        } else if (text.data[at] == '.' && !after_point) {
+            after_point = true;
+        } else {
+            break;
+        }
+    }
+    TRY(at > after_point);
+    if (at < text.size) {
+        Text rest = {text.data + at + 1, text.size - at - 1};
+        bool negative = take_sign(&rest);
+        TRY((text.data[at] | ' ') == 'e' && rest.size > 0);
+        int64_t exponent = 0;
+        for (size_t i = 0; i < rest.size; i++) {
+            TRY(rest.data[i] >= '0' && rest.data[i] <= '9');
+            exponent = MIN(exponent * 10 + rest.data[i] - '0', INT64_C(1) << 40);
+        }
+        number.exponent += negative ? -exponent : exponent;
+    }
+    *out = number;
+    return true;
+}
+
+bool parse_decimal(Text text, const Type *type, int128 *out) {
+    bool negative = take_sign(&text);
+    Scanned number;
+    TRY(scan_number(text, &number));
+    int64_t shift = number.exponent + type->scale;
+    TRY(decimal_rescale(number.digits + (shift == 0 && number.dropped >= 5), shift, out));
+    *out = negative ? -*out : *out;
+    return decimal_fits(*out, type->precision);
+}
+
+static double read_terminated(const char *text, Layout layout, char **end) {
+    return layout == LAYOUT_F32 ? strtof(text, end) : strtod(text, end);
+}
+
+// Whether the digits and the power of ten are both exact as floats, so that one operation rounds correctly.
+static bool is_simple_float(int128 digits, int64_t exponent, Layout layout) {
+    return layout == LAYOUT_F32
+               ? magnitude_of(digits) <= 1 << 24 && llabs(exponent) <= 10
+               : magnitude_of(digits) <= 1ull << 53 && llabs(exponent) <= EXACT_DOUBLE_POWERS;
+}
+
+double nearest_float(int128 digits, int32_t exponent, Layout layout) {
+    if (is_simple_float(digits, exponent, layout)) {
+        double whole = (double)(int64_t)digits, power = float_powers_of_ten[abs(exponent)];
+        double number = exponent < 0 ? whole / power : whole * power;
+        return layout == LAYOUT_F32 ? (float)number : number;
+    }
+    char text[2 * NUMBER_TEXT_BYTES];
+    size_t size = print_decimal(text, digits, 0);
+    text[size++] = 'e';
+    text[size + print_decimal(text + size, exponent, 0)] = '\0';
+    return read_terminated(text, layout, NULL);
+}
+
+// What Java's parseDouble() takes: also blanks around it, a suffix of `d` or `f`, and hexadecimal.
+bool parse_float(Text text, Layout layout, double *out) {
+    while (text.size && (uint8_t)text.data[0] <= ' ')
+        text = (Text){text.data + 1, text.size - 1};
+    while (text.size && (uint8_t)text.data[text.size - 1] <= ' ')
+        text.size--;
+    double sign = take_sign(&text) ? -1 : 1;
+    if (text_equal(text, text_of("NaN")) || text_equal(text, text_of("Infinity"))) {
+        *out = text.data[0] == 'N' ? NAN : sign * INFINITY;
+        return true;
+    }
+    if (text.size && memchr("dDfF", text.data[text.size - 1], 4))
+        text.size--;
+    Scanned number;
+    if (!scan_number(text, &number)) {
+        TRY(text.size > 2 && text.data[0] == '0' && (text.data[1] | ' ') == 'x');
+        TRY(memchr(text.data, 'p', text.size) || memchr(text.data, 'P', text.size));
+    } else if (is_simple_float(number.digits, number.exponent, layout)) {
+        *out = sign * nearest_float(number.digits, (int32_t)number.exponent, layout);
+        return true;
+    }
+    char *copy = strndup(text.data, text.size), *end;
+    TRY(copy);
+    *out = sign * read_terminated(copy, layout, &end);
+    bool read_all = (size_t)(end - copy) == text.size;
+    free(copy);
+    return read_all;
+}
