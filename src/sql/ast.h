@@ -139,7 +139,7 @@ typedef enum AstFlag {
     AST_ALL = 1 << 1,
     AST_NEGATIVE = 1 << 2,
     AST_SAFE = 1 << 3,
-    AST_OPERATOR = 1 << 4, // a call written as EXTRACT, TRIM or AT TIME ZONE: a wrong type is TYPE_MISMATCH
+    AST_OPERATOR = 1 << 4, // a call written as EXTRACT or AT TIME ZONE: a wrong type is TYPE_MISMATCH
     AST_DESCENDING = 1 << 5,
     AST_NULLS_FIRST = 1 << 6,
     AST_FETCH = 1 << 7,

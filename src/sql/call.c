@@ -63,9 +63,6 @@ const Ast *parse_call(Parser *p, const Ast *name, const Token *first) {
         node_set(p, call, AST_CALL_FILTER, parse_expression(p));
         expect(p, ")");
     }
-    if (looking_at(p, "OVER (") || (looking_at(p, "OVER") && is_identifier(p->next + 1)) ||
-        looking_at(p, "IGNORE NULLS") || looking_at(p, "RESPECT NULLS"))
-        unsupported(p, p->next->position, "window functions");
     for (size_t i = 0; i < COUNT_OF(call_forms); i++)
         if (strcmp(call->name, call_forms[i].name) == 0)
             apply_call_form(p, call, &call_forms[i]);
@@ -172,7 +169,6 @@ static void parse_substring(Parser *p, Ast *call) {
 }
 
 static void parse_trim(Parser *p, Ast *call) {
-    call->flags = AST_OPERATOR;
     bool has_from = bracket_has(p, p->next, "FROM");
     expect(p, "(");
     const Ast *characters = NULL;

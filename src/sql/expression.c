@@ -98,7 +98,11 @@ static const Ast *parse_atom(Parser *p) {
     if (is_string(p->next + 1) || (looking_at(p, "DOUBLE PRECISION") && is_string(p->next + 2)))
         return parse_typed_literal(p);
     const Ast *name = parse_name(p);
-    return looking_at(p, "(") ? parse_call(p, name, first) : name;
+    const Ast *value = looking_at(p, "(") ? parse_call(p, name, first) : name;
+    if (looking_at(p, "OVER (") || (looking_at(p, "OVER") && is_identifier(p->next + 1)) ||
+        looking_at(p, "IGNORE NULLS") || looking_at(p, "RESPECT NULLS"))
+        unsupported(p, p->next->position, "window functions");
+    return value;
 }
 
 static const Ast *parse_primary(Parser *p) {

@@ -210,6 +210,9 @@ static const char *parse_type_name(Parser *p) {
 
 const Ast *parse_typed_literal(Parser *p) {
     Ast *node = node_begin(p, AST_TYPED_LITERAL, p->next);
+    if (looking_at(p, "X"))
+        parser_fail(p, node->position, ERR_SYNTAX_ERROR,
+                    "Spaces are not allowed between 'X' and the starting quote of a binary literal");
     node->name = parse_type_name(p);
     set_text(node, parse_string_text(p));
     return node_end(p, node);
