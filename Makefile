@@ -1,0 +1,92 @@
+# make               build/stretto, optimised and portable
+# make demo          install missing packages, build, and run a few queries
+# make test          install missing packages, then test-release, test-address and test-thread
+# make test-interop  real clients and Parquet writers against Stretto (needs micromamba)
+# make lint          formatters, linters and type checks (needs micromamba); `make format` rewrites the C
+# make bench         race DuckDB on TPC-H (needs micromamba)
+# make install       copy the binary to $(PREFIX)/bin
+PREFIX ?= /usr/local
+JOBS ?= $(shell nproc)
+
+BUILD_PACKAGES = gcc libc6-dev cmake ninja-build pkg-config tzdata libbrotli-dev libdeflate-dev libjansson-dev \
+    liblz4-dev libmicrohttpd-dev libpcre2-dev libsnappy-dev libutf8proc-dev libxxhash-dev libzstd-dev zlib1g-dev
+TEST_PACKAGES = libcmocka-dev python3 python3-pytest
+LINT_PACKAGES = clang-format clang-tidy shellcheck
+
+C_FILES = $(shell find src tests tools -name '*.[ch]')
+SHELL_SCRIPTS = $(shell grep -rlE '^.!/usr/bin/env bash' .ci bench tests tools)
+PYTHON_SOURCE = $(wildcard tools/*.py) $(shell grep -rlE '^.!/usr/bin/env python3' tools)
+CONDA = build-python/bin
+
+export CMAKE_GENERATOR = Ninja
+export AWS_EC2_METADATA_DISABLED = true
+export PYTHONPATH = $(CURDIR)/tools
+# Tests kill their servers, so a race must end the process when it is found, not change its exit status.
+export TSAN_OPTIONS = halt_on_error=1
+export UBSAN_OPTIONS = print_stacktrace=1
+
+.PHONY: all demo test test-release test-address test-thread test-interop lint format bench install clean \
+    build-packages test-packages
+.NOTPARALLEL:
+
+all:
+	cmake -S . -B build --log-level=WARNING
+	cmake --build build --parallel $(JOBS) --target stretto
+
+build-packages:
+	@tools/install-packages $(BUILD_PACKAGES)
+
+test-packages:
+	@tools/install-packages $(BUILD_PACKAGES) $(TEST_PACKAGES)
+
+demo: build-packages all
+	@tools/demo
+
+test: test-release test-address test-thread
+
+test-release: FOLDER = build
+test-address: FOLDER = build-address
+test-address: OPTIONS = -DCMAKE_BUILD_TYPE=Debug -DSTRETTO_SANITIZE=address,undefined
+test-thread: FOLDER = build-thread
+test-thread: OPTIONS = -DCMAKE_BUILD_TYPE=Debug -DSTRETTO_SANITIZE=thread
+# The sanitizers of GCC 13 and before cannot start under the wide address randomisation of recent kernels.
+test-address test-thread: RUN = $(shell setarch -R true 2>/dev/null && echo setarch -R)
+test-release test-address test-thread: export STRETTO = $(CURDIR)/$(FOLDER)/stretto
+test-release test-address test-thread: test-packages
+	cmake -S . -B $(FOLDER) --log-level=WARNING -DSTRETTO_TESTS=ON $(OPTIONS)
+	cmake --build $(FOLDER) --parallel $(JOBS)
+	$(RUN) ctest --test-dir $(FOLDER) --parallel $(JOBS) --output-on-failure --timeout 300
+	$(RUN) tools/with-stretto -- sh -c 'tools/conformance check $$STRETTO_URL tests/sql/*.jsonl'
+	$(RUN) tests/conformance/run
+	$(RUN) /usr/bin/python3 -m pytest -q tests/integration
+
+build-python/ready: tools/environment.yml
+	@command -v micromamba >/dev/null || { echo "This needs micromamba, to install programs from conda-forge." \
+	    "See https://mamba.readthedocs.io for how to get it." >&2; exit 1; }
+	rm -rf build-python
+	micromamba create --yes --quiet --prefix "$(CURDIR)/build-python" --file $<
+	touch $@
+
+test-interop: build-packages build-python/ready all
+	STRETTO="$(CURDIR)/build/stretto" $(CONDA)/python -m pytest -q tests/interop
+
+lint: test-packages build-python/ready
+	@tools/install-packages $(LINT_PACKAGES)
+	@echo clang-format; clang-format --dry-run --Werror $(C_FILES)
+	shellcheck $(SHELL_SCRIPTS)
+	$(CONDA)/ruff check --quiet tests $(PYTHON_SOURCE)
+	$(CONDA)/mypy $(PYTHON_SOURCE)
+	cmake -S . -B build --log-level=WARNING -DSTRETTO_TESTS=ON
+	@echo clang-tidy; printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $(JOBS) -n 4 clang-tidy -p build --quiet
+
+format:
+	@clang-format -i $(C_FILES)
+
+bench: build-packages build-python/ready all
+	bench/run
+
+install: all
+	cmake --install build --prefix "$(PREFIX)"
+
+clean:
+	rm -rf build build-address build-thread build-python
