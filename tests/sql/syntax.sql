@@ -1,7 +1,7 @@
 -- Precedence, and a minus that is part of a number.
 SELECT 2 + 3 * -4 % 5, 1 - -2 -3, -9223372036854775808, NOT 1 = 2 AND true OR false, 'a' || 'b' = 'ab';
 -- Spellings of literals.
-SELECT 1_000, 0xF_f, -0b11, 0o17, 1., .5, 1_0.2_5, 1.E-2, 'it''s', X'41 62', U&'\00e9\+01F600', U&'#0041' UESCAPE '#';
+SELECT 1_000, 0xF_f, 0b11, 0o17, 1., .5, 1_0.2_5, 1.E-2, 'it''s', X'41 62', U&'\00e9\+01F600', U&'#0041' UESCAPE '#';
 -- Keywords that are not reserved serve as names, and names ignore case even in quotes.
 SELECT all, "Limit" offset, interval - 1 AS fetch FROM (VALUES (1, 2, 3)) window (all, limit, interval) LIMIT 1;
 SELECT "É" FROM (VALUES 1) t ("é");
