@@ -92,7 +92,7 @@ SCALAR_LOOP_1(text_to_char, text, text)
 
 static bool char_to_varchar(Call *call, StrWriter *out, Text text) {
     int32_t length = MIN(call->function->argument_types[0]->precision, call->function->result->precision);
-    size_t padding = char_padding(text, length);
+    size_t padding = spaces_to_fill(text, length);
     if (padding == 0)
         return writer_borrow(out, utf8_prefix(text, (size_t)length));
     char *room = writer_reserve(out, text.size + padding);

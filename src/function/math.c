@@ -1,5 +1,6 @@
 // function/math.c: powers, logarithms, trigonometry, buckets, radixes and random numbers.
 #include "base/cpu.h"
+#include "base/hash.h"
 #include "function/adapter.h"
 #include "type/number_text.h"
 
@@ -12,11 +13,12 @@ static double to_radians(double degrees) { return degrees * (M_PI / 180); }
 // The C library's cube root can miss by a unit, even for a perfect cube.
 static double cube_root(double number) { return (double)cbrtl(number); }
 
-#define UNARY_FUNCTIONS(X)                                                                              \
-    X(sqrt, sqrt)                                                                                       \
-    X(cbrt, cube_root) X(exp, exp) X(ln, log) X(log2, log2) X(log10, log10) X(sin, sin) X(cos, cos)     \
-        X(tan, tan) X(asin, asin) X(acos, acos) X(atan, atan) X(sinh, sinh) X(cosh, cosh) X(tanh, tanh) \
-            X(degrees, to_degrees) X(radians, to_radians)
+#define UNARY_FUNCTIONS(X)                                                                                 \
+    X(sqrt, sqrt)                                                                                          \
+    X(cbrt, cube_root)                                                                                     \
+    X(exp, exp) X(ln, log) X(log2, log2) X(log10, log10) X(sin, sin) X(cos, cos) X(tan, tan) X(asin, asin) \
+        X(acos, acos) X(atan, atan) X(sinh, sinh) X(cosh, cosh) X(tanh, tanh) X(degrees, to_degrees)       \
+            X(radians, to_radians)
 #define UNARY_LOOP(name, function) FLOAT_LOOP(name##_double, function)
 UNARY_FUNCTIONS(UNARY_LOOP)
 
@@ -101,7 +103,7 @@ static bool from_base(Call *call, int64_t *out, Text text, int64_t radix) {
 }
 SCALAR_LOOP_2(from_base, i64, text, i64)
 
-// SplitMix64, seeded for each place of call.
+// A mixed counter, seeded for each place of call.
 static uint64_t random_bits(Call *call) {
     uint64_t *state = call->state;
     if (UNLIKELY(!state)) {
@@ -109,10 +111,7 @@ static uint64_t random_bits(Call *call) {
         if (getrandom(state, sizeof *state, GRND_NONBLOCK) < 0)
             *state = (uint64_t)clock_monotonic_ns() ^ (uintptr_t)state;
     }
-    uint64_t bits = *state += 0x9e3779b97f4a7c15;
-    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
-    bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
-    return bits ^ bits >> 31;
+    return hash_mix(*state += 0x9e3779b97f4a7c15);
 }
 
 static bool random_fraction(Call *call, double *out) {

@@ -57,14 +57,13 @@ typedef struct AggregateDef {
     bool (*bind)(Binding *binding, Aggregate *aggregate);
 } AggregateDef;
 
-#define WEAK __attribute__((weak))
-extern const ScalarDef arithmetic_functions[] WEAK, string_functions[] WEAK, like_functions[] WEAK,
-    regexp_functions[] WEAK, datetime_functions[] WEAK, datetime_operators[] WEAK;
-extern const ScalarDef math_functions[], rounding_functions[], bitwise_functions[], probability_functions[],
-    general_functions[];
-extern const CastDef datetime_casts[] WEAK;
-extern const CastDef number_casts[], text_casts[];
-extern const AggregateDef aggregate_functions[] WEAK, statistical_aggregates[] WEAK;
+extern const ScalarDef arithmetic_functions[], rounding_functions[], math_functions[], bitwise_functions[],
+    probability_functions[], general_functions[];
+extern const ScalarDef string_functions[], unicode_functions[], encoding_functions[], like_functions[],
+    regexp_functions[];
+extern const ScalarDef datetime_functions[] __attribute__((weak)), datetime_operators[] __attribute__((weak));
+extern const CastDef number_casts[], text_casts[], datetime_casts[] __attribute__((weak));
+extern const AggregateDef aggregate_functions[], statistical_aggregates[];
 
 // One line of SHOW FUNCTIONS.
 typedef struct FunctionListing {

@@ -18,7 +18,7 @@ int value_compare(const Type *type, Value a, Value b) {
 }
 
 static void format_char(TextBuffer *out, const Type *type, Text text) {
-    size_t padding = char_padding(text, type->precision);
+    size_t padding = spaces_to_fill(text, type->precision);
     buffer_append(out, text);
     memset(buffer_reserve(out, padding), ' ', padding);
     buffer_commit(out, padding);
@@ -33,7 +33,7 @@ static void format_hexadecimal(TextBuffer *out, Text bytes) {
     buffer_commit(out, 2 * bytes.size);
 }
 
-size_t char_padding(Text text, int32_t length) {
+size_t spaces_to_fill(Text text, int32_t length) {
     size_t used = utf8_length(text);
     return (size_t)length - MIN(used, (size_t)length);
 }

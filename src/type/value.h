@@ -17,4 +17,4 @@ int value_compare(const Type *type, Value a, Value b);
 // 1.50, 1.0E7, NaN, 2024-02-29, a char with its padding, a varbinary in hexadecimal.
 void value_format(TextBuffer *out, const Type *type, Value value);
 // How many spaces fill a char's text to `length` characters.
-size_t char_padding(Text text, int32_t length);
+size_t spaces_to_fill(Text text, int32_t length);
