@@ -4,9 +4,11 @@
 #include "function/signature.h"
 
 static const ScalarDef *const scalar_tables[] = {
-    arithmetic_functions,  datetime_operators, like_functions,     string_functions, datetime_functions,
-    rounding_functions,    math_functions,     general_functions,  regexp_functions, bitwise_functions,
-    probability_functions, unicode_functions,  encoding_functions,
+    arithmetic_functions, datetime_operators,       like_functions,          string_functions,
+    datetime_functions,   rounding_functions,       math_functions,          general_functions,
+    regexp_functions,     bitwise_functions,        probability_functions,   unicode_functions,
+    encoding_functions,   datetime_field_functions, datetime_unit_functions, datetime_pattern_functions,
+    iso8601_functions,
 };
 static const AggregateDef *const aggregate_tables[] = {aggregate_functions, statistical_aggregates};
 static const CastDef *const cast_tables[] = {number_casts, text_casts, datetime_casts};

@@ -61,8 +61,9 @@ extern const ScalarDef arithmetic_functions[], rounding_functions[], math_functi
     probability_functions[], general_functions[];
 extern const ScalarDef string_functions[], unicode_functions[], encoding_functions[], like_functions[],
     regexp_functions[];
-extern const ScalarDef datetime_functions[] __attribute__((weak)), datetime_operators[] __attribute__((weak));
-extern const CastDef number_casts[], text_casts[], datetime_casts[] __attribute__((weak));
+extern const ScalarDef datetime_operators[], datetime_functions[], datetime_field_functions[],
+    datetime_unit_functions[], datetime_pattern_functions[], iso8601_functions[];
+extern const CastDef number_casts[], text_casts[], datetime_casts[];
 extern const AggregateDef aggregate_functions[], statistical_aggregates[];
 
 // One line of SHOW FUNCTIONS.

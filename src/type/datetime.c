@@ -44,7 +44,7 @@ int64_t days_from_iso_week(int64_t year, int32_t week, int32_t weekday) {
     return in_first_week - day_of_week(in_first_week) + 7 * (int64_t)(week - 1) + weekday;
 }
 
-static Moment moment_from_picos(int128 picos, ZoneId zone) {
+Moment moment_from_picos(int128 picos, ZoneId zone) {
     // 10^12 is 2^12 * 5^12: for a thousand years around 1970, a shift spares the 128-bit division.
     int128 shifted = picos >> 12;
     int64_t seconds = shifted == (int64_t)shifted
@@ -53,18 +53,9 @@ static Moment moment_from_picos(int128 picos, ZoneId zone) {
     return (Moment){seconds, (int64_t)(picos - (int128)seconds * PICOS_PER_SECOND), zone};
 }
 
-Moment moment_from_value(const Type *type, int128 value) {
-    if (type->kind == TYPE_DATE)
-        return (Moment){.seconds = (int64_t)value * SECONDS_PER_DAY};
-    if (type->kind == TYPE_TIMESTAMP_TZ)
-        return moment_from_picos(timestamp_tz_picos(value), timestamp_tz_zone(value));
-    return type_holds_micros(type) ? moment_from_micros((int64_t)value, ZONE_UTC)
-                                   : moment_from_picos(value, ZONE_UTC);
-}
-
 bool moment_to_value(const Type *type, Moment moment, int128 *out) {
     if (type->kind == TYPE_DATE) {
-        int64_t days = floor_divide(moment_local_seconds(moment), SECONDS_PER_DAY);
+        int64_t days = moment_local_days(moment);
         *out = MAX(INT32_MIN, MIN(days, INT32_MAX));
         return *out == days;
     }

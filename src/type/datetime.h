@@ -32,27 +32,26 @@ typedef struct CivilDate {
 } CivilDate;
 
 enum {
-    DAYS_PER_ERA = 146097,        // 400 years
+    DAYS_PER_ERA = 146097,        // 400 years, after which the calendar repeats
     DAYS_FROM_YEAR_ZERO = 719468, // from 1 March of that year to 1970
-    // civil_from_near_days() takes days in [-NEAR_DAYS, NEAR_DAYS]: over a million years each way.
-    NEAR_ERAS = 3000,
-    NEAR_DAYS = NEAR_ERAS * DAYS_PER_ERA,
 };
 
 // Neri and Schneider's method, in 32 bits and with no branch, so that loops over it vectorise.
 // Its years begin on 1 March, which puts the leap day last.
-static ALWAYS_INLINE CivilDate civil_from_near_days(int32_t days) {
-    uint32_t quarter_days = 4 * ((uint32_t)days + DAYS_FROM_YEAR_ZERO + NEAR_DAYS) + 3;
+static ALWAYS_INLINE CivilDate civil_from_date(int32_t days) {
+    int32_t eras = (days >> 28) * ((1 << 28) / DAYS_PER_ERA); // leaves a small, positive number of days
+    uint32_t quarter_days = 4 * (uint32_t)(days - eras * DAYS_PER_ERA + DAYS_FROM_YEAR_ZERO) + 3;
     uint32_t century = quarter_days / DAYS_PER_ERA;
     uint32_t in_century = (quarter_days - century * DAYS_PER_ERA) | 3;
     uint32_t year = in_century / 1461, day = (in_century - year * 1461) / 4;
     uint32_t month = (2141 * day + 197913) >> 16, next_year = day >= 306;
-    return (CivilDate){(int32_t)(100 * century + year + next_year) - 400 * NEAR_ERAS,
+    return (CivilDate){(int32_t)(100 * century + year + next_year) + 400 * eras,
                        (int32_t)(month - 12 * next_year), (int32_t)(day + 1 - (979 * month - 2919) / 32)};
 }
 
+// The same for a day that may lie beyond a date's range.
 static inline CivilDate civil_from_days(int64_t days) {
-    CivilDate date = civil_from_near_days((int32_t)(days % DAYS_PER_ERA));
+    CivilDate date = civil_from_date((int32_t)(days % DAYS_PER_ERA));
     date.year += (int32_t)(days / DAYS_PER_ERA * 400);
     return date;
 }
@@ -75,6 +74,12 @@ typedef struct IsoWeek {
 IsoWeek iso_week_from_days(int64_t days);
 int64_t days_from_iso_week(int64_t year, int32_t week, int32_t weekday);
 
+static ALWAYS_INLINE int128 timestamp_tz_pack(int128 picos, ZoneId zone) {
+    return picos * (1 << ZONE_BITS) + zone;
+}
+static ALWAYS_INLINE int128 timestamp_tz_picos(int128 value) { return value >> ZONE_BITS; }
+static ALWAYS_INLINE ZoneId timestamp_tz_zone(int128 value) { return (ZoneId)value; }
+
 // A date, time, timestamp or timestamp with time zone in one form. Only the last has a zone other than UTC.
 typedef struct Moment {
     int64_t seconds; // of the instant, since 1970; a time lies in the first day
@@ -86,7 +91,17 @@ static inline Moment moment_from_micros(int64_t micros, ZoneId zone) {
     return (Moment){floor_divide(micros, MICROS_PER_SECOND),
                     floor_modulo(micros, MICROS_PER_SECOND) * PICOS_PER_MICRO, zone};
 }
-Moment moment_from_value(const Type *type, int128 value);
+Moment moment_from_picos(int128 picos, ZoneId zone);
+
+static ALWAYS_INLINE Moment moment_from_value(const Type *type, int128 value) {
+    if (type->kind == TYPE_DATE)
+        return (Moment){.seconds = (int64_t)value * SECONDS_PER_DAY};
+    if (type->kind == TYPE_TIMESTAMP_TZ)
+        return moment_from_picos(timestamp_tz_picos(value), timestamp_tz_zone(value));
+    return type_holds_micros(type) ? moment_from_micros((int64_t)value, ZONE_UTC)
+                                   : moment_from_picos(value, ZONE_UTC);
+}
+
 // Rounds to the type's precision, halves up; a date or a time takes its part.
 // Beyond the type's range the result is false, and `*out` is at the nearer end.
 bool moment_to_value(const Type *type, Moment moment, int128 *out);
@@ -96,11 +111,16 @@ static inline int64_t moment_local_seconds(Moment moment) {
                                    : moment.seconds + zone_offset(moment.zone, moment.seconds);
 }
 
-static ALWAYS_INLINE int128 timestamp_tz_pack(int128 picos, ZoneId zone) {
-    return picos * (1 << ZONE_BITS) + zone;
+static inline int64_t moment_local_days(Moment moment) {
+    return floor_divide(moment_local_seconds(moment), SECONDS_PER_DAY);
 }
-static ALWAYS_INLINE int128 timestamp_tz_picos(int128 value) { return value >> ZONE_BITS; }
-static ALWAYS_INLINE ZoneId timestamp_tz_zone(int128 value) { return (ZoneId)value; }
+// The moment at which the clocks of `zone` show what those of `moment` do; see zone_to_instant().
+static inline Moment moment_with_zone(Moment moment, ZoneId zone) {
+    Moment result = {moment_local_seconds(moment), moment.picos, zone};
+    if (zone != ZONE_UTC)
+        zone_to_instant(zone, result.seconds, &result.seconds);
+    return result;
+}
 
 // Appends a date, time, timestamp, timestamp with time zone or interval as Trino shows it.
 void datetime_format(TextBuffer *out, const Type *type, int128 value);

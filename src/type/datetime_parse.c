@@ -70,11 +70,8 @@ bool datetime_parse(const Type *type, Text text, ZoneId zone, int128 *out) {
     Parsed parsed;
     TRY(parse(type->kind, text, &parsed));
     TRY(parsed.zone.size == 0 || (type->kind != TYPE_TIME && zone_find(parsed.zone, &zone)));
-    if (type->kind == TYPE_TIMESTAMP_TZ) {
-        parsed.moment.zone = zone;
-        zone_to_instant(zone, parsed.moment.seconds, &parsed.moment.seconds);
-    }
-    return moment_to_value(type, parsed.moment, out);
+    return moment_to_value(
+        type, moment_with_zone(parsed.moment, type->kind == TYPE_TIMESTAMP_TZ ? zone : ZONE_UTC), out);
 }
 
 static const Type *fail_literal(Error *err, Text text, const char *keyword) {

@@ -1,0 +1,41 @@
+// function/text/common.h: what the string functions share.
+#pragma once
+#include "base/scanner.h"
+#include "base/utf8.h"
+#include "function/compiled.h"
+
+static ALWAYS_INLINE Text text_between(Text text, size_t start, size_t end) {
+    return (Text){text.data + start, end - start};
+}
+
+// The whole result is `part` of an argument. A short part goes by one fixed-size copy, which the argument's
+// padding allows and which is faster than borrowing it.
+static ALWAYS_INLINE MUST_USE bool writer_share(StrWriter *out, Text part) {
+    if (part.size > STR_INLINE_BYTES)
+        return writer_borrow(out, part);
+    char *room = writer_reserve(out, sizeof(Str));
+    TRY(room);
+    memcpy(room, part.data, sizeof(Str));
+    out->size = part.size;
+    return true;
+}
+
+static ALWAYS_INLINE MUST_USE bool writer_append_code_point(StrWriter *out, int32_t code_point) {
+    char *room = writer_reserve(out, UTF8_MAX_BYTES);
+    TRY(room);
+    out->size += utf8_encode(code_point, room);
+    return true;
+}
+
+// Takes char arguments as varchar, so that the body sees their padding.
+static inline bool bind_padded(Binding *binding) {
+    for (uint32_t i = 0; i < binding->count; i++)
+        if (binding->arguments[i]->kind == TYPE_CHAR)
+            binding->arguments[i] =
+                type_sized(binding->arena, TYPE_VARCHAR, binding->arguments[i]->precision);
+    return true;
+}
+
+static inline const Type *varchar_of_at_most(Arena *arena, int128 length) {
+    return type_sized(arena, TYPE_VARCHAR, (int32_t)MIN(length, UNBOUNDED_LENGTH));
+}

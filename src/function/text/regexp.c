@@ -1,0 +1,222 @@
+// function/text/regexp.c: the regular expression functions, on PCRE2.
+#include "function/text/common.h"
+#include "function/text/regexp_syntax.h"
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+
+// For one search: a pattern that backtracks without end fails within a second.
+enum { MAX_STEPS = 50000000, MAX_HEAP_KB = 64 * 1024 };
+
+typedef struct Regexp {
+    pcre2_code *code;
+    pcre2_match_data *match;
+    pcre2_match_context *limits;
+    const size_t *spans; // of the latest match: each group's start and end
+    uint32_t group_count;
+} Regexp;
+
+static void release(void *object) {
+    Regexp *regexp = object;
+    pcre2_match_context_free(regexp->limits);
+    pcre2_match_data_free(regexp->match);
+    pcre2_code_free(regexp->code);
+}
+
+static bool fail_pcre(Call *call, ErrorCode code, const char *what, int status) {
+    PCRE2_UCHAR message[256];
+    pcre2_get_error_message(status, message, sizeof message);
+    return fail_with(call->err, code, "%s: %s", what, (const char *)message);
+}
+
+static void *compile(Call *call, Arena *arena, Text pattern, Text option UNUSED) {
+    TextBuffer translated = {.arena = arena};
+    TRY(regexp_translate(pattern, &translated, call->err));
+    Regexp *regexp = ARENA_NEW(arena, Regexp);
+    arena_defer(arena, release, regexp);
+    int status;
+    regexp->code =
+        pcre2_compile((PCRE2_SPTR)buffer_string(&translated), translated.size,
+                      PCRE2_UTF | PCRE2_UCP | PCRE2_MATCH_INVALID_UTF, &status, &(size_t){0}, NULL);
+    TRY(regexp->code || fail_pcre(call, ERR_INVALID_FUNCTION_ARGUMENT, "Invalid regular expression", status));
+    regexp->match = pcre2_match_data_create_from_pattern(regexp->code, NULL);
+    regexp->limits = pcre2_match_context_create(NULL);
+    if (!regexp->match || !regexp->limits)
+        return fail_null(call->err, ERR_GENERIC_INSUFFICIENT_RESOURCES, "No memory for a regular expression");
+    pcre2_jit_compile(regexp->code, PCRE2_JIT_COMPLETE); // where it cannot, the interpreter runs
+    pcre2_set_match_limit(regexp->limits, MAX_STEPS);
+    pcre2_set_heap_limit(regexp->limits, MAX_HEAP_KB);
+    pcre2_pattern_info(regexp->code, PCRE2_INFO_CAPTURECOUNT, &regexp->group_count);
+    regexp->spans = pcre2_get_ovector_pointer(regexp->match);
+    return regexp;
+}
+
+// Goes through the matches in one text.
+typedef struct Matcher {
+    Call *call;
+    const Regexp *regexp;
+    Text text;
+    size_t from;
+    bool failed; // call->err is filled
+} Matcher;
+
+static Matcher matcher_new(Call *call, Text text, Text pattern) {
+    const Regexp *regexp = call_compiled(call, compile, pattern, NO_OPTION);
+    return (Matcher){call, regexp, text, 0, !regexp};
+}
+
+static int search(const Matcher *matcher, uint32_t options) {
+    const Regexp *regexp = matcher->regexp;
+    return pcre2_match(regexp->code, (PCRE2_SPTR)matcher->text.data, matcher->text.size, matcher->from,
+                       options, regexp->match, regexp->limits);
+}
+
+static bool matcher_next(Matcher *matcher) {
+    TRY(!matcher->failed && matcher->from <= matcher->text.size);
+    int status = search(matcher, 0);
+    if (status == PCRE2_ERROR_JIT_STACKLIMIT)
+        status = search(matcher, PCRE2_NO_JIT);
+    TRY(status != PCRE2_ERROR_NOMATCH);
+    if (status < 0) {
+        matcher->failed = true;
+        return fail_pcre(matcher->call, ERR_GENERIC_INSUFFICIENT_RESOURCES,
+                         "A regular expression takes too much work", status);
+    }
+    size_t start = matcher->regexp->spans[0], end = matcher->regexp->spans[1];
+    matcher->from = end > start ? end : end < matcher->text.size ? utf8_next(matcher->text, end) : end + 1;
+    return true;
+}
+
+// False if the group took no part in the match.
+static bool matcher_group(const Matcher *matcher, size_t group, Text *out) {
+    const size_t *span = &matcher->regexp->spans[2 * group];
+    TRY(span[0] != PCRE2_UNSET);
+    *out = text_between(matcher->text, span[0], span[1]);
+    return true;
+}
+
+static bool check_group(const Matcher *matcher, int64_t group) {
+    return (group >= 0 && group <= matcher->regexp->group_count) ||
+           fail_argument(matcher->call, "Pattern has %u groups. Cannot access group %" PRId64,
+                         matcher->regexp->group_count, group);
+}
+
+static bool regexp_like(Call *call, bool *out, Text text, Text pattern) {
+    Matcher matcher = matcher_new(call, text, pattern);
+    *out = matcher_next(&matcher);
+    return !matcher.failed;
+}
+SCALAR_LOOP_2(regexp_like, flag, text, text)
+
+static bool regexp_count(Call *call, int64_t *out, Text text, Text pattern) {
+    Matcher matcher = matcher_new(call, text, pattern);
+    for (*out = 0; matcher_next(&matcher);)
+        ++*out;
+    return !matcher.failed;
+}
+SCALAR_LOOP_2(regexp_count, i64, text, text)
+
+static ALWAYS_INLINE int64_t read_optional(const Call *call, const Vector *const *args, uint32_t index,
+                                           uint32_t row, int64_t absent) {
+    return index < call->function->argument_count ? read_i64(reader_of(args[index]), row) : absent;
+}
+
+static bool regexp_position(Call *call, int64_t *out, Text text, Text pattern, int64_t start,
+                            int64_t occurrence) {
+    if (start < 1 || occurrence < 1)
+        return fail_argument(call, "%s cannot be smaller than 1",
+                             start < 1 ? "start position" : "occurrence");
+    Matcher matcher = matcher_new(call, text, pattern);
+    matcher.from = utf8_prefix(text, (size_t)start - 1).size;
+    *out = -1;
+    if (matcher.from < text.size)
+        while (occurrence > 0 && matcher_next(&matcher))
+            if (--occurrence == 0)
+                *out = (int64_t)utf8_length(text_between(text, 0, matcher.regexp->spans[0])) + 1;
+    return !matcher.failed;
+}
+SCALAR_LOOP(regexp_position, i64, 2, READ(text, 0), READ(text, 1), read_optional(call, args, 2, row, 1),
+            read_optional(call, args, 3, row, 1))
+
+static bool regexp_extract(Call *call, StrWriter *out, Text text, Text pattern, int64_t group) {
+    Matcher matcher = matcher_new(call, text, pattern);
+    TRY(!matcher.failed && check_group(&matcher, group));
+    Text part;
+    if (matcher_next(&matcher) && matcher_group(&matcher, (size_t)group, &part))
+        return writer_share(out, part);
+    return !matcher.failed && return_null(call);
+}
+SCALAR_LOOP(regexp_extract, text, 2, READ(text, 0), READ(text, 1), read_optional(call, args, 2, row, 0))
+
+// After a `$`: a name in braces, or as many digits as still number a group.
+static bool scan_group_reference(const Matcher *matcher, Scanner *in, int64_t *group) {
+    if (scan_char(in, '{')) {
+        char name[128] = {0};
+        for (size_t size = 0; size + 1 < sizeof name && scan_peek(in) > 0 && *in->at != '}';)
+            name[size++] = *in->at++;
+        *group = pcre2_substring_number_from_name(matcher->regexp->code, (PCRE2_SPTR)name);
+        return (scan_char(in, '}') && *group >= 0) ||
+               fail_argument(matcher->call, "Illegal replacement sequence: unknown group {%s}", name);
+    }
+    if (!scan_digits(in, 1, 1, group))
+        return fail_argument(matcher->call, "Illegal replacement sequence: $ must be followed by a group");
+    while (ascii_is_digit(scan_peek(in)) && *group * 10 + (*in->at - '0') <= matcher->regexp->group_count)
+        *group = *group * 10 + (*in->at++ - '0');
+    return check_group(matcher, *group);
+}
+
+static bool append_replacement(const Matcher *matcher, StrWriter *out, Text replacement) {
+    for (Scanner in = scanner_of(replacement); !scan_done(&in);) {
+        Text part = {"", 0};
+        if (scan_char(&in, '$')) {
+            int64_t group = 0;
+            TRY(scan_group_reference(matcher, &in, &group));
+            matcher_group(matcher, (size_t)group, &part);
+        } else if (scan_char(&in, '\\') && scan_done(&in)) {
+            return fail_argument(matcher->call, "Illegal replacement sequence: it ends with a backslash");
+        } else {
+            part = (Text){in.at++, 1};
+        }
+        TRY(writer_append(out, part));
+    }
+    return true;
+}
+
+static bool regexp_replace(Call *call, StrWriter *out, Text text, Text pattern, Text replacement) {
+    Matcher matcher = matcher_new(call, text, pattern);
+    size_t done = 0;
+    for (; matcher_next(&matcher); done = matcher.regexp->spans[1])
+        TRY(writer_append(out, text_between(text, done, matcher.regexp->spans[0])) &&
+            append_replacement(&matcher, out, replacement));
+    TRY(!matcher.failed);
+    Text rest = text_between(text, done, text.size);
+    return out->size == 0 ? writer_share(out, rest) : writer_append(out, rest);
+}
+SCALAR_LOOP_3(regexp_replace, text, text, text, text)
+
+static bool regexp_erase(Call *call, StrWriter *out, Text text, Text pattern) {
+    return regexp_replace(call, out, text, pattern, text_of(""));
+}
+SCALAR_LOOP_2(regexp_erase, text, text, text)
+
+// There can be a match around every character, and every two characters of the replacement can be "$0".
+static bool bind_replace(Binding *binding) {
+    int128 text = binding->arguments[0]->precision, replacement = binding->arguments[2]->precision;
+    binding->result =
+        varchar_of_at_most(binding->arena, text + MAX(text * replacement / 2, replacement) * (text + 1));
+    return true;
+}
+
+const ScalarDef regexp_functions[] = {
+    {"regexp_like(varchar(x), varchar(y)) -> boolean", regexp_like_loop, CAN_FAIL},
+    {"regexp_count(varchar(x), varchar(y)) -> bigint", regexp_count_loop, CAN_FAIL},
+    {"regexp_position(varchar(x), varchar(y)) -> integer", regexp_position_loop, CAN_FAIL},
+    {"regexp_position(varchar(x), varchar(y), integer) -> integer", regexp_position_loop, CAN_FAIL},
+    {"regexp_position(varchar(x), varchar(y), integer, integer) -> integer", regexp_position_loop, CAN_FAIL},
+    {"regexp_extract(varchar(x), varchar(y)) -> varchar(x)", regexp_extract_loop, CAN_FAIL},
+    {"regexp_extract(varchar(x), varchar(y), bigint) -> varchar(x)", regexp_extract_loop, CAN_FAIL},
+    {"regexp_replace(varchar(x), varchar(y)) -> varchar(x)", regexp_erase_loop, CAN_FAIL},
+    {"regexp_replace(varchar(x), varchar(y), varchar(z)) -> varchar(u)", regexp_replace_loop, CAN_FAIL,
+     bind_replace},
+    {0},
+};

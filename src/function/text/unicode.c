@@ -1,0 +1,217 @@
+// function/text/unicode.c: functions that look at each code point. Bytes that are not UTF-8 pass through.
+#include "function/text/common.h"
+
+#include <stdlib.h>
+#include <utf8proc.h>
+
+static ALWAYS_INLINE bool change_case(StrWriter *out, Text text, bool to_upper) {
+    if (utf8_is_ascii(text)) {
+        typedef int8_t Bytes __attribute__((vector_size(16), aligned(1), may_alias));
+        char *room = writer_reserve(out, text.size + sizeof(Bytes));
+        TRY(room);
+        int8_t first = to_upper ? 'a' : 'A', last = to_upper ? 'z' : 'Z';
+        for (size_t at = 0; at < text.size; at += sizeof(Bytes)) {
+            Bytes bytes = *(const Bytes *)(text.data + at);
+            *(Bytes *)(room + at) = bytes ^ ((bytes >= first) & (bytes <= last) & 0x20);
+        }
+        out->size = text.size;
+        return true;
+    }
+    enum { SHARP_S = 0xDF }; // Unicode gives it no single capital, though utf8proc does
+    for (size_t at = 0, start = 0; at < text.size; start = at) {
+        int32_t code = utf8_decode(text, &at);
+        if (code == UTF8_INVALID || code == SHARP_S)
+            TRY(writer_append(out, text_between(text, start, at)));
+        else
+            TRY(writer_append_code_point(out, to_upper ? utf8proc_toupper(code) : utf8proc_tolower(code)));
+    }
+    return true;
+}
+
+static bool lower(Call *call UNUSED, StrWriter *out, Text text) { return change_case(out, text, false); }
+SCALAR_LOOP_1(lower, text, text)
+
+static bool upper(Call *call UNUSED, StrWriter *out, Text text) { return change_case(out, text, true); }
+SCALAR_LOOP_1(upper, text, text)
+
+static bool check_code_point(Call *call, int64_t code) {
+    return unicode_is_scalar(code) || fail_argument(call, "Not a valid Unicode code point: %" PRId64, code);
+}
+
+static bool chr(Call *call, StrWriter *out, int64_t code) {
+    return check_code_point(call, code) && writer_append_code_point(out, (int32_t)code);
+}
+SCALAR_LOOP_1(chr, text, i64)
+
+static bool codepoint(Call *call, int64_t *out, Text text) {
+    size_t at = 0;
+    *out = text.size > 0 ? utf8_decode(text, &at) : UTF8_INVALID;
+    return (*out != UTF8_INVALID && at == text.size) ||
+           fail_argument(call, "Input string must be a single character string");
+}
+SCALAR_LOOP_1(codepoint, i64, text)
+
+typedef struct Mapping {
+    int32_t from;
+    uint32_t order;
+    Text to;
+} Mapping;
+
+typedef struct Translation {
+    Mapping *mappings; // by `from`, each once
+    size_t count;
+    const Mapping *ascii[128];
+} Translation;
+
+static int compare_code_points(const void *a, const void *b) {
+    return ((const Mapping *)a)->from - ((const Mapping *)b)->from;
+}
+
+static void *compile_translation(Call *call, Arena *arena, Text from, Text to) {
+    Mapping *mappings = arena_try_alloc(arena, from.size * sizeof(Mapping), call->err);
+    TRY(mappings);
+    uint32_t count = 0;
+    for (size_t at = 0, to_at = 0; at < from.size; count++) {
+        size_t start = to_at;
+        to_at = to_at < to.size ? utf8_next(to, to_at) : to_at;
+        mappings[count] = (Mapping){utf8_decode(from, &at), count, text_between(to, start, to_at)};
+    }
+    qsort(mappings, count, sizeof(Mapping), compare_code_points);
+    Translation *result = ARENA_NEW(arena, Translation);
+    result->mappings = mappings;
+    for (uint32_t i = 0; i < count; i++) {
+        Mapping mapping = mappings[i];
+        if (mapping.from == UTF8_INVALID)
+            continue;
+        if (result->count == 0 || mappings[result->count - 1].from != mapping.from)
+            mappings[result->count++] = mapping;
+        else if (mapping.order < mappings[result->count - 1].order) // the first mention wins
+            mappings[result->count - 1] = mapping;
+        if (mapping.from < 128)
+            result->ascii[mapping.from] = &mappings[result->count - 1];
+    }
+    return result;
+}
+
+static bool translate(Call *call, StrWriter *out, Text text, Text from, Text to) {
+    const Translation *table = call_compiled(call, compile_translation, from, to);
+    TRY(table);
+    size_t done = 0;
+    for (size_t at = 0, start = 0; at < text.size; start = at) {
+        const Mapping *mapping = (uint8_t)text.data[at] < 128
+                                     ? table->ascii[(uint8_t)text.data[at++]]
+                                     : bsearch(&(Mapping){utf8_decode(text, &at)}, table->mappings,
+                                               table->count, sizeof(Mapping), compare_code_points);
+        if (mapping) {
+            TRY(writer_append(out, text_between(text, done, start)) && writer_append(out, mapping->to));
+            done = at;
+        }
+    }
+    return done == 0 ? writer_share(out, text) : writer_append(out, text_between(text, done, text.size));
+}
+SCALAR_LOOP_3(translate, text, text, text, text)
+
+static bool normalize(Call *call, StrWriter *out, Text text, Text form) {
+    Scanner in = scanner_of(form);
+    bool known = scan_word(&in, "NF"), compatible = scan_word(&in, "K"), composed = scan_word(&in, "C");
+    if (!known || !(composed || scan_word(&in, "D")) || !scan_done(&in))
+        return fail_argument(call, "Normalization form must be one of [NFD, NFC, NFKD, NFKC]");
+    if (utf8_is_ascii(text))
+        return writer_share(out, text);
+    uint8_t *bytes;
+    utf8proc_ssize_t size = utf8proc_map((const uint8_t *)text.data, (utf8proc_ssize_t)text.size, &bytes,
+                                         UTF8PROC_STABLE | (compatible ? UTF8PROC_COMPAT : 0) |
+                                             (composed ? UTF8PROC_COMPOSE : UTF8PROC_DECOMPOSE));
+    if (size < 0)
+        return fail_argument(call, "Cannot normalize the string: %s", utf8proc_errmsg(size));
+    bool ok = writer_append(out, (Text){(const char *)bytes, (size_t)size});
+    free(bytes);
+    return ok;
+}
+SCALAR_LOOP_2(normalize, text, text, text)
+
+static bool normalize_composed(Call *call, StrWriter *out, Text text) {
+    return normalize(call, out, text, text_of("NFC"));
+}
+SCALAR_LOOP_1(normalize_composed, text, text)
+
+static bool from_utf8_with_text(Call *call, StrWriter *out, Text bytes, Text replacement) {
+    if (utf8_length(replacement) > 1 || !utf8_is_valid(replacement))
+        return fail_argument(call, "Replacement character string must be empty or a single character");
+    if (utf8_is_valid(bytes))
+        return writer_share(out, bytes);
+    for (size_t at = 0, start = 0; at < bytes.size; start = at) {
+        bool valid = utf8_decode(bytes, &at) != UTF8_INVALID;
+        TRY(writer_append(out, valid ? text_between(bytes, start, at) : replacement));
+    }
+    return true;
+}
+SCALAR_LOOP_2(from_utf8_with_text, text, text, text)
+
+static bool from_utf8_with_code(Call *call, StrWriter *out, Text bytes, int64_t code) {
+    char replacement[UTF8_MAX_BYTES];
+    return check_code_point(call, code) &&
+           from_utf8_with_text(call, out, bytes,
+                               (Text){replacement, utf8_encode((int32_t)code, replacement)});
+}
+SCALAR_LOOP_2(from_utf8_with_code, text, text, i64)
+
+static bool from_utf8(Call *call, StrWriter *out, Text bytes) {
+    return from_utf8_with_code(call, out, bytes, UNICODE_REPLACEMENT);
+}
+SCALAR_LOOP_1(from_utf8, text, text)
+
+static bool hamming_distance(Call *call, int64_t *out, Text a, Text b) {
+    size_t a_at = 0, b_at = 0;
+    for (*out = 0; a_at < a.size && b_at < b.size;)
+        *out += utf8_decode(a, &a_at) != utf8_decode(b, &b_at);
+    return (a_at == a.size && b_at == b.size) ||
+           fail_argument(call, "The input strings to hamming_distance function must have the same length");
+}
+SCALAR_LOOP_2(hamming_distance, i64, text, text)
+
+static bool levenshtein_distance(Call *call, int64_t *out, Text a, Text b) {
+    enum { MAX_CELLS = 1000000, MAX_SHORTER = 1000 }; // Trino's limit, and what follows from it
+    if (!utf8_is_valid(a) || !utf8_is_valid(b))
+        return fail_argument(call, "Invalid UTF-8 encoding in the input of levenshtein_distance");
+    size_t a_length = utf8_length(a), b_length = utf8_length(b), width = MIN(a_length, b_length);
+    if (width > 0 && MAX(a_length, b_length) * (width - 1) > MAX_CELLS)
+        return fail_argument(call, "The combined inputs for Levenshtein distance are too large");
+    Text shorter = a_length < b_length ? a : b, longer = a_length < b_length ? b : a;
+    int32_t codes[MAX_SHORTER], costs[MAX_SHORTER + 1]; // costs[i]: between what is read and i of `codes`
+    costs[0] = 0;
+    for (size_t i = 0, at = 0; i < width; i++) {
+        codes[i] = utf8_decode(shorter, &at);
+        costs[i + 1] = (int32_t)i + 1;
+    }
+    for (size_t at = 0; at < longer.size;) {
+        int32_t code = utf8_decode(longer, &at), diagonal = costs[0]++;
+        for (size_t i = 0; i < width; i++) {
+            int32_t substituted = diagonal + (code != codes[i]);
+            diagonal = costs[i + 1];
+            costs[i + 1] = MIN(substituted, MIN(costs[i], diagonal) + 1);
+        }
+    }
+    *out = costs[width];
+    return true;
+}
+SCALAR_LOOP_2(levenshtein_distance, i64, text, text)
+
+const ScalarDef unicode_functions[] = {
+    {"lower(varchar(x)) -> varchar(x)", lower_loop},
+    {"lower(char(x)) -> char(x)", lower_loop},
+    {"upper(varchar(x)) -> varchar(x)", upper_loop},
+    {"upper(char(x)) -> char(x)", upper_loop},
+    {"chr(bigint) -> varchar(1)", chr_loop, CAN_FAIL},
+    {"codepoint(varchar(1)) -> integer", codepoint_loop, CAN_FAIL},
+    {"translate(varchar(x), varchar(y), varchar(z)) -> varchar", translate_loop},
+    {"normalize(varchar(x)) -> varchar", normalize_composed_loop, CAN_FAIL},
+    {"normalize(varchar(x), varchar(y)) -> varchar", normalize_loop, CAN_FAIL},
+    {"to_utf8(varchar(x)) -> varbinary", share_values_loop, OWN_VALUES},
+    {"from_utf8(varbinary) -> varchar", from_utf8_loop},
+    {"from_utf8(varbinary, varchar(x)) -> varchar", from_utf8_with_text_loop, CAN_FAIL},
+    {"from_utf8(varbinary, bigint) -> varchar", from_utf8_with_code_loop, CAN_FAIL},
+    {"hamming_distance(varchar(x), varchar(y)) -> bigint", hamming_distance_loop, CAN_FAIL},
+    {"levenshtein_distance(varchar(x), varchar(y)) -> bigint", levenshtein_distance_loop, CAN_FAIL},
+    {0},
+};

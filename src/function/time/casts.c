@@ -1,0 +1,88 @@
+// function/time/casts.c: casts to, from and among dates, times, timestamps and intervals.
+#include "base/cpu.h"
+#include "function/time/common.h"
+
+// Comparisons make these casts implicitly, so they cannot fail: as in Trino, a date more than 292,000 years
+// away becomes the farthest timestamp.
+static bool convert(Call *call, int128 *out, int128 value) {
+    TypeKind from = call->function->argument_types[0]->kind, to = call->function->result->kind;
+    Moment moment = argument_moment(call, 0, value);
+    if (from == TYPE_TIME && to != TYPE_TIME)
+        moment.seconds += moment_local_days(query_start(call)) * SECONDS_PER_DAY;
+    if (to == TYPE_TIMESTAMP_TZ && from != TYPE_TIMESTAMP_TZ)
+        moment = moment_with_zone(moment, call->environment->zone);
+    moment_to_value(call->function->result, moment, out);
+    return true;
+}
+SCALAR_LOOP_1(convert, i128, i128)
+
+KERNEL static void days_to_micros(const int32_t *restrict days, int64_t *restrict micros, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        int64_t seconds = days[i] * SECONDS_PER_DAY;
+        micros[i] = MAX(-TIMESTAMP_MAX_SECONDS, MIN(seconds, TIMESTAMP_MAX_SECONDS)) * MICROS_PER_SECOND;
+    }
+}
+
+static bool date_to_micros_loop(Call *call, const Vector *const *args, Vector *out) {
+    days_to_micros(vector_to_layout(call->arena, args[0], LAYOUT_I32)->values, out->values, out->count);
+    return true;
+}
+
+static bool bind_convert(Binding *binding) {
+    const Type *from = binding->arguments[0], *to = binding->result;
+    if (from->kind == TYPE_DATE && type_holds_micros(to)) {
+        binding->loop = date_to_micros_loop;
+    } else if (from->kind == to->kind && from->layout == to->layout && from->precision <= to->precision) {
+        binding->loop = share_values_loop;
+        binding->flags |= OWN_VALUES;
+    }
+    return true;
+}
+
+static bool from_text(Call *call, int128 *out, Text text) {
+    const Type *type = call->function->result;
+    return datetime_parse(type, text, call->environment->zone, out) ||
+           fail_with(call->err, ERR_INVALID_CAST_ARGUMENT, "Value cannot be cast to %s: %.*s", type->name,
+                     QUOTED(text));
+}
+SCALAR_LOOP_1(from_text, i128, text)
+
+bool text_to_datetime_loop(Call *call, const Vector *const *args, Vector *out) {
+    return from_text_loop(call, args, out);
+}
+
+void datetime_format_plainly(TextBuffer *out, const Type *type, int128 value) {
+    size_t start = out->size;
+    datetime_format(out, type, value);
+    if (type->kind == TYPE_DATE &&
+        out->data[start] == '+') // only clients get a sign before a five-digit year
+        memmove(out->data + start, out->data + start + 1, out->size-- - start);
+}
+
+static bool to_text(Call *call, StrWriter *out, int128 value) {
+    TextBuffer *buffer = call_buffer(call);
+    datetime_format_plainly(buffer, call->function->argument_types[0], value);
+    if (buffer->size > (size_t)call->function->result->precision)
+        return fail_with(call->err, ERR_INVALID_CAST_ARGUMENT, "Value %s cannot be represented as %s",
+                         buffer->data, call->function->result->name);
+    return writer_append(out, buffer_text(buffer));
+}
+SCALAR_LOOP_1(to_text, text, i128)
+
+static bool bind_to_text(Binding *binding) {
+    if (binding->result->precision != UNBOUNDED_LENGTH)
+        binding->flags |= CAN_FAIL;
+    return true;
+}
+
+#define TIMESTAMPS (KIND(TIMESTAMP) | KIND(TIMESTAMP_TZ))
+#define MOMENTS (KIND(DATE) | KIND(TIME) | TIMESTAMPS)
+
+const CastDef datetime_casts[] = {
+    {TIMESTAMPS, KIND(DATE), timestamp_to_date_loop, OWN_VALUES},
+    {MOMENTS, TIMESTAMPS, convert_loop, 0, bind_convert},
+    {KIND(TIME) | TIMESTAMPS, KIND(TIME), convert_loop, 0, bind_convert},
+    {KIND(VARCHAR), MOMENTS, text_to_datetime_loop, CAN_FAIL},
+    {MOMENTS | KIND(INTERVAL_DAY) | KIND(INTERVAL_YEAR), KIND(VARCHAR), to_text_loop, 0, bind_to_text},
+    {0},
+};

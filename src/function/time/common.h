@@ -1,0 +1,44 @@
+// function/time/common.h: what the date and time functions share.
+#pragma once
+#include "function/compiled.h"
+#include "type/datetime.h"
+
+// For a "%.*s" in an error's message.
+#define QUOTED(text) (int)MIN((text).size, 200), (text).data
+
+static ALWAYS_INLINE Moment argument_moment(const Call *call, uint32_t index, int128 value) {
+    return moment_from_value(call->function->argument_types[index], value);
+}
+
+static inline bool fail_range(Call *call) {
+    return fail_argument(call, "The result is out of range for %s", call->function->result->name);
+}
+
+static inline MUST_USE bool return_moment(Call *call, int128 *out, Moment moment) {
+    return moment_to_value(call->function->result, moment, out) || fail_range(call);
+}
+
+static inline Moment query_start(const Call *call) {
+    return moment_from_micros(call->environment->start_us, call->environment->zone);
+}
+
+// The moment on another day, with the same time on the clock.
+static inline Moment moment_on_day(Moment moment, int64_t days) {
+    int64_t seconds = days * SECONDS_PER_DAY + floor_modulo(moment_local_seconds(moment), SECONDS_PER_DAY);
+    return moment_with_zone((Moment){seconds, moment.picos, ZONE_UTC}, moment.zone);
+}
+
+// An empty buffer that the call's rows use in turn. It occupies call->state.
+static inline TextBuffer *call_buffer(Call *call) {
+    if (!call->state)
+        call->state = arena_copy(call->lasting, &(TextBuffer){.arena = call->lasting}, sizeof(TextBuffer));
+    TextBuffer *buffer = call->state;
+    buffer->size = 0;
+    return buffer;
+}
+
+// Appends the value as a cast to varchar shows it.
+void datetime_format_plainly(TextBuffer *out, const Type *type, int128 value);
+
+// Casts that the function date() shares. The second is OWN_VALUES.
+ScalarLoop text_to_datetime_loop, timestamp_to_date_loop;

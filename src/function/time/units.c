@@ -1,0 +1,118 @@
+// function/time/units.c: date_trunc, date_add and date_diff.
+// Units below a day measure elapsed time; days and longer ones follow the zone's calendar.
+#include "function/time/common.h"
+
+// One of the three sizes is set.
+typedef struct Unit {
+    const char *name;
+    int64_t millis, days, months;
+} Unit;
+
+static const Unit units[] = {
+    {"millisecond", .millis = 1}, {"second", .millis = 1000}, {"minute", .millis = 60000},
+    {"hour", .millis = 3600000},  {"day", .days = 1},         {"week", .days = 7},
+    {"month", .months = 1},       {"quarter", .months = 3},   {"year", .months = 12},
+};
+
+static void *find_unit(Call *call, Arena *arena UNUSED, Text name, Text option UNUSED) {
+    const Type *type = call->function->argument_types[call->function->argument_count - 1];
+    for (const Unit *unit = units; unit < units + COUNT_OF(units); unit++)
+        if (text_is_word(name, unit->name) && type->kind != (unit->millis ? TYPE_DATE : TYPE_TIME))
+            return (void *)unit;
+    return fail_null(call->err, ERR_INVALID_FUNCTION_ARGUMENT, "'%.*s' is not a valid unit for %s",
+                     QUOTED(name), type->name);
+}
+
+static ALWAYS_INLINE int64_t truncate_days(int64_t days, const Unit *unit) {
+    if (!unit->months)
+        return unit->days == 1 ? days : days + 1 - day_of_week(days);
+    CivilDate date = civil_from_days(days);
+    if (unit->months == 1)
+        return days + 1 - date.day;
+    return days_from_civil(date.year, unit->months == 3 ? (date.month - 1) / 3 * 3 + 1 : 1, 1);
+}
+
+static bool date_trunc(Call *call, int128 *out, Text name, int128 value) {
+    const Unit *unit = call_compiled(call, find_unit, name, NO_OPTION);
+    TRY(unit);
+    Moment moment = argument_moment(call, 1, value);
+    if (!unit->millis) {
+        int64_t days = truncate_days(moment_local_days(moment), unit);
+        moment = moment_with_zone((Moment){.seconds = days * SECONDS_PER_DAY}, moment.zone);
+    } else if (unit->millis == 1) {
+        moment.picos -= moment.picos % PICOS_PER_MILLI;
+    } else {
+        uint32_t in_hour = (uint32_t)floor_modulo(moment_local_seconds(moment), 3600);
+        moment.seconds -= in_hour % (uint32_t)(unit->millis / 1000);
+        moment.picos = 0;
+    }
+    return return_moment(call, out, moment);
+}
+SCALAR_LOOP_2(date_trunc, i128, text, i128)
+
+static bool date_add(Call *call, int128 *out, Text name, int64_t count, int128 value) {
+    const Unit *unit = call_compiled(call, find_unit, name, NO_OPTION);
+    TRY(unit);
+    Moment moment = argument_moment(call, 2, value);
+    if (call->function->result->kind == TYPE_TIME)
+        count %= MILLIS_PER_DAY;
+    int64_t amount;
+    if (__builtin_mul_overflow(count, unit->millis + unit->days + unit->months, &amount) ||
+        (!unit->millis && (amount > UINT32_MAX || amount < -(int64_t)UINT32_MAX)))
+        return fail_range(call);
+    if (unit->millis) {
+        int64_t picos = moment.picos + floor_modulo(amount, 1000) * PICOS_PER_MILLI;
+        moment.seconds += floor_divide(amount, 1000) + picos / PICOS_PER_SECOND;
+        moment.picos = picos % PICOS_PER_SECOND;
+    } else if (amount != 0) {
+        int64_t days = moment_local_days(moment);
+        moment = moment_on_day(moment, unit->days ? days + amount : days_add_months(days, amount));
+    }
+    return return_moment(call, out, moment);
+}
+SCALAR_LOOP_3(date_add, i128, text, i64, i128)
+
+// The most months that can be added to the earlier of two local times, in milliseconds, without passing the
+// other.
+static int64_t months_between(int64_t early, int64_t late) {
+    int64_t start = floor_divide(early, MILLIS_PER_DAY);
+    CivilDate from = civil_from_days(start), to = civil_from_days(floor_divide(late, MILLIS_PER_DAY));
+    int64_t months = ((int64_t)to.year - from.year) * 12 + to.month - from.month;
+    return months - (early + (days_add_months(start, months) - start) * MILLIS_PER_DAY > late);
+}
+
+static bool date_diff(Call *call, int64_t *out, Text name, int128 first, int128 second) {
+    const Unit *unit = call_compiled(call, find_unit, name, NO_OPTION);
+    TRY(unit);
+    if (call->function->argument_types[1]->kind == TYPE_TIME) {
+        *out = (int64_t)(second - first) / (unit->millis * PICOS_PER_MILLI);
+        return true;
+    }
+    Moment a = argument_moment(call, 1, first), b = argument_moment(call, 2, second);
+    a.zone = b.zone = unit->millis ? ZONE_UTC : a.zone;
+    int64_t from = moment_local_seconds(a) * 1000 + a.picos / PICOS_PER_MILLI;
+    int64_t to = moment_local_seconds(b) * 1000 + b.picos / PICOS_PER_MILLI;
+    if (unit->months)
+        *out = (from <= to ? months_between(from, to) : -months_between(to, from)) / unit->months;
+    else if (unit->days == 1)
+        *out = (to - from) / MILLIS_PER_DAY; // a constant divisor, for the usual unit
+    else
+        *out = (to - from) / (unit->millis + unit->days * MILLIS_PER_DAY);
+    return true;
+}
+SCALAR_LOOP_3(date_diff, i64, text, i128, i128)
+
+// clang-format off
+#define UNIT_ROWS(type)                                                                \
+    {"date_trunc(varchar(x), " type ") -> " type, date_trunc_loop, CAN_FAIL},           \
+    {"date_add(varchar(x), bigint, " type ") -> " type, date_add_loop, CAN_FAIL},       \
+    {"date_diff(varchar(x), " type ", " type ") -> bigint", date_diff_loop, CAN_FAIL}
+// clang-format on
+
+const ScalarDef datetime_unit_functions[] = {
+    UNIT_ROWS("date"),
+    UNIT_ROWS("time(p)"),
+    UNIT_ROWS("timestamp(p)"),
+    UNIT_ROWS("timestamp(p) with time zone"),
+    {0},
+};
