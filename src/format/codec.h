@@ -1,0 +1,36 @@
+// format/codec.h: decompression of whole blocks whose size is known.
+#pragma once
+#include "base/arena.h"
+#include "format/snappy.h"
+
+typedef enum Codec {
+    CODEC_NONE,
+    CODEC_SNAPPY,
+    CODEC_GZIP,
+    CODEC_BROTLI,
+    CODEC_LZ4_HADOOP,
+    CODEC_LZ4,
+    CODEC_ZSTD
+} Codec;
+
+// One thread's working state for the codecs' libraries.
+typedef struct Codecs Codecs;
+Codecs *codecs_new(Arena *arena);
+
+// Bytes that may still be coming: only the first `ready_bytes` can be used until content_need() makes more.
+// They do not move, and are padded like a block.
+typedef struct Content {
+    const uint8_t *data;
+    size_t size_bytes, ready_bytes;
+    Snappy snappy;
+} Content;
+
+static inline Content content_of(const uint8_t *data, size_t size_bytes) {
+    return (Content){.data = data, .size_bytes = size_bytes, .ready_bytes = size_bytes};
+}
+
+// Decompresses padded `in`, which must outlast `out`, using `buffer`. It must come to exactly `out_bytes`.
+MUST_USE bool content_open(Content *out, Codecs *codecs, Codec codec, const uint8_t *in, size_t in_bytes,
+                           Block *buffer, size_t out_bytes, Error *err);
+// To ask for more than there is means that the file is damaged.
+MUST_USE bool content_need(Content *content, uint64_t size_bytes, Error *err);

@@ -1,0 +1,54 @@
+// storage/storage.h: files and folders behind one interface, whatever holds them.
+// A Storage may be used from any thread. Paths have `/` between their parts, and "" is where they start.
+#pragma once
+#include "base/text.h"
+
+typedef enum EntryKind { ENTRY_MISSING, ENTRY_FILE, ENTRY_FOLDER } EntryKind;
+
+// Links are followed. What is neither file nor folder, or cannot be examined, is a file that fails to open.
+typedef struct Entry {
+    const char *name;
+    EntryKind kind;
+    uint64_t identity; // of a folder: the same through every link to it
+} Entry;
+typedef LIST(Entry) Entries;
+
+// An open file, for one thread at a time.
+typedef struct File {
+    const char *path; // the caller's
+    uint64_t size_bytes;
+    uint64_t version; // changes when the file is rewritten or replaced
+    // Reads exactly `size_bytes`.
+    bool (*read)(struct File *file, uint64_t offset, size_t size_bytes, void *out, Error *err);
+} File;
+
+typedef struct Storage {
+    bool (*examine)(const struct Storage *storage, const char *path, Entry *out, Error *err);
+    // Sorted by name.
+    bool (*list)(const struct Storage *storage, const char *folder, Arena *arena, Entries *out, Error *err);
+    // The file closes when `arena` dies or is reset.
+    File *(*open)(const struct Storage *storage, const char *path, Arena *arena, Error *err);
+} Storage;
+
+// The local disk, with relative paths starting at the working directory.
+Storage *local_storage(Arena *arena);
+// The same, with paths starting at the folder `root`. One that leads out of it is PERMISSION_DENIED.
+MUST_USE Storage *local_storage_confined(Arena *arena, const char *root, Error *err);
+
+const char *path_join(Arena *arena, const char *folder, const char *name);
+const char *path_name(const char *path); // the last part
+// Whether a name is one that writers and desktops leave beside data, such as _SUCCESS or .part-0.crc.
+bool name_is_hidden(const char *name);
+
+// The paths that match, sorted and each once. `*`, `?` and `[…]` match within a part and `**` is any number
+// of folders; they pass over hidden names. A path that exists as it is spelled matches only itself.
+MUST_USE bool storage_glob(const Storage *storage, const char *pattern, Arena *arena, Entries *out,
+                           Error *err);
+
+// The folders that a walk has entered, innermost first, so that it does not follow a link in a circle.
+typedef struct Trail {
+    uint64_t identity;
+    const struct Trail *outer;
+} Trail;
+bool trail_contains(const Trail *trail, const Entry *folder);
+void entries_sort(Entries *entries);
