@@ -101,6 +101,15 @@ static bool operand_of(Arena *arena, const Vector *vector, int32_t digits, Opera
     return true;
 }
 
+// Only 32-bit division runs in vectors, which repays a pass that narrows.
+static Operand operand_narrowed(Arena *arena, Operand given, uint32_t count) {
+    if (given.layout == layout_for_bounds(given.bounds.min, given.bounds.max))
+        return given;
+    Operand narrow = {ARENA_RAW(arena, int32_t, count), LAYOUT_I32, given.bounds};
+    dense_linear(given, 1, 0, narrow, count);
+    return narrow;
+}
+
 // False, with no error, when the rows have to be checked.
 static bool compute_dense(Operation operation, Call *call, const Vector *const *args, Vector *out) {
     Rescale rescale = rescale_for(operation, call->function);
@@ -112,14 +121,18 @@ static bool compute_dense(Operation operation, Call *call, const Vector *const *
     // A decimal overflows only at 38 digits, though loose bounds may pass a smaller precision.
     const Type *type = call->function->result;
     Range range = range_of_result(operation, left.bounds, right.bounds), limit = range_of_type(type);
-    TRY(operand_for_range(range, &result) && result.layout <= type->layout);
+    bool fits_64 = operand_for_range(range, &result);
+    TRY((fits_64 || operation == MULTIPLY) && result.layout <= type->layout);
     TRY(type->kind == TYPE_DECIMAL || (range.min >= limit.min && range.max <= limit.max));
     result.values = arena_alloc_raw(call->arena, out->count * layout_size(result.layout));
 
     Operand flat = left.values ? left : right;
     int64_t constant = left.values ? right.bounds.min : left.bounds.min;
     if (operation == DIVIDE || operation == DIVIDE_ROUNDED || operation == MODULUS)
-        TRY(dense_divide(operation, left, right, out->nulls, result, out->count));
+        TRY(dense_divide(operation, operand_narrowed(call->arena, left, out->count),
+                         operand_narrowed(call->arena, right, out->count), out->nulls, result, out->count));
+    else if (!fits_64)
+        dense_multiply_wide(left, right, result.values, out->count);
     else if (left.values && right.values)
         dense_combine(operation, left, right, result, out->count);
     else if (operation == MULTIPLY)
@@ -130,13 +143,17 @@ static bool compute_dense(Operation operation, Call *call, const Vector *const *
         dense_linear(flat, 1, operation == SUBTRACT ? -constant : constant, result, out->count);
     out->values = result.values;
     out->layout = result.layout;
-    out->has_bounds = true;
+    out->has_bounds = fits_64;
     out->bounds = result.bounds;
     return true;
 }
 
 // These give false when 128 bits do not hold the result.
 static ALWAYS_INLINE bool multiply_exact(int128 a, int128 b, int128 *product) {
+    if (LIKELY(a == (int64_t)a && b == (int64_t)b)) {
+        *product = (int128)(int64_t)a * (int64_t)b;
+        return true;
+    }
     return !__builtin_mul_overflow(a, b, product);
 }
 

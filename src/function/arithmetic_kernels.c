@@ -83,6 +83,11 @@ static ALWAYS_INLINE int64_t operand_at(Operand operand, size_t i) {
                                           : ((const int64_t *)operand.values)[i];
 }
 
+void dense_multiply_wide(Operand left, Operand right, int128 *out, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        out[i] = (int128)operand_at(left, i) * operand_at(right, i);
+}
+
 // Doubles divide in vectors, and their 53 bits keep a 32-bit quotient on the right side of every half.
 static ALWAYS_INLINE void divide_32(Operation operation, const int32_t *left, const int32_t *right,
                                     int32_t constant, int32_t *restrict out, size_t count) {
@@ -134,8 +139,10 @@ KERNEL bool dense_divide(Operation operation, Operand left, Operand right, const
     if (left.values && left.layout == LAYOUT_I32 && left.bounds.min > INT32_MIN &&
         right.layout == LAYOUT_I32 && out.layout == LAYOUT_I32)
         divide_32(operation, left.values, right.values, (int32_t)right.bounds.min, out.values, count);
+    else if (operation == MODULUS)
+        divide_64(MODULUS, left, right, out, count);
     else
-        divide_64(operation, left, right, out, count);
+        divide_64(operation == DIVIDE ? DIVIDE : DIVIDE_ROUNDED, left, right, out, count);
     return true;
 }
 

@@ -14,6 +14,8 @@ typedef struct Operand {
 
 // in * factor + offset, which is every sum, difference and product with a constant. `in` is not constant.
 void dense_linear(Operand in, int64_t factor, int64_t offset, Operand out, size_t count);
+// Products in 128 bits. They are at most 2^126, and so within 38 digits.
+void dense_multiply_wide(Operand left, Operand right, int128 *out, size_t count);
 // ADD, SUBTRACT or MULTIPLY; neither operand is constant.
 void dense_combine(Operation operation, Operand left, Operand right, Operand out, size_t count);
 // DIVIDE, DIVIDE_ROUNDED or MODULUS. False if a row that is not null divides by zero.

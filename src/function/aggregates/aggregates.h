@@ -5,16 +5,23 @@
 #pragma once
 #include "function/aggregate.h"
 
-enum { FEW_GROUPS = 64, LANES = 8 };
+enum { VERY_FEW_GROUPS = 8, FEW_GROUPS = 64, LANES = 8 };
 
 // Whether the rows repay clearing and folding the lanes.
 static inline bool suits_lanes(const Accumulator *accumulator, uint32_t count) {
     return accumulator->group_count <= FEW_GROUPS && count >= 4 * FEW_GROUPS;
 }
 
+// All ones for a row that is not null, and zero for one that is. Takes NULL.
+static ALWAYS_INLINE int64_t row_mask(const uint8_t *nulls, size_t row) {
+    return nulls ? (int64_t)nulls[row] - 1 : -1;
+}
+
 // count.c. Intermediate: the count.
 extern const AggregateOps count_ops, count_if_ops;
 uint32_t count_not_null(const uint8_t *nulls, uint32_t count); // takes NULL
+// Adds to the counts of up to VERY_FEW_GROUPS groups.
+void count_very_few(int64_t *counts, uint32_t group_count, const uint32_t *groups, size_t count);
 
 // exact_sum.c. Intermediates: the sum in 128 bits, or null; for an average the count; for a decimal of
 // more than 18 digits ("long"), the carry.

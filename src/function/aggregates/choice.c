@@ -37,9 +37,9 @@ static ALWAYS_INLINE bool row_wins(Wanted wanted, const Slot *slot, const Vector
         double number = load_double(keys->layout, keys->values, row);
         return !isnan(number) && !(wanted * number <= wanted * slot->number);
     }
-    int ignored_bits = keys->type->kind == TYPE_TIMESTAMP_TZ ? ZONE_BITS : 0;
-    int128 integer = load_integer(keys->layout, keys->values, row) >> ignored_bits,
-           kept = slot->integer >> ignored_bits;
+    int128 integer = load_integer(keys->layout, keys->values, row), kept = slot->integer;
+    if (keys->type->kind == TYPE_TIMESTAMP_TZ && integer >> ZONE_BITS == kept >> ZONE_BITS)
+        return false;
     return wanted == LEAST ? integer < kept : integer > kept;
 }
 

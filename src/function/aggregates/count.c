@@ -10,14 +10,17 @@ KERNEL uint32_t count_not_null(const uint8_t *nulls, uint32_t count) {
     return count - null_count;
 }
 
-// Up to eight counters are the bytes of one word, which makes a loop that vectorises.
-static ALWAYS_INLINE void count_in_bytes(int64_t *counts, uint32_t group_count, const uint32_t *groups,
-                                         const uint8_t *skip, size_t count) {
-    enum { BLOCK_ROWS = 192 }; // whole vectors, and fewer than a byte can count
+// The counters are the bytes of two words, which makes a loop that vectorises.
+KERNEL void count_very_few(int64_t *counts, uint32_t group_count, const uint32_t *groups, size_t count) {
+    enum { BLOCK_ROWS = 240 }; // whole vectors, and fewer than a byte can count
     for (size_t first = 0; first < count; first += BLOCK_ROWS) {
-        uint64_t bytes = 0;
-        for (size_t i = first, end = MIN(count, first + BLOCK_ROWS); i < end; i++)
-            bytes += (uint64_t)(skip ? skip[i] ^ 1 : 1) << (groups[i] * 8);
+        uint32_t both = 0, upper = 0;
+        for (size_t i = first, end = MIN(count, first + BLOCK_ROWS); i < end; i++) {
+            uint32_t one = 1u << (groups[i] * 8 % 32);
+            both += one;
+            upper += (int32_t)groups[i] >= 4 ? one : 0;
+        }
+        uint64_t bytes = (uint64_t)upper << 32 | (both - upper);
         for (uint32_t group = 0; group < group_count; group++, bytes >>= 8)
             counts[group] += bytes & 0xff;
     }
@@ -27,8 +30,8 @@ static ALWAYS_INLINE void count_grouped(Accumulator *accumulator, const uint32_t
                                         uint32_t count) {
     int64_t *counts = accumulator->states;
     uint32_t group_count = accumulator->group_count;
-    if (group_count <= 8) {
-        count_in_bytes(counts, group_count, groups, skip, count);
+    if (group_count <= VERY_FEW_GROUPS && !skip) {
+        count_very_few(counts, group_count, groups, count);
         return;
     }
     size_t row = 0;
@@ -45,8 +48,8 @@ static ALWAYS_INLINE void count_grouped(Accumulator *accumulator, const uint32_t
         counts[groups[row]] += skip ? skip[row] ^ 1 : 1;
 }
 
-KERNEL static void count_rows(Accumulator *accumulator, const uint32_t *groups, const uint8_t *skip,
-                              uint32_t count) {
+static void count_rows(Accumulator *accumulator, const uint32_t *groups, const uint8_t *skip,
+                       uint32_t count) {
     if (accumulator->group_count == 1)
         *(int64_t *)accumulator->states += count_not_null(skip, count);
     else if (skip)

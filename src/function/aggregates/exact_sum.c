@@ -1,131 +1,70 @@
 // function/aggregates/exact_sum.c: sum and avg of integers, decimals and intervals.
 // Sums run wider than any count of rows can overflow, and only the final value is checked, so the order of
 // the rows never decides whether a query fails.
-#include "base/cpu.h"
-#include "function/aggregates/aggregates.h"
+#include "function/aggregates/page_sums.h"
 #include "function/integer_writer.h"
 #include "function/wide.h"
 #include "type/decimal.h"
 
-// The total is sum + carry * 2^128. A state is as much of this as its shape needs.
-typedef struct __attribute__((packed, aligned(8))) Total {
+// Stands for sum + carry * 2^128.
+typedef struct Total {
     int128 sum;
     int64_t count, carry;
 } Total;
 
+// A total in words, which compilers add to better than to an int128. A state is as many as its shape needs.
+typedef struct State {
+    uint64_t low;
+    int64_t high, count, carry;
+} State;
+
 // Named for their sizes in bytes. SUM_16 has no count: it is zero until a row comes, then 2 * sum + 1.
 typedef enum Shape { SUM_16 = 16, COUNTED_24 = 24, CARRIED_32 = 32 } Shape;
-static_assert(sizeof(Total) == CARRIED_32, "a shape is its size");
+static_assert(sizeof(State) == CARRIED_32, "a shape is its size");
 
 static Shape shape_of(const Accumulator *accumulator) {
     return (Shape)accumulator->aggregate->ops->state_bytes;
 }
 
-static ALWAYS_INLINE Total *state_at(Shape shape, void *states, size_t group) {
-    return (Total *)((char *)states + group * shape);
+static ALWAYS_INLINE State *state_at(Shape shape, void *states, size_t group) {
+    return (State *)((char *)states + group * shape);
 }
 
-// `sum` is zero if `rows` is.
-static ALWAYS_INLINE void state_add(Shape shape, Total *state, int128 sum, int64_t rows) {
-    if (shape == SUM_16) {
-        state->sum = (state->sum + 2 * sum) | (rows != 0);
-        return;
-    }
-    int128 total;
-    if (UNLIKELY(__builtin_add_overflow(state->sum, sum, &total)) && shape == CARRIED_32)
-        state->carry += sum < 0 ? -1 : 1;
-    state->sum = total;
-    state->count += rows;
+// The sum's two words are zero if `rows` is.
+static ALWAYS_INLINE void add_words(Shape shape, State *state, uint64_t low, int64_t high, int64_t rows) {
+    int64_t before = state->high;
+    uint64_t total_low;
+    state->high += high + __builtin_add_overflow(state->low, low, &total_low);
+    state->low = total_low | (shape == SUM_16 && rows);
+    if (shape != SUM_16)
+        state->count += rows;
+    if (shape == CARRIED_32 && UNLIKELY(((before ^ state->high) & (high ^ state->high)) < 0))
+        state->carry += high < 0 ? -1 : 1;
+}
+
+static ALWAYS_INLINE void state_add(Shape shape, State *state, int128 sum, int64_t rows) {
+    sum *= shape == SUM_16 ? 2 : 1;
+    add_words(shape, state, (uint64_t)sum, (int64_t)(sum >> 64), rows);
 }
 
 // The count tells only whether it is zero, unless the aggregate is an average.
-static ALWAYS_INLINE Total state_read(Shape shape, const Total *state) {
+static ALWAYS_INLINE Total state_read(Shape shape, const State *state) {
+    int128 sum = (int128)((uint128)state->high << 64 | state->low);
     if (shape == SUM_16)
-        return (Total){state->sum >> 1, (int64_t)state->sum & 1, 0};
-    return (Total){state->sum, state->count, shape == CARRIED_32 ? state->carry : 0};
-}
-
-// All ones for a row that is not null.
-static ALWAYS_INLINE int64_t row_mask(const uint8_t *nulls, size_t row) {
-    return nulls ? (int64_t)nulls[row] - 1 : -1;
-}
-
-// The halves of 64-bit values are added apart, and unsigned, which vectorises and cannot overflow.
-static ALWAYS_INLINE int128 reduce_as(Layout layout, const void *values, const uint8_t *nulls, size_t count) {
-    uint64_t low = 0, high = 0;
-    for (size_t i = 0; i < count; i++) {
-        uint64_t value = (uint64_t)(load_i64(layout, values, i) & row_mask(nulls, i));
-        low += layout == LAYOUT_I32 ? value : (uint32_t)value;
-        high += (value ^ 1ull << 63) >> 32;
-    }
-    return layout == LAYOUT_I32 ? (int64_t)low
-                                : (int128)(((uint128)high << 32) + low - ((uint128)count << 63));
-}
-
-KERNEL static int128 reduce(Layout layout, const void *values, const uint8_t *nulls, size_t count) {
-    if (layout == LAYOUT_I32)
-        return nulls ? reduce_as(LAYOUT_I32, values, nulls, count)
-                     : reduce_as(LAYOUT_I32, values, NULL, count);
-    return nulls ? reduce_as(LAYOUT_I64, values, nulls, count) : reduce_as(LAYOUT_I64, values, NULL, count);
-}
-
-// A lane's word counts rows in its top bits, and sums their distances from the least value in the rest, so a
-// row costs one addition to memory.
-enum {
-    LANE_ROW_BITS = 8,
-    LANE_SUM_BITS = 64 - (LANE_ROW_BITS + 1),
-    LANE_VALUE_BITS = LANE_SUM_BITS - LANE_ROW_BITS
-};
-typedef uint64_t Lanes[LANES][FEW_GROUPS];
-
-static ALWAYS_INLINE void fill_lanes(Lanes lanes, const uint32_t *groups, Layout layout, const void *values,
-                                     const uint8_t *nulls, uint64_t bias, size_t first, size_t end) {
-    for (size_t row = first; row < end; row += LANES)
-        for (size_t lane = 0; lane < LANES; lane++)
-            lanes[lane][groups[row + lane]] += ((uint64_t)load_i64(layout, values, row + lane) + bias) &
-                                               (uint64_t)row_mask(nulls, row + lane);
-}
-
-// Returns how many of the rows it added.
-static size_t add_by_lanes(Accumulator *accumulator, const uint32_t *groups, const Vector *input,
-                           size_t count) {
-    Bounds bounds = vector_bounds(input);
-    if (((uint64_t)bounds.max - (uint64_t)bounds.min) >> LANE_VALUE_BITS)
-        return 0;
-    uint64_t one_row = 1ull << LANE_SUM_BITS, bias = one_row - (uint64_t)bounds.min;
-    Shape shape = shape_of(accumulator);
-    count -= count % LANES;
-    for (size_t first = 0, end; first < count; first = end) {
-        end = MIN(count, first + (LANES << LANE_ROW_BITS));
-        Lanes lanes = {0};
-        if (input->layout == LAYOUT_I32 && input->nulls)
-            fill_lanes(lanes, groups, LAYOUT_I32, input->values, input->nulls, bias, first, end);
-        else if (input->layout == LAYOUT_I32)
-            fill_lanes(lanes, groups, LAYOUT_I32, input->values, NULL, bias, first, end);
-        else if (input->nulls)
-            fill_lanes(lanes, groups, LAYOUT_I64, input->values, input->nulls, bias, first, end);
-        else
-            fill_lanes(lanes, groups, LAYOUT_I64, input->values, NULL, bias, first, end);
-        for (size_t group = 0; group < accumulator->group_count; group++) {
-            int64_t sum = 0, rows = 0;
-            for (size_t lane = 0; lane < LANES; lane++) {
-                sum += (int64_t)(lanes[lane][group] % one_row);
-                rows += (int64_t)(lanes[lane][group] / one_row);
-            }
-            state_add(shape, state_at(shape, accumulator->states, group), sum + (int128)rows * bounds.min,
-                      rows);
-        }
-    }
-    return count;
+        return (Total){sum >> 1, (int64_t)(state->low & 1), 0};
+    return (Total){sum, state->count, shape == CARRIED_32 ? state->carry : 0};
 }
 
 static ALWAYS_INLINE void scatter(Shape shape, void *states, const uint32_t *groups, Layout layout,
                                   const void *values, const uint8_t *nulls, size_t first, size_t end) {
     for (size_t row = first; row < end; row++) {
         int64_t mask = row_mask(nulls, row);
-        int128 value = layout == LAYOUT_I128 ? load_integer(layout, values, row) & mask
-                                             : load_i64(layout, values, row) & mask;
-        state_add(shape, state_at(shape, states, groups[row]), value, -mask);
+        State *state = state_at(shape, states, groups[row]);
+        int64_t value = load_i64(layout, values, row) & mask;
+        if (layout == LAYOUT_I128)
+            state_add(shape, state, load_integer(layout, values, row) & mask, -mask);
+        else
+            add_words(shape, state, (uint64_t)value << (shape == SUM_16), value >> 63, -mask);
     }
 }
 
@@ -154,12 +93,14 @@ static bool add(Accumulator *accumulator, const uint32_t *groups, const Vector *
     Shape shape = shape_of(accumulator);
     size_t done = 0;
     if (input->layout != LAYOUT_I128 && accumulator->group_count == 1) {
-        state_add(shape, states, reduce(input->layout, input->values, input->nulls, count),
-                  count_not_null(input->nulls, count));
+        state_add(shape, states, sum_one_group(input, count), count_not_null(input->nulls, count));
         return true;
     }
+    PageSums page;
     if (input->layout != LAYOUT_I128 && suits_lanes(accumulator, count))
-        done = add_by_lanes(accumulator, groups, input, count);
+        done = sum_few_groups(&page, accumulator->group_count, groups, input, count);
+    for (size_t group = 0; done && group < accumulator->group_count; group++)
+        state_add(shape, state_at(shape, states, group), page.sums[group], page.counts[group]);
     switch (shape) {
     case SUM_16: scatter_for_layout(SUM_16, states, groups, input, done, count); break;
     case COUNTED_24: scatter_for_layout(COUNTED_24, states, groups, input, done, count); break;
@@ -198,7 +139,7 @@ static Vector *extract_field(Accumulator *accumulator, uint32_t first, uint32_t 
     Shape shape = shape_of(accumulator);
     IntegerWriter writer = integers_new(accumulator->scratch, &type_bigint, count);
     for (uint32_t i = 0; i < count; i++) {
-        const Total *state = state_at(shape, accumulator->states, (size_t)first + i);
+        const State *state = state_at(shape, accumulator->states, (size_t)first + i);
         integers_put(&writer, i, is_carry ? state->carry : state->count);
     }
     return integers_end(&writer);

@@ -29,7 +29,7 @@ static ALWAYS_INLINE double value_at(const double *values, const uint8_t *nulls,
         double number;
         int64_t bits;
     } value = {values[row]};
-    value.bits &= nulls ? (int64_t)nulls[row] - 1 : -1;
+    value.bits &= row_mask(nulls, row);
     return value.number;
 }
 

@@ -8,16 +8,40 @@
 // A state is these doubles; with one argument only the first three. Two arguments come as (y, x).
 enum { COUNT, MEAN_Y, YY, MEAN_X, XX, XY, PAIR_FIELDS, SINGLE_FIELDS = MEAN_X };
 
+static void merge_state(size_t fields, double *state, const double *other) {
+    if (other[COUNT] == 0)
+        return;
+    if (state[COUNT] == 0) {
+        memcpy(state, other, fields * sizeof(double));
+        return;
+    }
+    double share = other[COUNT] / (state[COUNT] + other[COUNT]), weight = state[COUNT] * share;
+    double step_y = other[MEAN_Y] - state[MEAN_Y];
+    state[COUNT] += other[COUNT];
+    state[MEAN_Y] += step_y * share;
+    state[YY] += other[YY] + step_y * step_y * weight;
+    if (fields == PAIR_FIELDS) {
+        double step_x = other[MEAN_X] - state[MEAN_X];
+        state[MEAN_X] += step_x * share;
+        state[XX] += other[XX] + step_x * step_x * weight;
+        state[XY] += other[XY] + step_x * step_y * weight;
+    }
+}
+
 static ALWAYS_INLINE bool add(size_t fields, Accumulator *accumulator, const uint32_t *groups,
                               const Vector *const *inputs, uint32_t count) {
     bool is_pair = fields == PAIR_FIELDS;
     const uint8_t *nulls = vectors_any_null(accumulator->scratch, inputs, 1 + is_pair, count);
     const double *y = values_as_doubles(accumulator->scratch, inputs[0], count);
     const double *x = is_pair ? values_as_doubles(accumulator->scratch, inputs[1], count) : NULL;
+    size_t lanes = suits_lanes(accumulator, count) && accumulator->group_count <= VERY_FEW_GROUPS ? LANES : 1;
+    double *states = lanes == 1
+                         ? accumulator->states
+                         : ARENA_ARRAY(accumulator->scratch, double, accumulator->group_count *lanes *fields);
     for (size_t row = 0; row < count; row++) {
         if (nulls && nulls[row])
             continue;
-        double *state = (double *)accumulator->states + groups[row] * fields;
+        double *state = states + (groups[row] * lanes + (row & (lanes - 1))) * fields;
         double rows = ++state[COUNT], step_y = y[row] - state[MEAN_Y];
         state[MEAN_Y] += step_y / rows;
         state[YY] += step_y * (y[row] - state[MEAN_Y]);
@@ -28,6 +52,8 @@ static ALWAYS_INLINE bool add(size_t fields, Accumulator *accumulator, const uin
             state[XY] += step_x * (y[row] - state[MEAN_Y]);
         }
     }
+    for (size_t i = 0; lanes > 1 && i < accumulator->group_count * lanes; i++)
+        merge_state(fields, (double *)accumulator->states + i / LANES * fields, states + i * fields);
     return true;
 }
 
@@ -45,26 +71,10 @@ static bool merge(Accumulator *accumulator, const uint32_t *groups, const Vector
                   uint32_t count) {
     size_t fields = accumulator->aggregate->intermediate_count;
     for (size_t row = 0; row < count; row++) {
-        double *state = (double *)accumulator->states + groups[row] * fields, other[PAIR_FIELDS] = {0};
+        double other[PAIR_FIELDS] = {0};
         for (size_t field = 0; field < fields; field++)
             other[field] = ((const double *)inputs[field]->values)[row];
-        if (state[COUNT] == 0) {
-            memcpy(state, other, fields * sizeof(double));
-            continue;
-        }
-        if (other[COUNT] == 0)
-            continue;
-        double share = other[COUNT] / (state[COUNT] + other[COUNT]), weight = state[COUNT] * share;
-        double step_y = other[MEAN_Y] - state[MEAN_Y];
-        state[COUNT] += other[COUNT];
-        state[MEAN_Y] += step_y * share;
-        state[YY] += other[YY] + step_y * step_y * weight;
-        if (fields == PAIR_FIELDS) {
-            double step_x = other[MEAN_X] - state[MEAN_X];
-            state[MEAN_X] += step_x * share;
-            state[XX] += other[XX] + step_x * step_x * weight;
-            state[XY] += other[XY] + step_x * step_y * weight;
-        }
+        merge_state(fields, (double *)accumulator->states + groups[row] * fields, other);
     }
     return true;
 }

@@ -1,6 +1,7 @@
 // function/aggregates/word.c: aggregates that keep one value of up to 64 bits: min, max, any_value and the
 // bitwise ones. Values become unsigned keys for which zero is neutral, and flipping a key's bits turns max
 // into min and OR into AND, so the same loops serve both.
+#include "base/cpu.h"
 #include "function/aggregates/aggregates.h"
 #include "function/integer_writer.h"
 
@@ -44,19 +45,23 @@ static ALWAYS_INLINE void add_rows(Fold fold, uint64_t flip, Accumulator *accumu
         for (size_t row = 0; row < count; row++)
             if (!(nulls && nulls[row]) && !words[groups[row]].seen)
                 words[groups[row]] = (Word){key_of(layout, values, row, flip), true};
+    } else if (accumulator->group_count == 1) {
+        uint64_t key = words->key;
+        for (size_t row = 0; row < count; row++)
+            key = fold_keys(fold, key, key_of(layout, values, row, flip) & (uint64_t)row_mask(nulls, row));
+        *words = (Word){key, words->seen || count_not_null(nulls, count)};
     } else if (accumulator->group_count <= 16 * FEW_GROUPS) {
         // States soon stop changing, and rows that store nothing do not wait for each other.
-#pragma GCC unroll 4
         for (size_t row = 0; row < count; row++) {
             Word *word = &words[groups[row]];
-            uint64_t key = key_of(layout, values, row, flip) & (nulls ? nulls[row] - 1ull : UINT64_MAX);
+            uint64_t key = key_of(layout, values, row, flip) & (uint64_t)row_mask(nulls, row);
             if (UNLIKELY(fold == UNION ? key & ~word->key : key > word->key) || UNLIKELY(!word->seen))
                 *word = (Word){fold_keys(fold, word->key, key), word->seen | !(nulls && nulls[row])};
         }
     } else {
         for (size_t row = 0; row < count; row++) {
             Word *word = &words[groups[row]];
-            uint64_t key = key_of(layout, values, row, flip) & (nulls ? nulls[row] - 1ull : UINT64_MAX);
+            uint64_t key = key_of(layout, values, row, flip) & (uint64_t)row_mask(nulls, row);
             word->key = fold_keys(fold, word->key, key);
             word->seen = nulls ? word->seen | (nulls[row] ^ 1) : true;
         }
@@ -84,15 +89,14 @@ static void add_bounds(Word *word, uint64_t flip, const Vector *input, uint32_t 
     if (word->seen && input->has_bounds &&
         ((uint64_t)(is_min ? input->bounds.min : input->bounds.max) ^ flip) <= word->key)
         return;
-    if (count_not_null(input->nulls, count) == 0)
-        return;
     Bounds bounds = vector_bounds(&measured);
     *word = (Word){fold_keys(GREATEST, word->key, (uint64_t)(is_min ? bounds.min : bounds.max) ^ flip), true};
 }
 
-static void add_greatest(uint64_t flip, Accumulator *accumulator, const uint32_t *groups, const Vector *input,
-                         uint32_t count) {
-    if (accumulator->group_count == 1 && (input->layout == LAYOUT_I32 || input->layout == LAYOUT_I64))
+KERNEL static void add_greatest(uint64_t flip, Accumulator *accumulator, const uint32_t *groups,
+                                const Vector *input, uint32_t count) {
+    if (accumulator->group_count == 1 && count > 0 && !input->nulls &&
+        (input->layout == LAYOUT_I32 || input->layout == LAYOUT_I64))
         add_bounds(accumulator->states, flip, input, count);
     else if (input->nulls)
         greatest_for_layout(flip, accumulator, groups, input, input->nulls, count);
