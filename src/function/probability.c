@@ -3,15 +3,13 @@
 
 #include <math.h>
 
-static double standard_normal_cdf(double z) { return erfc(-z * M_SQRT1_2) / 2; }
-
 static bool check_deviation(Call *call, double deviation) {
     return deviation > 0 || fail_argument(call, "The standard deviation must be greater than 0");
 }
 
 static bool normal_cdf(Call *call, double *out, double mean, double deviation, double value) {
     TRY(check_deviation(call, deviation));
-    *out = standard_normal_cdf((value - mean) / deviation);
+    *out = (1 + erf((value - mean) / (deviation * M_SQRT2))) / 2;
     return true;
 }
 SCALAR_LOOP_3(normal_cdf, f64, f64, f64, f64)
@@ -23,7 +21,7 @@ static bool inverse_normal_cdf(Call *call, double *out, double mean, double devi
     // Newton's method on the logarithm of the lower tail, which is concave: from this start, it only rises.
     double tail = MIN(p, 1 - p), z = -sqrt(-2 * log(2 * tail));
     for (int i = 0; i < 8; i++) {
-        double area = standard_normal_cdf(z), density = exp(-z * z / 2) / sqrt(2 * M_PI);
+        double area = erfc(-z * M_SQRT1_2) / 2, density = exp(-z * z / 2) / sqrt(2 * M_PI);
         if (area > 0 && density > 0)
             z -= log(area / tail) * area / density;
     }

@@ -2,6 +2,7 @@
 // The tables are searched and their signatures read on each call, so there is no start-up work and no state.
 #include "function/adapter.h"
 #include "function/signature.h"
+#include "function/unsupported.h"
 
 static const ScalarDef *const scalar_tables[] = {
     arithmetic_functions, datetime_operators,       like_functions,          string_functions,
@@ -15,7 +16,7 @@ static const CastDef *const cast_tables[] = {number_casts, text_casts, datetime_
 
 #define FOR_EACH_ROW(row, tables, field)                      \
     for (size_t table = 0; table < COUNT_OF(tables); table++) \
-        for (__typeof__(**(tables)) *row = (tables)[table]; row && row->field; row++)
+        for (__typeof__(**(tables)) *row = (tables)[table]; row->field; row++)
 
 static const struct {
     const char *alias, *name;
@@ -25,9 +26,6 @@ static const struct {
     const char *name, *symbol;
 } operators[] = {{"$add", "+"},     {"$subtract", "-"}, {"$multiply", "*"}, {"$divide", "/"},
                  {"$modulus", "%"}, {"$negate", "-"},   {"$like", "LIKE"}};
-
-// Trino has these; a name that a table defines is never looked up here.
-static const char unsupported_names[] = " UNSUPPORTED ";
 
 enum { MAX_OVERLOADS = 48 };
 
@@ -121,8 +119,7 @@ static void *fail_search(const Search *search) {
                              call->count == 1 ? operators[i].symbol : "",
                              given_names(call, string_format(call->arena, " %s ", operators[i].symbol)));
     if (search->signature_count == 0) {
-        if (!strchr(search->name, ' ') &&
-            strstr(unsupported_names, string_format(call->arena, " %s ", search->name)))
+        if (function_is_unsupported(search->name))
             return fail_null(call->err, ERR_NOT_SUPPORTED, "Function '%s' is not supported", search->name);
         return fail_null(call->err, ERR_FUNCTION_NOT_FOUND, "Function '%s' not registered", search->name);
     }

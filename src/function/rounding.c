@@ -50,11 +50,6 @@ static bool ceil_decimal(Call *call, int128 *out, int128 value) {
 }
 SCALAR_LOOP_1(ceil_decimal, i128, i128)
 
-static bool round_decimal(Call *call, int128 *out, int128 value) {
-    return decimal_rescale(value, -operand_of(call)->scale, out);
-}
-SCALAR_LOOP_1(round_decimal, i128, i128)
-
 // The power of ten whose multiples have `places` decimal places; zero if it is beyond every decimal.
 static int128 unit_for_places(const Call *call, int64_t places) {
     int64_t dropped = MAX(operand_of(call)->scale - places, 0);
@@ -101,6 +96,17 @@ static bool bind_whole(Binding *binding) {
     return true;
 }
 
+// A cast rounds in just this way.
+static bool bind_rounded(Binding *binding) {
+    bind_whole(binding);
+    const Function *cast =
+        function_resolve_cast(binding->arena, binding->arguments[0], binding->result, binding->err);
+    TRY(cast);
+    binding->loop = cast->loop;
+    binding->flags = cast->flags;
+    return true;
+}
+
 static bool bind_truncated(Binding *binding) {
     const Type *type = binding->arguments[0];
     binding->result = type_decimal(binding->arena, MAX(type->precision - type->scale, 1), 0);
@@ -141,7 +147,7 @@ const ScalarDef rounding_functions[] = {
     {"sign(decimal(p,s)) -> decimal(1,0)", sign_exact_loop},
     {"ceil(decimal(p,s)) -> decimal(rp,0)", ceil_decimal_loop, 0, bind_whole},
     {"floor(decimal(p,s)) -> decimal(rp,0)", floor_decimal_loop, 0, bind_whole},
-    {"round(decimal(p,s)) -> decimal(rp,0)", round_decimal_loop, 0, bind_whole},
+    {"round(decimal(p,s)) -> decimal(rp,0)", NULL, 0, bind_rounded},
     {"round(decimal(p,s), integer) -> decimal(rp,s)", round_exact_to_loop, 0, bind_places},
     {"truncate(decimal(p,s)) -> decimal(rp,0)", truncate_decimal_loop, 0, bind_truncated},
     {"truncate(decimal(p,s), integer) -> decimal(p,s)", truncate_decimal_to_loop},

@@ -1,6 +1,7 @@
 // The function tables: every signature is well formed, and a call of its own types finds it.
 #include "function/registry.h"
 #include "function/signature.h"
+#include "function/unsupported.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -17,6 +18,8 @@ static const Type *example_of(Arena *arena, const Parameter *parameter) {
 
 static void check_signature(Arena *arena, const char *text, bool is_aggregate) {
     const char *name = text_to_string(arena, (Text){text, strcspn(text, "(")});
+    if (function_is_unsupported(name))
+        fail_msg("%s is built, yet listed as unsupported", name);
     Signature signature;
     signature_parse(arena, text, &signature);
     const Type *types[MAX_PARAMETERS + 1];
@@ -42,7 +45,7 @@ static void every_signature_resolves(void **state UNUSED) {
                         line.is_aggregate);
     const ScalarDef *const operators[] = {arithmetic_functions, datetime_operators, like_functions};
     for (size_t i = 0; i < COUNT_OF(operators); i++)
-        for (const ScalarDef *row = operators[i]; row && row->signature; row++)
+        for (const ScalarDef *row = operators[i]; row->signature; row++)
             check_signature(arena, row->signature, false);
     arena_destroy(arena);
 }

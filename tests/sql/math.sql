@@ -1,0 +1,28 @@
+SELECT abs(x), sign(x), ceil(x), floor(x), round(x), truncate(x) FROM (VALUES 9.50, -9.50, -0.01, 3.00, NULL) t(x);
+SELECT abs(x), sign(x), ceil(x), floor(x), round(x), truncate(x) FROM (VALUES DECIMAL '0.9999999999999999999999999999999999999', DECIMAL '-0.9999999999999999999999999999999999999', NULL) t(x);
+SELECT abs(x), sign(x), ceiling(x), floor(x), round(x), truncate(x) FROM (VALUES 2.5E0, -0.4E0, 0.49999999999999994E0, 1E300, nan(), NULL) t(x);
+SELECT round(995.55, d), truncate(-995.55, d), round(995, d), round(995.55E0, d), round(REAL '995.55', d) FROM (VALUES -4, -3, -1, 0, 1, 30, NULL) t(d);
+SELECT round(1.5, -2147483648), round(1.5, 2147483647), round(1.5E0, 400), round(1E300, 100), round(2.675E0, 2);
+SELECT try(abs(x)), try(round(x, -1)) FROM (VALUES TINYINT '-128', TINYINT '124', TINYINT '125') t(x);
+SELECT abs(-9223372036854775808);
+SELECT sqrt(x), cbrt(x), exp(x), ln(x), log2(x), log10(x), log(3, x), degrees(x), radians(x) FROM (VALUES 27E0, 0E0, -8E0, NULL) t(x);
+SELECT sin(x), cos(x), tan(x), asin(x), acos(x), atan(x), atan2(x, -1), sinh(x), cosh(x), tanh(x) FROM (VALUES 0.5E0, -2E0, NULL) t(x);
+SELECT power(x, 2), pow(x, 0.5), power(x, infinity()), power(x, nan()), power(x, 0) FROM (VALUES 1E0, -1E0, 1.5E0, nan()) t(x);
+SELECT pi(), e(), is_nan(nan()), is_finite(infinity()), is_infinite(-infinity()), mod(-7, 3), mod(7.5, 2);
+SELECT width_bucket(x, 0, 10, 4), width_bucket(x, 10, 0, 4) FROM (VALUES -1, 0, 2.5, 9.99, 10, NULL) t(x);
+SELECT width_bucket(11, 0, 10, 9223372036854775807);
+SELECT width_bucket(1, 0, infinity(), 3);
+SELECT to_base(x, 2), from_base(to_base(x, 36), 36) FROM (VALUES 0, -35, -9223372036854775807, NULL) t(x);
+SELECT try(from_base(s, 36)) FROM (VALUES 'Zz', '{', '@', '[', '`', '1y2p0ij32e8e8', '-1y2p0ij32e8e8') t(s);
+SELECT bitwise_and(x, 6), bitwise_or(x, 6), bitwise_xor(x, 6), bitwise_not(x), bit_count(x, 8) FROM (VALUES 5, -128, NULL) t(x);
+SELECT bitwise_left_shift(SMALLINT '-3', n), bitwise_right_shift(SMALLINT '-3', n), bitwise_right_shift_arithmetic(-300, n), bitwise_left_shift(BIGINT '3', n) FROM (VALUES 0, 1, 14, 63, 64, -1) t(n);
+SELECT normal_cdf(1, 2, p), inverse_normal_cdf(1, 2, p), beta_cdf(2.5, 40, p), round(inverse_beta_cdf(2.5, 40, p), 5) FROM (VALUES 0.001, 0.25, 0.5, 0.999) t(p);
+SELECT wilson_interval_lower(3, 10, 1.96), wilson_interval_upper(3, 10, 1.96);
+SELECT random(1), random(x, x + 1), floor(rand()) FROM (VALUES -5, 7, NULL) t(x);
+SELECT random(3, 3);
+-- NaN loses to every number; equal instants keep the first zone.
+SELECT greatest(a, b, 0), least(a, b) FROM (VALUES (nan(), 2E0), (-1E0, nan()), (nan(), nan()), (1E0, NULL)) t(a, b);
+SELECT greatest(s, 'a long string: b'), least(s, 'a long string: b', 'b') FROM (VALUES 'a long string: a', 'z', '', NULL) t(s);
+SELECT greatest(TIMESTAMP '2024-01-01 00:00 UTC', TIMESTAMP '2024-01-01 09:00 +09:00'), least(TIMESTAMP '2024-01-01 09:00 +09:00', TIMESTAMP '2024-01-01 00:00 UTC'), greatest(false, true);
+SELECT fail('stop');
+SELECT fail(8, 'stop');
