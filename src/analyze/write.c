@@ -1,0 +1,179 @@
+// analyze/write.c: CREATE TABLE and INSERT, with Trino's assignment rules and errors.
+#include "analyze/write.h"
+
+#include "base/names.h"
+#include "base/utf8.h"
+#include "function/adapter.h"
+
+static uint64_t name_hash(const char *name) { return hash_text(text_of(name)); }
+
+// `by_name` maps the hashes of names to ColumnDefs.
+static const ColumnDef *find_column(const Map *by_name, const char *name) {
+    const ColumnDef *column;
+    for (uint32_t cursor = 0; (column = map_next(by_name, name_hash(name), &cursor));)
+        if (strcmp(column->name, name) == 0)
+            break;
+    return column;
+}
+
+static bool add_column(Planner *planner, Map *by_name, ColumnDefs *columns, ColumnDef column, SourcePos at) {
+    if (find_column(by_name, column.name))
+        return fail_at(planner->err, at, ERR_DUPLICATE_COLUMN_NAME,
+                       "Column name '%s' specified more than once", column.name);
+    if (column.type->kind == TYPE_UNKNOWN)
+        return fail_at(planner->err, at, ERR_COLUMN_TYPE_UNKNOWN, "Column type is unknown: %s", column.name);
+    map_put(by_name, name_hash(column.name), arena_copy(planner->arena, &column, sizeof column));
+    LIST_PUSH(planner->arena, columns, column);
+    return true;
+}
+
+bool analyze_no_properties(Planner *planner, const Ast *properties, const char *catalog, const char *owner,
+                           ErrorCode code) {
+    return !properties || fail_with(planner->err, code, "Catalog '%s' %s property '%s' does not exist",
+                                    catalog, owner, ast_child(ast_child(properties, 0), 0)->name);
+}
+
+bool analyze_column_definitions(Planner *planner, const Ast *create, ColumnDefs *out) {
+    TableName table;
+    TRY(analyze_table_name(planner, ast_child(create, AST_CREATE_NAME), &table));
+    Map by_name = {.arena = planner->arena};
+    FOR_EACH (definition, ast_child(create, AST_CREATE_COLUMNS)->children) {
+        const Ast *comment = ast_child(definition, AST_COLUMN_COMMENT),
+                  *type = ast_child(definition, AST_COLUMN_TYPE);
+        ColumnDef column = {.name = ast_child(definition, AST_COLUMN_NAME)->name,
+                            .type = analyze_type(planner, type),
+                            .comment = comment ? comment->text : NULL,
+                            .not_null = definition->flags & AST_NOT_NULL};
+        if (!column.type && planner->err->code != ERR_NOT_SUPPORTED)
+            fail_at(planner->err, definition->position, ERR_TYPE_NOT_FOUND,
+                    "Unknown type '%.*s' for column '%s'", (int)type->source.size, type->source.data,
+                    column.name);
+        TRY(column.type);
+        TRY(analyze_no_properties(planner, ast_child(definition, AST_COLUMN_PROPERTIES), table.catalog,
+                                  "column", ERR_INVALID_COLUMN_PROPERTY));
+        TRY(add_column(planner, &by_name, out, column, definition->position));
+    }
+    return true;
+}
+
+bool analyze_derived_columns(Planner *planner, const Ast *create, const QueryPlan *query, ColumnDefs *out) {
+    AstList aliases = ast_children_from(ast_child(create, AST_CREATE_COLUMNS), 0);
+    if (aliases.count && aliases.count != query->names.count)
+        return fail_at(planner->err, aliases.items[0]->position, ERR_MISMATCHED_COLUMN_ALIASES,
+                       "Column alias list has %u entries but relation has %u columns", aliases.count,
+                       query->names.count);
+    Map by_name = {.arena = planner->arena};
+    for (uint32_t i = 0; i < query->names.count; i++) {
+        const char *name = aliases.count ? aliases.items[i]->name : query->names.items[i];
+        if (!name)
+            return fail_at(planner->err, create->position, ERR_MISSING_COLUMN_NAME,
+                           "Column name not specified at position %u", i + 1);
+        ColumnDef column = {.name = name_lower(planner->arena, text_of(name)),
+                            .type = query->plan->outputs.items[i]->type};
+        TRY(add_column(planner, &by_name, out, column, create->position));
+    }
+    return true;
+}
+
+static bool check_length(Call *call, bool *out, Text text, int64_t length, Text conversion) {
+    while (text.size && text.data[text.size - 1] == ' ')
+        text.size--;
+    *out = true;
+    return (int64_t)utf8_length(text) <= length ||
+           fail_with(call->err, ERR_INVALID_CAST_ARGUMENT,
+                     "Cannot truncate non-space characters when casting %.*s on INSERT", (int)conversion.size,
+                     conversion.data);
+}
+SCALAR_LOOP_3(check_length, flag, text, i64, text)
+
+// A conjunct of a filter that keeps every row or fails, so that no rewrite drops it.
+static const Expr *length_check(Arena *arena, const Expr *value, const Type *to) {
+    const Type *const types[] = {value->type, &type_bigint, &type_varchar};
+    Function *function = ARENA_NEW(arena, Function);
+    *function = (Function){.name = "$check_length",
+                           .result = &type_boolean,
+                           .argument_types = arena_copy(arena, types, sizeof types),
+                           .argument_count = COUNT_OF(types),
+                           .flags = CAN_FAIL,
+                           .loop = check_length_loop};
+    Value conversion = {.text = text_of(string_format(arena, "from %s to %s", value->type->name, to->name))};
+    const Expr *fits = expr_call(arena, function,
+                                 EXPRS(arena, value, expr_integer(arena, &type_bigint, to->precision),
+                                       expr_constant(arena, &type_varchar, conversion)));
+    return expr_coalesce(arena, EXPRS(arena, fits, expr_boolean(arena, true)));
+}
+
+static bool is_character(const Type *type) { return type->kind == TYPE_VARCHAR || type->kind == TYPE_CHAR; }
+
+// A cast cuts text that is too long, where an assignment may drop only spaces.
+static const Expr *assign(Planner *planner, const Expr *value, const Type *to, ExprList *checks) {
+    if (is_character(value->type) && is_character(to) && value->type->precision > to->precision)
+        LIST_PUSH(planner->arena, checks, length_check(planner->arena, value, to));
+    return expr_cast(planner->arena, value, to, planner->err);
+}
+
+typedef LIST(uint32_t) Positions;
+
+// Where in the table each column of the query goes.
+static bool target_positions(Planner *planner, const Ast *names, ColumnDefs columns, Positions *out) {
+    Map by_name = {.arena = planner->arena};
+    bool *named = ARENA_ARRAY(planner->arena, bool, columns.count);
+    for (uint32_t i = 0; i < columns.count; i++) {
+        map_put(&by_name, name_hash(columns.items[i].name), &columns.items[i]);
+        if (!names)
+            LIST_PUSH(planner->arena, out, i);
+    }
+    FOR_EACH (name, ast_children_from(names, 0)) {
+        const ColumnDef *column = find_column(&by_name, name->name);
+        if (!column)
+            return fail_at(planner->err, name->position, ERR_COLUMN_NOT_FOUND,
+                           "Insert column name does not exist in target table: %s", name->name);
+        uint32_t position = (uint32_t)(column - columns.items);
+        if (named[position])
+            return fail_at(planner->err, name->position, ERR_DUPLICATE_COLUMN_NAME,
+                           "Insert column name is specified more than once: %s", name->name);
+        named[position] = true;
+        LIST_PUSH(planner->arena, out, position);
+    }
+    return true;
+}
+
+// Assignment allows any conversion between two types that have a common one, narrowing too.
+static bool check_types(Planner *planner, ExprList values, Positions positions, ColumnDefs columns) {
+    bool compatible = values.count == positions.count;
+    for (uint32_t i = 0; compatible && i < values.count; i++)
+        compatible =
+            type_common(planner->arena, values.items[i]->type, columns.items[positions.items[i]].type);
+    if (compatible)
+        return true;
+    TextBuffer table = {.arena = planner->arena}, query = {.arena = planner->arena};
+    FOR_EACH (position, positions)
+        buffer_printf(&table, "%s%s", table.size ? ", " : "", columns.items[position].type->name);
+    FOR_EACH (value, values)
+        buffer_printf(&query, "%s%s", query.size ? ", " : "", value->type->name);
+    return fail_with(planner->err, ERR_TYPE_MISMATCH,
+                     "Insert query has mismatched column types: Table: [%s], Query: [%s]",
+                     buffer_string(&table), buffer_string(&query));
+}
+
+const Plan *analyze_insert(Planner *planner, const Ast *insert, TableWrite *write) {
+    Arena *arena = planner->arena;
+    QueryPlan query;
+    Positions positions = {0};
+    TRY(analyze_query(planner, ast_last_child(insert), &query));
+    TRY(target_positions(planner, ast_child(insert, 1), write->columns, &positions));
+    TRY(check_types(planner, query.plan->outputs, positions, write->columns));
+
+    const Expr **given = ARENA_ARRAY(arena, const Expr *, write->columns.count);
+    for (uint32_t i = 0; i < positions.count; i++)
+        given[positions.items[i]] = query.plan->outputs.items[i];
+    ExprList values = {0}, checks = {0};
+    for (uint32_t i = 0; i < write->columns.count; i++) {
+        const Type *type = write->columns.items[i].type;
+        const Expr *value = given[i] ? assign(planner, given[i], type, &checks) : expr_null(arena, type);
+        TRY(value);
+        LIST_PUSH(arena, &values, value);
+    }
+    const Plan *input = plan_extend(planner, plan_filter(planner, query.plan, checks), &values);
+    return plan_write(planner, input, values, write);
+}

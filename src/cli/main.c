@@ -1,0 +1,41 @@
+// cli/main.c: the stretto command.
+#include "cli/report.h"
+#include "cli/script.h"
+
+#include <signal.h>
+#include <stdio.h>
+
+enum { EXIT_OK, EXIT_FAILED, EXIT_USAGE };
+
+static int run(const Options *options) {
+    Error err;
+    bool ok = false;
+    switch (options->command) {
+    case COMMAND_RUN:
+        // Ctrl-C and a closed pipe end the process at once, in silence: neither a spill file nor an
+        // unfinished write outlives it.
+        signal(SIGPIPE, SIG_DFL);
+        return script_run(options) ? EXIT_OK : EXIT_FAILED;
+    case COMMAND_SERVER: ok = server_run(&options->server, options->engine, &err); break;
+    case COMMAND_HELP: ok = output_write(text_of(usage), &err); break;
+    case COMMAND_VERSION: ok = output_write(text_of("stretto " STRETTO_VERSION "\n"), &err); break;
+    }
+    if (!ok)
+        report_failure(&err);
+    return ok ? EXIT_OK : EXIT_FAILED;
+}
+
+int main(int argc, char **argv) {
+    Arena *arena = arena_create(NULL);
+    Options options;
+    Error err;
+    int status = EXIT_USAGE;
+    if (options_parse(arena, argc, argv, &options, &err)) {
+        status = run(&options);
+    } else {
+        report_failure(&err);
+        fputs("Try 'stretto --help'.\n", stderr);
+    }
+    arena_destroy(arena);
+    return status;
+}

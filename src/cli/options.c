@@ -1,0 +1,221 @@
+// cli/options.c: reading and checking the command line.
+#include "cli/options.h"
+
+#include "protocol/units.h"
+
+#include <pwd.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+const char usage[] =
+    "Usage: stretto [OPTIONS] [SQL | -f FILE]    run statements; with neither, from standard input\n"
+    "       stretto server [OPTIONS]             serve Trino's and Presto's clients\n"
+    "\n"
+    "Options:\n"
+    "  --data DIR             mount the files and folders in DIR as the catalog lake\n"
+    "  --memory SIZE          all that the process may use, such as 4GB (default: 80% of the machine's)\n"
+    "  --spill-dir DIR        where queries that outgrow memory write (default: a temporary directory on "
+    "disk)\n"
+    "  --threads N            (default: the CPUs that the process may use)\n"
+    "  --catalog NAME, --schema NAME, --user NAME\n"
+    "  --session NAME=VALUE   a session property; may be repeated\n"
+    "  --help, --version\n"
+    "\n"
+    "To run statements:\n"
+    "  -f, --file FILE        a script; - is standard input\n"
+    "  --format FORMAT        table, csv, tsv, json or markdown (default: table on a terminal, else csv)\n"
+    "\n"
+    "For the server:\n"
+    "  --port N               (default: 8080; 0 picks a free one)\n"
+    "  --bind ADDRESS         a loopback address (default: 127.0.0.1)\n"
+    "  --client-timeout TIME  abandon a query that is not polled for this long (default: 5m)\n"
+    "\n"
+    "Examples:\n"
+    "  stretto 'SELECT name FROM tpch.tiny.region'\n"
+    "  stretto \"SELECT count(*) FROM 'logs/*.parquet'\"\n";
+
+typedef struct Reader {
+    Arena *arena;
+    Options *options;
+    const char *name, *value; // of the option at hand
+    Error *err;
+} Reader;
+
+#define fail_usage(reader, ...) fail_with((reader)->err, ERR_CONFIGURATION_INVALID, __VA_ARGS__)
+
+static bool fail_value(const Reader *reader, const char *expected) {
+    return fail_usage(reader, "%s takes %s, not '%s'", reader->name, expected, reader->value);
+}
+
+static bool read_number(const Reader *reader, long least, long most, long *out) {
+    char *end;
+    *out = strtol(reader->value, &end, 10);
+    return (!*end && *out >= least && *out <= most) ||
+           fail_value(reader, string_format(reader->arena, "a number from %ld to %ld", least, most));
+}
+
+static bool read_threads(Reader *reader) {
+    long count;
+    TRY(read_number(reader, 1, 1024, &count));
+    reader->options->engine.thread_count = (uint32_t)count;
+    return true;
+}
+
+static bool read_port(Reader *reader) {
+    long port;
+    TRY(read_number(reader, 0, UINT16_MAX, &port));
+    reader->options->server.port = (uint16_t)port;
+    return true;
+}
+
+static bool read_memory(Reader *reader) {
+    int64_t size_bytes;
+    if (!data_size_parse(reader->value, &size_bytes) || size_bytes == 0)
+        return fail_value(reader, "a size such as 512MB or 4GB");
+    reader->options->engine.memory_bytes = (size_t)size_bytes;
+    return true;
+}
+
+static bool read_client_timeout(Reader *reader) {
+    return duration_parse(reader->value, &reader->options->server.client_timeout_ns) ||
+           fail_value(reader, "a duration such as 30s or 5m");
+}
+
+static bool read_property(Reader *reader) {
+    const char *equals = strchr(reader->value, '=');
+    if (!equals)
+        return fail_value(reader, "NAME=VALUE");
+    const char *name = text_to_string(reader->arena, (Text){reader->value, equals - reader->value});
+    LIST_PUSH(reader->arena, &reader->options->engine.properties, (Property){name, equals + 1});
+    return true;
+}
+
+static bool read_format(Reader *reader) {
+    return format_find(reader->value, &reader->options->format) ||
+           fail_value(reader, "table, csv, tsv, json or markdown");
+}
+
+static bool refuse(Reader *reader) { return fail_usage(reader, "%s is not supported yet", reader->name); }
+
+enum { FOR_RUN = 1 << COMMAND_RUN, FOR_SERVER = 1 << COMMAND_SERVER, FOR_BOTH = FOR_RUN | FOR_SERVER };
+
+// An option has a reader, or else its value is a string at `offset` in Options.
+static const struct OptionDef {
+    const char *name;
+    uint32_t commands;
+    bool (*read)(Reader *reader);
+    size_t offset;
+} defs[] = {
+    {"--data", FOR_BOTH, NULL, offsetof(Options, engine.data_directory)},
+    {"--spill-dir", FOR_BOTH, NULL, offsetof(Options, engine.spill_directory)},
+    {"--catalog", FOR_BOTH, NULL, offsetof(Options, session.catalog)},
+    {"--schema", FOR_BOTH, NULL, offsetof(Options, session.schema)},
+    {"--user", FOR_BOTH, NULL, offsetof(Options, session.user)},
+    {"--memory", FOR_BOTH, read_memory, 0},
+    {"--threads", FOR_BOTH, read_threads, 0},
+    {"--session", FOR_BOTH, read_property, 0},
+    {"-f", FOR_RUN, NULL, offsetof(Options, file)},
+    {"--file", FOR_RUN, NULL, offsetof(Options, file)},
+    {"--format", FOR_RUN, read_format, 0},
+    {"--bind", FOR_SERVER, NULL, offsetof(Options, server.address)},
+    {"--port", FOR_SERVER, read_port, 0},
+    {"--client-timeout", FOR_SERVER, read_client_timeout, 0},
+    {"--server", FOR_BOTH, refuse, 0},
+    {"--etc", FOR_BOTH, refuse, 0},
+    {"--no-local-worker", FOR_BOTH, refuse, 0},
+};
+
+// Takes `--name value` or `--name=value` from `*arguments`, which end with NULL.
+static bool read_option(Reader *reader, char ***arguments) {
+    const char *argument = *(*arguments)++, *equals = strchrnul(argument, '=');
+    reader->name = text_to_string(reader->arena, (Text){argument, equals - argument});
+    const struct OptionDef *def = defs;
+    while (def < defs + COUNT_OF(defs) && strcmp(def->name, reader->name) != 0)
+        def++;
+    if (def == defs + COUNT_OF(defs))
+        return fail_usage(reader, "Unknown option %s", reader->name);
+    if (!(def->commands & 1u << reader->options->command))
+        return fail_usage(reader, "%s is %s stretto server", reader->name,
+                          def->commands == FOR_SERVER ? "only for" : "not for");
+    reader->value = *equals ? equals + 1 : **arguments ? *(*arguments)++ : "";
+    if (!*reader->value && def->read != refuse)
+        return fail_usage(reader, "%s needs a value", reader->name);
+    if (def->read)
+        return def->read(reader);
+    const char **string = (const char **)((char *)reader->options + def->offset);
+    if (*string)
+        return fail_usage(reader, "%s is given twice", reader->name);
+    *string = reader->value;
+    return true;
+}
+
+// SQL may begin with a comment, which is no option.
+static bool is_option(const char *argument) {
+    return argument[0] == '-' && strcspn(argument, "=") <= strcspn(argument, " \t\r\n");
+}
+
+static bool read_operand(Reader *reader, const char *argument) {
+    Options *options = reader->options;
+    if (strcmp(argument, "worker") == 0)
+        return fail_usage(reader, "stretto worker is not supported yet");
+    if (options->command == COMMAND_SERVER || options->sql)
+        return fail_usage(reader, "Unexpected argument '%s'%s", argument,
+                          options->sql ? ": quote the SQL as one argument" : "");
+    if (strcmp(argument, "server") == 0)
+        return fail_usage(reader, "server must be the first argument");
+    options->sql = argument;
+    return true;
+}
+
+static const char *system_user(void) {
+    const char *name = getenv("USER");
+    const struct passwd *entry = name && *name ? NULL : getpwuid(geteuid());
+    return name && *name ? name : entry ? entry->pw_name : "stretto";
+}
+
+static bool complete(Reader *reader) {
+    Options *options = reader->options;
+    ClientSession *session = &options->session;
+    if (options->engine.data_directory && !session->catalog &&
+        (options->command == COMMAND_RUN || session->schema)) {
+        session->catalog = "lake";
+        session->schema = session->schema ? session->schema : "default";
+    }
+    if (session->schema && !session->catalog)
+        return fail_usage(reader, "--schema needs --catalog");
+    if (options->sql && options->file)
+        return fail_usage(reader, "Give either SQL or -f FILE, not both");
+    if (options->command == COMMAND_RUN && !options->sql && !options->file && isatty(STDIN_FILENO))
+        return fail_usage(
+            reader,
+            "The interactive shell is not supported yet: give SQL, -f FILE or a script on standard input");
+    if (options->command == COMMAND_RUN && !session->user)
+        session->user = system_user();
+    options->server.address = options->server.address ? options->server.address : "127.0.0.1";
+    options->server.defaults = *session;
+    return true;
+}
+
+bool options_parse(Arena *arena, int argc, char **argv, Options *out, Error *err) {
+    bool serves = argc > 1 && strcmp(argv[1], "server") == 0, only_operands = false;
+    *out = (Options){.command = serves ? COMMAND_SERVER : COMMAND_RUN,
+                     .format = isatty(STDOUT_FILENO) ? FORMAT_TABLE : FORMAT_CSV,
+                     .server = {.port = 8080, .client_timeout_ns = INT64_C(300) * 1000000000}};
+    Reader reader = {.arena = arena, .options = out, .err = err};
+    for (char **arguments = argv + MIN(argc, 1 + serves); *arguments;) {
+        const char *argument = *arguments;
+        if (only_operands || !is_option(argument)) {
+            TRY(read_operand(&reader, *arguments++));
+        } else if (strcmp(argument, "--") == 0) {
+            only_operands = true;
+            arguments++;
+        } else if (strcmp(argument, "--help") == 0 || strcmp(argument, "-h") == 0 ||
+                   strcmp(argument, "--version") == 0) {
+            out->command = strcmp(argument, "--version") == 0 ? COMMAND_VERSION : COMMAND_HELP;
+            return true;
+        } else {
+            TRY(read_option(&reader, &arguments));
+        }
+    }
+    return complete(&reader);
+}

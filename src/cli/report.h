@@ -1,0 +1,11 @@
+// cli/report.h: errors on standard error.
+#pragma once
+#include "base/error.h"
+#include "sql/parser.h"
+
+// Of the command itself: its options, its script or its output.
+void report_failure(const Error *error);
+// Of a statement: its name and message and, where it has a place, that line with a caret under it.
+// If the script has `several` statements, an error without a place names the line on which this one starts.
+void report_statement_failure(const Error *error, Text script, const ScriptStatement *statement,
+                              bool several);

@@ -1,0 +1,199 @@
+// protocol/json.c: writing JSON by hand, since a result has millions of values.
+#include "protocol/json.h"
+
+#include "base/utf8.h"
+#include "type/datetime.h"
+
+#include <math.h>
+
+// Enough for a value that is not a string, with its punctuation.
+enum { SMALL_VALUE_BYTES = 128 };
+
+static size_t string_room(size_t size) { return 6 * size + 2; }
+
+// Whether all eight bytes are printable ASCII other than the quote and the backslash.
+static inline bool is_plain_word(uint64_t word) {
+    const uint64_t ones = 0x0101010101010101;
+    uint64_t special = word | (word + ones) | (word - ones * ' ') | ((word ^ ones * '"') - ones) |
+                       ((word ^ ones * '\\') - ones);
+    return !(special & ones * 0x80);
+}
+
+static char *write_escape(char *out, int32_t code) {
+    static const char plain[] = "\"\\\n\r\t", escaped[] = "\"\\nrt", digits[] = "0123456789abcdef";
+    const char *known = code < 0x80 ? memchr(plain, code, sizeof plain - 1) : NULL;
+    *out++ = '\\';
+    *out++ = known ? escaped[known - plain] : 'u';
+    for (int shift = 12; shift >= 0 && !known; shift -= 4)
+        *out++ = digits[code >> shift & 15];
+    return out;
+}
+
+static char *write_escaped(char *out, Text text) {
+    for (size_t at = 0; at < text.size;) {
+        uint64_t word;
+        if (text.size - at >= 8 && is_plain_word(*(uint64_t *)memcpy(&word, text.data + at, 8))) {
+            out = mempcpy(out, &word, 8);
+            at += 8;
+            continue;
+        }
+        int32_t code = (uint8_t)text.data[at] < 0x80 ? text.data[at++] : utf8_decode(text, &at);
+        if (code == UTF8_INVALID)
+            out = write_escape(out, UNICODE_REPLACEMENT);
+        else if (code < ' ' || code == '"' || code == '\\' || (code >= 0x7F && code < 0xA0))
+            out = write_escape(out, code);
+        else if (code < 0x80)
+            *out++ = (char)code;
+        else
+            out += utf8_encode(code, out);
+    }
+    return out;
+}
+
+static char *write_string(char *out, Text text, size_t padding) {
+    *out++ = '"';
+    out = write_escaped(out, text);
+    if (padding)
+        out = (char *)memset(out, ' ', padding) + padding;
+    *out++ = '"';
+    return out;
+}
+
+void json_append_text(TextBuffer *out, Text text) {
+    enum { PIECE_BYTES = 4096 }; // so that the room for the worst case stays small
+    buffer_puts(out, "\"");
+    for (size_t size; text.size; text = (Text){text.data + size, text.size - size}) {
+        size = MIN(text.size, PIECE_BYTES);
+        for (int i = 0; i < 3 && size < text.size && utf8_is_continuation(text.data[size]); i++)
+            size++;
+        char *start = buffer_reserve(out, string_room(size));
+        buffer_commit(out, write_escaped(start, (Text){text.data, size}) - start);
+    }
+    buffer_puts(out, "\"");
+}
+
+void json_append_string(TextBuffer *out, const char *string) {
+    if (string)
+        json_append_text(out, text_of(string));
+    else
+        buffer_puts(out, "null");
+}
+
+static char *write_integer(char *out, int64_t value) {
+    char digits[40], *end = digits + 20, *at = end;
+    uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value;
+    do
+        *--at = (char)('0' + rest % 10);
+    while (rest /= 10);
+    if (value < 0)
+        *--at = '-';
+    memcpy(out, at, 20); // a fixed size is two moves
+    return out + (end - at);
+}
+
+static char *write_base64(char *out, Text bytes) {
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    *out++ = '"';
+    for (size_t at = 0; at < bytes.size; at += 3) {
+        size_t count = MIN(bytes.size - at, 3);
+        uint32_t group = 0;
+        for (size_t i = 0; i < count; i++)
+            group |= (uint32_t)(uint8_t)bytes.data[at + i] << (16 - 8 * i);
+        for (size_t i = 0; i < 4; i++)
+            *out++ = i <= count ? digits[group >> (18 - 6 * i) & 63] : '=';
+    }
+    *out++ = '"';
+    return out;
+}
+
+static size_t char_padding(const Type *type, Text text) {
+    size_t length = utf8_length(text);
+    return (size_t)type->precision - MIN(length, (size_t)type->precision);
+}
+
+// The types whose text forms need no escapes.
+static char *write_formatted(JsonRows *rows, char *out, const Type *type, Value value) {
+    bool quoted = !type_is_float(type) || !isfinite(value.number);
+    rows->scratch.size = 0;
+    value_format(&rows->scratch, type, value);
+    *out = '"';
+    out = mempcpy(out + quoted, rows->scratch.data, rows->scratch.size);
+    *out = '"';
+    return out + quoted;
+}
+
+static char *write_time(JsonRows *rows, char *out, const Type *type, Value value) {
+    Type millis = {.kind = type->kind, .layout = type->layout, .precision = 3};
+    Value rounded = {0};
+    if (rows->round_to_millis &&
+        moment_to_value(&millis, moment_from_value(type, value.integer), &rounded.integer))
+        return write_formatted(rows, out, &millis, rounded);
+    return write_formatted(rows, out, type, value);
+}
+
+static char *write_value(JsonRows *rows, char *out, const Vector *vector, uint32_t row) {
+    const Type *type = vector->type;
+    const Str *strings = vector->values;
+    if (vector_is_null(vector, row))
+        return stpcpy(out, "null");
+    switch (type->kind) {
+    case TYPE_UNKNOWN: return stpcpy(out, "null");
+    case TYPE_BOOLEAN: return stpcpy(out, load_i64(vector->layout, vector->values, row) ? "true" : "false");
+    case TYPE_TINYINT:
+    case TYPE_SMALLINT:
+    case TYPE_INTEGER:
+    case TYPE_BIGINT: return write_integer(out, load_i64(vector->layout, vector->values, row));
+    case TYPE_VARCHAR: return write_string(out, str_text(&strings[row]), 0);
+    case TYPE_CHAR:
+        return write_string(out, str_text(&strings[row]), char_padding(type, str_text(&strings[row])));
+    case TYPE_VARBINARY: return write_base64(out, str_text(&strings[row]));
+    case TYPE_TIME:
+    case TYPE_TIMESTAMP:
+    case TYPE_TIMESTAMP_TZ: return write_time(rows, out, type, vector_get(vector, row));
+    case TYPE_REAL:
+    case TYPE_DOUBLE:
+    case TYPE_DECIMAL:
+    case TYPE_DATE:
+    case TYPE_INTERVAL_DAY:
+    case TYPE_INTERVAL_YEAR: return write_formatted(rows, out, type, vector_get(vector, row));
+    }
+    UNREACHABLE();
+}
+
+static size_t row_room(const JsonRows *rows, const Page *page, uint32_t row) {
+    size_t room = SMALL_VALUE_BYTES * ((size_t)page->column_count + 1);
+    for (uint32_t column = 0; column < page->column_count; column++) {
+        const Vector *vector = page->columns[column];
+        if (vector->layout == LAYOUT_STR)
+            room += string_room(((const Str *)vector->values)[row].size) +
+                    (vector->type->kind == TYPE_CHAR ? vector->type->precision : 0);
+        if (rows->keys.count)
+            room += string_room(strlen(rows->keys.items[column]));
+    }
+    return room;
+}
+
+bool json_rows_append(JsonRows *rows, const Page *page, uint32_t *row, size_t limit_bytes, Error *err) {
+    bool objects = rows->keys.count > 0;
+    rows->scratch.arena = rows->arena;
+    for (; *row < page->row_count && rows->size_bytes < limit_bytes; ++*row) {
+        size_t room = rows->size_bytes + row_room(rows, page, *row);
+        // Past a few rows, go straight to the size of a full page.
+        if (room > rows->block->size_bytes)
+            TRY(block_grow(rows->block, arena_budget(rows->arena),
+                           room > limit_bytes / 16 ? MAX(room, limit_bytes + limit_bytes / 16) : room, err));
+        char *start = rows->block->data, *out = start + rows->size_bytes;
+        if (!objects && rows->size_bytes)
+            *out++ = ',';
+        *out++ = objects ? '{' : '[';
+        for (uint32_t column = 0; column < page->column_count; column++) {
+            if (column)
+                *out++ = ',';
+            if (objects)
+                out = stpcpy(write_string(out, text_of(rows->keys.items[column]), 0), ":");
+            out = write_value(rows, out, page->columns[column], *row);
+        }
+        rows->size_bytes = stpcpy(out, objects ? "}\n" : "]") - start;
+    }
+    return true;
+}

@@ -1,0 +1,26 @@
+// protocol/json.h: strings and result rows as JSON.
+// Bytes that are not UTF-8 become U+FFFD, and every control character is escaped, so the text is also safe
+// on a terminal.
+#pragma once
+#include "protocol/statement.h"
+#include "vector/page.h"
+
+void json_append_text(TextBuffer *out, Text text);
+void json_append_string(TextBuffer *out, const char *string); // NULL is null
+
+// Start with `arena`, `block` and what differs from zero.
+typedef struct JsonRows {
+    Arena *arena;
+    Block *block;  // has the text; on the arena's budget
+    NameList keys; // none: arrays with commas between them. Otherwise an object a line, with these keys
+    bool round_to_millis;
+    size_t size_bytes;
+    TextBuffer scratch;
+} JsonRows;
+
+// Appends rows of a flat page from `*row` on, and moves `*row`, until it or `limit_bytes` is used up.
+MUST_USE bool json_rows_append(JsonRows *rows, const Page *page, uint32_t *row, size_t limit_bytes,
+                               Error *err);
+static inline Text json_rows_text(const JsonRows *rows) {
+    return (Text){rows->size_bytes ? rows->block->data : "", rows->size_bytes};
+}

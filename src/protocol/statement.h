@@ -1,0 +1,65 @@
+// protocol/statement.h: what a client and the engine tell each other about a statement, apart from its rows.
+#pragma once
+#include "type/type.h"
+
+typedef struct Property {
+    const char *name, *value;
+} Property;
+typedef LIST(Property) Properties;
+
+// The client holds all session state, and sends it with every statement. All but `user` may be NULL.
+typedef struct ClientSession {
+    const char *user, *source, *catalog, *schema, *time_zone, *transaction;
+    Properties properties; // a later one replaces an earlier one of its name
+} ClientSession;
+
+// What a statement asks the client to change. NULL leaves a part as it is.
+typedef struct SessionChange {
+    const char *catalog, *schema;
+    Property property; // without a value it is reset
+} SessionChange;
+
+// These copy the strings into `arena`.
+ClientSession client_session_copy(Arena *arena, const ClientSession *session);
+SessionChange session_change_copy(Arena *arena, const SessionChange *change);
+void client_session_apply(Arena *arena, ClientSession *session, const SessionChange *change);
+
+typedef struct ResultColumn {
+    const char *name;
+    const Type *type;
+} ResultColumn;
+typedef LIST(ResultColumn) ResultColumns;
+
+typedef enum QueryState {
+    QUERY_QUEUED,
+    QUERY_PLANNING,
+    QUERY_RUNNING,
+    QUERY_FINISHING,
+    QUERY_FINISHED,
+    QUERY_FAILED,
+} QueryState;
+
+const char *query_state_name(QueryState state);
+static inline bool query_state_is_done(QueryState state) { return state >= QUERY_FINISHED; }
+
+typedef struct QueryStats {
+    int64_t created_us, heartbeat_us, ended_us; // since 1970; the last is zero until the query is done
+    int64_t queued_ns, analysis_ns, planning_ns, running_ns, elapsed_ns;
+    uint64_t cpu_ns, processed_rows, physical_bytes, spilled_bytes, memory_bytes, peak_memory_bytes;
+    uint32_t started_splits, completed_splits;
+} QueryStats;
+
+// A query at one moment. What it points to lasts as long as the query.
+typedef struct QueryStatus {
+    const char *id;
+    Text sql;
+    const ClientSession *client;
+    QueryState state;
+    QueryStats stats;
+    const Error *error;    // once it has failed
+    ResultColumns columns; // none until they are known, nor for a statement without a result
+    // For a statement that is not a query, once it has finished:
+    const char *update_type;
+    int64_t update_count; // if it has a column
+    SessionChange change;
+} QueryStatus;

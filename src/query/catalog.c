@@ -1,0 +1,130 @@
+// query/catalog.c: finding schemas and tables, and pinning a statement's snapshots.
+#include "query/catalog.h"
+
+#include "base/hash.h"
+
+#include <stdlib.h>
+
+Catalog *catalogs_find(const Catalogs *catalogs, const char *name) {
+    for (uint32_t i = 0; i < catalogs->list.count; i++)
+        if (strcmp(catalogs->list.items[i].name, name) == 0)
+            return &catalogs->list.items[i];
+    return NULL;
+}
+
+static int compare_names(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static void sort_names(NameList *names) {
+    if (names->count)
+        qsort(names->items, names->count, sizeof *names->items, compare_names);
+}
+
+bool catalog_list_schemas(const Catalog *catalog, Arena *arena, NameList *out, Error *err) {
+    NameList own = {0};
+    TRY(catalog->connector->ops->list_schemas(catalog->connector, arena, &own, err));
+    *out = (NameList){0};
+    LIST_PUSH(arena, out, INFORMATION_SCHEMA);
+    FOR_EACH (schema, own)
+        if (strcmp(schema, INFORMATION_SCHEMA) != 0)
+            LIST_PUSH(arena, out, schema);
+    sort_names(out);
+    return true;
+}
+
+bool catalog_list_tables(const Catalog *catalog, const char *schema, Arena *arena, NameList *out,
+                         Error *err) {
+    *out = (NameList){0};
+    if (strcmp(schema, INFORMATION_SCHEMA) == 0)
+        virtual_list_tables(information_schema_tables, schema, arena, out);
+    else
+        TRY(catalog->connector->ops->list_tables(catalog->connector, schema, arena, out, err));
+    sort_names(out);
+    return true;
+}
+
+bool catalog_find_table(Catalog *catalog, const char *schema, const char *name, Arena *arena, Table **out,
+                        Error *err) {
+    if (strcmp(schema, INFORMATION_SCHEMA) == 0)
+        TRY(virtual_find_table(information_schema_tables, catalog, schema, name, arena, out, err));
+    else
+        TRY(catalog->connector->ops->find_table(catalog->connector, schema, name, arena, out, err));
+    if (*out)
+        (*out)->name = (TableName){catalog->name, schema, name};
+    return true;
+}
+
+typedef struct Snapshot {
+    Metadata metadata;
+    const Catalogs *catalogs;
+    Map tables; // by the hash of their names
+} Snapshot;
+
+static uint64_t table_name_hash(TableName name) {
+    return hash_combine(hash_text(text_of(name.schema)), hash_text(text_of(name.table)));
+}
+
+static Table *find_pinned(const Snapshot *snapshot, TableName name) {
+    Table *table;
+    for (uint32_t cursor = 0; (table = map_next(&snapshot->tables, table_name_hash(name), &cursor));)
+        if (strcmp(table->name.catalog, name.catalog) == 0 && strcmp(table->name.schema, name.schema) == 0 &&
+            strcmp(table->name.table, name.table) == 0)
+            break;
+    return table;
+}
+
+static bool find_table(Metadata *metadata, TableName name, Table **out, Error *err) {
+    Snapshot *snapshot = (Snapshot *)metadata;
+    Catalog *catalog = catalogs_find(snapshot->catalogs, name.catalog);
+    *out = catalog ? find_pinned(snapshot, name) : NULL;
+    if (!catalog || *out)
+        return true;
+    TRY(catalog_find_table(catalog, name.schema, name.table, snapshot->tables.arena, out, err));
+    if (*out)
+        map_put(&snapshot->tables, table_name_hash(name), *out);
+    return true;
+}
+
+static bool has_catalog(Metadata *metadata, const char *catalog) {
+    return catalogs_find(((Snapshot *)metadata)->catalogs, catalog) != NULL;
+}
+
+static bool has_schema(Metadata *metadata, const char *name, const char *schema, bool *found, Error *err) {
+    Snapshot *snapshot = (Snapshot *)metadata;
+    const Catalog *catalog = catalogs_find(snapshot->catalogs, name);
+    *found = false;
+    if (!catalog)
+        return true;
+    const ConnectorOps *ops = catalog->connector->ops;
+    NameList schemas;
+    TRY(catalog_list_schemas(catalog, snapshot->tables.arena, &schemas, err));
+    *found = bsearch(&schema, schemas.items, schemas.count, sizeof schema, compare_names) ||
+             (ops->has_unlisted_schema && ops->has_unlisted_schema(catalog->connector, schema));
+    return true;
+}
+
+// Files are pinned under an empty schema, which no identifier can name.
+static Table *open_files(Metadata *metadata, const char *pattern, Error *err) {
+    Snapshot *snapshot = (Snapshot *)metadata;
+    Connector *files = snapshot->catalogs->files;
+    TableName name = {files->ops->name, "", pattern};
+    Table *table = find_pinned(snapshot, name);
+    if (table)
+        return table;
+    TRY(table = files->ops->open_files(files, pattern, snapshot->tables.arena, err));
+    table->name = name;
+    map_put(&snapshot->tables, table_name_hash(name), table);
+    return table;
+}
+
+Metadata *metadata_create(Arena *arena, const Catalogs *catalogs) {
+    Snapshot *snapshot = ARENA_NEW(arena, Snapshot);
+    *snapshot = (Snapshot){.metadata = {.find_table = find_table,
+                                        .has_catalog = has_catalog,
+                                        .has_schema = has_schema,
+                                        .open_files = open_files},
+                           .catalogs = catalogs,
+                           .tables = {.arena = arena}};
+    return &snapshot->metadata;
+}

@@ -1,0 +1,115 @@
+// query/engine.c: starting and stopping the engine: its memory, spill directory, executor and catalogs.
+#include "query/internal.h"
+
+#include "base/cpu.h"
+#include "connector/lake/lake.h"
+#include "connector/memory/memory.h"
+#include "connector/tpch/tpch.h"
+
+#include <errno.h>
+#include <linux/magic.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+enum { LEAST_MEMORY_BYTES = 32 << 20 };
+
+// Code, stacks, sockets, the pool's idle chunks and its gaps are charged to no budget.
+static size_t headroom_bytes(size_t memory_bytes) {
+    return MIN(memory_bytes / 2, (32 << 20) + memory_bytes / 12);
+}
+
+static bool is_writable_directory(const char *path) {
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return false;
+    errno = ENOTDIR;
+    return S_ISDIR(status.st_mode) && access(path, W_OK | X_OK) == 0;
+}
+
+// Spilling to a file system in memory would free none. NULL if there is no disk to write to.
+static const char *default_spill_directory(void) {
+    const char *const candidates[] = {getenv("TMPDIR"), "/var/tmp", "/tmp", getenv("HOME")};
+    for (size_t i = 0; i < COUNT_OF(candidates); i++) {
+        struct statfs system;
+        if (candidates[i] && is_writable_directory(candidates[i]) && statfs(candidates[i], &system) == 0 &&
+            system.f_type != TMPFS_MAGIC && system.f_type != RAMFS_MAGIC)
+            return candidates[i];
+    }
+    return NULL;
+}
+
+static bool complete_options(EngineOptions *options, Error *err) {
+    TRY(properties_apply(&(SessionValues){0}, options->properties, err));
+    if (!options->thread_count)
+        options->thread_count = machine_cpu_count();
+    if (!options->memory_bytes)
+        options->memory_bytes = machine_memory_bytes() / 5 * 4;
+    if (options->memory_bytes < LEAST_MEMORY_BYTES)
+        return fail_with(err, ERR_CONFIGURATION_INVALID, "Stretto needs at least %dMB of memory",
+                         LEAST_MEMORY_BYTES >> 20);
+    const char *spill = options->spill_directory;
+    if (!spill)
+        options->spill_directory = default_spill_directory();
+    else if ((mkdir(spill, 0700) != 0 && errno != EEXIST) || !is_writable_directory(spill))
+        return fail_with(err, ERR_CONFIGURATION_INVALID, "Cannot spill to '%s': %s", spill, strerror(errno));
+    return true;
+}
+
+static void destroy_connector(void *connector) { ((Connector *)connector)->ops->destroy(connector); }
+
+// Without a name, the connector is kept but is no catalog.
+static bool mount(Engine *engine, const char *name, Connector *connector) {
+    TRY(connector);
+    arena_defer(engine->arena, destroy_connector, connector);
+    if (name)
+        LIST_PUSH(engine->arena, &engine->catalogs.list, (Catalog){name, connector});
+    return true;
+}
+
+static bool mount_catalogs(Engine *engine, Error *err) {
+    const EngineOptions *options = &engine->options;
+    engine->catalogs.files = lake_create(options->data_directory, options->uri != NULL, err);
+    return mount(engine, options->data_directory ? "lake" : NULL, engine->catalogs.files) &&
+           mount(engine, "memory", memory_connector_create(&engine->budget, err)) &&
+           mount(engine, "system", system_connector_create(engine)) &&
+           mount(engine, "tpch", tpch_create(err));
+}
+
+// It tells this process's query ids from those of the one before.
+static void choose_node_id(Engine *engine) {
+    static const char digits[] = "abcdefghijkmnpqrstuvwxyz23456789";
+    uint64_t bits = hash_combine((uint64_t)clock_epoch_us(), (uint64_t)getpid());
+    for (size_t i = 0; i + 1 < sizeof engine->node_id; i++, bits /= 32)
+        engine->node_id[i] = digits[bits % 32];
+}
+
+static bool start(Engine *engine, Error *err) {
+    TRY(complete_options(&engine->options, err));
+    engine->budget.limit_bytes = engine->options.memory_bytes - headroom_bytes(engine->options.memory_bytes);
+    choose_node_id(engine);
+    TRY(mount_catalogs(engine, err));
+    TRY(engine->executor = executor_create(engine->options.thread_count, err));
+    return manager_start(engine, err);
+}
+
+Engine *engine_create(const EngineOptions *options, Error *err) {
+    Arena *arena = arena_create(NULL);
+    Engine *engine = ARENA_NEW(arena, Engine);
+    engine->arena = arena;
+    engine->options = *options;
+    if (start(engine, err))
+        return engine;
+    engine_destroy(engine);
+    return NULL;
+}
+
+void engine_destroy(Engine *engine) {
+    manager_stop(engine);
+    if (engine->executor)
+        executor_destroy(engine->executor);
+    arena_destroy(engine->arena);
+}
+
+Budget *engine_budget(Engine *engine) { return &engine->budget; }

@@ -1,0 +1,382 @@
+// query/query.c: a query's state machine: its steps on a planning thread, and its reader's.
+#include "query/internal.h"
+
+#include "base/cpu.h"
+#include "base/names.h"
+#include "base/utf8.h"
+
+#include <time.h>
+
+// The parser cannot be refused memory, so a statement is admitted only if the densest tree would fit.
+enum { TREE_BYTES_PER_SQL_BYTE = 128 };
+
+const Error query_canceled = {.code = ERR_USER_CANCELED, .message = "Query was canceled"};
+
+static void lock(const Query *query) { pthread_mutex_lock(&query->engine->lock); }
+static void unlock(const Query *query) { pthread_mutex_unlock(&query->engine->lock); }
+static bool is_done(const Query *query) { return query_state_is_done(query->status.state); }
+
+static void notify_listener(const Query *query) {
+    if (query->listener.notify)
+        query->listener.notify(query->listener.context);
+}
+
+void query_end(Query *query, const Error *error) {
+    if (is_done(query))
+        return;
+    query->status.state = error ? QUERY_FAILED : QUERY_FINISHED;
+    query->status.stats.ended_us = clock_epoch_us();
+    query->ended_ns = clock_monotonic_ns();
+    if (error) {
+        query->error = *error;
+        query->status.error = &query->error;
+        if (query->task)
+            task_cancel(query->task, error);
+    }
+    notify_listener(query);
+    pthread_cond_signal(&query->engine->housekeeping_due);
+}
+
+void query_interrupt(Query *query, const Error *reason) {
+    if (query->status.state != QUERY_FINISHING)
+        query_end(query, reason);
+}
+
+static bool open_session(Query *query, Error *err) {
+    const ClientSession *client = &query->client;
+    TRY(properties_apply(&query->values, query->engine->options.properties, err));
+    TRY(properties_apply(&query->values, client->properties, err));
+    if (client->time_zone && !zone_find(text_of(client->time_zone), &query->zone))
+        return fail_with(err, ERR_NOT_SUPPORTED, "Time zone not supported: %s", client->time_zone);
+    if (client->transaction)
+        return fail_with(err, ERR_UNKNOWN_TRANSACTION, "Unknown transaction ID: %s", client->transaction);
+    query->values.settings.no_spill |= !query->engine->options.spill_directory;
+    query->budget.limit_bytes = query->values.max_memory_bytes;
+    if (query->values.max_run_ns)
+        query->deadline_ns = query->created_ns + query->values.max_run_ns;
+    return true;
+}
+
+static bool check_sql_size(Query *query, size_t size_bytes, Error *err) {
+    if (size_bytes > QUERY_MAX_SQL_BYTES)
+        return fail_with(err, ERR_QUERY_TEXT_TOO_LARGE,
+                         "Query text length (%zu) exceeds the maximum length (%d)", size_bytes,
+                         QUERY_MAX_SQL_BYTES);
+    return budget_pressure(query->budget.parent, size_bytes * TREE_BYTES_PER_SQL_BYTE) <= 1 ||
+           fail_with(err, ERR_EXCEEDED_LOCAL_MEMORY_LIMIT,
+                     "There is not enough memory left to plan a statement of %zu bytes", size_bytes);
+}
+
+static void enlist(Query *query) {
+    Engine *engine = query->engine;
+    struct tm parts;
+    char time[20];
+    strftime(time, sizeof time, "%Y%m%d_%H%M%S",
+             gmtime_r(&(time_t){query->status.stats.created_us / 1000000}, &parts));
+    query->status.id =
+        string_format(query->arena, "%s_%05u_%s", time, engine->query_count++ % 100000, engine->node_id);
+    query->older = engine->live;
+    engine->live = query;
+    engine->live_count++;
+    if (query->deadline_ns != INT64_MAX)
+        pthread_cond_signal(&engine->housekeeping_due);
+}
+
+Query *query_submit(Engine *engine, const ClientSession *client, Text sql, QueryListener listener) {
+    enum { REFUSED_SQL_CHARACTERS = 1000 };
+    Arena *arena = arena_create(&engine->budget);
+    Query *query = ARENA_NEW(arena, Query);
+    *query = (Query){.engine = engine,
+                     .arena = arena,
+                     .budget = {.parent = &engine->budget},
+                     .client = client_session_copy(arena, client),
+                     .deadline_ns = INT64_MAX,
+                     .status = {.client = &query->client},
+                     .listener = listener,
+                     .created_ns = clock_monotonic_ns(),
+                     .references = 2};
+    query->status.stats.created_us = query->status.stats.heartbeat_us = clock_epoch_us();
+    Error err;
+    bool admitted = check_sql_size(query, sql.size, &err);
+    sql = admitted ? sql : utf8_prefix(sql, REFUSED_SQL_CHARACTERS);
+    query->status.sql = (Text){text_to_string(arena, sql), sql.size};
+    admitted = admitted && open_session(query, &err);
+
+    lock(query);
+    if (admitted && engine->live_count >= MAX_LIVE_QUERIES)
+        admitted =
+            fail_with(&err, ERR_QUERY_QUEUE_FULL, "Too many queries: %d are under way", MAX_LIVE_QUERIES);
+    enlist(query);
+    if (admitted)
+        manager_schedule(query);
+    else
+        query_end(query, &err);
+    unlock(query);
+    return query;
+}
+
+static Statement *create_statement(Query *query) {
+    Arena *arena = arena_create(&query->budget);
+    const ClientSession *client = &query->client;
+    Statement *statement = ARENA_NEW(arena, Statement);
+    statement->arena = arena;
+    statement->catalogs = &query->engine->catalogs;
+    statement->default_properties = query->engine->options.properties;
+    statement->properties = client->properties;
+    statement->session.settings = query->values.settings;
+    statement->session.environment =
+        (Environment){.zone = query->zone,
+                      .start_us = query->status.stats.created_us,
+                      .user = client->user,
+                      .catalog = client->catalog ? name_lower(arena, text_of(client->catalog)) : NULL,
+                      .schema = client->schema ? name_lower(arena, text_of(client->schema)) : NULL};
+    return statement;
+}
+
+// False when the query is done, so that its work stops.
+static bool enter_state(Query *query, QueryState state, int64_t *mark_ns) {
+    lock(query);
+    bool alive = !is_done(query);
+    if (alive) {
+        query->status.state = state;
+        if (mark_ns)
+            *mark_ns = clock_monotonic_ns();
+    }
+    unlock(query);
+    return alive;
+}
+
+static bool begin_planning(Query *query, int64_t started_ns) {
+    lock(query);
+    bool begins = !is_done(query) && (query->demanded || !statement_writes(query->statement));
+    if (begins) {
+        query->status.state = QUERY_PLANNING;
+        query->started_ns = started_ns;
+        manager_await_freed_memory(query->engine);
+    }
+    unlock(query);
+    return begins;
+}
+
+// Opens the result to the reader. An update is complete by now.
+static void publish_result(Query *query) {
+    static const ColumnDef count_columns[] = {{.name = "rows", .type = &type_bigint}};
+    const Statement *statement = query->statement;
+    Arena *arena = query->arena;
+    ResultColumns columns = {0};
+    FOR_EACH (column, statement->columns)
+        LIST_PUSH(arena, &columns,
+                  (ResultColumn){text_to_string(arena, text_of(column.name)), type_copy(arena, column.type)});
+    lock(query);
+    if (!is_done(query)) {
+        query->status.columns = columns;
+        query->status.update_type = statement->update_type;
+        query->status.update_count = statement->update_count;
+        query->status.change = session_change_copy(arena, &statement->change);
+        query->status.state = QUERY_RUNNING;
+        query->readable = true;
+        if (statement->update_type && columns.count) {
+            RowSet count = ROW_SET(arena, count_columns);
+            row_set_add_integer(&count, statement->update_count);
+            query->count_page = row_set_page(&count, 0);
+        }
+        if (statement->update_type)
+            query_end(query, NULL);
+        notify_listener(query);
+    }
+    unlock(query);
+}
+
+static void on_task_news(void *context) {
+    Query *query = context;
+    lock(query);
+    if (!is_done(query) && query->statement->streams)
+        notify_listener(query);
+    else if (!is_done(query))
+        manager_schedule(query);
+    unlock(query);
+}
+
+static bool start_task(Query *query) {
+    Statement *statement = query->statement;
+    TaskOptions *options = ARENA_NEW(statement->arena, TaskOptions);
+    *options = (TaskOptions){.executor = query->engine->executor,
+                             .session = &statement->session,
+                             .budget = &query->budget,
+                             .spill_directory = query->engine->options.spill_directory,
+                             .time_operators = statement->explained != NULL,
+                             .notify = on_task_news,
+                             .context = query};
+    Task *task = task_start(statement->plan, options, &statement->error);
+    lock(query);
+    query->task = task;
+    unlock(query);
+    return task != NULL;
+}
+
+static bool finish(Query *query) {
+    if (statement_writes(query->statement) && !enter_state(query, QUERY_FINISHING, NULL))
+        return true;
+    TRY(statement_finish(query->statement, query->task));
+    publish_result(query);
+    return true;
+}
+
+// Takes what a task that does not stream has produced so far.
+static bool drain(Query *query) {
+    Statement *statement = query->statement;
+    const Page *page;
+    TaskPoll poll;
+    while ((poll = task_poll(query->task, &page, &statement->error)) == TASK_PAGE)
+        statement_absorb(statement, page);
+    return poll == TASK_PENDING || (poll == TASK_FINISHED && finish(query));
+}
+
+// Goes as far as it can without waiting. False means that the statement has an error.
+static bool advance(Query *query) {
+    if (query->readable)
+        return true;
+    if (query->task)
+        return drain(query);
+    int64_t started_ns = clock_monotonic_ns();
+    if (!query->statement) {
+        query->statement = create_statement(query);
+        TRY(statement_parse(query->statement, query->status.sql));
+    }
+    Statement *statement = query->statement;
+    if (!begin_planning(query, started_ns))
+        return true;
+    TRY(statement_analyze(statement));
+    if (!enter_state(query, QUERY_PLANNING, &query->analyzed_ns))
+        return true;
+    TRY(statement_optimize(statement));
+    if (!enter_state(query, QUERY_RUNNING, &query->planned_ns))
+        return true;
+    if (!statement->plan)
+        return finish(query);
+    TRY(start_task(query));
+    if (!statement->streams)
+        return drain(query);
+    publish_result(query);
+    return true;
+}
+
+void query_work(Query *query) {
+    if (advance(query))
+        return;
+    lock(query);
+    query_end(query, &query->statement->error);
+    unlock(query);
+}
+
+static TaskPoll next_page(Query *query, Error *err) {
+    const RowSet *rows = &query->statement->rows;
+    query->page = NULL;
+    query->row = 0;
+    if (query->statement->streams) {
+        const Page *page;
+        TaskPoll poll = task_poll(query->task, &page, err);
+        query->page = poll == TASK_PAGE ? page : NULL;
+        return poll;
+    }
+    if (query->rows_paged == row_set_count(rows))
+        return TASK_FINISHED;
+    query->page = row_set_page(rows, query->rows_paged);
+    query->rows_paged += query->page->row_count;
+    return TASK_PAGE;
+}
+
+// TASK_PAGE means that the reader has paused.
+static TaskPoll read_pages(Query *query, RowReader *reader, void *context, Error *err) {
+    TaskPoll poll = TASK_PAGE;
+    for (; poll == TASK_PAGE; poll = next_page(query, err)) {
+        if (!query->page)
+            continue;
+        if (!reader(context, query->page, &query->row, err))
+            return TASK_FAILED;
+        if (query->row < query->page->row_count)
+            break;
+    }
+    return poll;
+}
+
+QueryRead query_read(Query *query, RowReader *reader, void *context) {
+    lock(query);
+    query->status.stats.heartbeat_us = clock_epoch_us();
+    if (!query->demanded && query->status.state == QUERY_QUEUED)
+        manager_schedule(query);
+    query->demanded = true;
+    bool done = is_done(query), reading = query->readable && !done;
+    query->reading = reading;
+    unlock(query);
+
+    Error err;
+    // The write has happened, and the status has its count, so a reader's failure cannot fail it.
+    if (done && query->count_page && query->row == 0)
+        reader(context, query->count_page, &query->row, &err);
+    if (!reading)
+        return done ? READ_END : READ_WAIT;
+    TaskPoll poll = read_pages(query, reader, context, &err);
+
+    lock(query);
+    query->reading = false;
+    if (poll == TASK_FAILED || poll == TASK_FINISHED)
+        query_end(query, poll == TASK_FAILED ? &err : NULL);
+    done = is_done(query);
+    if (done)
+        pthread_cond_signal(&query->engine->housekeeping_due);
+    unlock(query);
+    return done ? READ_END : poll == TASK_PAGE ? READ_PAUSED : READ_WAIT;
+}
+
+QueryStatus query_snapshot(Query *query) {
+    if (query->task)
+        query->progress = task_progress(query->task);
+    QueryStatus status = query->status;
+    QueryStats *stats = &status.stats;
+    int64_t end_ns = query->ended_ns ? query->ended_ns : clock_monotonic_ns();
+    int64_t planned_ns = query->planned_ns ? query->planned_ns : end_ns;
+    int64_t analyzed_ns = query->analyzed_ns ? query->analyzed_ns : end_ns;
+    int64_t started_ns = query->started_ns ? query->started_ns : end_ns;
+    stats->queued_ns = started_ns - query->created_ns;
+    stats->analysis_ns = analyzed_ns - started_ns;
+    stats->planning_ns = planned_ns - analyzed_ns;
+    stats->running_ns = end_ns - planned_ns;
+    stats->elapsed_ns = end_ns - query->created_ns;
+    stats->cpu_ns = query->progress.cpu_ns;
+    stats->processed_rows = query->progress.processed_rows;
+    stats->physical_bytes = query->progress.physical_bytes;
+    stats->spilled_bytes = query->progress.spilled_bytes;
+    stats->started_splits = query->progress.started_splits;
+    stats->completed_splits = query->progress.completed_splits;
+    stats->memory_bytes = atomic_load(&query->budget.used_bytes);
+    stats->peak_memory_bytes = atomic_load(&query->budget.peak_bytes);
+    return status;
+}
+
+QueryStatus query_status(Query *query) {
+    lock(query);
+    QueryStatus status = query_snapshot(query);
+    unlock(query);
+    return status;
+}
+
+void query_cancel(Query *query, const Error *reason) {
+    lock(query);
+    query_interrupt(query, reason);
+    unlock(query);
+}
+
+void query_unreference(Query *query) {
+    if (--query->references == 0)
+        arena_destroy(query->arena);
+}
+
+void query_release(Query *query) {
+    Engine *engine = query->engine;
+    pthread_mutex_lock(&engine->lock);
+    query->listener.notify = NULL;
+    query_interrupt(query, &query_canceled);
+    query_unreference(query);
+    pthread_mutex_unlock(&engine->lock);
+}

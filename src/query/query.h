@@ -1,0 +1,41 @@
+// query/query.h: one statement, from its text to its last row. No call waits.
+//
+//   QUEUED -> PLANNING -> RUNNING -> FINISHING -> FINISHED        and from any state, FAILED
+//
+// FINISHING is a write's commit. It cannot be cancelled, so a write that is reported as failed left nothing.
+#pragma once
+#include "query/engine.h"
+#include "vector/page.h"
+
+typedef struct Query Query;
+
+enum { QUERY_MAX_SQL_BYTES = 8 << 20 };
+
+typedef struct QueryListener {
+    // Called on any thread, under the engine's lock, when query_read() may have news.
+    void (*notify)(void *context);
+    void *context;
+} QueryListener;
+
+// Copies its arguments, and starts at once; but a statement that writes waits for the first query_read(),
+// because a client may submit it twice. Any failure shows in the status.
+Query *query_submit(Engine *engine, const ClientSession *client, Text sql, QueryListener listener);
+
+// Takes rows of a flat page from `*row` on, and moves `*row`. Stopping short of the end pauses the query.
+// A failure fails the query.
+typedef bool RowReader(void *context, const Page *page, uint32_t *row, Error *err);
+
+typedef enum QueryRead {
+    READ_WAIT,   // for notify()
+    READ_PAUSED, // by the reader, with rows left
+    READ_END,    // the query has failed, or has finished and has no more rows
+} QueryRead;
+
+// Gives `reader` the rows that are ready. One thread reads at a time.
+QueryRead query_read(Query *query, RowReader *reader, void *context);
+QueryStatus query_status(Query *query);
+extern const Error query_canceled; // the usual reason
+// Fails the query with `reason`, unless it is done or is committing.
+void query_cancel(Query *query, const Error *reason);
+// Cancels it likewise. The listener is not called again.
+void query_release(Query *query);

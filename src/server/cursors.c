@@ -1,0 +1,284 @@
+// server/cursors.c: paging through a query. Rows are encoded only while a GET asks for them, so a slow
+// client pauses its query. Each page has a token; the latest can be fetched again.
+#include "server/cursors.h"
+
+#include "base/cpu.h"
+#include "protocol/json.h"
+#include "protocol/results.h"
+#include "query/query.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/random.h>
+
+enum {
+    PAGE_BYTES = 1 << 20,
+    LONGEST_WAIT_NS = 1000000000,
+    SWEEP_INTERVAL_NS = 250000000,
+    SLUG_BYTES = 16,
+    // What the cursors of queries that are done may hold, with their last pages:
+    CLOSED_BYTES = 4 << 20, // the client has seen the end, and may only repeat a request
+    ENDED_BYTES = 64 << 20, // it has not yet
+};
+
+typedef struct Cursor {
+    Arena *arena;
+    struct Cursor *older;
+    Query *query;
+    const char *id;
+    Dialect dialect;
+    HttpSignal signal;
+    uint64_t token;                                                 // of the next page
+    char slug[2 * SLUG_BYTES + 1], latest_slug[2 * SLUG_BYTES + 1]; // the secrets in the two pages' URIs
+    JsonRows rows; // of the next page, in its own arena; or zero
+    HttpResponse *latest;
+    size_t latest_bytes, sql_bytes;
+    int64_t touched_ns;
+    bool ended;  // the last page has been made
+    bool closed; // likewise, or the client has cancelled
+} Cursor;
+
+static void choose_slug(char *slug) {
+    uint64_t bits[2];
+    static_assert(sizeof bits == SLUG_BYTES, "the slug is these bits");
+    while (getrandom(bits, sizeof bits, 0) !=
+           sizeof bits) // it can only be interrupted, while the system boots
+        continue;
+    sprintf(slug, "%016" PRIx64 "%016" PRIx64, bits[0], bits[1]);
+}
+
+static void raise_signal(void *signal) { http_signal_raise(signal); }
+
+static void drop_rows(Cursor *cursor) {
+    arena_destroy(cursor->rows.arena);
+    cursor->rows = (JsonRows){0};
+}
+
+static void drop_latest(Cursor *cursor) {
+    http_response_release(cursor->latest);
+    cursor->latest = NULL;
+    cursor->latest_bytes = 0;
+}
+
+static void destroy_cursor(Cursor *cursor) {
+    query_release(cursor->query);
+    http_signal_close(&cursor->signal);
+    drop_rows(cursor);
+    drop_latest(cursor);
+    arena_destroy(cursor->arena);
+}
+
+static void begin_page(Cursor *cursor) {
+    if (cursor->rows.arena)
+        return;
+    Arena *arena = arena_create(arena_budget(cursor->arena));
+    cursor->rows = (JsonRows){
+        .arena = arena, .block = arena_block(arena), .round_to_millis = !cursor->dialect.parametric_datetime};
+}
+
+// Turns the rows so far into the latest page, and moves on to the next token.
+static void send_page(Cursor *cursor, HttpRequest *request, const QueryStatus *status, bool last) {
+    if (status->error)
+        drop_rows(cursor);
+    begin_page(cursor);
+    Arena *arena = cursor->rows.arena;
+    memcpy(cursor->latest_slug, cursor->slug, sizeof cursor->slug);
+    choose_slug(cursor->slug);
+    cursor->token++;
+    ResultsPage page = {.status = status,
+                        .dialect = cursor->dialect,
+                        .origin = request->origin,
+                        .next_uri =
+                            last ? NULL
+                                 : string_format(arena, "%s" CURSOR_PATH "%s/%s/%" PRIu64, request->origin,
+                                                 cursor->id, cursor->slug, cursor->token),
+                        .rows = json_rows_text(&cursor->rows)};
+    Text pieces[RESULTS_PIECES];
+    results_format(arena, &page, pieces);
+    HttpHeaders headers = headers_of_change(request->arena, cursor->dialect, &status->change);
+    drop_latest(cursor);
+    cursor->latest_bytes = arena_size_bytes(arena) + cursor->rows.block->size_bytes;
+    cursor->latest = http_response_create(arena, "application/json", pieces, RESULTS_PIECES);
+    cursor->rows = (JsonRows){0};
+    FOR_EACH (header, headers)
+        http_response_add_header(cursor->latest, header.name, header.value);
+    cursor->ended = last;
+    cursor->closed |= last;
+    http_respond(request, 200, cursor->latest);
+}
+
+static bool refuse(HttpRequest *request, uint32_t status, const char *reason) {
+    HttpHeader challenge = {"WWW-Authenticate", "Basic realm=\"Stretto\""};
+    http_respond_text(request, status, reason, (HttpHeaders){&challenge, status == 401, 0});
+    return false;
+}
+
+// False once it has refused the request.
+static bool read_session(const Cursors *cursors, HttpRequest *request, ClientSession *session,
+                         Dialect *dialect) {
+    const ClientSession *defaults = &cursors->options->defaults;
+    const char *user = "", *password = "";
+    Error err;
+    if (!headers_read_session(request->arena, request->headers, session, dialect, &err))
+        return refuse(request, 400, err.message);
+    if (!http_basic_credentials(request, &user, &password) && http_header(request->headers, "Authorization"))
+        return refuse(request, 401, "This server has no authentication, so it cannot check a token");
+    if (*password)
+        return refuse(request, 401, "This server has no authentication, so it cannot check a password");
+    if (!session->user)
+        session->user = *user ? user : defaults->user;
+    if (!session->user)
+        return refuse(
+            request, dialect->presto ? 400 : 401,
+            "The X-Trino-User or X-Presto-User header, or Basic authentication, must name the user");
+    if (!session->catalog) {
+        session->catalog = defaults->catalog;
+        session->schema = session->schema ? session->schema : defaults->schema;
+    }
+    return session->catalog || !session->schema || refuse(request, 400, "Schema is set but catalog is not");
+}
+
+void cursors_post(Cursors *cursors, HttpRequest *request) {
+    ClientSession session;
+    Dialect dialect;
+    if (request->body.size == 0) {
+        refuse(request, 400, "SQL statement is empty");
+        return;
+    }
+    if (!read_session(cursors, request, &session, &dialect))
+        return;
+    Arena *arena = arena_create(engine_budget(cursors->engine));
+    Cursor *cursor = ARENA_NEW(arena, Cursor);
+    *cursor = (Cursor){.arena = arena,
+                       .older = cursors->newest,
+                       .dialect = dialect,
+                       .signal = {.server = cursors->http, .raised = true},
+                       .touched_ns = request->arrival_ns};
+    cursors->newest = cursor;
+    cursor->query = query_submit(cursors->engine, &session, request->body,
+                                 (QueryListener){raise_signal, &cursor->signal});
+    QueryStatus status = query_status(cursor->query);
+    cursor->id = status.id;
+    cursor->sql_bytes = status.sql.size;
+    // Some clients lose whatever else the first reply holds.
+    send_page(cursor, request, &(QueryStatus){.id = status.id, .state = QUERY_QUEUED}, false);
+    drop_latest(cursor);
+}
+
+typedef enum Place { PLACE_UNKNOWN, PLACE_GONE, PLACE_LATEST, PLACE_NEXT } Place;
+
+static bool same_secret(const char *a, const char *b) {
+    int difference = 0;
+    for (size_t i = 0; i < 2 * SLUG_BYTES; i++)
+        difference |= a[i] ^ b[i];
+    return difference == 0;
+}
+
+// `place` is "ID/SLUG/TOKEN".
+static Place find_place(const Cursors *cursors, const char *place, Cursor **out) {
+    char id[32], slug[2 * SLUG_BYTES + 1] = "", digits[19];
+    int end = 0;
+    if (sscanf(place, "%31[^/]/%32[^/]/%18[0-9]%n", id, slug, digits, &end) != 3 || place[end])
+        return PLACE_UNKNOWN;
+    uint64_t token = strtoull(digits, NULL, 10);
+    Cursor *cursor = cursors->newest;
+    while (cursor && strcmp(cursor->id, id) != 0)
+        cursor = cursor->older;
+    *out = cursor;
+    if (!cursor || token == 0)
+        return PLACE_UNKNOWN;
+    if (token == cursor->token && !cursor->ended && same_secret(slug, cursor->slug))
+        return PLACE_NEXT;
+    if (token + 1 == cursor->token && same_secret(slug, cursor->latest_slug))
+        return cursor->latest ? PLACE_LATEST : PLACE_GONE;
+    return token + 1 < cursor->token ? PLACE_GONE : PLACE_UNKNOWN;
+}
+
+static bool append_rows(void *rows, const Page *page, uint32_t *row, Error *err) {
+    return json_rows_append(rows, page, row, PAGE_BYTES, err);
+}
+
+static void next_page(Cursor *cursor, HttpRequest *request) {
+    int64_t deadline_ns = request->arrival_ns + LONGEST_WAIT_NS;
+    begin_page(cursor);
+    atomic_store(&cursor->signal.raised, false);
+    QueryRead read = query_read(cursor->query, append_rows, &cursor->rows);
+    if (read == READ_WAIT && clock_monotonic_ns() < deadline_ns) {
+        http_suspend(request, &cursor->signal, deadline_ns);
+        return;
+    }
+    QueryStatus status = query_status(cursor->query);
+    // A query that has ended since it was read must be read again: its outcome belongs on the last page.
+    if (read != READ_END && query_state_is_done(status.state))
+        read = query_read(cursor->query, append_rows, &cursor->rows);
+    send_page(cursor, request, &status, read == READ_END);
+}
+
+void cursors_get(Cursors *cursors, HttpRequest *request, const char *place) {
+    Cursor *cursor;
+    switch (find_place(cursors, place, &cursor)) {
+    case PLACE_UNKNOWN: refuse(request, 404, "Query not found"); return;
+    case PLACE_GONE: refuse(request, 410, "This page of the result is gone"); return;
+    case PLACE_LATEST: http_respond(request, 200, cursor->latest); break;
+    case PLACE_NEXT: next_page(cursor, request); break;
+    }
+    cursor->touched_ns = clock_monotonic_ns();
+    if (cursor->closed && cursor->latest_bytes > PAGE_BYTES)
+        cursors->sweep_ns = 0;
+}
+
+void cursors_delete(Cursors *cursors, HttpRequest *request, const char *place) {
+    Cursor *cursor;
+    Place found = find_place(cursors, place, &cursor);
+    if (found == PLACE_UNKNOWN || (found == PLACE_GONE && !cursor->closed)) {
+        refuse(request, 404, "Query not found");
+        return;
+    }
+    query_cancel(cursor->query, &query_canceled);
+    cursor->closed = true;
+    http_respond_text(request, 204, "", (HttpHeaders){0});
+}
+
+// Its cursor stays for another period, so that a client that does return learns what happened.
+static void abandon(Cursor *cursor, int64_t now_ns) {
+    static const Error reason = {.code = ERR_ABANDONED_QUERY,
+                                 .message = "Query was abandoned: its client stopped asking for results"};
+    query_cancel(cursor->query, &reason);
+    drop_rows(cursor);
+    drop_latest(cursor);
+    cursor->touched_ns = now_ns;
+}
+
+int64_t cursors_sweep(Cursors *cursors, int64_t now_ns) {
+    enum { OVERHEAD_BYTES = 4096 }; // of a cursor and its query
+    if (!cursors->newest)
+        return INT64_MAX;
+    if (now_ns < cursors->sweep_ns)
+        return cursors->sweep_ns;
+    size_t closed_bytes = 0, ended_bytes = 0;
+    for (Cursor **link = &cursors->newest, *cursor; (cursor = *link);) {
+        bool done = cursor->closed || query_state_is_done(query_status(cursor->query).state);
+        bool expired = now_ns - cursor->touched_ns > cursors->options->client_timeout_ns + LONGEST_WAIT_NS;
+        bool crowded = cursor->closed ? closed_bytes > CLOSED_BYTES : ended_bytes > ENDED_BYTES;
+        if (done && (expired || crowded)) {
+            *link = cursor->older;
+            destroy_cursor(cursor);
+            continue;
+        }
+        if (done)
+            *(cursor->closed ? &closed_bytes : &ended_bytes) +=
+                cursor->latest_bytes + cursor->sql_bytes + OVERHEAD_BYTES;
+        else if (expired)
+            abandon(cursor, now_ns);
+        link = &cursor->older;
+    }
+    return cursors->sweep_ns = now_ns + SWEEP_INTERVAL_NS;
+}
+
+void cursors_close(Cursors *cursors) {
+    for (Cursor *cursor; (cursor = cursors->newest);) {
+        cursors->newest = cursor->older;
+        destroy_cursor(cursor);
+    }
+}
