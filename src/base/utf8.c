@@ -64,7 +64,7 @@ int32_t utf8_decode(Text text, size_t *at) {
     int32_t code_point = bytes[0];
     size_t left = text.size - *at, size = 1;
     if (code_point >= 0x80) {
-        size_t wanted = (size_t)__builtin_clz(~((uint32_t)code_point << 24));
+        size_t wanted = code_point < 0xFE ? (size_t)__builtin_clz(~((uint32_t)code_point << 24)) : 1;
         while (size < MIN(wanted, left) && utf8_is_continuation((char)bytes[size]))
             size++;
         if (utf8proc_iterate(bytes, (utf8proc_ssize_t)size, &code_point) < 0)

@@ -51,14 +51,28 @@ static ALWAYS_INLINE CivilDate civil_from_date(int32_t days) {
 
 // The same for a day that may lie beyond a date's range.
 static inline CivilDate civil_from_days(int64_t days) {
+    if (LIKELY(days == (int32_t)days))
+        return civil_from_date((int32_t)days);
     CivilDate date = civil_from_date((int32_t)(days % DAYS_PER_ERA));
     date.year += (int32_t)(days / DAYS_PER_ERA * 400);
     return date;
 }
 
 // The month is from 1 to 12; a day beyond its end runs on into the next.
-int64_t days_from_civil(int64_t year, int32_t month, int32_t day);
-int32_t days_in_month(int64_t year, int32_t month);
+static inline int64_t days_from_civil(int64_t year, int32_t month, int32_t day) {
+    int64_t march_year = year - (month <= 2), era = floor_divide(march_year, 400);
+    uint32_t in_era = (uint32_t)(march_year - era * 400);
+    uint32_t march_month = (uint32_t)(month <= 2 ? month + 12 : month);
+    uint32_t days = in_era * 1461 / 4 - in_era / 100 + (979 * march_month - 2919) / 32;
+    return era * DAYS_PER_ERA + days + day - 1 - DAYS_FROM_YEAR_ZERO;
+}
+
+static inline int32_t days_in_month(int64_t year, int32_t month) {
+    if (month == 2)
+        return 28 + (year % 4 == 0 && (year % 100 != 0 || year % 400 == 0));
+    return 30 + ((month + month / 8) & 1);
+}
+
 bool civil_is_valid(int64_t year, int64_t month, int64_t day);
 // A day that the new month lacks becomes its last.
 int64_t days_add_months(int64_t days, int64_t months);

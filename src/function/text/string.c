@@ -9,11 +9,16 @@ static ALWAYS_INLINE size_t count_units(Text text, bool binary) {
     return binary ? text.size : utf8_length(text);
 }
 
+// Whether the first `count` bytes, fewer than 8, are ASCII, and so is the next, which thus continues nothing.
+static ALWAYS_INLINE bool starts_with_ascii(uint64_t word, size_t count) {
+    return !(word & UINT64_C(0x8080808080808080) >> 8 * (7 - count));
+}
+
 static ALWAYS_INLINE Text take_units(Text text, size_t count, bool binary) {
     if (!binary && count < text.size) {
         uint64_t word;
         memcpy(&word, text.data, sizeof word); // a short ASCII start is the usual case
-        if (count >= sizeof word || (word & UINT64_C(0x8080808080808080) >> 8 * (7 - count)))
+        if (count >= sizeof word || !starts_with_ascii(word, count))
             return utf8_prefix(text, count);
     }
     return (Text){text.data, MIN(count, text.size)};
@@ -40,6 +45,25 @@ static ALWAYS_INLINE bool substr(Call *call, StrWriter *out, Text text, int64_t 
     return writer_share(out, take_units(rest, (size_t)count, binary));
 }
 SCALAR_LOOP_3(substr, text, text, i64, i64)
+
+// A fixed range near the start is cut from one word of each string, as long as those bytes are ASCII.
+static bool substr_range_loop(Call *call, const Vector *const *args, Vector *out) {
+    int64_t start = read_i64(reader_of(args[1]), 0), count = read_i64(reader_of(args[2]), 0);
+    if (args[0]->encoding != VECTOR_FLAT || args[1]->encoding != VECTOR_CONSTANT ||
+        args[2]->encoding != VECTOR_CONSTANT || start < 1 || count < 1 || count > 8 - start)
+        return substr_loop(call, args, out);
+    const Str *strings = args[0]->values;
+    Str *results = out->values;
+    uint64_t seen = 0, skip = (uint64_t)start - 1, end = skip + (uint64_t)count;
+    for (uint32_t row = 0, rows = out->count; row < rows; row++) {
+        uint64_t word, size = MAX(MIN(strings[row].size, end), skip) - skip;
+        memcpy(&word, str_text(&strings[row]).data, sizeof word); // a short string is followed by zeros
+        seen |= word;
+        word = (word & ~(UINT64_MAX << 8 * end)) >> 8 * skip;
+        results[row] = (Str){.head = size | word << 32, .tail = word >> 32};
+    }
+    return starts_with_ascii(seen, end) || substr_loop(call, args, out);
+}
 
 static bool substr_rest(Call *call, StrWriter *out, Text text, int64_t start) {
     return substr(call, out, text, start, INT64_MAX);
@@ -261,7 +285,7 @@ SCALAR_LOOP_3(rpad, text, text, i64, text)
 // clang-format off
 #define SUBSTRING_ROWS(name)                                                       \
     {name "(varchar(x), bigint) -> varchar(x)", substr_rest_loop},                 \
-    {name "(varchar(x), bigint, bigint) -> varchar(x)", substr_loop},              \
+    {name "(varchar(x), bigint, bigint) -> varchar(x)", substr_range_loop},        \
     {name "(char(x), bigint) -> varchar(x)", substr_rest_loop, 0, bind_padded},    \
     {name "(char(x), bigint, bigint) -> varchar(x)", substr_loop, 0, bind_padded}
 #define TRIM_ROWS(name)                                                 \

@@ -10,7 +10,7 @@ static bool convert(Call *call, int128 *out, int128 value) {
     if (from == TYPE_TIME && to != TYPE_TIME)
         moment.seconds += moment_local_days(query_start(call)) * SECONDS_PER_DAY;
     if (to == TYPE_TIMESTAMP_TZ && from != TYPE_TIMESTAMP_TZ)
-        moment = moment_with_zone(moment, call->environment->zone);
+        moment = timestamp_in_zone(moment, call->environment->zone);
     moment_to_value(call->function->result, moment, out);
     return true;
 }

@@ -18,14 +18,28 @@ static inline MUST_USE bool return_moment(Call *call, int128 *out, Moment moment
     return moment_to_value(call->function->result, moment, out) || fail_range(call);
 }
 
+static inline MUST_USE bool return_date(Call *call, int128 *out, int64_t days) {
+    *out = days;
+    return days == (int32_t)days || fail_range(call);
+}
+
+// In whole milliseconds, so that now() never rounds up into a day that current_date has not reached.
 static inline Moment query_start(const Call *call) {
-    return moment_from_micros(call->environment->start_us, call->environment->zone);
+    return moment_from_micros(call->environment->start_us / 1000 * 1000, call->environment->zone);
 }
 
 // The moment on another day, with the same time on the clock.
 static inline Moment moment_on_day(Moment moment, int64_t days) {
     int64_t seconds = days * SECONDS_PER_DAY + floor_modulo(moment_local_seconds(moment), SECONDS_PER_DAY);
     return moment_with_zone((Moment){seconds, moment.picos, ZONE_UTC}, moment.zone);
+}
+
+// Gives a timestamp a zone. Of two instants with that time on the clock, Trino here takes the one nearer to
+// the timestamp read as UTC: the earlier in the west, the later in the east.
+static inline Moment timestamp_in_zone(Moment local, ZoneId zone) {
+    int32_t offset = zone_offset(zone, local.seconds);
+    Moment nearer = {local.seconds - offset, local.picos, zone};
+    return zone_offset(zone, nearer.seconds) == offset ? nearer : moment_with_zone(local, zone);
 }
 
 // An empty buffer that the call's rows use in turn. It occupies call->state.

@@ -4,9 +4,10 @@
 #include "function/time/common.h"
 
 // The name, then the least and greatest values. Those of a year come from the input.
-#define DATE_FIELDS(X)                                                                                       \
-    X(year, 0, 0)                                                                                            \
-    X(year_of_week, 0, 0) X(quarter, 1, 4) X(month, 1, 12) X(week, 1, 53) X(day, 1, 31) X(day_of_week, 1, 7) \
+#define DATE_FIELDS(X)                                                                 \
+    X(year, 0, 0)                                                                      \
+    X(year_of_week, 0, 0)                                                              \
+    X(quarter, 1, 4) X(month, 1, 12) X(week, 1, 53) X(day, 1, 31) X(day_of_week, 1, 7) \
         X(day_of_year, 1, 366)
 #define TIME_FIELDS(X) X(hour, 0, 23) X(minute, 0, 59) X(second, 0, 59) X(millisecond, 0, 999)
 
@@ -125,13 +126,12 @@ static bool timezone_minute(Call *call, int64_t *out, int128 value) {
 }
 SCALAR_LOOP_1(timezone_minute, i64, i128)
 
-static bool last_day_of_month(Call *call, int64_t *out, int128 value) {
+static bool last_day_of_month(Call *call, int128 *out, int128 value) {
     int64_t days = moment_local_days(argument_moment(call, 0, value));
     CivilDate date = civil_from_days(days);
-    *out = days - date.day + days_in_month(date.year, date.month);
-    return *out <= INT32_MAX || fail_range(call);
+    return return_date(call, out, days - date.day + days_in_month(date.year, date.month));
 }
-SCALAR_LOOP_1(last_day_of_month, i64, i128)
+SCALAR_LOOP_1(last_day_of_month, i128, i128)
 
 // clang-format off
 #define FIELD_ROWS(name, type, field)                                            \

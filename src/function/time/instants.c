@@ -48,7 +48,7 @@ SCALAR_LOOP_2(at_offset, i128, i128, i64)
 
 static bool with_timezone(Call *call, int128 *out, int128 value, Text name) {
     const ZoneId *zone = call_compiled(call, find_zone, name, NO_OPTION);
-    return zone && return_moment(call, out, moment_with_zone(argument_moment(call, 0, value), *zone));
+    return zone && return_moment(call, out, timestamp_in_zone(argument_moment(call, 0, value), *zone));
 }
 SCALAR_LOOP_2(with_timezone, i128, i128, text)
 
@@ -94,8 +94,6 @@ const ScalarDef datetime_functions[] = {
     {"current_date() -> date", now_loop},
     {"localtimestamp() -> timestamp(3)", now_loop},
     {"localtime() -> time(3)", now_loop},
-    // For LOCALTIME(p) and its kin: the argument is a null of the type that is wanted.
-    {"$now(T) -> T", now_loop, TAKES_NULLS},
     {"current_timezone() -> varchar", current_timezone_loop},
     {"at_timezone(" ZONED ", varchar(x)) -> " ZONED, at_named_zone_loop, CAN_FAIL},
     {"at_timezone(" ZONED ", interval day to second) -> " ZONED, at_offset_loop, CAN_FAIL},

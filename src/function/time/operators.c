@@ -20,6 +20,8 @@ static ALWAYS_INLINE bool add_interval(Call *call, int128 *out, int128 value, in
     const Type *type = call->function->result;
     if (type->kind == unit)
         return return_interval(call, out, value + amount);
+    if (unit == TYPE_INTERVAL_YEAR && type->kind == TYPE_DATE)
+        return return_date(call, out, days_add_months((int64_t)value, (int64_t)amount));
     if (unit == TYPE_INTERVAL_YEAR) {
         Moment moment = moment_from_value(type, value);
         int64_t days = days_add_months(moment_local_days(moment), (int64_t)amount);
@@ -28,8 +30,7 @@ static ALWAYS_INLINE bool add_interval(Call *call, int128 *out, int128 value, in
     if (type->kind == TYPE_DATE) {
         if ((int64_t)amount % MILLIS_PER_DAY != 0)
             return fail_argument(call, "Cannot add hours, minutes or seconds to a date");
-        *out = value + (int64_t)amount / MILLIS_PER_DAY;
-        return *out == (int32_t)*out || fail_range(call);
+        return return_date(call, out, (int64_t)value + (int64_t)amount / MILLIS_PER_DAY);
     }
     if (type->kind == TYPE_TIME) {
         *out = floor_modulo((int64_t)(value + amount % MILLIS_PER_DAY * PICOS_PER_MILLI),

@@ -127,7 +127,7 @@ static void format_zone(TextBuffer *out, Token token, Moment moment) {
 
 typedef struct Fields {
     Moment moment;
-    int64_t days, seconds; // local; the seconds are those of the day
+    int64_t days, seconds, millis; // local; each is the rest of the one before
     CivilDate date;
 } Fields;
 
@@ -153,8 +153,8 @@ static int64_t number_of(char letter, const Fields *fields) {
 }
 
 static void format_token(TextBuffer *out, Token token, const Fields *fields) {
-    if (token.letter == 'S') { // Trino shows no digit beyond the milliseconds
-        digits_format(out, fields->moment.picos / PICOS_PER_MILLI, 3);
+    if (token.letter == 'S') {
+        digits_format(out, fields->millis, 3);
         out->size -= (size_t)MAX(3 - token.width, 0);
         if (token.width > 3)
             digits_format(out, 0, token.width - 3);
@@ -179,6 +179,9 @@ static bool format(Call *call, StrWriter *out, int128 value, Pattern *pattern) {
     if (pattern->has_zone && call->function->argument_types[0]->kind != TYPE_TIMESTAMP_TZ)
         return fail_argument(call, "A timestamp has no zone for 'Z' or 'z' to show");
     Fields fields = {.moment = argument_moment(call, 0, value)};
+    int64_t millis = (fields.moment.picos + PICOS_PER_MILLI / 2) / PICOS_PER_MILLI; // Trino rounds to these
+    fields.moment.seconds += millis / 1000;
+    fields.millis = millis % 1000;
     int64_t local = moment_local_seconds(fields.moment);
     fields.days = floor_divide(local, SECONDS_PER_DAY);
     fields.seconds = floor_modulo(local, SECONDS_PER_DAY);

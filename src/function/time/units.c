@@ -35,6 +35,16 @@ static ALWAYS_INLINE int64_t truncate_days(int64_t days, const Unit *unit) {
 static bool date_trunc(Call *call, int128 *out, Text name, int128 value) {
     const Unit *unit = call_compiled(call, find_unit, name, NO_OPTION);
     TRY(unit);
+    const Type *type = call->function->result;
+    if (type->kind == TYPE_DATE)
+        return return_date(call, out, truncate_days((int32_t)value, unit));
+    if (type_holds_micros(type)) {
+        int64_t micros = (int64_t)value;
+        *out = unit->millis
+                   ? value - floor_modulo(micros, unit->millis * 1000)
+                   : (int128)truncate_days(floor_divide(micros, MICROS_PER_DAY), unit) * MICROS_PER_DAY;
+        return *out >= -TIMESTAMP_MAX_SECONDS * MICROS_PER_SECOND || fail_range(call);
+    }
     Moment moment = argument_moment(call, 1, value);
     if (!unit->millis) {
         int64_t days = truncate_days(moment_local_days(moment), unit);
@@ -53,13 +63,16 @@ SCALAR_LOOP_2(date_trunc, i128, text, i128)
 static bool date_add(Call *call, int128 *out, Text name, int64_t count, int128 value) {
     const Unit *unit = call_compiled(call, find_unit, name, NO_OPTION);
     TRY(unit);
-    Moment moment = argument_moment(call, 2, value);
     if (call->function->result->kind == TYPE_TIME)
         count %= MILLIS_PER_DAY;
     int64_t amount;
     if (__builtin_mul_overflow(count, unit->millis + unit->days + unit->months, &amount) ||
         (!unit->millis && (amount > UINT32_MAX || amount < -(int64_t)UINT32_MAX)))
         return fail_range(call);
+    if (call->function->result->kind == TYPE_DATE)
+        return return_date(call, out,
+                           unit->days ? (int64_t)value + amount : days_add_months((int64_t)value, amount));
+    Moment moment = argument_moment(call, 2, value);
     if (unit->millis) {
         int64_t picos = moment.picos + floor_modulo(amount, 1000) * PICOS_PER_MILLI;
         moment.seconds += floor_divide(amount, 1000) + picos / PICOS_PER_SECOND;
