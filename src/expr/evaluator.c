@@ -175,6 +175,11 @@ static const Vector *evaluate_rows(Node *node, const Frame *frame) {
     case EXPR_CASE: return evaluate_case(node, frame);
     case EXPR_COALESCE: return evaluate_coalesce(node, frame);
     case EXPR_TRY: return evaluate_try(node, frame);
+    case EXPR_HINT: {
+        const Vector *value = node_evaluate(node->args[0], frame);
+        return value ? value
+                     : vector_constant(frame->arena, &type_boolean, (Value){.integer = 1}, frame->rows.count);
+    }
     case EXPR_AGGREGATE: break;
     }
     UNREACHABLE();

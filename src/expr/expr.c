@@ -34,6 +34,7 @@ const Expr *expr_make(Arena *arena, Expr prototype) {
         expr->is_volatile |= arg->is_volatile;
         expr->has_columns |= arg->has_columns;
     }
+    expr->can_fail &= expr->kind != EXPR_HINT;
     return expr;
 }
 
@@ -101,6 +102,17 @@ const Expr *expr_coalesce(Arena *arena, ExprList args) {
     return args.count == 1
                ? args.items[0]
                : expr_make(arena, (Expr){.kind = EXPR_COALESCE, .type = args.items[0]->type, .args = args});
+}
+
+const Expr *expr_or_empty_result(Arena *arena, const Expr *result, const Aggregate *aggregate, Error *err) {
+    Accumulator accumulator = {aggregate, arena_alloc(arena, aggregate->ops->state_bytes), 1, arena, arena,
+                               err};
+    Vector *vector;
+    TRY(aggregate->ops->finish(&accumulator, 0, 1, &vector));
+    Value empty = vector_get(vector, 0);
+    return empty.is_null
+               ? result
+               : expr_coalesce(arena, EXPRS(arena, result, expr_constant(arena, result->type, empty)));
 }
 
 const Expr *expr_cast(Arena *arena, const Expr *arg, const Type *type, Error *err) {
@@ -257,4 +269,18 @@ TypeList exprs_types(Arena *arena, ExprList exprs) {
     FOR_EACH (expr, exprs)
         LIST_PUSH(arena, &types, expr->type);
     return types;
+}
+
+bool exprs_any_volatile(ExprList exprs) {
+    FOR_EACH (expr, exprs)
+        if (expr->is_volatile)
+            return true;
+    return false;
+}
+
+bool exprs_any_can_fail(ExprList exprs) {
+    FOR_EACH (expr, exprs)
+        if (expr->can_fail)
+            return true;
+    return false;
 }

@@ -18,6 +18,8 @@ typedef enum ExprKind {
     EXPR_CASE, // condition, result, condition, result, ..., the result otherwise
     EXPR_COALESCE,
     EXPR_TRY,
+    // A conjunct's early copy, which cannot fail: where the argument fails, it is true for all rows at hand.
+    EXPR_HINT,
     EXPR_AGGREGATE, // only in an aggregation; the arguments, then the FILTER if it has one
 } ExprKind;
 
@@ -67,8 +69,18 @@ const Expr *expr_and(Arena *arena, ExprList args); // of none: true
 const Expr *expr_or(Arena *arena, ExprList args);  // of none: false
 const Expr *expr_if(Arena *arena, const Expr *condition, const Expr *then, const Expr *otherwise);
 const Expr *expr_coalesce(Arena *arena, ExprList args);
+// `result`, or where that is null, what the aggregate gives for no rows: a count's zero.
+MUST_USE const Expr *expr_or_empty_result(Arena *arena, const Expr *result, const Aggregate *aggregate,
+                                          Error *err);
 // The expression itself if it has the type already.
 MUST_USE const Expr *expr_cast(Arena *arena, const Expr *arg, const Type *type, Error *err);
+
+// An equality of two expressions, with = or IS NOT DISTINCT FROM.
+static inline bool expr_equates(const Expr *expr) {
+    return expr->kind == EXPR_COMPARE && (expr->compare == COMPARE_EQ || expr->compare == COMPARE_SAME);
+}
+bool exprs_any_volatile(ExprList exprs);
+bool exprs_any_can_fail(ExprList exprs);
 
 ExprList exprs_copy(Arena *arena, const Expr *const *items, uint32_t count);
 #define EXPRS(arena, ...)                            \

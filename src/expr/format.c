@@ -85,6 +85,7 @@ void expr_format(TextBuffer *out, const Expr *expr) {
     case EXPR_CASE: format_wrapped(out, "if", expr->args, ", "); break;
     case EXPR_COALESCE: format_wrapped(out, "coalesce", expr->args, ", "); break;
     case EXPR_TRY: format_wrapped(out, "try", expr->args, ""); break;
+    case EXPR_HINT: format_wrapped(out, "hint", expr->args, ""); break;
     case EXPR_AGGREGATE: format_aggregate(out, expr); break;
     }
 }

@@ -189,7 +189,8 @@ static const Expr *simplify_node(Arena *arena, const Expr *expr) {
     }
     case EXPR_CASE: return simplify_case(arena, expr);
     case EXPR_COALESCE: return simplify_coalesce(arena, expr);
-    case EXPR_TRY: return expr->can_fail ? expr : expr->args.items[0];
+    case EXPR_HINT:
+    case EXPR_TRY: return expr->args.items[0]->can_fail ? expr : expr->args.items[0];
     case EXPR_COLUMN:
     case EXPR_CONSTANT:
     case EXPR_IS_NULL:

@@ -50,6 +50,7 @@ typedef struct SharedPlan {
     uint32_t id;
     const Plan *plan;
 } SharedPlan;
+typedef LIST(SharedPlan *) SharedPlans;
 
 // What a join learns of one key of its right input, for scans to drop the rows that cannot match.
 typedef struct JoinFilter {
@@ -64,6 +65,7 @@ struct Plan {
     PlanKind kind;
     PlanList inputs;
     ExprList exprs, outputs;
+    uint32_t size, depth;     // of the tree; a shared plan counts towards the depth only
     JoinFilters join_filters; // that a join produces, or a scan applies
     union {
         struct {
@@ -103,6 +105,9 @@ typedef struct Planner {
 // Planning recurses over statements as deep as the parser allows, so it runs on a stack of this size.
 enum { PLANNER_STACK_BYTES = 256 << 20 };
 
+// Fails with "statement is too large", or for lack of memory. Whatever can grow a plan calls it as it goes.
+MUST_USE bool planner_check_size(Planner *planner, SourcePos position, uint32_t size, uint32_t depth);
+
 const Expr *plan_column(Planner *planner, const char *name, const Type *type);
 ExprList plan_columns_like(Planner *planner, ExprList exprs);
 
@@ -131,7 +136,43 @@ const Plan *plan_write(Planner *planner, const Plan *input, ExprList columns, Ta
 const Plan *plan_make(Planner *planner, Plan node);
 const Plan *plan_with_inputs(Planner *planner, const Plan *node, PlanList inputs);
 const Plan *plan_with_input(Planner *planner, const Plan *node, const Plan *input);
+// Applies `rewrite` to each input. NULL if it fails.
+const Plan *plan_rewrite_inputs(Planner *planner, const Plan *node,
+                                const Plan *(*rewrite)(void *context, const Plan *input), void *context);
 const Plan *plan_with_exprs(Planner *planner, const Plan *node, ExprList exprs);
+
+// The same plan with new columns. `renamed` gets the new column for each old id.
+const Plan *plan_copy(Planner *planner, const Plan *plan, Map *renamed);
+// The columns that the plan reads but does not define: its correlation with an outer query.
+ExprSet plan_free_columns(Planner *planner, const Plan *plan);
+// Replaces such columns.
+const Plan *plan_substitute(Planner *planner, const Plan *plan, const Map *substitution);
+// Each once, and after those that it reads.
+SharedPlans plan_shared_plans(Arena *arena, const Plan *plan);
+// Checks that each node reads only what its inputs give. A failure is a fault of ours.
+MUST_USE bool plan_validate(Planner *planner, const Plan *plan, const char *step);
+const char *plan_kind_name(PlanKind kind);
+
+static inline bool join_gives_left(JoinKind kind) {
+    return kind != JOIN_RIGHT_SEMI && kind != JOIN_RIGHT_ANTI;
+}
+static inline bool join_gives_right(JoinKind kind) { return kind <= JOIN_SINGLE || !join_gives_left(kind); }
+// Whether a row of that side that matches nothing still gives a row.
+static inline bool join_keeps_left(JoinKind kind) {
+    return kind != JOIN_INNER && kind != JOIN_RIGHT && kind != JOIN_SEMI && join_gives_left(kind);
+}
+static inline bool join_keeps_right(JoinKind kind) {
+    return kind == JOIN_RIGHT || kind == JOIN_FULL || kind == JOIN_RIGHT_ANTI;
+}
+
+// A join's conjuncts: those that equate a left expression with a right one, and the rest.
+typedef struct JoinKeys {
+    ExprList left, right;
+    const bool *nulls_match; // for each key: IS NOT DISTINCT FROM rather than =
+    ExprList residual;
+} JoinKeys;
+
+JoinKeys plan_join_keys(Arena *arena, const Plan *join);
 
 static inline const Plan *plan_input(const Plan *node) { return node->inputs.items[0]; }
 static inline const Plan *plan_right(const Plan *node) { return node->inputs.items[1]; }

@@ -1,0 +1,86 @@
+// analyze/scope.c: resolving column names.
+#include "analyze/scope.h"
+
+enum { INDEXED_FIELDS = 64 };
+
+const Scope *scope_new(Planner *planner, const Scope *parent, Fields fields) {
+    Scope *scope = ARENA_NEW(planner->arena, Scope);
+    *scope = (Scope){.parent = parent, .fields = fields};
+    if (fields.count >= INDEXED_FIELDS) {
+        scope->index = ARENA_NEW(planner->arena, Map);
+        scope->index->arena = planner->arena;
+    }
+    return scope;
+}
+
+bool field_has_prefix(const Field *field, const Ast *name, uint32_t count) {
+    const char *parts[] = {field->relation.table, field->relation.schema, field->relation.catalog};
+    for (uint32_t i = 0; i < count; i++)
+        if (i >= COUNT_OF(parts) || !parts[i] || strcmp(parts[i], ast_child(name, count - 1 - i)->name) != 0)
+            return false;
+    return true;
+}
+
+// The fields that may have the name, one by one.
+static const Field *next_candidate(const Scope *scope, const char *name, uint32_t *cursor) {
+    if (!scope->index)
+        return *cursor < scope->fields.count ? &scope->fields.items[(*cursor)++] : NULL;
+    if (scope->index->count == 0) {
+        FOR_EACH (field, scope->fields)
+            if (field.name)
+                map_put(scope->index, hash_text(text_of(field.name)), &scope->fields.items[field_at]);
+    }
+    return map_next(scope->index, hash_text(text_of(name)), cursor);
+}
+
+const Field *scope_resolve(Planner *planner, const Scope *scope, const Ast *name) {
+    const char *last = ast_last_child(name)->name;
+    for (; scope; scope = scope->parent) {
+        const Field *found = NULL, *field;
+        for (uint32_t cursor = 0; (field = next_candidate(scope, last, &cursor));) {
+            if (!field->name || strcmp(field->name, last) != 0 ||
+                !field_has_prefix(field, name, name->children.count - 1))
+                continue;
+            if (found)
+                return fail_null_at(planner->err, name->position, ERR_AMBIGUOUS_NAME,
+                                    "Column '%s' is ambiguous", ast_dotted_name(planner->arena, name));
+            found = field;
+        }
+        if (found)
+            return found;
+    }
+    return fail_null_at(planner->err, name->position, ERR_COLUMN_NOT_FOUND, "Column '%s' cannot be resolved",
+                        ast_dotted_name(planner->arena, name));
+}
+
+const Expr *field_expr(Planner *planner, const Field *field, SourcePos position) {
+    if (field->expr)
+        return field->expr;
+    return fail_null_at(planner->err, position, ERR_NOT_SUPPORTED,
+                        "Column '%s' has a type that is not supported yet: %s", field->name,
+                        field->foreign_type);
+}
+
+ExprList fields_exprs(Arena *arena, Fields fields) {
+    ExprList exprs = {0};
+    FOR_EACH (field, fields)
+        LIST_PUSH(arena, &exprs, field.expr);
+    return exprs;
+}
+
+Fields fields_concat(Arena *arena, Fields first, Fields second) {
+    Fields both = {ARENA_RAW(arena, Field, first.count + second.count), 0, 0};
+    FOR_EACH (field, first)
+        both.items[both.count++] = field;
+    FOR_EACH (field, second)
+        both.items[both.count++] = field;
+    return both;
+}
+
+void fields_rename(Planner *planner, Fields *fields, const Ast *identifiers) {
+    *fields = fields_concat(planner->arena, *fields, (Fields){0});
+    FOR_EACH (identifier, identifiers->children) {
+        fields->items[identifier_at].name = identifier->name;
+        fields->items[identifier_at].display = identifier->text;
+    }
+}

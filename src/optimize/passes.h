@@ -1,0 +1,18 @@
+// optimize/passes.h: the passes over a whole plan. Each gives NULL if it fails.
+// A pass may reorder or add to a plan's outputs.
+#pragma once
+#include "plan/plan.h"
+
+// These two handle the shared plans themselves; the rest are run on each one.
+const Plan *inline_shared(Planner *planner, const Plan *plan);
+const Plan *prune_columns(Planner *planner, const Plan *plan);
+
+const Plan *decorrelate(Planner *planner, const Plan *plan);
+const Plan *apply_rules(Planner *planner, const Plan *plan);
+const Plan *push_predicates(Planner *planner, const Plan *plan);
+const Plan *order_joins(Planner *planner, const Plan *plan);
+const Plan *place_join_filters(Planner *planner, const Plan *plan);
+
+// Whether the session has turned the rule or pass off.
+bool optimizer_is_disabled(const Planner *planner, const char *name);
+bool rule_exists(const char *name);

@@ -1,0 +1,46 @@
+// optimize/properties.c: row counts and keys that follow from a plan's shape.
+#include "optimize/properties.h"
+
+bool plan_has_exactly_one_row(const Plan *plan) {
+    if (plan->kind == PLAN_PROJECT || plan->kind == PLAN_SORT ||
+        (plan->kind == PLAN_JOIN && (plan->join.kind == JOIN_SINGLE || plan->join.mark)))
+        return plan_has_exactly_one_row(plan_input(plan));
+    if (plan->kind == PLAN_JOIN && plan->join.kind == JOIN_INNER && plan->exprs.count == 0)
+        return plan_has_exactly_one_row(plan_input(plan)) && plan_has_exactly_one_row(plan_right(plan));
+    return (plan->kind == PLAN_AGGREGATE && plan->key_count == 0) ||
+           (plan->kind == PLAN_VALUES && plan->row_count == 1);
+}
+
+static bool includes(ExprList columns, ExprList others) {
+    FOR_EACH (other, others)
+        if (exprs_find(columns, other) < 0)
+            return false;
+    return true;
+}
+
+bool plan_is_unique_on(Arena *arena, const Plan *plan, ExprList columns) {
+    switch (plan->kind) {
+    case PLAN_VALUES: return plan->row_count <= 1;
+    case PLAN_AGGREGATE: return includes(columns, aggregate_keys(plan));
+    case PLAN_PROJECT: {
+        Map sources = substitution_of(arena, plan->outputs, plan->exprs);
+        return plan_is_unique_on(arena, plan_input(plan), exprs_substitute(arena, columns, &sources));
+    }
+    case PLAN_LIMIT:
+        if (plan->limit.count <= 1 && plan->exprs.count == plan->limit.partition_count &&
+            includes(columns, plan->exprs))
+            return true;
+        return plan_is_unique_on(arena, plan_input(plan), columns);
+    case PLAN_TOP_N: return plan->sort.count <= 1 || plan_is_unique_on(arena, plan_input(plan), columns);
+    case PLAN_FILTER:
+    case PLAN_SORT: return plan_is_unique_on(arena, plan_input(plan), columns);
+    case PLAN_JOIN:
+        return plan->join.kind >= JOIN_SINGLE && join_gives_left(plan->join.kind) &&
+               plan_is_unique_on(arena, plan_input(plan), columns);
+    case PLAN_SCAN:
+    case PLAN_SHARED:
+    case PLAN_UNION:
+    case PLAN_WRITE: break;
+    }
+    return false;
+}

@@ -1,0 +1,7 @@
+// optimize/properties.h: what is certain about a plan's rows.
+#pragma once
+#include "plan/plan.h"
+
+bool plan_has_exactly_one_row(const Plan *plan);
+// Whether no two rows agree in all of `columns`. With no columns: whether there is at most one row.
+bool plan_is_unique_on(Arena *arena, const Plan *plan, ExprList columns);

@@ -1,0 +1,224 @@
+// plan/plan.c: the constructors of plan nodes.
+#include "plan/plan.h"
+
+enum { MOST_NODES = 4000000, MOST_DEPTH = 20000 };
+
+bool planner_check_size(Planner *planner, SourcePos position, uint32_t size, uint32_t depth) {
+    if (size > MOST_NODES || depth > MOST_DEPTH)
+        return fail_at(planner->err, position, ERR_SYNTAX_ERROR, "statement is too large");
+    return budget_check(arena_budget(planner->arena), planner->err);
+}
+
+const char *plan_kind_name(PlanKind kind) {
+    static const char *const names[] = {
+#define X(kind, name) name,
+        PLAN_KINDS(X)
+#undef X
+    };
+    return names[kind];
+}
+
+const Expr *plan_column(Planner *planner, const char *name, const Type *type) {
+    return expr_make(
+        planner->arena,
+        (Expr){.kind = EXPR_COLUMN, .type = type, .column = {++planner->last_id, name ? name : "expr"}});
+}
+
+static const Expr *column_like(Planner *planner, const Expr *expr) {
+    const char *name = expr->kind == EXPR_COLUMN      ? expr->column.name
+                       : expr->kind == EXPR_AGGREGATE ? expr->aggregate.function->name
+                                                      : NULL;
+    return plan_column(planner, name, expr->type);
+}
+
+ExprList plan_columns_like(Planner *planner, ExprList exprs) {
+    ExprList columns = {0};
+    FOR_EACH (expr, exprs)
+        LIST_PUSH(planner->arena, &columns, column_like(planner, expr));
+    return columns;
+}
+
+static ExprList join_outputs(Arena *arena, const Plan *node) {
+    ExprList left = plan_input(node)->outputs, right = plan_right(node)->outputs;
+    if (node->join.mark)
+        return exprs_concat(arena, left, EXPRS(arena, node->join.mark));
+    return !join_gives_left(node->join.kind)   ? right
+           : join_gives_right(node->join.kind) ? exprs_concat(arena, left, right)
+                                               : left;
+}
+
+const Plan *plan_make(Planner *planner, Plan node) {
+    node.size = 1;
+    node.depth = node.kind == PLAN_SHARED ? node.shared->plan->depth + 1 : 1;
+    FOR_EACH (input, node.inputs) {
+        node.size = (uint32_t)MIN((uint64_t)node.size + input->size, UINT32_MAX);
+        node.depth = MAX(node.depth, input->depth + 1);
+    }
+    if (node.kind == PLAN_JOIN)
+        node.outputs = join_outputs(planner->arena, &node);
+    else if (node.kind == PLAN_FILTER || node.kind == PLAN_SORT || node.kind == PLAN_TOP_N ||
+             node.kind == PLAN_LIMIT)
+        node.outputs = plan_input(&node)->outputs;
+    node.exprs.capacity = node.outputs.capacity = node.inputs.capacity = node.join_filters.capacity =
+        0; // a push copies
+    return arena_copy(planner->arena, &node, sizeof node);
+}
+
+static PlanList inputs_of(Planner *planner, const Plan *first, const Plan *second) {
+    const Plan *inputs[] = {first, second};
+    return (PlanList){arena_copy(planner->arena, inputs, sizeof inputs), second ? 2 : 1, 0};
+}
+
+const Plan *plan_with_inputs(Planner *planner, const Plan *node, PlanList inputs) {
+    if (inputs.count == node->inputs.count &&
+        (!inputs.count || memcmp(inputs.items, node->inputs.items, inputs.count * sizeof(Plan *)) == 0))
+        return node;
+    Plan copy = *node;
+    copy.inputs = inputs;
+    return plan_make(planner, copy);
+}
+
+const Plan *plan_with_input(Planner *planner, const Plan *node, const Plan *input) {
+    return plan_with_inputs(planner, node, inputs_of(planner, input, NULL));
+}
+
+const Plan *plan_with_exprs(Planner *planner, const Plan *node, ExprList exprs) {
+    Plan copy = *node;
+    copy.exprs = exprs;
+    return plan_make(planner, copy);
+}
+
+const Plan *plan_scan(Planner *planner, Table *table, ExprList columns, const uint32_t *positions) {
+    return plan_make(planner,
+                     (Plan){.kind = PLAN_SCAN, .outputs = columns, .scan = {table, columns, positions}});
+}
+
+const Plan *plan_values(Planner *planner, ExprList outputs, ExprList cells, uint32_t row_count) {
+    return plan_make(planner,
+                     (Plan){.kind = PLAN_VALUES, .exprs = cells, .outputs = outputs, .row_count = row_count});
+}
+
+const Plan *plan_empty(Planner *planner, ExprList outputs) {
+    return plan_values(planner, outputs, (ExprList){0}, 0);
+}
+
+SharedPlan *plan_share(Planner *planner, const Plan *plan) {
+    SharedPlan *shared = ARENA_NEW(planner->arena, SharedPlan);
+    *shared = (SharedPlan){++planner->last_id, plan};
+    return shared;
+}
+
+const Plan *plan_shared(Planner *planner, SharedPlan *shared, ExprList columns, ExprList outputs) {
+    return plan_make(planner,
+                     (Plan){.kind = PLAN_SHARED, .exprs = columns, .outputs = outputs, .shared = shared});
+}
+
+const Plan *plan_filter(Planner *planner, const Plan *input, ExprList conjuncts) {
+    if (conjuncts.count == 0)
+        return input;
+    return plan_make(
+        planner, (Plan){.kind = PLAN_FILTER, .inputs = inputs_of(planner, input, NULL), .exprs = conjuncts});
+}
+
+const Plan *plan_project(Planner *planner, const Plan *input, ExprList exprs, ExprList outputs) {
+    return plan_make(planner, (Plan){.kind = PLAN_PROJECT,
+                                     .inputs = inputs_of(planner, input, NULL),
+                                     .exprs = exprs,
+                                     .outputs = outputs});
+}
+
+const Plan *plan_keep(Planner *planner, const Plan *input, ExprList columns) {
+    bool same = columns.count == input->outputs.count;
+    FOR_EACH (column, columns)
+        same = same && expr_equal(column, input->outputs.items[column_at]);
+    return same ? input : plan_project(planner, input, columns, columns);
+}
+
+const Plan *plan_extend(Planner *planner, const Plan *input, ExprList *exprs) {
+    Arena *arena = planner->arena;
+    ExprSet all = expr_set_of(arena, input->outputs);
+    ExprList outputs = input->outputs, columns = {0};
+    FOR_EACH (expr, *exprs) {
+        uint32_t at = expr_set_add(&all, expr);
+        if (at == outputs.count)
+            LIST_PUSH(arena, &outputs, column_like(planner, expr));
+        LIST_PUSH(arena, &columns, outputs.items[at]);
+    }
+    *exprs = columns;
+    return outputs.count == input->outputs.count ? input : plan_project(planner, input, all.list, outputs);
+}
+
+const Plan *plan_join(Planner *planner, JoinKind kind, const Plan *left, const Plan *right,
+                      ExprList conjuncts, const Expr *mark) {
+    return plan_make(planner, (Plan){.kind = PLAN_JOIN,
+                                     .inputs = inputs_of(planner, left, right),
+                                     .exprs = conjuncts,
+                                     .join = {kind, mark}});
+}
+
+const Plan *plan_aggregate(Planner *planner, const Plan *input, ExprList keys, ExprList aggregates,
+                           ExprList results) {
+    return plan_make(planner, (Plan){.kind = PLAN_AGGREGATE,
+                                     .inputs = inputs_of(planner, input, NULL),
+                                     .exprs = exprs_concat(planner->arena, keys, aggregates),
+                                     .outputs = exprs_concat(planner->arena, keys, results),
+                                     .key_count = keys.count});
+}
+
+const Plan *plan_sort(Planner *planner, const Plan *input, ExprList keys, const SortOrder *orders) {
+    return plan_make(planner, (Plan){.kind = PLAN_SORT,
+                                     .inputs = inputs_of(planner, input, NULL),
+                                     .exprs = keys,
+                                     .sort = {orders, NO_LIMIT}});
+}
+
+const Plan *plan_limit(Planner *planner, const Plan *input, int64_t offset, int64_t count) {
+    return plan_make(
+        planner,
+        (Plan){.kind = PLAN_LIMIT, .inputs = inputs_of(planner, input, NULL), .limit = {offset, count, 0}});
+}
+
+const Plan *plan_union(Planner *planner, PlanList inputs, ExprList input_columns, ExprList outputs) {
+    return plan_make(
+        planner, (Plan){.kind = PLAN_UNION, .inputs = inputs, .exprs = input_columns, .outputs = outputs});
+}
+
+const Plan *plan_write(Planner *planner, const Plan *input, ExprList columns, TableWrite *write) {
+    ExprList outputs = EXPRS(planner->arena, plan_column(planner, "rows", &type_bigint));
+    return plan_make(planner, (Plan){.kind = PLAN_WRITE,
+                                     .inputs = inputs_of(planner, input, NULL),
+                                     .exprs = columns,
+                                     .outputs = outputs,
+                                     .write = write});
+}
+
+JoinKeys plan_join_keys(Arena *arena, const Plan *join) {
+    ExprSet left = expr_set_of(arena, plan_input(join)->outputs),
+            right = expr_set_of(arena, plan_right(join)->outputs);
+    bool *nulls_match = ARENA_ARRAY(arena, bool, join->exprs.count);
+    JoinKeys keys = {.nulls_match = nulls_match};
+    bool guarded = false;
+    FOR_EACH (conjunct, join->exprs) {
+        bool equates = expr_equates(conjunct);
+        const Expr *a = equates ? conjunct->args.items[0] : NULL,
+                   *b = equates ? conjunct->args.items[1] : NULL;
+        if (equates && (expr_uses_any(a, &right) || expr_uses_any(b, &left))) {
+            a = conjunct->args.items[1];
+            b = conjunct->args.items[0];
+        }
+        // A key is computed for every row of its side, so one that can fail may not pass a guard.
+        bool is_key =
+            equates && expr_uses_only(a, &left) && expr_uses_only(b, &right) &&
+            (join->join.kind == JOIN_MARK_IN || (a->has_columns && b->has_columns && !conjunct->is_volatile &&
+                                                 !(conjunct->can_fail && guarded)));
+        if (is_key) {
+            nulls_match[keys.left.count] = conjunct->compare == COMPARE_SAME;
+            LIST_PUSH(arena, &keys.left, a);
+            LIST_PUSH(arena, &keys.right, b);
+        } else {
+            LIST_PUSH(arena, &keys.residual, conjunct);
+            guarded = true;
+        }
+    }
+    return keys;
+}
