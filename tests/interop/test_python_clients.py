@@ -1,0 +1,91 @@
+"""Python's `trino` and `prestodb` clients, unchanged, against a real server."""
+
+import datetime
+import math
+from decimal import Decimal
+from zoneinfo import ZoneInfo
+
+import prestodb
+import pytest
+import trino
+
+
+@pytest.fixture(params=[trino, prestodb], ids=["trino", "prestodb"])
+def client(request):
+    return request.param
+
+
+def connect(client, server, **options):
+    return client.dbapi.connect(host="127.0.0.1", port=server.port, user="ann", catalog="tpch", schema="tiny", **options)
+
+
+def fetch(connection, sql):
+    cursor = connection.cursor()
+    cursor.execute(sql)
+    return cursor.fetchall()
+
+
+def test_rows_and_description(client, server):
+    cursor = connect(client, server).cursor()
+    cursor.execute("SELECT name, count(*) AS n FROM region GROUP BY 1 ORDER BY 1 LIMIT 2")
+    assert cursor.fetchall() == [["AFRICA", 1], ["AMERICA", 1]]
+    assert [column[:2] for column in cursor.description] == [("name", "varchar(25)"), ("n", "bigint")]
+
+
+def test_a_result_of_many_pages(client, server):
+    rows = fetch(connect(client, server), "SELECT orderkey, linenumber, comment FROM lineitem ORDER BY 1, 2")
+    assert len(rows) == 60175 and rows == sorted(rows)
+
+
+def test_errors(client, server):
+    error = trino.exceptions.TrinoUserError if client is trino else prestodb.exceptions.PrestoUserError
+    with pytest.raises(error, match="line 1:8: Column 'nope' cannot be resolved"):
+        fetch(connect(client, server), "SELECT nope")
+
+
+def test_session_properties(client, server):
+    connection = connect(client, server, session_properties={"spill_enabled": "false"})
+    assert fetch(connection, "SHOW SESSION LIKE 'spill_enabled'")[0][1] == "false"
+
+
+def test_writes(client, server):
+    connection, table = connect(client, server), f"memory.default.by_{client.__name__}"
+    assert fetch(connection, f"CREATE TABLE {table} AS SELECT name FROM region") == [[5]]
+    assert fetch(connection, f"INSERT INTO {table} VALUES 'ANTARCTICA'") == [[1]]
+    assert fetch(connection, f"SELECT count(*) FROM {table}") == [[6]]
+    fetch(connection, f"DROP TABLE {table}")
+    assert fetch(connection, "SHOW TABLES FROM memory.default") == []
+
+
+def test_cancel(client, server):
+    cursor = connect(client, server).cursor()
+    cursor.execute("SELECT orderkey FROM sf1000.lineitem")
+    assert cursor.fetchone()
+    cursor.cancel()
+    assert server.get("/v1/query?state=RUNNING") == []
+
+
+def test_trino_follows_use_and_set_session(server):
+    connection = connect(trino, server)
+    fetch(connection, "USE system.runtime")
+    fetch(connection, "SET SESSION query_max_run_time = '1 h'")
+    assert fetch(connection, "SELECT count(*) FROM nodes") == [[1]]
+    assert fetch(connection, "SHOW SESSION LIKE 'query_max_run_time'")[0][1] == "1 h"
+
+
+def test_trino_maps_values_to_python(server):
+    sql = """SELECT 1.50, infinity(), X'00FF', DATE '2024-02-29', TIME '01:02:03.5', TIMESTAMP '2024-01-02 03:04:05.000006',
+        TIMESTAMP '2024-01-02 03:04:05 Europe/Paris', INTERVAL '36' HOUR, NULL"""
+    assert fetch(connect(trino, server), sql) == [
+        [
+            Decimal("1.50"),
+            math.inf,
+            b"\0\xff",
+            datetime.date(2024, 2, 29),
+            datetime.time(1, 2, 3, 500000),
+            datetime.datetime(2024, 1, 2, 3, 4, 5, 6),
+            datetime.datetime(2024, 1, 2, 3, 4, 5, tzinfo=ZoneInfo("Europe/Paris")),
+            datetime.timedelta(hours=36),
+            None,
+        ]
+    ]
