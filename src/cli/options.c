@@ -179,8 +179,9 @@ static bool complete(Reader *reader) {
     if (options->engine.data_directory && !session->catalog &&
         (options->command == COMMAND_RUN || session->schema)) {
         session->catalog = "lake";
-        session->schema = session->schema ? session->schema : "default";
     }
+    if (session->catalog && !session->schema && strcasecmp(session->catalog, "lake") == 0)
+        session->schema = "default";
     if (session->schema && !session->catalog)
         return fail_usage(reader, "--schema needs --catalog");
     if (options->sql && options->file)

@@ -58,7 +58,7 @@ bool catalog_find_table(Catalog *catalog, const char *schema, const char *name, 
 typedef struct Snapshot {
     Metadata metadata;
     const Catalogs *catalogs;
-    Map tables; // by the hash of their names
+    Map tables, files; // by the hashes of their names
 } Snapshot;
 
 static uint64_t table_name_hash(TableName name) {
@@ -104,17 +104,17 @@ static bool has_schema(Metadata *metadata, const char *name, const char *schema,
     return true;
 }
 
-// Files are pinned under an empty schema, which no identifier can name.
 static Table *open_files(Metadata *metadata, const char *pattern, Error *err) {
     Snapshot *snapshot = (Snapshot *)metadata;
     Connector *files = snapshot->catalogs->files;
-    TableName name = {files->ops->name, "", pattern};
-    Table *table = find_pinned(snapshot, name);
-    if (table)
-        return table;
-    TRY(table = files->ops->open_files(files, pattern, snapshot->tables.arena, err));
-    table->name = name;
-    map_put(&snapshot->tables, table_name_hash(name), table);
+    uint64_t hash = hash_text(text_of(pattern));
+    Table *table;
+    for (uint32_t cursor = 0; (table = map_next(&snapshot->files, hash, &cursor));)
+        if (strcmp(table->name.table, pattern) == 0)
+            return table;
+    TRY(table = files->ops->open_files(files, pattern, snapshot->files.arena, err));
+    table->name = (TableName){.table = pattern};
+    map_put(&snapshot->files, hash, table);
     return table;
 }
 
@@ -125,6 +125,7 @@ Metadata *metadata_create(Arena *arena, const Catalogs *catalogs) {
                                         .has_schema = has_schema,
                                         .open_files = open_files},
                            .catalogs = catalogs,
-                           .tables = {.arena = arena}};
+                           .tables = {.arena = arena},
+                           .files = {.arena = arena}};
     return &snapshot->metadata;
 }

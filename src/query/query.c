@@ -40,6 +40,8 @@ void query_end(Query *query, const Error *error) {
 void query_interrupt(Query *query, const Error *reason) {
     if (query->status.state != QUERY_FINISHING)
         query_end(query, reason);
+    else if (query->readable) // EXPLAIN ANALYZE of a write that has committed
+        query_end(query, NULL);
 }
 
 static bool open_session(Query *query, Error *err) {
@@ -173,7 +175,6 @@ static void publish_result(Query *query) {
         query->status.update_type = statement->update_type;
         query->status.update_count = statement->update_count;
         query->status.change = session_change_copy(arena, &statement->change);
-        query->status.state = QUERY_RUNNING;
         query->readable = true;
         if (statement->update_type && columns.count) {
             RowSet count = ROW_SET(arena, count_columns);
