@@ -1,7 +1,7 @@
 // format/parquet/delta.c: a first value, then blocks of a minimum delta and miniblocks of bit-packed
 // excesses.
 #include "format/parquet/delta.h"
-#include "base/cpu.h"
+#include "column/bitpack.h"
 #include "format/bytes.h"
 
 static bool fail_delta(Error *err) {
@@ -44,20 +44,6 @@ static bool next_miniblock(Delta *delta, Error *err) {
     return true;
 }
 
-KERNEL static uint64_t add_deltas(const Delta *delta, uint32_t count, uint64_t *restrict out) {
-    const uint8_t *packed = delta->packed;
-    uint64_t width = delta->width, bit = delta->used * width, value = delta->value,
-             min_delta = delta->min_delta;
-    uint64_t mask = width ? UINT64_MAX >> (64 - width) : 0;
-    for (uint32_t i = 0; i < count; i++, bit += width) {
-        uint64_t excess = load_u64(packed + bit / 8) >> bit % 8;
-        if (width > 56)
-            excess |= (uint64_t)packed[bit / 8 + 8] << 1 << (63 - bit % 8);
-        out[i] = value += min_delta + (excess & mask);
-    }
-    return value;
-}
-
 bool delta_read(Delta *delta, uint32_t count, uint64_t *out, Error *err) {
     if (count > delta->left)
         return fail_delta(err);
@@ -71,7 +57,11 @@ bool delta_read(Delta *delta, uint32_t count, uint64_t *out, Error *err) {
         if (delta->used == delta->miniblock_values)
             TRY(next_miniblock(delta, err));
         step = MIN(count, delta->miniblock_values - delta->used);
-        delta->value = add_deltas(delta, step, out);
+        bitpack_unpack64(delta->packed, delta->width, delta->used, step, delta->min_delta, out);
+        uint64_t value = delta->value;
+        for (uint32_t i = 0; i < step; i++)
+            out[i] = value += out[i];
+        delta->value = value;
         delta->used += step;
     }
     return true;

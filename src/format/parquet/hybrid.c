@@ -1,11 +1,12 @@
 // format/parquet/hybrid.c: decoding runs densely with SIMD, or picking single values out of them.
 #include "format/parquet/hybrid.h"
 #include "base/cpu.h"
+#include "column/bitpack.h"
 #include "format/bytes.h"
 #include "vector/page.h"
 
 #ifdef __x86_64__
-#include <immintrin.h>
+#include "column/bitpack_avx2.h"
 #endif
 
 // With fewer than one value in this many wanted, extracting each beats unpacking all.
@@ -46,8 +47,9 @@ bool hybrid_starts_with(Hybrid runs, uint32_t value, uint32_t count) {
 }
 
 static ALWAYS_INLINE uint32_t extract(const Hybrid *runs, uint32_t position) {
-    uint64_t bit = (uint64_t)(position - runs->run_start) * runs->width;
-    return (uint32_t)(load_u64(runs->packed + bit / 8) >> bit % 8 & ((1ull << runs->width) - 1));
+    if (runs->width > 32)
+        __builtin_unreachable();
+    return (uint32_t)bitpack_get(runs->packed, runs->width, position - runs->run_start);
 }
 
 // Writes `count` values of the current run, and perhaps some more.
@@ -72,37 +74,16 @@ static ALWAYS_INLINE void read_run_plain(const Hybrid *runs, uint32_t position, 
 }
 
 #ifdef __x86_64__
-enum { AVX2_MAX_WIDTH = 25 }; // with up to 7 bits before it, a value lies within 4 bytes
-
-// Eight values take `width` bytes, so every group of eight starts at the same bit and needs the same shuffle.
 TARGET_AVX2 static ALWAYS_INLINE void read_run_avx2(const Hybrid *runs, uint32_t position, uint32_t count,
                                                     uint32_t *out) {
-    __m256i *to = (__m256i *)out, *end = (__m256i *)(out + count);
-    if (!runs->packed) {
-        for (__m256i value = _mm256_set1_epi32((int)runs->value); to < end; to += 2) {
-            _mm256_storeu_si256(to, value);
-            _mm256_storeu_si256(to + 1, value);
-        }
+    if (runs->packed) {
+        bitpack_unpack_sixteens(runs->packed, runs->width, position - runs->run_start, count, 0, out);
         return;
     }
-    size_t width = runs->width, bit = (position - runs->run_start) * width, half = (bit % 8 + 4 * width) / 8;
-    const uint8_t *from = runs->packed + bit / 8;
-    __m256i starts =
-        _mm256_setr_m128i(_mm_set1_epi32((int)(bit % 8)), _mm_set1_epi32((int)((bit + 4 * width) % 8)));
-    __m256i steps =
-        _mm256_mullo_epi16(_mm256_set1_epi32((int)width), _mm256_setr_epi32(0, 1, 2, 3, 0, 1, 2, 3));
-    __m256i bits = _mm256_add_epi32(starts, steps);
-    __m256i shifts = _mm256_and_si256(bits, _mm256_set1_epi32(7));
-    __m256i shuffle =
-        _mm256_add_epi32(_mm256_mullo_epi32(_mm256_srli_epi32(bits, 3), _mm256_set1_epi32(0x01010101)),
-                         _mm256_set1_epi32(0x03020100));
-    __m256i mask = _mm256_set1_epi32((1 << width) - 1);
-    while (to < end) {
-        for (int i = 0; i < 2; i++, to++, from += width) {
-            __m256i bytes = _mm256_loadu2_m128i((const __m128i *)(from + half), (const __m128i *)from);
-            __m256i values = _mm256_srlv_epi32(_mm256_shuffle_epi8(bytes, shuffle), shifts);
-            _mm256_storeu_si256(to, _mm256_and_si256(values, mask));
-        }
+    __m256i value = _mm256_set1_epi32((int)runs->value);
+    for (__m256i *to = (__m256i *)out, *end = (__m256i *)(out + count); to < end; to += 2) {
+        _mm256_storeu_si256(to, value);
+        _mm256_storeu_si256(to + 1, value);
     }
 }
 
@@ -113,7 +94,7 @@ TARGET_AVX2 static bool read_dense_avx2(Hybrid *runs, uint32_t position, uint32_
 
 static bool read_dense(Hybrid *runs, uint32_t position, uint32_t end, uint32_t *out) {
 #ifdef __x86_64__
-    if (runs->width <= AVX2_MAX_WIDTH && cpu_has_avx2())
+    if (cpu_has_avx2())
         return read_dense_avx2(runs, position, end, out);
 #endif
     return read_runs(runs, position, end, out, read_run_plain);
