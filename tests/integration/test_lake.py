@@ -1,0 +1,139 @@
+"""The lake catalog: which files make a table, how their columns merge, damage, and a server's confinement."""
+
+import os
+import resource
+import shutil
+from pathlib import Path
+
+import pytest
+
+DATA = Path(__file__).resolve().parents[1] / "data" / "parquet"
+
+
+def put(root, *paths, fixture="people"):
+    """people.parquet has two rows."""
+    for path in paths:
+        (root / path).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(DATA / f"{fixture}.parquet", root / path)
+
+
+def count(command, root, source):
+    return command.rows("--data", root, f"SELECT count(*) FROM {source}", cwd=root)[0][0]
+
+
+def refusal(command, root, source, columns="*"):
+    return command.error("--data", root, f"SELECT {columns} FROM {source}", cwd=root)
+
+
+def test_files_and_folders_are_tables_in_any_letter_case(command, tmp_path):
+    put(tmp_path, "One.PARQUET", "Été.snappy.parquet", "Two/a.parquet", "Two/deeper/000000_0", "Sales.db/Orders/a.parquet", "_tmp/a.parquet")
+    for name in ("one.csv", "Two/_SUCCESS", "Two/.a.parquet.crc", "Two/README.md", "Two/_temporary/half.parquet"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text("not data")
+    assert command.rows("--data", tmp_path, "SHOW TABLES") == [["one"], ["two"], ["été"]]
+    assert command.rows("--data", tmp_path, "SHOW SCHEMAS") == [["default"], ["information_schema"], ["sales"]]
+    assert [count(command, tmp_path, name) for name in ("ONE", "two", '"ÉTÉ"', "sales.orders")] == [2, 4, 2, 2]
+
+
+def test_two_tables_of_one_name_are_refused(command, tmp_path):
+    put(tmp_path, "t.parquet", "T/a.parquet")
+    message = refusal(command, tmp_path, "t")
+    assert message.startswith("AMBIGUOUS_NAME") and "t.parquet" in message
+
+
+def test_columns_match_by_name_and_widen(command, tmp_path):
+    put(tmp_path, "t/a.parquet")
+    put(tmp_path, "t/b.parquet", fixture="people_wider")
+    described = [row[:2] for row in command.rows("--data", tmp_path, "DESCRIBE t")]
+    assert described == [["id", "bigint"], ["name", "varchar"], ["pay", "decimal(5,2)"], ["extra", "boolean"]]
+    assert command.rows("--data", tmp_path, "SELECT * FROM t ORDER BY id") == [[1, "ann", "1.50", None], [2, None, None, None], [2**40, "bo", "0.25", True]]
+    assert [count(command, tmp_path, f"t WHERE {test}") for test in ("pay = 1.5", "pay < 0.3", "extra IS NULL", "extra")] == [1, 1, 2, 1]
+    put(tmp_path, "t/c.parquet", fixture="people_clash")
+    message = refusal(command, tmp_path, "t")
+    assert message.startswith("TYPE_MISMATCH") and "b.parquet" in message and "c.parquet" in message
+
+
+def test_flat_columns_read_beside_nested_ones(command):
+    assert command.rows("--data", DATA, "SELECT before, after FROM nested ORDER BY 1") == [[1, "a"], [2, "b"]]
+    for columns in ("tags", "point", "*"):
+        assert refusal(command, DATA, "nested", columns).startswith("NOT_SUPPORTED")
+
+
+@pytest.mark.parametrize(
+    "pattern, files",
+    [("*.parquet", 2), ("a?/*.parquet", 2), ("**/*.parquet", 5), ("a1/**", 2), ("**/**/y.parquet", 2), ("a[2-9]/x.parquet", 1), ("a1", 2), ("[b].parquet", 1), ("_*/*", 1)],
+)
+def test_globs(command, tmp_path, pattern, files):
+    put(tmp_path, "y.parquet", "[b].parquet", "a1/x.parquet", "a1/deep/y.parquet", "a2/x.parquet", "_hidden/x.parquet", ".x.parquet")
+    (tmp_path / "a1" / "deep" / "circle").symlink_to("..")
+    assert count(command, tmp_path, f"'{pattern}'") == count(command, tmp_path, f"'{tmp_path}/{pattern}'") == 2 * files
+
+
+@pytest.mark.parametrize("source", ["'missing.parquet'", "'*.orc'", "''", "empty"])
+def test_no_files_is_an_error(command, tmp_path, source):
+    (tmp_path / "empty").mkdir()
+    assert refusal(command, tmp_path, source).startswith("TABLE_NOT_FOUND")
+
+
+@pytest.mark.parametrize("other", ["year=2024/a.parquet", "_delta_log/0.json", ".hoodie/hoodie.properties", "metadata/v1.metadata.json", "delta_1_1/bucket_0", "more.csv"])
+def test_what_is_not_built_is_refused(command, tmp_path, other):
+    put(tmp_path, "t/a.parquet", f"t/{other}")
+    if other.endswith("csv"):
+        (tmp_path / "t" / other).write_text("id\n3\n")
+    for source in ("t", "'t'"):
+        assert refusal(command, tmp_path, source, "count(*)").startswith("NOT_SUPPORTED")
+
+
+def test_other_formats_and_urls_are_refused(command, tmp_path):
+    (tmp_path / "log.csv").write_text("id\n3\n")
+    for source in ("log", "'log.csv'", "'http://127.0.0.1:1/a.parquet'"):
+        assert refusal(command, tmp_path, source).startswith("NOT_SUPPORTED")
+
+
+@pytest.mark.parametrize(
+    "fixture, damage",
+    [
+        ("people", lambda data: b""),
+        ("people", lambda data: data[:-1]),
+        ("people", lambda data: data[:4] + data[40:]),
+        ("people", lambda data: data[:-8] + b"\xff\xff\xff\xffPAR1"),
+        ("people", lambda data: data[:4] + b"\xff" * 30 + data[34:]),
+        ("checksum", lambda data: data.replace(b"checked", b"chucked")),
+        ("decimal_too_long", lambda data: data),
+    ],
+)
+def test_damage_names_the_file(command, tmp_path, fixture, damage):
+    (tmp_path / "hurt.parquet").write_bytes(damage((DATA / f"{fixture}.parquet").read_bytes()))
+    message = refusal(command, tmp_path, "hurt")
+    assert message.startswith("HIVE_BAD_DATA") and "hurt.parquet" in message
+
+
+def test_a_fifo_or_a_broken_link_is_refused_and_not_skipped(command, tmp_path):
+    put(tmp_path, "piped/a.parquet", "linked/a.parquet")
+    os.mkfifo(tmp_path / "piped" / "b.parquet")
+    (tmp_path / "linked" / "b.parquet").symlink_to("gone")
+    assert "not a regular file" in refusal(command, tmp_path, "piped")
+    assert refusal(command, tmp_path, "linked").startswith("HIVE_FILE_NOT_FOUND")
+
+
+def test_many_files_need_few_descriptors(command, tmp_path):
+    put(tmp_path, *(f"t/{n}.parquet" for n in range(300)))
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (32, 32))
+
+    assert command.rows("--data", tmp_path, "--threads", "2", "SELECT sum(id) FROM t", preexec_fn=limit) == [[900]]
+
+
+def test_a_server_reads_only_under_its_directory(start_server, tmp_path):
+    root = tmp_path / "lake"
+    put(tmp_path, "lake/t/a.parquet", "lake2/a.parquet", "secret.parquet")
+    links = {"near.parquet": "t/a.parquet", "absolute.parquet": root / "t" / "a.parquet", "same": "t", "out.parquet": "../secret.parquet", "away": "../lake2"}
+    for name, target in links.items():
+        (root / name).symlink_to(target)
+    server = start_server("--data", root)
+    for path in ("near.parquet", "absolute.parquet", "same/*", "t/../t/a.parquet", root / "t" / "*.parquet"):
+        assert server.run(f"SELECT sum(id) FROM '{path}'").rows == [[3]]
+    outside = ("../secret.parquet", "../missing.parquet", "../*", "t/../../lake2", "out.parquet", "o*", "away/a.parquet", "away/missing", "away/*", tmp_path / "lake2", tmp_path / "*")
+    for source in (*(f"'{path}'" for path in outside), "lake.default.out", "lake.default.away"):
+        assert server.run(f"SELECT * FROM {source}").error["errorName"] == "PERMISSION_DENIED", source
