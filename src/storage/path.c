@@ -103,6 +103,9 @@ bool storage_glob(const Storage *storage, const char *pattern, Arena *arena, Ent
     TRY(storage->examine(storage, pattern, &start, err));
     size_t fixed = strcspn(pattern, start.kind == ENTRY_MISSING ? "*?[" : "");
     if (pattern[fixed]) {
+        // Each `*/..` would multiply the work.
+        if (strstr(path_join(arena, pattern + fixed, ""), "/../"))
+            return fail_with(err, ERR_INVALID_PATH, "'..' cannot follow a wildcard in '%s'", pattern);
         while (fixed && pattern[fixed - 1] != '/')
             fixed--;
         TRY(storage->examine(storage, text_to_string(arena, (Text){pattern, fixed}), &start, err));

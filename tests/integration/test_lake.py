@@ -69,6 +69,11 @@ def test_globs(command, tmp_path, pattern, files):
     assert count(command, tmp_path, f"'{pattern}'") == count(command, tmp_path, f"'{tmp_path}/{pattern}'") == 2 * files
 
 
+@pytest.mark.parametrize("pattern", ["*/../*", "**/**/**/a", "a" * 100_000], ids=["up", "recursive", "long"])
+def test_a_costly_pattern_is_refused(command, tmp_path, pattern):
+    assert refusal(command, tmp_path, f"'{pattern}'").startswith("INVALID_PATH")
+
+
 @pytest.mark.parametrize("source", ["'missing.parquet'", "'*.orc'", "''", "empty"])
 def test_no_files_is_an_error(command, tmp_path, source):
     (tmp_path / "empty").mkdir()

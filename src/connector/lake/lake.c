@@ -187,7 +187,7 @@ static bool find_table(Connector *connector, const char *schema, const char *nam
 }
 
 static bool refuse_url(const char *path, Error *err) {
-    return !name_matches("+([a-z0-9])://*", path) ||
+    return strncmp(path + strcspn(path, ":/"), "://", 3) != 0 ||
            fail_with(err, ERR_NOT_SUPPORTED, "Only local files are supported, not '%s'", path);
 }
 

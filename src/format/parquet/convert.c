@@ -28,10 +28,10 @@ static Vector *new_vector(Arena *arena, const Type *type, Layout layout, uint32_
     return vector;
 }
 
-// Copies the low 32 bits of each value and widens `bounds` to them; false if that loses anything.
+// Copies the low 32 bits of each value; false if that loses anything.
 static ALWAYS_INLINE bool narrow(const uint8_t *raw, size_t width, size_t count, int32_t *restrict out,
                                  Bounds *bounds) {
-    int32_t min = (int32_t)bounds->min, max = (int32_t)bounds->max;
+    int32_t min = INT32_MAX, max = INT32_MIN;
     uint64_t lost = 0;
     for (size_t i = 0; i < count; i++) {
         uint64_t value = width == 8 ? load_u64(raw + 8 * i) : load_u32(raw + 4 * i);
@@ -44,52 +44,8 @@ static ALWAYS_INLINE bool narrow(const uint8_t *raw, size_t width, size_t count,
     return lost >> 32 == 0;
 }
 
-KERNEL static bool narrow_any(const uint8_t *raw, size_t width, size_t count, int32_t *out, Bounds *bounds) {
+KERNEL static bool copy_narrow(const uint8_t *raw, size_t width, size_t count, int32_t *out, Bounds *bounds) {
     return width == 8 ? narrow(raw, 8, count, out, bounds) : narrow(raw, 4, count, out, bounds);
-}
-
-#ifdef __x86_64__
-// The same for 8-byte values, 8 at a time: twice as fast as what the compiler makes of it.
-TARGET_AVX2 static bool narrow_avx2(const uint8_t *raw, size_t count, int32_t *out, Bounds *bounds) {
-    __m256i min = _mm256_set1_epi32(INT32_MAX), max = _mm256_set1_epi32(INT32_MIN), lost = {0};
-    for (size_t i = 0; i < count; i += 8) {
-        __m256 first = _mm256_loadu_ps((const void *)(raw + 8 * i)),
-               second = _mm256_loadu_ps((const void *)(raw + 8 * i + 32));
-        __m256i low = (__m256i)_mm256_shuffle_ps(first, second, 0x88),
-                high = (__m256i)_mm256_shuffle_ps(first, second, 0xDD);
-        lost |= high ^ _mm256_srai_epi32(low, 31);
-        min = _mm256_min_epi32(min, low);
-        max = _mm256_max_epi32(max, low);
-        _mm256_storeu_si256((void *)(out + i), _mm256_permute4x64_epi64(low, 0xD8));
-    }
-    __m256i extremes[] = {min, max};
-    int32_t copies[16];
-    return narrow((const uint8_t *)extremes, 4, 16, copies, bounds) && _mm256_testz_si256(lost, lost);
-}
-
-// Big-endian values to 64 bits, 4 at a time.
-TARGET_AVX2 static void swap_bytes_avx2(const uint8_t *raw, size_t width, size_t count, int64_t *out) {
-    uint8_t order[16];
-    for (size_t i = 0; i < 16; i++)
-        order[i] = (uint8_t)(i % 8 < width ? (i / 8 + 1) * width - 1 - i % 8 : 0x80);
-    __m256i shuffle = _mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)order));
-    __m256i sign = _mm256_set1_epi64x((int64_t)(1ull << (8 * width - 1)));
-    for (size_t i = 0; i < count; i += 4, raw += 4 * width) {
-        __m256i bits = _mm256_shuffle_epi8(
-            _mm256_loadu2_m128i((const void *)(raw + 2 * width), (const void *)raw), shuffle);
-        _mm256_storeu_si256((void *)(out + i), _mm256_sub_epi64(bits ^ sign, sign));
-    }
-}
-#endif
-
-static bool copy_narrow(const uint8_t *raw, size_t width, size_t count, int32_t *out, Bounds *bounds) {
-    size_t done = 0;
-    *bounds = (Bounds){INT32_MAX, INT32_MIN};
-#ifdef __x86_64__
-    if (width == 8 && count >= 8 && cpu_has_avx2())
-        TRY(narrow_avx2(raw, done = count - count % 8, out, bounds));
-#endif
-    return narrow_any(raw + done * width, width, count - done, out + done, bounds);
 }
 
 KERNEL static Bounds copy_wide(const uint8_t *raw, size_t count, int64_t *restrict out) {
@@ -117,6 +73,22 @@ static Vector *from_signed(const Type *type, const uint8_t *raw, size_t width, u
     vector->bounds = copy_wide(raw, count, vector->values);
     return vector;
 }
+
+#ifdef __x86_64__
+// Big-endian values to 64 bits, 4 at a time.
+TARGET_AVX2 static void swap_bytes_avx2(const uint8_t *raw, size_t width, size_t count, int64_t *out) {
+    uint8_t order[16];
+    for (size_t i = 0; i < 16; i++)
+        order[i] = (uint8_t)(i % 8 < width ? (i / 8 + 1) * width - 1 - i % 8 : 0x80);
+    __m256i shuffle = _mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)order));
+    __m256i sign = _mm256_set1_epi64x((int64_t)(1ull << (8 * width - 1)));
+    for (size_t i = 0; i < count; i += 4, raw += 4 * width) {
+        __m256i bits = _mm256_shuffle_epi8(
+            _mm256_loadu2_m128i((const void *)(raw + 2 * width), (const void *)raw), shuffle);
+        _mm256_storeu_si256((void *)(out + i), _mm256_sub_epi64(bits ^ sign, sign));
+    }
+}
+#endif
 
 static void swap_bytes(const uint8_t *raw, size_t width, size_t count, int64_t *restrict out) {
     size_t i = 0;
@@ -269,6 +241,11 @@ static Vector *convert_floats(const ParquetColumn *column, const Type *type, con
     return vector;
 }
 
+KERNEL static void convert_booleans(const uint8_t *raw, size_t count, uint8_t *restrict out) {
+    for (size_t i = 0; i < count; i++)
+        out[i] = load_u32(raw + 4 * i) & 1;
+}
+
 Vector *convert_raw(const ParquetColumn *column, const Type *type, const uint8_t *raw, uint32_t count,
                     Arena *arena, Error *err) {
     if (type_is_float(type))
@@ -282,8 +259,7 @@ Vector *convert_raw(const ParquetColumn *column, const Type *type, const uint8_t
     if (is_ready)
         vector->values = (void *)raw;
     else if (type->layout == LAYOUT_I8)
-        for (size_t i = 0; i < count; i++)
-            ((uint8_t *)vector->values)[i] = raw[4 * i] & 1;
+        convert_booleans(raw, count, vector->values);
     else
         for (size_t i = 0; i < count; i++)
             ((Str *)vector->values)[i] =
