@@ -216,6 +216,13 @@ ExprSet expr_set_of(Arena *arena, ExprList exprs) {
     return set;
 }
 
+uint32_t *expr_set_positions(Arena *arena, ExprSet *set, ExprList exprs) {
+    uint32_t *positions = ARENA_RAW(arena, uint32_t, exprs.count);
+    FOR_EACH (expr, exprs)
+        positions[expr_at] = expr_set_add(set, expr);
+    return positions;
+}
+
 void expr_collect_columns(ExprSet *columns, const Expr *expr) {
     if (expr->kind == EXPR_COLUMN)
         expr_set_add(columns, expr);

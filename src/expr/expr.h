@@ -118,6 +118,9 @@ static inline bool expr_set_has(const ExprSet *set, const Expr *expr) {
     return expr_set_find(set, expr) >= 0;
 }
 
+// Adds each of `exprs`, and gives their positions.
+uint32_t *expr_set_positions(Arena *arena, ExprSet *set, ExprList exprs);
+
 void expr_collect_columns(ExprSet *columns, const Expr *expr);
 void exprs_collect_columns(ExprSet *columns, ExprList exprs);
 bool expr_uses_only(const Expr *expr, const ExprSet *columns);

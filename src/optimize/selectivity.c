@@ -66,8 +66,8 @@ static double selectivity_of(Estimator *estimator, const Expr *expr) {
     case EXPR_AND: return estimate_selectivity(estimator, expr->args);
     case EXPR_OR: {
         double none = 1;
-        FOR_EACH (arg, expr->args)
-            none *= 1 - estimate_selectivity(estimator, exprs_slice(expr->args, arg_at, 1));
+        for (uint32_t i = 0; i < expr->args.count; i++)
+            none *= 1 - estimate_selectivity(estimator, exprs_slice(expr->args, i, 1));
         return 1 - none;
     }
     case EXPR_NOT: return MAX(0.01, 1 - estimate_selectivity(estimator, expr->args));

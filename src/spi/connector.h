@@ -2,6 +2,7 @@
 // A connector is shared by all queries, so its calls must be safe from any thread. Names are lower case.
 // What a call returns lives in the arena that it was given; files and references go to arena_defer().
 #pragma once
+#include "expr/range.h"
 #include "vector/page.h"
 
 typedef struct Connector Connector;
@@ -20,13 +21,6 @@ typedef struct ColumnDef {
     bool hidden; // left out of `*`
 } ColumnDef;
 typedef LIST(ColumnDef) ColumnDefs;
-
-// What is certain about some rows of one column.
-typedef struct ValueRange {
-    bool may_have_null, may_have_value;
-    bool has_range; // every value lies in [min, max]; false for floats unless no value can be NaN
-    Value min, max;
-} ValueRange;
 
 // Estimates for planning; a negative number is unknown.
 typedef struct ColumnStatistics {

@@ -18,6 +18,13 @@ Page *page_new(Arena *arena, uint32_t column_count, uint32_t row_count) {
     return page;
 }
 
+Page *page_pick(Arena *arena, const Page *page, const uint32_t *channels, uint32_t count) {
+    Page *picked = page_new(arena, count, page->row_count);
+    for (uint32_t i = 0; i < count; i++)
+        picked->columns[i] = page->columns[channels[i]];
+    return picked;
+}
+
 Vector *vector_lazy(Arena *arena, const Type *type, VectorLoader *load, void *source, uint32_t column,
                     Rows rows) {
     struct {

@@ -12,6 +12,9 @@ typedef struct Page {
 
 Page *page_new(Arena *arena, uint32_t column_count, uint32_t row_count);
 
+// The same rows with the columns at `channels`.
+Page *page_pick(Arena *arena, const Page *page, const uint32_t *channels, uint32_t count);
+
 // Calls `load(source, column, some of rows, arena)` at most once, when a reader asks.
 Vector *vector_lazy(Arena *arena, const Type *type, VectorLoader *load, void *source, uint32_t column,
                     Rows rows);

@@ -43,6 +43,33 @@ void row_buffers_destroy(RowBuffers *buffers) {
     buffers->count = 0;
 }
 
+static void release_buffer(void *buffer) { row_buffer_destroy(buffer); }
+static void release_buffers(void *buffers) { row_buffers_destroy(buffers); }
+
+RowBuffer *row_buffer_in(Arena *owner, TypeList types) {
+    RowBuffer *buffer = row_buffer_create(arena_budget(owner), types);
+    arena_defer(owner, release_buffer, buffer);
+    return buffer;
+}
+
+RowBuffers *row_buffers_in(Arena *owner) {
+    RowBuffers *buffers = ARENA_NEW(owner, RowBuffers);
+    arena_defer(owner, release_buffers, buffers);
+    return buffers;
+}
+
+bool row_buffers_append(RowBuffers *buffers, Arena *owner, TypeList types, const Page *page,
+                        uint32_t most_rows, Arena *scratch, Error *err) {
+    if (page->row_count == 0)
+        return true;
+    if (buffers->count == 0 || buffers->items[buffers->count - 1]->row_count + page->row_count > most_rows) {
+        LIST_PUSH(owner, buffers, row_buffer_create(arena_budget(owner), types));
+        buffers->items[buffers->count - 1]->capacity =
+            buffers->count > 1 ? most_rows : 0; // the first one filled up
+    }
+    return row_buffer_append_page(buffers->items[buffers->count - 1], page, scratch, err);
+}
+
 void row_buffer_clear(RowBuffer *buffer) {
     buffer->row_count = 0;
     arena_reset(buffer->strings);
@@ -55,7 +82,8 @@ void row_buffer_clear(RowBuffer *buffer) {
 size_t row_buffer_size_bytes(const RowBuffer *buffer) {
     size_t size_bytes = arena_size_bytes(buffer->strings);
     for (uint32_t i = 0; i < buffer->types.count; i++)
-        size_bytes += buffer->blocks[i].values.size_bytes + buffer->blocks[i].nulls.size_bytes;
+        size_bytes +=
+            buffer->row_count * (layout_size(buffer->columns[i].layout) + (buffer->columns[i].nulls != NULL));
     return size_bytes;
 }
 
@@ -165,9 +193,9 @@ Page *row_buffer_page(Arena *arena, const RowBuffer *buffer, uint32_t first, uin
     return page;
 }
 
-static bool plan_column(RowBuffer *buffer, uint32_t index, RowBuffers parts, bool null_row, Error *err) {
+static bool plan_column(RowBuffer *buffer, uint32_t index, RowBuffers parts, Error *err) {
     Vector *column = &buffer->columns[index];
-    bool has_nulls = null_row, is_empty = true;
+    bool has_nulls = false, is_empty = true;
     FOR_EACH (part, parts) {
         if (part->row_count) {
             cover(column, is_empty, &part->columns[index]);
@@ -179,21 +207,18 @@ static bool plan_column(RowBuffer *buffer, uint32_t index, RowBuffers parts, boo
     column->count = buffer->capacity;
     if (has_nulls)
         memset(column->nulls, 0, column->count);
-    if (null_row)
-        vector_set_null(buffer->arena, column, column->count - 1);
     return true;
 }
 
-RowBuffer *row_buffer_plan_merge(Budget *budget, TypeList types, RowBuffers parts, bool null_row,
-                                 Error *err) {
+RowBuffer *row_buffer_plan_merge(Budget *budget, TypeList types, RowBuffers parts, Error *err) {
     uint64_t total = 0;
     FOR_EACH (part, parts)
         total += part->row_count;
     TRY(total < INT32_MAX || fail_too_many_rows(err));
     RowBuffer *buffer = row_buffer_create(budget, types);
-    buffer->capacity = (uint32_t)total + null_row;
+    buffer->capacity = (uint32_t)total;
     for (uint32_t i = 0; i < types.count; i++) {
-        if (!plan_column(buffer, i, parts, null_row, err)) {
+        if (!plan_column(buffer, i, parts, err)) {
             row_buffer_destroy(buffer);
             return NULL;
         }
@@ -203,7 +228,7 @@ RowBuffer *row_buffer_plan_merge(Budget *budget, TypeList types, RowBuffers part
 }
 
 void row_buffer_place(RowBuffer *target, const Page *page, const uint32_t *positions, Arena *scratch) {
-    for (uint32_t i = 0; i < page->column_count; i++) {
+    for (uint32_t i = 0; i < target->types.count; i++) {
         Vector *column = &target->columns[i];
         vector_scatter(scratch, column, vector_to_layout(scratch, page->columns[i], column->layout),
                        (Rows){positions, page->row_count});

@@ -18,9 +18,17 @@ typedef LIST(RowBuffer *) RowBuffers;
 
 RowBuffer *row_buffer_create(Budget *budget, TypeList types);
 void row_buffer_destroy(RowBuffer *buffer); // takes NULL
+// One that dies with `owner`.
+RowBuffer *row_buffer_in(Arena *owner, TypeList types);
 void row_buffers_destroy(RowBuffers *buffers);
+// An empty list whose buffers die with `owner`.
+RowBuffers *row_buffers_in(Arena *owner);
+// Appends a page to the last buffer, or to a new one once that has `most_rows`.
+MUST_USE bool row_buffers_append(RowBuffers *buffers, Arena *owner, TypeList types, const Page *page,
+                                 uint32_t most_rows, Arena *scratch, Error *err);
 // Forgets the rows, and keeps their room.
 void row_buffer_clear(RowBuffer *buffer);
+// What its rows take, without the spare room.
 size_t row_buffer_size_bytes(const RowBuffer *buffer);
 
 // Appends `rows` of vectors that are not lazy. `scratch` takes a few pages' worth.
@@ -33,10 +41,9 @@ MUST_USE RowBuffer *row_buffer_gather(const RowBuffer *source, Rows rows, Error 
 // A view of rows from `first` on: at most `count`, and at most a page.
 Page *row_buffer_page(Arena *arena, const RowBuffer *buffer, uint32_t first, uint32_t count);
 
-// Makes room for the rows of all `parts`, and with `null_row` for one of nulls after them, outside the count.
-// row_buffer_place() then fills it, from any thread. Long strings stay in the parts' string arenas.
-MUST_USE RowBuffer *row_buffer_plan_merge(Budget *budget, TypeList types, RowBuffers parts, bool null_row,
-                                          Error *err);
+// Makes room for the rows of all `parts`, in their first `types.count` columns. row_buffer_place() then fills
+// it, from any thread. Long strings stay in the parts' string arenas.
+MUST_USE RowBuffer *row_buffer_plan_merge(Budget *budget, TypeList types, RowBuffers parts, Error *err);
 void row_buffer_place(RowBuffer *target, const Page *page, const uint32_t *positions, Arena *scratch);
 // Frees all but the strings, which other buffers may still point to.
 void row_buffer_keep_only_strings(RowBuffer *buffer);

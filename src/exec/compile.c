@@ -1,0 +1,139 @@
+// exec/compile.c: from a plan to pipelines.
+#include "exec/task_state.h"
+
+struct Compiler {
+    Task *task;
+    Map shared_sinks, join_filters; // by id
+    LIST(JoinFilterCell *) cells;
+};
+
+Arena *compiler_arena(const Compiler *compiler) { return compiler->task->arena; }
+
+static Pipeline *add_pipeline(Compiler *compiler) {
+    Pipeline *pipeline = ARENA_NEW(compiler->task->arena, Pipeline);
+    LIST_PUSH(compiler->task->arena, &compiler->task->pipelines, pipeline);
+    return pipeline;
+}
+
+static void add_dependency(Compiler *compiler, Pipeline *reader, Pipeline *producer) {
+    LIST_PUSH(compiler->task->arena, &reader->dependencies, producer);
+    LIST_PUSH(compiler->task->arena, &producer->dependents, reader);
+    reader->awaited++;
+    producer->readers++;
+}
+
+void *compiler_add_slot(Compiler *compiler, Pipeline *pipeline, const Plan *plan, const OperatorOps *ops,
+                        size_t size_bytes) {
+    Task *task = compiler->task;
+    Slot *slot = arena_alloc(task->arena, size_bytes);
+    *slot = (Slot){.ops = ops,
+                   .task = task,
+                   .pipeline = pipeline,
+                   .plan = plan,
+                   .index = pipeline->slots.count,
+                   .first_index = pipeline->slots.count,
+                   .budget.parent = task->options.budget};
+    pthread_mutex_init(&slot->lock, NULL);
+    slot->arena = arena_create(&slot->budget);
+    LIST_PUSH(task->arena, &pipeline->slots, slot);
+    Slot *first = plan ? map_get(&task->slots, (uintptr_t)plan) : NULL;
+    if (first) {
+        slot->next_of_node = first->next_of_node;
+        first->next_of_node = slot;
+    } else if (plan) {
+        map_put(&task->slots, (uintptr_t)plan, slot);
+    }
+    return slot;
+}
+
+JoinFilterCell *compiler_join_filter(Compiler *compiler, uint32_t id) {
+    JoinFilterCell *cell = map_get(&compiler->join_filters, id);
+    if (!cell) {
+        map_put(&compiler->join_filters, id, cell = ARENA_NEW(compiler->task->arena, JoinFilterCell));
+        LIST_PUSH(compiler->task->arena, &compiler->cells, cell);
+    }
+    return cell;
+}
+
+// Gives the new last slot the rows of the trees of slots from `first_index` on.
+static void connect(Pipeline *pipeline, uint32_t first_index) {
+    Slot *consumer = pipeline->slots.items[pipeline->slots.count - 1];
+    consumer->first_index = first_index;
+    for (uint32_t end = consumer->index; end > first_index; end = pipeline->slots.items[end - 1]->first_index)
+        pipeline->slots.items[end - 1]->consumer = consumer;
+}
+
+static Step pass_on(UNUSED Operator *op, const Page *in, const Page **out) {
+    *out = in;
+    return STEP_DONE;
+}
+
+static void compile_union(Compiler *compiler, Pipeline *pipeline, const Plan *plan) {
+    static const OperatorOps ops = {.operator_bytes = sizeof(Operator), .process = pass_on};
+    uint32_t first_index = pipeline->slots.count;
+    FOR_EACH (input, plan->inputs)
+        compile_project(compiler, pipeline, input, NULL, union_columns(plan, input_at));
+    compiler_add_slot(compiler, pipeline, plan, &ops, sizeof(Slot));
+    connect(pipeline, first_index);
+}
+
+static void compile_shared(Compiler *compiler, Pipeline *pipeline, const Plan *plan) {
+    Slot *sink = map_get(&compiler->shared_sinks, plan->shared->id);
+    if (sink)
+        add_dependency(compiler, pipeline, sink->pipeline);
+    else
+        map_put(&compiler->shared_sinks, plan->shared->id,
+                sink = compile_shared_sink(compiler, pipeline, plan->shared));
+    compile_shared_scan(compiler, pipeline, plan, sink);
+}
+
+static void compile_node(Compiler *compiler, Pipeline *pipeline, const Plan *plan, const Plan *parent) {
+    switch (plan->kind) {
+    case PLAN_SCAN: compile_scan(compiler, pipeline, plan); break;
+    case PLAN_VALUES: compile_values(compiler, pipeline, plan); break;
+    case PLAN_SHARED: compile_shared(compiler, pipeline, plan); break;
+    case PLAN_FILTER: compile_filter(compiler, pipeline, plan); break;
+    case PLAN_PROJECT: compile_project(compiler, pipeline, plan_input(plan), plan, plan->exprs); break;
+    case PLAN_JOIN:
+        compile_join(compiler, pipeline, plan,
+                     parent && parent->kind == PLAN_PROJECT ? parent->exprs : plan->outputs);
+        break;
+    case PLAN_AGGREGATE: compile_aggregate(compiler, pipeline, plan); break;
+    case PLAN_SORT:
+    case PLAN_TOP_N: compile_sort(compiler, pipeline, plan); break;
+    case PLAN_LIMIT: compile_limit(compiler, pipeline, plan); break;
+    case PLAN_UNION: compile_union(compiler, pipeline, plan); break;
+    case PLAN_WRITE: compile_write(compiler, pipeline, plan); break;
+    }
+}
+
+void *compile_consumer(Compiler *compiler, Pipeline *pipeline, const Plan *input, const Plan *plan,
+                       const OperatorOps *ops, size_t size_bytes) {
+    uint32_t first_index = pipeline->slots.count;
+    compile_node(compiler, pipeline, input, plan);
+    Slot *slot = compiler_add_slot(compiler, pipeline, plan, ops, size_bytes);
+    connect(pipeline, first_index);
+    return slot;
+}
+
+void *compile_sink(Compiler *compiler, Pipeline *reader, const Plan *input, const Plan *plan,
+                   const OperatorOps *ops, size_t size_bytes) {
+    Pipeline *pipeline = add_pipeline(compiler);
+    add_dependency(compiler, reader, pipeline);
+    return compile_consumer(compiler, pipeline, input, plan, ops, size_bytes);
+}
+
+void task_compile(Task *task, const Plan *plan) {
+    Compiler compiler = {.task = task, .shared_sinks.arena = task->arena, .join_filters.arena = task->arena};
+    task->output = compile_output(&compiler, add_pipeline(&compiler), plan);
+    FOR_EACH (cell, compiler.cells)
+        FOR_EACH (reader, cell->readers)
+            add_dependency(&compiler, reader, cell->producer);
+    FOR_EACH (pipeline, task->pipelines) {
+        pipeline->driver_count = pipeline->is_parallel && !pipeline->is_ordered
+                                     ? executor_thread_count(task->options.executor)
+                                     : 1;
+        FOR_EACH (slot, pipeline->slots)
+            slot->operators = ARENA_ARRAY(task->arena, Operator *, pipeline->driver_count);
+    }
+}

@@ -1,0 +1,161 @@
+// exec/driver.c: moves pages through one driver's operators, and then through its sink's phases.
+#include "base/cpu.h"
+#include "exec/task_state.h"
+
+enum { CALLS_BETWEEN_CHECKS = 8, LEAST_SPILLED_BYTES = 1 << 20 };
+static const double spill_pressure = 0.65; // the rest is for scans, and for reading spilled rows back
+
+bool operator_arrive(Operator *op) {
+    op->has_arrived = true;
+    bool last = atomic_fetch_add(&op->slot->arrived, 1) + 1 == op->slot->pipeline->driver_count;
+    if (last)
+        task_wake(op->slot->task);
+    return last;
+}
+
+bool operator_await_others(Operator *op) {
+    if (!op->has_arrived)
+        operator_arrive(op);
+    return op->slot->arrived == op->slot->pipeline->driver_count;
+}
+
+void slot_stop_input(Slot *slot) {
+    for (uint32_t i = slot->first_index; i < slot->index; i++)
+        slot->pipeline->slots.items[i]->cut = true;
+    task_wake(slot->task);
+}
+
+bool operator_should_spill(const Operator *op, size_t held_bytes, size_t more_bytes) {
+    const Settings *settings = &task_options(op->slot->task)->session->settings;
+    if (settings->no_spill)
+        return false;
+    if (settings->spill_threshold_bytes && held_bytes >= settings->spill_threshold_bytes)
+        return true;
+    return held_bytes >= LEAST_SPILLED_BYTES &&
+           budget_pressure(&op->slot->budget, more_bytes) > spill_pressure;
+}
+
+// An operator is made when it is first called: a union may have thousands.
+static Operator *operator_for(Driver *driver, Slot *slot) {
+    Operator *op = slot->operators[driver->index];
+    if (op) {
+        arena_reset(op->scratch);
+        return op;
+    }
+    Arena *arena = arena_create(&slot->budget);
+    op = slot->operators[driver->index] = arena_alloc(arena, slot->ops->operator_bytes);
+    *op = (Operator){slot,
+                     arena,
+                     arena_child(arena),
+                     &driver->err,
+                     driver->task->options.time_operators ? &driver->lent_ns : NULL,
+                     false};
+    return !slot->ops->open || slot->ops->open(op) ? op : NULL;
+}
+
+static int64_t start_timing(Driver *driver) {
+    driver->lent_ns = 0;
+    return driver->task->options.time_operators ? clock_monotonic_ns() : 0;
+}
+
+static void stop_timing(const Driver *driver, Slot *slot, int64_t start_ns) {
+    if (driver->task->options.time_operators)
+        atomic_fetch_add(&slot->busy_ns, (uint64_t)(clock_monotonic_ns() - start_ns - driver->lent_ns));
+}
+
+static Step call_operator(Driver *driver, Slot *slot, const Page *in, const Page **out) {
+    if (atomic_load_explicit(&slot->cut, memory_order_relaxed) || (!in && !slot->ops->produce))
+        return STEP_DONE;
+    int64_t start_ns = start_timing(driver);
+    Operator *op = operator_for(driver, slot);
+    TRY(op);
+    Step step = in ? slot->ops->process(op, in, out) : slot->ops->produce(op, out);
+    stop_timing(driver, slot, start_ns);
+    if (*out && driver->task->options.time_operators)
+        atomic_fetch_add(&slot->output_rows, (*out)->row_count);
+    return step;
+}
+
+// Frees what a finished source holds, so that a union of many does not add up their buffers.
+static void retire_source(Driver *driver, Slot *slot) {
+    Operator **op = &slot->operators[driver->index];
+    if (*op && !slot->ops->process) {
+        arena_destroy((*op)->arena);
+        *op = NULL;
+    }
+}
+
+static Step move_page(Driver *driver) {
+    struct Feed *feed = driver->feed_count ? &driver->feeds[driver->feed_count - 1] : NULL;
+    Slot *slot = feed ? feed->slot : driver->pipeline->slots.items[driver->producing];
+    const Page *out = NULL;
+    Step step = call_operator(driver, slot, feed ? feed->page : NULL, &out);
+    if (step == STEP_FAILED || step == STEP_BLOCKED)
+        return step;
+    if (step == STEP_DONE && feed) {
+        driver->feed_count--;
+    } else if (step == STEP_DONE) {
+        if (!out)
+            retire_source(driver, slot);
+        driver->producing++;
+    }
+    if (out && out->row_count)
+        driver->feeds[driver->feed_count++] = (struct Feed){slot->consumer, out};
+    return STEP_MORE;
+}
+
+// The last driver to run out of jobs asks the sink for the next phase, while the others wait.
+static Step await_phase(Driver *driver, Slot *sink) {
+    Pipeline *pipeline = driver->pipeline;
+    pthread_mutex_lock(&driver->task->lock);
+    bool leads = !driver->waiting && ++pipeline->waiting_drivers == pipeline->driver_count;
+    driver->waiting = driver->phase == pipeline->phase;
+    driver->phase = pipeline->phase;
+    pthread_mutex_unlock(&driver->task->lock);
+    if (!leads)
+        return driver->waiting ? STEP_BLOCKED : pipeline->job_count ? STEP_MORE : STEP_DONE;
+    uint32_t job_count = 0;
+    Operator *op = operator_for(driver, sink);
+    TRY(op && sink->ops->next_phase(op, &job_count));
+    pthread_mutex_lock(&driver->task->lock);
+    pipeline->job_count = job_count;
+    pipeline->next_job = pipeline->waiting_drivers = 0;
+    pipeline->phase++;
+    pthread_mutex_unlock(&driver->task->lock);
+    task_wake(driver->task);
+    return STEP_MORE;
+}
+
+static Step run_job(Driver *driver) {
+    Pipeline *pipeline = driver->pipeline;
+    Slot *sink = pipeline->slots.items[pipeline->slots.count - 1];
+    if (!sink->ops->next_phase)
+        return STEP_DONE;
+    int64_t start_ns = start_timing(driver);
+    uint32_t job =
+        driver->waiting || driver->phase == 0 ? UINT32_MAX : atomic_fetch_add(&pipeline->next_job, 1);
+    Step step;
+    if (job != UINT32_MAX && job < pipeline->job_count) {
+        Operator *op = operator_for(driver, sink);
+        step = op && sink->ops->run_job(op, job) ? STEP_MORE : STEP_FAILED;
+    } else {
+        step = await_phase(driver, sink);
+    }
+    stop_timing(driver, sink, start_ns);
+    return step;
+}
+
+Step driver_run(Driver *driver, int64_t deadline_ns) {
+    for (uint32_t calls = 1; !atomic_load_explicit(&driver->task->failed, memory_order_relaxed); calls++) {
+        bool has_pages = driver->feed_count || driver->producing < driver->pipeline->slots.count;
+        Step step = has_pages ? move_page(driver) : run_job(driver);
+        if (step != STEP_MORE)
+            return step;
+        if (calls % CALLS_BETWEEN_CHECKS && has_pages)
+            continue;
+        TRY(budget_check(driver->task->options.budget, &driver->err));
+        if (clock_monotonic_ns() >= deadline_ns)
+            return STEP_MORE;
+    }
+    return STEP_DONE;
+}

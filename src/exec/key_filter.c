@@ -1,0 +1,154 @@
+// exec/key_filter.c: bitmaps and Bloom filters of join keys.
+#include "exec/key_filter.h"
+
+#include "base/cpu.h"
+#include "vector/compare.h"
+
+// A bitmap may be as large as a table would be, or as the last cache holds if it is not nearly empty.
+enum {
+    DENSE_BITS_PER_KEY = 64,
+    CACHED_BITS = 1 << 26,
+    SPARSE_BITS_PER_KEY = 1 << 17,
+    BLOOM_KEYS_PER_WORD = 4
+};
+
+static KeyFilter describe(RowBuffers parts, uint32_t channel) {
+    KeyFilter filter = {.has_bounds = true, .bounds = {INT64_MAX, INT64_MIN}};
+    uint64_t rows = 0;
+    FOR_EACH (part, parts) {
+        const Vector *keys = &part->columns[channel];
+        rows += part->row_count;
+        filter.has_bounds &= keys->has_bounds;
+        filter.bounds =
+            (Bounds){MIN(filter.bounds.min, keys->bounds.min), MAX(filter.bounds.max, keys->bounds.max)};
+    }
+    uint64_t distance = (uint64_t)filter.bounds.max - (uint64_t)filter.bounds.min;
+    filter.is_empty = rows == 0;
+    filter.is_exact =
+        filter.has_bounds && distance < MIN(INT32_MAX, MAX(rows * DENSE_BITS_PER_KEY,
+                                                           MIN(CACHED_BITS, rows * SPARSE_BITS_PER_KEY)));
+    filter.span = distance + 1;
+    filter.word_count = filter.is_exact ? filter.span / 64 + 1
+                                        : next_power_of_two(MAX(rows / BLOOM_KEYS_PER_WORD, MIN(rows, 1024)));
+    return filter;
+}
+
+bool key_filter_would_be_exact(RowBuffers parts, uint32_t channel) {
+    return describe(parts, channel).is_exact;
+}
+
+static void release_filter(void *filter) { block_free(&((KeyFilter *)filter)->block); }
+
+KeyFilter *key_filter_create(Arena *arena, RowBuffers parts, uint32_t channel, Error *err) {
+    KeyFilter *filter = ARENA_NEW(arena, KeyFilter);
+    *filter = describe(parts, channel);
+    arena_defer(arena, release_filter, filter);
+    TRY(block_reserve_zeroed(&filter->block, arena_budget(arena), filter->word_count * sizeof(uint64_t),
+                             err));
+    filter->words = filter->block.data;
+    return filter;
+}
+
+KERNEL static void find_bits(uint32_t *restrict bits, const Vector *keys, int64_t min, uint32_t span) {
+    size_t count = keys->count;
+    if (keys->layout == LAYOUT_I32 && min >= INT32_MIN && min <= (int64_t)INT32_MAX - span) {
+        const int32_t *values = keys->values;
+        for (size_t i = 0; i < count; i++)
+            bits[i] = MIN((uint32_t)values[i] - (uint32_t)min, span);
+    } else if (keys->layout == LAYOUT_I64) {
+        const int64_t *values = keys->values;
+        for (size_t i = 0; i < count; i++)
+            bits[i] = (uint32_t)MIN((uint64_t)values[i] - (uint64_t)min, span);
+    } else {
+        for (size_t i = 0; i < count; i++)
+            bits[i] = (uint32_t)MIN((uint128)(load_integer(keys->layout, keys->values, i) - min), span);
+    }
+    const uint8_t *nulls = keys->nulls;
+    for (size_t i = 0; nulls && i < count; i++)
+        bits[i] = nulls[i] ? span : bits[i];
+}
+
+uint32_t *key_filter_bits(const KeyFilter *filter, const Vector *keys, Arena *scratch) {
+    uint32_t *bits = ARENA_RAW(scratch, uint32_t, keys->count);
+    find_bits(bits, vector_flatten(scratch, keys), filter->bounds.min, (uint32_t)filter->span);
+    return bits;
+}
+
+// The low half of the hash picks the word, and the high half four bits in it.
+static ALWAYS_INLINE uint64_t bloom_bits(uint64_t hash) {
+    return 1ull << (hash >> 32 & 63) | 1ull << (hash >> 38 & 63) | 1ull << (hash >> 44 & 63) |
+           1ull << (hash >> 50 & 63);
+}
+
+static ALWAYS_INLINE void set_bits(uint64_t *word, uint64_t bits) {
+    if ((__atomic_load_n(word, __ATOMIC_RELAXED) & bits) != bits)
+        __atomic_fetch_or(word, bits, __ATOMIC_RELAXED);
+}
+
+void key_filter_add(KeyFilter *filter, const Vector *keys, Arena *scratch) {
+    enum { AHEAD = 16 }; // an atomic write waits for its line
+    uint32_t count = keys->count;
+    if (!filter->is_exact) {
+        const uint64_t *hashes = vectors_hash(scratch, &keys, 1, count), mask = filter->word_count - 1;
+        for (uint32_t i = 0; i < count; i++) {
+            __builtin_prefetch(&filter->words[hashes[MIN(i + AHEAD, count - 1)] & mask], 1);
+            set_bits(&filter->words[hashes[i] & mask], bloom_bits(hashes[i]));
+        }
+        return;
+    }
+    const uint32_t *bits = key_filter_bits(filter, keys, scratch);
+    uint64_t pending = 0; // keys often come in order, and then one write serves many
+    for (uint32_t i = 0; i < count; i++) {
+        pending |= (uint64_t)(bits[i] != filter->span) << bits[i] % 64;
+        if (i + 1 == count || bits[i + 1] / 64 != bits[i] / 64) {
+            __builtin_prefetch(&filter->words[bits[MIN(i + AHEAD, count - 1)] / 64], 1);
+            set_bits(&filter->words[bits[i] / 64], pending);
+            pending = 0;
+        }
+    }
+}
+
+KERNEL static void test_bitmap(uint8_t *restrict flags, const uint64_t *words, const uint32_t *bits,
+                               size_t count) {
+#pragma GCC unroll 8
+    for (size_t i = 0; i < count; i++)
+        flags[i] = words[bits[i] / 64] >> bits[i] % 64 & 1;
+}
+
+KERNEL static void test_bloom(uint8_t *restrict flags, const uint64_t *words, uint64_t mask,
+                              const uint64_t *hashes, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        flags[i] = (bloom_bits(hashes[i]) & ~words[hashes[i] & mask]) == 0;
+}
+
+const uint8_t *key_filter_test_bits(const KeyFilter *filter, const uint32_t *bits, uint32_t count,
+                                    Arena *scratch) {
+    uint8_t *flags = arena_alloc_raw(scratch, count);
+    test_bitmap(flags, filter->words, bits, count);
+    return flags;
+}
+
+const uint8_t *key_filter_test(const KeyFilter *filter, const Vector *keys, Arena *scratch) {
+    if (filter->is_exact)
+        return key_filter_test_bits(filter, key_filter_bits(filter, keys, scratch), keys->count, scratch);
+    uint8_t *flags = arena_alloc_raw(scratch, keys->count);
+    test_bloom(flags, filter->words, filter->word_count - 1, vectors_hash(scratch, &keys, 1, keys->count),
+               keys->count);
+    return flags;
+}
+
+bool key_filter_may_match(const KeyFilter *filter, const Type *type, const ValueRange *range) {
+    enum { MOST_WORDS_SEARCHED = 1 << 14 };
+    if (filter->is_empty || !range->may_have_value)
+        return false;
+    if (!filter->has_bounds || !range->has_range || !layout_is_integer(type->layout))
+        return true;
+    int128 first = MAX(range->min.integer, filter->bounds.min) - filter->bounds.min,
+           last = MIN(range->max.integer, filter->bounds.max) - filter->bounds.min;
+    if (first > last || !filter->is_exact || (last - first) / 64 > MOST_WORDS_SEARCHED)
+        return first <= last;
+    for (uint64_t word = (uint64_t)first / 64; word <= (uint64_t)last / 64; word++)
+        if (filter->words[word])
+            return true;
+    return false;
+}

@@ -1,0 +1,27 @@
+// exec/key_filter.h: the values that one join key has among the build rows: an exact bitmap where their range
+// allows, else a Bloom filter with one word for each key. A null may pass.
+#pragma once
+#include "spi/connector.h"
+#include "vector/row_buffer.h"
+
+typedef struct KeyFilter {
+    bool is_empty, is_exact, has_bounds;
+    Bounds bounds;
+    uint64_t span; // exact: bit i stands for bounds.min + i, and bit `span` is clear
+    uint64_t *words, word_count;
+    Block block;
+} KeyFilter;
+
+// Whether a filter for column `channel` of the parts would be exact.
+bool key_filter_would_be_exact(RowBuffers parts, uint32_t channel);
+// An empty filter of the right kind and size.
+MUST_USE KeyFilter *key_filter_create(Arena *arena, RowBuffers parts, uint32_t channel, Error *err);
+// From any thread. The vector is flat.
+void key_filter_add(KeyFilter *filter, const Vector *keys, Arena *scratch);
+// A flag for each row that may be among the keys.
+const uint8_t *key_filter_test(const KeyFilter *filter, const Vector *keys, Arena *scratch);
+bool key_filter_may_match(const KeyFilter *filter, const Type *type, const ValueRange *range);
+// For an exact filter: each row's bit, or `span` for a null or a value out of range.
+uint32_t *key_filter_bits(const KeyFilter *filter, const Vector *keys, Arena *scratch);
+const uint8_t *key_filter_test_bits(const KeyFilter *filter, const uint32_t *bits, uint32_t count,
+                                    Arena *scratch);

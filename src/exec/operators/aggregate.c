@@ -1,0 +1,241 @@
+// exec/operators/aggregate.c: aggregation in two steps.
+// Each driver first aggregates its own rows, and passes the groups on in intermediate form, divided by hash.
+// It stops looking keys up while that reduces little. Each partition is then merged on its own, in a table
+// that fits the cache. Partitions spill, so memory need hold only a few.
+#include "exec/group_table.h"
+#include "exec/partitioner.h"
+#include "vector/select.h"
+
+enum {
+    FIRST_REVIEW_GROUPS = 128 << 10,
+    MOST_GROUPS = 2 << 20, // beyond this, a lookup costs more than partitioning the row
+    BYPASSED_ROWS = 16 << 20,
+    MERGED_BYTES = 256 << 10,
+};
+
+typedef struct PartialSlot {
+    Slot slot;
+    TypeList key_types, types;   // of intermediate rows: the keys, then each aggregate's
+    ExprList aggregates, inputs; // the keys, then each aggregate's arguments and filter
+    uint32_t *key_channels;
+    Partitioners partitioners;
+} PartialSlot;
+
+typedef struct PartialOperator {
+    Operator op;
+    Evaluator *evaluator;
+    GroupTable *table;
+    Partitioner *partitioner;
+    Arena *flushing;
+    uint32_t review_groups;
+    int64_t bypassed_rows; // to go
+} PartialOperator;
+
+// Fills the columns after the keys, for the groups from `first` on.
+static bool extract(GroupTable *table, bool final, uint32_t first, Page *page, Arena *scratch, Error *err) {
+    Vector **columns = page->columns + table->key_count;
+    for (uint32_t i = 0; i < table->accumulators.count; i++) {
+        Accumulator *accumulator = group_table_accumulator(table, i, scratch, err);
+        const Aggregate *aggregate = accumulator->aggregate;
+        TRY((final ? aggregate->ops->finish : aggregate->ops->intermediate)(accumulator, first,
+                                                                            page->row_count, columns));
+        columns += final ? 1 : aggregate->intermediate_count;
+    }
+    return true;
+}
+
+static Page *page_of_groups(GroupTable *table, bool final, uint32_t first, uint32_t column_count,
+                            Arena *scratch, Error *err) {
+    Page *page = page_new(scratch, column_count, MIN(PAGE_ROWS, table->group_count - first));
+    for (uint32_t i = 0; i < table->key_count; i++)
+        page->columns[i] = vector_slice(scratch, &table->keys->keys->columns[i], first, page->row_count);
+    return extract(table, final, first, page, scratch, err) ? page : NULL;
+}
+
+static bool open_partial(Operator *op) {
+    PartialOperator *self = (PartialOperator *)op;
+    const PartialSlot *slot = (const PartialSlot *)op->slot;
+    self->evaluator = operator_evaluator(op, plan_input(op->slot->plan)->outputs, slot->inputs);
+    self->table = group_table_create(op->arena, slot->key_types, slot->aggregates);
+    self->partitioner = partitioner_create(op, slot->types, slot->key_channels, slot->key_types.count);
+    self->flushing = arena_child(op->arena);
+    self->review_groups = FIRST_REVIEW_GROUPS;
+    return true;
+}
+
+static bool flush_groups(PartialOperator *self) {
+    const PartialSlot *slot = (const PartialSlot *)self->op.slot;
+    for (uint32_t first = 0; first < self->table->group_count; first += PAGE_ROWS) {
+        arena_reset(self->flushing);
+        const Page *page =
+            page_of_groups(self->table, false, first, slot->types.count, self->flushing, self->op.err);
+        TRY(page && partitioner_add(self->partitioner, page, self->flushing, self->op.err));
+    }
+    group_table_clear(self->table, true);
+    self->review_groups = FIRST_REVIEW_GROUPS;
+    return true;
+}
+
+static bool accumulate(PartialOperator *self, const Page *inputs, const uint32_t *groups) {
+    const PartialSlot *slot = (const PartialSlot *)self->op.slot;
+    Arena *scratch = self->op.scratch;
+    Vector **columns = inputs->columns + slot->key_types.count;
+    FOR_EACH (aggregate, slot->aggregates) {
+        uint32_t arg_count = aggregate->args.count - aggregate->aggregate.filtered;
+        Rows rows = aggregate->aggregate.filtered ? rows_where_true(scratch, columns[arg_count])
+                                                  : rows_all(inputs->row_count);
+        const Vector **args = ARENA_RAW(scratch, const Vector *, arg_count);
+        for (uint32_t i = 0; i < arg_count; i++)
+            args[i] = vector_flatten(scratch, vector_gather(scratch, columns[i], rows));
+        columns += aggregate->args.count;
+        Accumulator *accumulator = group_table_accumulator(self->table, aggregate_at, scratch, self->op.err);
+        TRY(rows.count == 0 ||
+            accumulator->aggregate->ops->add(
+                accumulator, rows_compose(scratch, (Rows){groups, 0}, rows).index, args, rows.count));
+    }
+    return true;
+}
+
+static bool bypass(PartialOperator *self, const Page *inputs) {
+    const PartialSlot *slot = (const PartialSlot *)self->op.slot;
+    Operator *op = &self->op;
+    Rows heads;
+    const uint32_t *groups = group_table_assign_runs(self->table, (const Vector *const *)inputs->columns,
+                                                     inputs->row_count, &heads, op->scratch, op->err);
+    TRY(groups && accumulate(self, inputs, groups));
+    Page *page = page_new(op->scratch, slot->types.count, heads.count);
+    for (uint32_t i = 0; i < slot->key_types.count; i++)
+        page->columns[i] = vector_gather(op->scratch, inputs->columns[i], heads);
+    TRY(extract(self->table, false, 0, page, op->scratch, op->err) &&
+        partitioner_add(self->partitioner, page, op->scratch, op->err));
+    group_table_clear(self->table, false);
+    self->bypassed_rows -= inputs->row_count;
+    return true;
+}
+
+// Drawing g different keys from n takes about g * g / 2n repeats, which tells whether all groups will fit.
+static bool review(PartialOperator *self) {
+    const GroupTable *table = self->table;
+    uint64_t groups = table->group_count, repeats = table->lookups - groups;
+    size_t size_bytes = group_table_size_bytes(table);
+    bool short_of_memory = table->key_count && operator_should_spill(&self->op, size_bytes, 2 * size_bytes);
+    if (groups < self->review_groups && !short_of_memory)
+        return true;
+    if (!short_of_memory && groups < MOST_GROUPS && repeats >= groups * groups / 2 / MOST_GROUPS) {
+        self->review_groups *= 2;
+        return true;
+    }
+    self->bypassed_rows = repeats < groups / 2 ? BYPASSED_ROWS : 0;
+    return flush_groups(self);
+}
+
+static Step add_rows(Operator *op, const Page *in, UNUSED const Page **out) {
+    PartialOperator *self = (PartialOperator *)op;
+    const Page *inputs = evaluator_run(self->evaluator, in, op->scratch, op->err);
+    TRY(inputs && page_load(inputs, op->err));
+    if (self->bypassed_rows > 0)
+        return bypass(self, inputs) ? STEP_DONE : STEP_FAILED;
+    const uint32_t *groups = group_table_find(self->table, (const Vector *const *)inputs->columns,
+                                              in->row_count, op->scratch, op->err);
+    TRY(groups && accumulate(self, inputs, groups) && review(self));
+    return STEP_DONE;
+}
+
+static Step finish_partial(Operator *op, UNUSED const Page **out) {
+    PartialOperator *self = (PartialOperator *)op;
+    TRY(flush_groups(self) && partitioner_finish(self->partitioner, false, op->err));
+    pthread_mutex_lock(&op->slot->lock);
+    LIST_PUSH(op->slot->arena, &((PartialSlot *)op->slot)->partitioners, self->partitioner);
+    pthread_mutex_unlock(&op->slot->lock);
+    return STEP_DONE;
+}
+
+typedef struct FinalSlot {
+    Slot slot;
+    const PartialSlot *partial;
+    atomic_uint next_partition;
+} FinalSlot;
+
+typedef struct FinalOperator {
+    Operator op;
+    GroupTable *table;
+    PartitionReader reader;
+    bool merging;
+    uint32_t next_group;
+} FinalOperator;
+
+static bool open_final(Operator *op) {
+    const PartialSlot *partial = ((FinalSlot *)op->slot)->partial;
+    return (((FinalOperator *)op)->table =
+                group_table_create(op->arena, partial->key_types, partial->aggregates));
+}
+
+static bool merge_page(GroupTable *table, const Page *page, Arena *scratch, Error *err) {
+    const Vector *const *columns = (const Vector *const *)page->columns;
+    const uint32_t *groups = group_table_find(table, columns, page->row_count, scratch, err);
+    TRY(groups);
+    columns += table->key_count;
+    for (uint32_t i = 0; i < table->accumulators.count; i++) {
+        Accumulator *accumulator = group_table_accumulator(table, i, scratch, err);
+        TRY(accumulator->aggregate->ops->merge(accumulator, groups, columns, page->row_count));
+        columns += accumulator->aggregate->intermediate_count;
+    }
+    return true;
+}
+
+static Step produce_groups(Operator *op, const Page **out) {
+    FinalOperator *self = (FinalOperator *)op;
+    FinalSlot *slot = (FinalSlot *)op->slot;
+    GroupTable *table = self->table;
+    if (self->merging) {
+        const Page *page;
+        TRY(partition_read(&self->reader, op->scratch, &page, op->err));
+        self->merging = page;
+        return !page || merge_page(table, page, op->scratch, op->err) ? STEP_MORE : STEP_FAILED;
+    }
+    if (self->next_group < table->group_count) {
+        TRY(*out = page_of_groups(table, true, self->next_group, op->slot->plan->outputs.count, op->scratch,
+                                  op->err));
+        self->next_group += (*out)->row_count;
+        return STEP_MORE;
+    }
+    Partitioners partitioners = slot->partial->partitioners;
+    self->reader = (PartitionReader){.partitioners = partitioners,
+                                     .range = partitions_claim(partitioners, &slot->next_partition,
+                                                               table->key_count ? MERGED_BYTES : SIZE_MAX)};
+    if (self->reader.range.first == PARTITION_COUNT)
+        return STEP_DONE;
+    group_table_clear(table, false);
+    self->merging = true;
+    self->next_group = 0;
+    // Without keys there is a group even if there were no rows.
+    return table->key_count || group_table_find(table, NULL, 0, op->scratch, op->err) ? STEP_MORE
+                                                                                      : STEP_FAILED;
+}
+
+void compile_aggregate(Compiler *compiler, Pipeline *pipeline, const Plan *plan) {
+    static const OperatorOps partial_ops = {.operator_bytes = sizeof(PartialOperator),
+                                            .open = open_partial,
+                                            .process = add_rows,
+                                            .produce = finish_partial};
+    static const OperatorOps final_ops = {
+        .operator_bytes = sizeof(FinalOperator), .open = open_final, .produce = produce_groups};
+    Arena *arena = compiler_arena(compiler);
+    PartialSlot *partial =
+        compile_sink(compiler, pipeline, plan_input(plan), plan, &partial_ops, sizeof *partial);
+    ExprSet keys = expr_set_new(arena);
+    partial->inputs = aggregate_keys(plan);
+    partial->key_channels = expr_set_positions(arena, &keys, partial->inputs);
+    partial->aggregates = after_keys(plan, plan->exprs);
+    partial->key_types = exprs_types(arena, partial->inputs);
+    partial->types = exprs_types(arena, partial->inputs);
+    FOR_EACH (aggregate, partial->aggregates) {
+        FOR_EACH (arg, aggregate->args)
+            LIST_PUSH(arena, &partial->inputs, arg);
+        for (uint32_t i = 0; i < aggregate->aggregate.function->intermediate_count; i++)
+            LIST_PUSH(arena, &partial->types, aggregate->aggregate.function->intermediate_types[i]);
+    }
+    FinalSlot *final = compiler_add_slot(compiler, pipeline, plan, &final_ops, sizeof *final);
+    final->partial = partial;
+    pipeline->is_parallel |= plan->key_count > 0;
+}

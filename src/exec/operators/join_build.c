@@ -1,0 +1,160 @@
+// exec/operators/join_build.c: collects a join's right rows, and builds its table and filters.
+// If they outgrow memory they are partitioned to disk instead, and the probe joins one partition at a time.
+#include "exec/operators/join_build.h"
+
+#include "vector/select.h"
+
+typedef struct BuildOperator {
+    Operator op;
+    Evaluator *evaluator;
+    RowBuffers *parts;
+    size_t size_bytes; // of the full parts
+    Partitioner *partitioner;
+} BuildOperator;
+
+const uint8_t *join_unmatchable(const JoinKeys *keys, const Vector *const *vectors, uint32_t count,
+                                Arena *scratch) {
+    uint8_t *flags = NULL;
+    for (uint32_t key = 0; key < keys->left.count; key++) {
+        const Vector *vector = vectors[key];
+        bool may_have_null =
+            vector->encoding == VECTOR_DICTIONARY ? vector->dictionary->nulls : vector->nulls;
+        if (keys->nulls_match[key] || !(may_have_null || type_is_float(vector->type)))
+            continue;
+        const uint8_t *equals_itself =
+            vector_flags(scratch, vector_compare(scratch, COMPARE_EQ, vector, vector), true);
+        flags = flags ? flags : arena_alloc(scratch, count);
+        for (uint32_t i = 0; i < count; i++)
+            flags[i] |= equals_itself[i] ^ 1;
+    }
+    return flags;
+}
+
+static bool open_build(Operator *op) {
+    BuildOperator *self = (BuildOperator *)op;
+    self->evaluator =
+        operator_evaluator(op, plan_right(op->slot->plan)->outputs, ((BuildSlot *)op->slot)->exprs);
+    self->parts = row_buffers_in(op->arena);
+    return true;
+}
+
+static bool start_spilling(BuildOperator *self, Error *err) {
+    BuildSlot *slot = (BuildSlot *)self->op.slot;
+    Arena *scratch = arena_child(self->op.scratch);
+    slot->spills = true;
+    self->partitioner =
+        partitioner_create(&self->op, slot->layout.types, slot->layout.key_channels, slot->layout.key_count);
+    for (; self->parts->count; row_buffer_destroy(self->parts->items[--self->parts->count])) {
+        const RowBuffer *part = self->parts->items[self->parts->count - 1];
+        for (uint32_t row = 0; row < part->row_count; row += PAGE_ROWS) {
+            arena_reset(scratch);
+            TRY(partitioner_add(self->partitioner, row_buffer_page(scratch, part, row, PAGE_ROWS), scratch,
+                                err));
+        }
+    }
+    return true;
+}
+
+static const Page *drop_unmatchable(BuildSlot *slot, const Page *page, Arena *scratch, Error *err) {
+    const Page *keys = page_pick(scratch, page, slot->layout.key_channels, slot->layout.key_count);
+    TRY(page_load(keys, err));
+    const uint8_t *flags =
+        join_unmatchable(&slot->keys, (const Vector *const *)keys->columns, page->row_count, scratch);
+    const uint8_t *nulls = flags ? vector_flatten(scratch, keys->columns[0])->nulls : NULL;
+    if (nulls && memchr(nulls, 1, page->row_count))
+        slot->has_null_key = true;
+    return flags ? page_narrow(scratch, page, rows_where(scratch, flags, page->row_count, false)) : page;
+}
+
+static Step collect(Operator *op, const Page *in, UNUSED const Page **out) {
+    BuildOperator *self = (BuildOperator *)op;
+    BuildSlot *slot = (BuildSlot *)op->slot;
+    const Page *page = evaluator_run(self->evaluator, in, op->scratch, op->err);
+    TRY(page && (join_keeps_right(op->slot->plan->join.kind) ||
+                 (page = drop_unmatchable(slot, page, op->scratch, op->err))));
+    if (!slot->has_rows)
+        slot->has_rows = true;
+    if (page->row_count == 0)
+        return STEP_DONE;
+    if (self->partitioner)
+        return partitioner_add(self->partitioner, page, op->scratch, op->err) ? STEP_DONE : STEP_FAILED;
+    if (slot->layout.key_count == 0 && slot->layout.tests_only) // one row settles it
+        slot_stop_input(op->slot);
+    uint32_t part_count = self->parts->count;
+    TRY(row_buffers_append(self->parts, op->arena, slot->layout.types, page, JOIN_PART_ROWS, op->scratch,
+                           op->err));
+    if (part_count && self->parts->count > part_count)
+        self->size_bytes += row_buffer_size_bytes(self->parts->items[part_count - 1]);
+    // The table takes a second copy of the rows, and a directory.
+    size_t held_bytes = self->size_bytes + row_buffer_size_bytes(self->parts->items[self->parts->count - 1]);
+    size_t table_bytes =
+        (held_bytes + (size_t)self->parts->count * JOIN_PART_ROWS * 4) * op->slot->pipeline->driver_count;
+    if (slot->layout.key_count && (slot->spills || operator_should_spill(op, held_bytes, table_bytes)))
+        TRY(start_spilling(self, op->err));
+    return STEP_DONE;
+}
+
+// Waits for the others, since a driver that spills makes all of them do so.
+static Step finish_collecting(Operator *op, UNUSED const Page **out) {
+    BuildOperator *self = (BuildOperator *)op;
+    BuildSlot *slot = (BuildSlot *)op->slot;
+    if (!operator_await_others(op))
+        return STEP_BLOCKED;
+    TRY(!slot->spills || ((self->partitioner || start_spilling(self, op->err)) &&
+                          partitioner_finish(self->partitioner, true, op->err)));
+    pthread_mutex_lock(&op->slot->lock);
+    if (self->partitioner)
+        LIST_PUSH(op->slot->arena, &slot->partitioners, self->partitioner);
+    else if (!slot->table)
+        slot->table = join_table_create(op->slot->arena, &slot->layout);
+    FOR_EACH (part, *self->parts)
+        LIST_PUSH(op->slot->arena, slot->table->parts, part);
+    self->parts->count = 0;
+    pthread_mutex_unlock(&op->slot->lock);
+    return STEP_DONE;
+}
+
+static bool next_phase(Operator *op, uint32_t *job_count) {
+    BuildSlot *slot = (BuildSlot *)op->slot;
+    if (!slot->table)
+        return true;
+    TRY(join_table_next_phase(slot->table, job_count, op->err));
+    FOR_EACH (filter, op->slot->plan->join_filters)
+        slot->cells[filter_at]->filter = slot->table->filters[exprs_find(slot->keys.right, filter.expr)];
+    return true;
+}
+
+static bool run_job(Operator *op, uint32_t job) {
+    join_table_run_job(((BuildSlot *)op->slot)->table, job, op->scratch);
+    return true;
+}
+
+BuildSlot *compile_join_build(Compiler *compiler, Pipeline *reader, const Plan *plan, JoinKeys keys,
+                              ExprList payload) {
+    static const OperatorOps ops = {.operator_bytes = sizeof(BuildOperator),
+                                    .open = open_build,
+                                    .process = collect,
+                                    .produce = finish_collecting,
+                                    .next_phase = next_phase,
+                                    .run_job = run_job};
+    Arena *arena = compiler_arena(compiler);
+    BuildSlot *slot = compile_sink(compiler, reader, plan_right(plan), plan, &ops, sizeof *slot);
+    ExprSet exprs = expr_set_of(arena, payload);
+    JoinKind kind = plan->join.kind;
+    slot->keys = keys;
+    slot->layout = (JoinLayout){.payload_count = payload.count,
+                                .key_count = keys.right.count,
+                                .key_channels = expr_set_positions(arena, &exprs, keys.right),
+                                .wants_filter = ARENA_ARRAY(arena, bool, keys.right.count),
+                                .tests_only = !join_gives_right(kind) && keys.residual.count == 0,
+                                .tracks_matches = join_keeps_right(kind) || kind == JOIN_RIGHT_SEMI};
+    slot->exprs = exprs.list;
+    slot->layout.types = exprs_types(arena, exprs.list);
+    slot->cells = ARENA_ARRAY(arena, JoinFilterCell *, plan->join_filters.count);
+    FOR_EACH (filter, plan->join_filters) {
+        slot->cells[filter_at] = compiler_join_filter(compiler, filter.id);
+        slot->cells[filter_at]->producer = slot->slot.pipeline;
+        slot->layout.wants_filter[exprs_find(keys.right, filter.expr)] = true;
+    }
+    return slot;
+}

@@ -1,0 +1,25 @@
+// exec/operators/join_build.h: what the two halves of a join share.
+#pragma once
+#include "exec/join_table.h"
+#include "exec/partitioner.h"
+
+enum { JOIN_PART_ROWS = 32 * PAGE_ROWS };
+
+typedef struct BuildSlot {
+    Slot slot;
+    JoinKeys keys;
+    JoinLayout layout;
+    ExprList exprs;         // of the collected columns
+    JoinFilterCell **cells; // for each of the plan's join filters
+    atomic_bool has_rows, has_null_key, spills;
+    // Once it has ended, either of:
+    JoinTable *table;
+    Partitioners partitioners;
+} BuildSlot;
+
+// `payload` lists the right columns that probes read.
+BuildSlot *compile_join_build(Compiler *compiler, Pipeline *reader, const Plan *plan, JoinKeys keys,
+                              ExprList payload);
+// A flag for each row with a key that = never matches: null or NaN. NULL if there is none.
+const uint8_t *join_unmatchable(const JoinKeys *keys, const Vector *const *vectors, uint32_t count,
+                                Arena *scratch);

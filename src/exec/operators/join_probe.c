@@ -1,0 +1,181 @@
+// exec/operators/join_probe.c: the streaming half of a join.
+// If the build has spilled, the left rows are partitioned alike, and once all have come each driver joins
+// whole partitions with a table of its own.
+#include "exec/operators/join_matcher.h"
+
+typedef enum SpillStage {
+    STAGE_COLLECTING,
+    STAGE_CLAIMING,
+    STAGE_LOADING,
+    STAGE_PROBING,
+    STAGE_DRAINING
+} SpillStage;
+
+typedef struct ProbeOperator {
+    Operator op;
+    JoinMatcher *matcher;
+    // For a spilled join:
+    Evaluator *evaluator;
+    Partitioner *partitioner;
+    SpillStage stage;
+    Arena *table_arena, *page_arena;
+    JoinTable *table;
+    PartitionReader reader;
+    uint32_t next_build_row;
+} ProbeOperator;
+
+static bool open_probe(Operator *op) {
+    ProbeOperator *self = (ProbeOperator *)op;
+    const ProbeSlot *slot = (const ProbeSlot *)op->slot;
+    self->matcher = join_matcher_create(op);
+    if (slot->build->spills) {
+        self->evaluator = operator_evaluator(op, plan_input(op->slot->plan)->outputs, slot->spilled_exprs);
+        self->partitioner = partitioner_create(op, exprs_types(op->arena, slot->spilled_exprs),
+                                               slot->spilled_key_channels, slot->build->layout.key_count);
+        self->table_arena = arena_child(op->arena);
+        self->page_arena = arena_child(op->arena);
+    }
+    return true;
+}
+
+static Step probe(Operator *op, const Page *in, const Page **out) {
+    ProbeOperator *self = (ProbeOperator *)op;
+    const BuildSlot *build = ((const ProbeSlot *)op->slot)->build;
+    if (!build->has_rows && !join_keeps_left(op->slot->plan->join.kind)) {
+        slot_stop_input(op->slot);
+        return STEP_DONE;
+    }
+    if (!self->partitioner)
+        return join_matcher_probe(self->matcher, build->table, in, out);
+    const Page *page = evaluator_run(self->evaluator, in, op->scratch, op->err);
+    return page && partitioner_add(self->partitioner, page, op->scratch, op->err) ? STEP_DONE : STEP_FAILED;
+}
+
+static Step finish_collecting(ProbeOperator *self) {
+    Operator *op = &self->op;
+    if (!op->has_arrived) {
+        TRY(partitioner_finish(self->partitioner, true, op->err));
+        pthread_mutex_lock(&op->slot->lock);
+        LIST_PUSH(op->slot->arena, &((ProbeSlot *)op->slot)->partitioners, self->partitioner);
+        pthread_mutex_unlock(&op->slot->lock);
+    }
+    if (!operator_await_others(op))
+        return STEP_BLOCKED;
+    self->stage = STAGE_CLAIMING;
+    return STEP_MORE;
+}
+
+static Step claim_partitions(ProbeOperator *self) {
+    enum { CACHED_BYTES = 4 << 20 };
+    ProbeSlot *slot = (ProbeSlot *)self->op.slot;
+    Partitioners built = slot->build->partitioners;
+    arena_reset(self->table_arena);
+    size_t bytes =
+        MIN(CACHED_BYTES, budget_limit(&slot->slot.budget) / 32 / slot->slot.pipeline->driver_count);
+    self->reader = (PartitionReader){.partitioners = built,
+                                     .range = partitions_claim(built, &slot->next_partition, bytes)};
+    self->table = join_table_create(self->table_arena, &slot->build->layout);
+    self->next_build_row = 0;
+    self->stage = STAGE_LOADING;
+    return self->reader.range.first < PARTITION_COUNT ? STEP_MORE : STEP_DONE;
+}
+
+static Step load_table(ProbeOperator *self) {
+    Operator *op = &self->op;
+    const Page *page;
+    TRY(partition_read(&self->reader, op->scratch, &page, op->err));
+    if (page)
+        return row_buffers_append(self->table->parts, self->table_arena, self->table->layout->types, page,
+                                  JOIN_PART_ROWS, op->scratch, op->err)
+                   ? STEP_MORE
+                   : STEP_FAILED;
+    for (uint32_t job_count = 1; job_count;) {
+        TRY(join_table_next_phase(self->table, &job_count, op->err));
+        for (uint32_t job = 0; job < job_count; job++)
+            join_table_run_job(self->table, job, op->scratch);
+    }
+    self->reader =
+        (PartitionReader){.partitioners = ((ProbeSlot *)op->slot)->partitioners, .range = self->reader.range};
+    self->stage = STAGE_PROBING;
+    return STEP_MORE;
+}
+
+static Step probe_partition(ProbeOperator *self, const Page **out) {
+    const Page *page = NULL;
+    if (!join_matcher_is_busy(self->matcher)) {
+        arena_reset(self->page_arena);
+        TRY(partition_read(&self->reader, self->page_arena, &page, self->op.err));
+        if (!page) {
+            self->stage = STAGE_DRAINING;
+            return STEP_MORE;
+        }
+    }
+    return join_matcher_probe(self->matcher, self->table, page, out) ? STEP_MORE : STEP_FAILED;
+}
+
+static Step join_partitions(ProbeOperator *self, const Page **out) {
+    switch (self->stage) {
+    case STAGE_COLLECTING: return finish_collecting(self);
+    case STAGE_CLAIMING: return claim_partitions(self);
+    case STAGE_LOADING: return load_table(self);
+    case STAGE_PROBING: return probe_partition(self, out);
+    case STAGE_DRAINING: break;
+    }
+    if (self->table->matched && self->next_build_row < self->table->rows->row_count)
+        *out = join_matcher_right_rows(self->matcher, self->table, self->next_build_row);
+    else
+        self->stage = STAGE_CLAIMING;
+    self->next_build_row += PAGE_ROWS;
+    return STEP_MORE;
+}
+
+static Step produce(Operator *op, const Page **out) {
+    ProbeOperator *self = (ProbeOperator *)op;
+    ProbeSlot *slot = (ProbeSlot *)op->slot;
+    if (self->partitioner)
+        return join_partitions(self, out);
+    const JoinTable *table = slot->build->table;
+    if (!table->matched)
+        return STEP_DONE;
+    if (!operator_await_others(op))
+        return STEP_BLOCKED;
+    uint32_t first = atomic_fetch_add(&slot->next_build_row, PAGE_ROWS);
+    if (first >= table->rows->row_count)
+        return STEP_DONE;
+    *out = join_matcher_right_rows(self->matcher, table, first);
+    return STEP_MORE;
+}
+
+static void add_columns_among(ExprSet *set, ExprList columns, const ExprSet *wanted) {
+    FOR_EACH (column, columns)
+        if (expr_set_has(wanted, column))
+            expr_set_add(set, column);
+}
+
+void compile_join(Compiler *compiler, Pipeline *pipeline, const Plan *plan, ExprList read) {
+    static const OperatorOps ops = {
+        .operator_bytes = sizeof(ProbeOperator), .open = open_probe, .process = probe, .produce = produce};
+    Arena *arena = compiler_arena(compiler);
+    ExprList left_columns = plan_input(plan)->outputs;
+    JoinKeys keys = plan_join_keys(arena, plan);
+    ExprSet wanted = expr_set_new(arena), left = expr_set_new(arena), payload = expr_set_new(arena);
+    exprs_collect_columns(&wanted, keys.residual);
+    add_columns_among(&left, left_columns, &wanted);
+    uint32_t residual_count = left.list.count;
+    exprs_collect_columns(&wanted, read);
+    add_columns_among(&left, left_columns, &wanted);
+    add_columns_among(&payload, plan_right(plan)->outputs, &wanted);
+
+    const BuildSlot *build = compile_join_build(compiler, pipeline, plan, keys, payload.list);
+    ProbeSlot *slot = compile_consumer(compiler, pipeline, plan_input(plan), plan, &ops, sizeof *slot);
+    ExprSet inputs = expr_set_of(arena, left_columns), outputs = expr_set_of(arena, plan->outputs);
+    slot->build = build;
+    slot->left_read = left.list;
+    slot->payload = payload.list;
+    slot->residual_count = residual_count;
+    slot->left_channels = expr_set_positions(arena, &inputs, left.list);
+    slot->output_channels = expr_set_positions(arena, &outputs, exprs_concat(arena, left.list, payload.list));
+    slot->spilled_key_channels = expr_set_positions(arena, &inputs, keys.left);
+    slot->spilled_exprs = inputs.list;
+    pipeline->is_parallel |= build->layout.tracks_matches;
+}

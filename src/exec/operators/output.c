@@ -1,0 +1,82 @@
+// exec/operators/output.c: the bounded queue between a task and whoever reads its result.
+#include "exec/task_state.h"
+
+enum { MOST_PAGES = 64, MOST_BYTES = 4 << 20 };
+
+struct OutputQueue {
+    Slot slot;
+    TypeList types;
+    RowBuffer *pages[MOST_PAGES]; // a ring, under the slot's lock
+    uint32_t first, count;
+    size_t size_bytes;
+    bool has_blocked;
+    Arena *taken; // the reader's
+};
+
+static void release_buffer(void *buffer) { row_buffer_destroy(buffer); }
+
+static void release_pages(void *object) {
+    OutputQueue *queue = object;
+    for (uint32_t i = 0; i < queue->count; i++)
+        row_buffer_destroy(queue->pages[(queue->first + i) % MOST_PAGES]);
+}
+
+// Small pages join the last one. The lock is held.
+static Step enqueue(OutputQueue *queue, Operator *op, const Page *page) {
+    RowBuffer *last = queue->count ? queue->pages[(queue->first + queue->count - 1) % MOST_PAGES] : NULL;
+    if (queue->count == MOST_PAGES || queue->size_bytes >= MOST_BYTES) {
+        queue->has_blocked = true;
+        return STEP_BLOCKED;
+    }
+    if (!last || last->row_count + page->row_count > PAGE_ROWS)
+        last = queue->pages[(queue->first + queue->count++) % MOST_PAGES] =
+            row_buffer_create(&queue->slot.budget, queue->types);
+    queue->size_bytes -= row_buffer_size_bytes(last);
+    bool ok = row_buffer_append_page(last, page, op->scratch, op->err);
+    queue->size_bytes += row_buffer_size_bytes(last);
+    return ok ? STEP_DONE : STEP_FAILED;
+}
+
+static Step process(Operator *op, const Page *in, UNUSED const Page **out) {
+    OutputQueue *queue = (OutputQueue *)op->slot;
+    TRY(page_load(in, op->err));
+    pthread_mutex_lock(&queue->slot.lock);
+    bool was_empty = queue->count == 0;
+    Step step = enqueue(queue, op, in);
+    if (step == STEP_FAILED) // before the reader can see a half-written page
+        task_cancel(op->slot->task, op->err);
+    pthread_mutex_unlock(&queue->slot.lock);
+    const TaskOptions *options = task_options(op->slot->task);
+    if (was_empty)
+        options->notify(options->context);
+    return step;
+}
+
+const Page *output_take(OutputQueue *queue) {
+    arena_reset(queue->taken);
+    pthread_mutex_lock(&queue->slot.lock);
+    RowBuffer *buffer = queue->count && !queue->slot.task->failed ? queue->pages[queue->first] : NULL;
+    if (buffer) {
+        queue->first = (queue->first + 1) % MOST_PAGES;
+        queue->count--;
+        queue->size_bytes -= row_buffer_size_bytes(buffer);
+    }
+    bool wakes = queue->has_blocked && queue->count <= MOST_PAGES / 2 && queue->size_bytes <= MOST_BYTES / 2;
+    queue->has_blocked &= !wakes;
+    pthread_mutex_unlock(&queue->slot.lock);
+    if (wakes)
+        task_wake(queue->slot.task);
+    if (!buffer)
+        return NULL;
+    arena_defer(queue->taken, release_buffer, buffer);
+    return row_buffer_page(queue->taken, buffer, 0, PAGE_ROWS);
+}
+
+OutputQueue *compile_output(Compiler *compiler, Pipeline *pipeline, const Plan *plan) {
+    static const OperatorOps ops = {.operator_bytes = sizeof(Operator), .process = process};
+    OutputQueue *queue = compile_consumer(compiler, pipeline, plan, NULL, &ops, sizeof *queue);
+    queue->types = exprs_types(compiler_arena(compiler), plan->outputs);
+    queue->taken = arena_child(queue->slot.arena);
+    arena_defer(queue->slot.arena, release_pages, queue);
+    return queue;
+}

@@ -1,0 +1,143 @@
+// exec/operators/scan.c: reads a table's splits, and filters their rows before most columns are decoded.
+#include "base/cpu.h"
+#include "exec/row_filter.h"
+
+typedef struct ScanSlot {
+    Slot slot;
+    Scan scan;
+    Pruner pruner;
+    SplitSource *splits;
+    const JoinFilterCell **cells; // for each of the plan's join filters
+    uint32_t *output_channels;
+    ExprList *tests; // the conjuncts that read each column
+} ScanSlot;
+
+typedef struct ScanOperator {
+    Operator op;
+    PageSource *source;
+    RowFilter *filter;
+    bool in_split;
+    TaskProgress unreported;
+    uint64_t reported_bytes;
+} ScanOperator;
+
+static bool may_match(const Pruner *pruner, uint32_t channel, const ValueRange *range) {
+    const ScanSlot *slot = (const ScanSlot *)((const char *)pruner - offsetof(ScanSlot, pruner));
+    const Plan *plan = slot->slot.plan;
+    const Expr *column = plan->scan.columns.items[channel];
+    FOR_EACH (conjunct, slot->tests[channel])
+        if (!expr_may_hold(conjunct, column, range))
+            return false;
+    FOR_EACH (filter, plan->join_filters) {
+        const KeyFilter *keys = slot->cells[filter_at]->filter;
+        if (keys && expr_equal(filter.expr, column) && !key_filter_may_match(keys, column->type, range))
+            return false;
+    }
+    return true;
+}
+
+static bool open_scan(Operator *op) {
+    ScanOperator *self = (ScanOperator *)op;
+    ScanSlot *slot = (ScanSlot *)op->slot;
+    const Plan *plan = op->slot->plan;
+    self->filter = row_filter_create(op, plan->scan.columns, plan->exprs);
+    FOR_EACH (filter, plan->join_filters) {
+        const KeyFilter *keys = slot->cells[filter_at]->filter;
+        if (keys && keys->is_empty)
+            op->slot->cut = true;
+        else if (keys)
+            row_filter_add_keys(self->filter, (uint32_t)exprs_find(plan->scan.columns, filter.expr), keys);
+    }
+    return (self->source = plan->scan.table->ops->read(plan->scan.table, &slot->scan, op->arena, op->err));
+}
+
+static void report_progress(ScanOperator *self) {
+    self->unreported.physical_bytes = self->source->physical_bytes - self->reported_bytes;
+    self->reported_bytes = self->source->physical_bytes;
+    task_add_progress(self->op.slot->task, self->unreported);
+    self->unreported = (TaskProgress){0};
+}
+
+static Step open_next_split(ScanOperator *self) {
+    ScanSlot *slot = (ScanSlot *)self->op.slot;
+    const Table *table = slot->slot.plan->scan.table;
+    Split split;
+    pthread_mutex_lock(&slot->slot.lock);
+    if (!slot->splits)
+        slot->splits = table->ops->splits(table, slot->slot.arena, self->op.err);
+    bool ok = slot->splits && slot->splits->next(slot->splits, &split, &self->in_split, self->op.err);
+    pthread_mutex_unlock(&slot->slot.lock);
+    TRY(ok);
+    self->unreported.started_splits = self->in_split;
+    report_progress(self);
+    if (!self->in_split)
+        return STEP_DONE;
+    return self->source->open(self->source, &split, self->op.err) ? STEP_MORE : STEP_FAILED;
+}
+
+// Decoding is the scan's time, whichever operator asks for it.
+static Vector *load_timed(void *source, uint32_t column, Rows rows, Arena *arena, Error *err) {
+    ScanOperator *self = source;
+    int64_t start_ns = clock_monotonic_ns();
+    Vector *vector = self->source->load(self->source, column, rows, arena, err);
+    int64_t spent_ns = clock_monotonic_ns() - start_ns;
+    *self->op.lent_ns += spent_ns;
+    self->op.slot->busy_ns += (uint64_t)spent_ns;
+    return vector;
+}
+
+static Step produce(Operator *op, const Page **out) {
+    ScanOperator *self = (ScanOperator *)op;
+    const ScanSlot *slot = (const ScanSlot *)op->slot;
+    const Plan *plan = op->slot->plan;
+    if (!self->in_split)
+        return open_next_split(self);
+    uint32_t row_count;
+    TRY(self->source->next(self->source, &row_count, op->err));
+    self->unreported.processed_rows += row_count;
+    if (row_count == 0) {
+        self->unreported.completed_splits++;
+        self->in_split = false;
+        return STEP_MORE;
+    }
+    Page *stored = page_new(op->scratch, plan->scan.columns.count, row_count);
+    FOR_EACH (column, plan->scan.columns)
+        stored->columns[column_at] = op->lent_ns ? vector_lazy(op->scratch, column->type, load_timed, self,
+                                                               column_at, rows_all(row_count))
+                                                 : vector_lazy(op->scratch, column->type, self->source->load,
+                                                               self->source, column_at, rows_all(row_count));
+    const Page *passed = row_filter_apply(self->filter, stored, NULL, op->scratch, op->err);
+    TRY(passed);
+    *out = page_pick(op->scratch, passed, slot->output_channels, plan->outputs.count);
+    return STEP_MORE;
+}
+
+void compile_scan(Compiler *compiler, Pipeline *pipeline, const Plan *plan) {
+    static const OperatorOps ops = {
+        .operator_bytes = sizeof(ScanOperator), .open = open_scan, .produce = produce};
+    Arena *arena = compiler_arena(compiler);
+    ScanSlot *slot = compiler_add_slot(compiler, pipeline, plan, &ops, sizeof *slot);
+    ExprSet columns = expr_set_of(arena, plan->scan.columns);
+    bool *filtered = ARENA_ARRAY(arena, bool, columns.list.count);
+    pipeline->is_parallel = true;
+    slot->pruner = (Pruner){filtered, may_match};
+    slot->scan = (Scan){plan->scan.positions, columns.list.count, &slot->pruner};
+    slot->output_channels = expr_set_positions(arena, &columns, plan->outputs);
+    slot->tests = ARENA_ARRAY(arena, ExprList, columns.list.count);
+    FOR_EACH (conjunct, plan->exprs) {
+        ExprSet read = expr_set_new(arena);
+        expr_collect_columns(&read, conjunct);
+        FOR_EACH (column, read.list) {
+            int32_t channel = expr_set_find(&columns, column);
+            filtered[channel] = true;
+            LIST_PUSH(arena, &slot->tests[channel], conjunct);
+        }
+    }
+    slot->cells = ARENA_ARRAY(arena, const JoinFilterCell *, plan->join_filters.count);
+    FOR_EACH (filter, plan->join_filters) {
+        JoinFilterCell *cell = compiler_join_filter(compiler, filter.id);
+        LIST_PUSH(arena, &cell->readers, pipeline);
+        slot->cells[filter_at] = cell;
+        filtered[expr_set_find(&columns, filter.expr)] = true;
+    }
+}

@@ -1,0 +1,53 @@
+// exec/task_state.h: what a task's own files share.
+#pragma once
+#include "exec/operator.h"
+
+typedef struct Driver {
+    Runnable runnable;
+    Task *task;
+    Pipeline *pipeline;
+    uint32_t index;
+    uint32_t producing; // the slot whose produce() is next; past the sink, the driver runs jobs
+    uint32_t phase;     // whose jobs it takes
+    bool waiting;       // for the next phase
+    struct Feed {
+        Slot *slot;
+        const Page *page;
+    } * feeds; // the operators that are in the middle of a page, innermost last
+    uint32_t feed_count;
+    int64_t lent_ns;
+    struct Driver *next_blocked;
+    Error err;
+} Driver;
+
+typedef struct OutputQueue OutputQueue;
+
+struct Task {
+    TaskOptions options;
+    Arena *arena; // not changed once the task runs, except under the lock
+    LIST(Pipeline *) pipelines;
+    Map slots; // the first slot of each plan node
+    OutputQueue *output;
+    atomic_bool failed;
+    atomic_uint_fast64_t wakes, cpu_ns;
+
+    pthread_mutex_t lock;
+    pthread_cond_t idle;
+    Error error;
+    bool finished;
+    TaskProgress progress;
+    Pipeline *first_ready, *last_ready;
+    uint32_t running_pipelines, live_drivers;
+    Driver *blocked;
+};
+
+// exec/compile.c
+void task_compile(Task *task, const Plan *plan);
+
+// exec/driver.c. Runs until the deadline (MORE), a wait (BLOCKED), or the pipeline's end.
+Step driver_run(Driver *driver, int64_t deadline_ns);
+
+// exec/operators/output.c
+OutputQueue *compile_output(Compiler *compiler, Pipeline *pipeline, const Plan *plan);
+// The oldest page, or NULL. It lasts until the next call.
+const Page *output_take(OutputQueue *queue);

@@ -1,0 +1,49 @@
+// expr/range.c: testing conditions against ranges.
+#include "expr/range.h"
+
+static bool may_compare(CompareOp op, const Expr *column, const ValueRange *range, Value constant) {
+    if (constant.is_null || !range->may_have_value)
+        return op == COMPARE_SAME && constant.is_null && range->may_have_null;
+    if (!range->has_range || type_has_key_form(column->type))
+        return true;
+    int low = value_compare(column->type, range->min, constant),
+        high = value_compare(column->type, range->max, constant);
+    switch (op) {
+    case COMPARE_EQ:
+    case COMPARE_SAME: return low <= 0 && high >= 0;
+    case COMPARE_NE: return low != 0 || high != 0;
+    case COMPARE_LT: return low < 0;
+    case COMPARE_LE: return low <= 0;
+    case COMPARE_GT: return high > 0;
+    case COMPARE_GE: return high >= 0;
+    }
+    UNREACHABLE();
+}
+
+bool expr_may_hold(const Expr *condition, const Expr *column, const ValueRange *range) {
+    const Expr *first = condition->args.count ? condition->args.items[0] : NULL;
+    bool tests_column = first && expr_equal(first, column);
+    switch (condition->kind) {
+    case EXPR_AND:
+    case EXPR_OR:
+        FOR_EACH (arg, condition->args)
+            if (expr_may_hold(arg, column, range) == (condition->kind == EXPR_OR))
+                return condition->kind == EXPR_OR;
+        return condition->kind == EXPR_AND;
+    case EXPR_COMPARE: {
+        const Expr *second = condition->args.items[1];
+        return !tests_column || second->kind != EXPR_CONSTANT ||
+               may_compare(condition->compare, column, range, second->value);
+    }
+    case EXPR_IN:
+        FOR_EACH (constant, exprs_slice(condition->args, 1, condition->args.count - 1))
+            if (!tests_column || may_compare(COMPARE_EQ, column, range, constant->value))
+                return true;
+        return false;
+    case EXPR_IS_NULL: return !tests_column || range->may_have_null;
+    case EXPR_NOT:
+        return first->kind != EXPR_IS_NULL || !expr_equal(first->args.items[0], column) ||
+               range->may_have_value;
+    default: return true;
+    }
+}
