@@ -3,29 +3,12 @@
 
 #include <inttypes.h>
 
-// Outputs that are one value under one name are not ambiguous.
-static Fields without_repeats(Arena *arena, Fields outputs) {
-    Fields unique = {0};
-    Map seen = {.arena = arena};
-    FOR_EACH (field, outputs) {
-        if (!field.name)
-            continue;
-        uint64_t hash = hash_combine(hash_text(text_of(field.name)), field.expr->hash);
-        const Field *earlier = map_get(&seen, hash);
-        if (earlier && strcmp(earlier->name, field.name) == 0 && expr_equal(earlier->expr, field.expr))
-            continue;
-        map_put(&seen, hash, &outputs.items[field_at]);
-        LIST_PUSH(arena, &unique, field);
-    }
-    return unique;
-}
-
 bool analyze_sort_keys(const ExprContext *context, const Ast *query, Fields outputs, ExprList *keys) {
     Planner *planner = context->planner;
     if (!query || !ast_child(query, AST_QUERY_ORDER))
         return true;
     ExprContext inner = *context; // the outputs' names come first, and then the source's
-    inner.scope = scope_new(planner, context->scope, without_repeats(planner->arena, outputs));
+    inner.scope = scope_new(planner, context->scope, outputs);
     FOR_EACH (item, ast_child(query, AST_QUERY_ORDER)->children) {
         const Ast *ast = ast_child(item, 0);
         if (ast->kind == AST_INTEGER && (ast->value < 1 || ast->value > outputs.count))

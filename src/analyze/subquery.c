@@ -29,6 +29,30 @@ static const Expr *any_row(const ExprContext *context, const Ast *ast, const Pla
         arena, EXPRS(arena, holds, expr_and(arena, EXPRS(arena, unknown, expr_null(arena, &type_boolean)))));
 }
 
+// Whether `column` has two different values. Then even a null differs from some row, as Trino has it.
+static const Expr *values_differ(const ExprContext *context, const Ast *ast, const Plan *plan,
+                                 const Expr *column) {
+    Planner *planner = context->planner;
+    Arena *arena = planner->arena;
+    Map renamed = {.arena = arena};
+    plan = plan_copy(planner, plan, &renamed);
+    ExprList args = EXPRS(arena, expr_substitute(arena, column, &renamed)), extremes = {0};
+    for (int i = 0; i < 2; i++) {
+        const Aggregate *function =
+            aggregate_resolve(arena, i ? "max" : "min", &column->type, 1, planner->err);
+        TRY(function);
+        LIST_PUSH(arena, &extremes,
+                  expr_make(arena, (Expr){.kind = EXPR_AGGREGATE,
+                                          .type = column->type,
+                                          .args = args,
+                                          .aggregate.function = function}));
+    }
+    ExprList results = plan_columns_like(planner, extremes);
+    const Expr *differ = expr_compare(arena, COMPARE_LT, results.items[0], results.items[1]);
+    return add_mark(context, ast, JOIN_MARK, plan_aggregate(planner, plan, (ExprList){0}, extremes, results),
+                    EXPRS(arena, differ));
+}
+
 static const Expr *compare_with_rows(const ExprContext *context, const Ast *ast, const Expr *value,
                                      Relation rows, bool null_is_false) {
     Planner *planner = context->planner;
@@ -42,10 +66,15 @@ static const Expr *compare_with_rows(const ExprContext *context, const Ast *ast,
     const Expr *test =
         analyze_comparison(planner, ast, all && op == AST_NOT_EQUAL ? AST_EQUAL : op, value, column);
     TRY(test);
+    const Expr *differ = NULL;
+    TRY(op != (all ? AST_EQUAL : AST_NOT_EQUAL) ||
+        (differ = values_differ(context, ast, rows.plan, test->args.items[1])));
     if (all && op != AST_NOT_EQUAL)
         test = expr_not(planner->arena, test);
     const Expr *any = any_row(context, ast, rows.plan, test, null_is_false && !all);
-    return any && all ? expr_not(planner->arena, any) : any;
+    TRY(any);
+    any = differ ? expr_or(planner->arena, EXPRS(planner->arena, differ, any)) : any;
+    return all ? expr_not(planner->arena, any) : any;
 }
 
 const Expr *analyze_subquery(const ExprContext *context, const Ast *ast, bool null_is_false) {

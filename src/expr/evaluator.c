@@ -82,8 +82,10 @@ Evaluator *evaluator_create(Arena *arena, const Environment *environment, ExprLi
 
 static const Vector *evaluate_call(Node *node, const Frame *frame) {
     const Vector **args = ARENA_RAW(frame->arena, const Vector *, node->expr->args.count);
-    for (uint32_t i = 0; i < node->expr->args.count; i++)
+    for (uint32_t i = 0; i < node->expr->args.count; i++) {
         TRY(args[i] = node_evaluate(node->args[i], frame));
+        args[i] = vector_decode(frame->arena, args[i]);
+    }
     node->call.arena = frame->arena;
     node->call.err = frame->err;
     return function_call(&node->call, args, frame->rows.count);

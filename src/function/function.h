@@ -53,5 +53,5 @@ MUST_USE const Function *function_resolve(Arena *arena, const char *name, const 
                                           uint32_t count, Error *err);
 MUST_USE const Function *function_resolve_cast(Arena *arena, const Type *from, const Type *to, Error *err);
 
-// Arguments are not lazy. The result is flat or constant, with `count` rows.
+// Arguments and the result are flat or constant, with `count` rows.
 MUST_USE Vector *function_call(Call *call, const Vector *const *args, uint32_t count);
