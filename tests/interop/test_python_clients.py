@@ -2,6 +2,8 @@
 
 import datetime
 import math
+import time
+from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 from zoneinfo import ZoneInfo
 
@@ -59,10 +61,13 @@ def test_writes(client, server):
 
 def test_cancel(client, server):
     cursor = connect(client, server).cursor()
-    cursor.execute("SELECT orderkey FROM sf1000.lineitem")
-    assert cursor.fetchone()
-    cursor.cancel()
-    assert server.get("/v1/query?state=RUNNING") == []
+    with ThreadPoolExecutor(1) as pool:  # execute() returns only with rows
+        execution = pool.submit(cursor.execute, "SELECT sum(orderkey) FROM sf1000.lineitem")
+        while not (cursor.stats or {}).get("scheduled"):
+            assert not execution.done()
+            time.sleep(0.01)
+        cursor.cancel()
+    assert server.get(f"/v1/query/{cursor.stats['queryId']}")["errorCode"]["name"] == "USER_CANCELED"
 
 
 def test_trino_follows_use_and_set_session(server):
