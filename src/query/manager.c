@@ -14,8 +14,8 @@ enum {
     MIN_PLANNERS = 4,
     KEPT_STACK_BYTES = 256 << 10,
     HISTORY_QUERIES = 1000,
-    HISTORY_BYTES = 4 << 20,
-    TRIM_DELAY_NS = 250000000, // so that queries in quick succession reuse the pool
+    HISTORY_BYTES = 2 << 20,
+    TRIM_DELAY_NS = 500000000, // so that queries in quick succession reuse the pool
 };
 
 static bool is_done(const Query *query) { return query_state_is_done(query->status.state); }

@@ -18,7 +18,7 @@ enum {
     SWEEP_INTERVAL_NS = 250000000,
     SLUG_BYTES = 16,
     // What the cursors of queries that are done may hold, with their last pages:
-    CLOSED_BYTES = 4 << 20, // the client has seen the end, and may only repeat a request
+    CLOSED_BYTES = 2 << 20, // the client has seen the end, and may only repeat a request
     ENDED_BYTES = 64 << 20, // it has not yet
 };
 
@@ -273,6 +273,8 @@ int64_t cursors_sweep(Cursors *cursors, int64_t now_ns) {
             abandon(cursor, now_ns);
         link = &cursor->older;
     }
+    if (!cursors->newest) // the last pages have outlived the engine's own trim
+        memory_trim();
     return cursors->sweep_ns = now_ns + SWEEP_INTERVAL_NS;
 }
 
