@@ -25,11 +25,12 @@ endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
-  snappy libzstd liblz4 libdeflate libbrotlidec libxxhash libmicrohttpd libpcre2-8 libutf8proc jansson)
+  snappy libzstd liblz4 libdeflate libbrotlidec libxxhash libmicrohttpd libpcre2-8 libutf8proc jansson
+  libcurl gnutls)
 
 # A layer may use only those before it.
 set(LAYERS base type vector function expr spi net protocol storage column format connector sql plan
-           analyze optimize exec query server cli)
+           analyze optimize exec cluster query server cli)
 set(below PkgConfig::LIBRARIES Threads::Threads m)
 foreach(layer ${LAYERS})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${layer}/*.c)

@@ -104,6 +104,9 @@ static void compile_node(Compiler *compiler, Pipeline *pipeline, const Plan *pla
     case PLAN_LIMIT: compile_limit(compiler, pipeline, plan); break;
     case PLAN_UNION: compile_union(compiler, pipeline, plan); break;
     case PLAN_WRITE: compile_write(compiler, pipeline, plan); break;
+    case PLAN_SEND:
+    case PLAN_RECEIVE:
+    case PLAN_BUILD_FILTER: UNREACHABLE();
     }
 }
 

@@ -26,7 +26,9 @@ typedef enum TaskPoll {
 
 typedef struct TaskProgress {
     uint64_t processed_rows, physical_bytes, spilled_bytes, cpu_ns;
-    uint32_t started_splits, completed_splits;
+    uint32_t total_splits, started_splits, completed_splits;       // the total grows as splits are listed
+    uint64_t received_rows, received_bytes, sent_rows, sent_bytes; // through exchanges
+    uint64_t memory_bytes, peak_memory_bytes;
 } TaskProgress;
 
 // Starts at once. The plan and the session must outlive the task. Needs the planner's stack.

@@ -211,6 +211,9 @@ static double node_rows(Estimator *estimator, const Plan *plan) {
     case PLAN_LIMIT:
         return plan->limit.partition_count ? input_rows : MIN(input_rows, (double)plan->limit.count);
     case PLAN_WRITE: return 1;
+    case PLAN_RECEIVE: return plan->exchange->estimated_rows;
+    case PLAN_SEND:
+    case PLAN_BUILD_FILTER:
     case PLAN_PROJECT:
     case PLAN_SORT:
     case PLAN_UNION: break;

@@ -73,6 +73,9 @@ static void print_arguments(Printer *printer, const Plan *node) {
     case PLAN_SORT: print_sort_keys(out, node); break;
     case PLAN_LIMIT: print_limit(out, node); break;
     case PLAN_PROJECT:
+    case PLAN_SEND:
+    case PLAN_RECEIVE:
+    case PLAN_BUILD_FILTER:
     case PLAN_UNION: break;
     }
 }

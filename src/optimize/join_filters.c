@@ -12,7 +12,7 @@ enum { MOST_STEPS = 2000000 }; // the search is quadratic in the plan at worst
 typedef struct Producer {
     JoinFilter filter;
     const Plan *join;
-    double pass_fraction;
+
     uint32_t visit;
     bool used;
 } Producer;
@@ -124,10 +124,10 @@ static Facts collect_join(Placement *placement, const Plan *join) {
         if (keys->nulls_match[key_at] || key->kind != EXPR_COLUMN)
             continue;
         Producer *producer = ARENA_NEW(arena, Producer);
-        *producer = (Producer){
-            .filter = {++placement->estimator.planner->last_id, build_key},
-            .join = join,
-            .pass_fraction = estimate_match_fraction(&placement->estimator, key, build_key, build_rows)};
+        *producer =
+            (Producer){.filter = {++placement->estimator.planner->last_id, build_key, build_rows,
+                                  estimate_match_fraction(&placement->estimator, key, build_key, build_rows)},
+                       .join = join};
         LIST_PUSH(arena, facts_at(placement, join), (Fact){producer, build_key});
         send_down(placement, plan_input(join), (Fact){producer, key});
         if (!join_keeps_right(kind))
@@ -170,10 +170,10 @@ static bool awaits(Placement *placement, const Plan *plan, const Plan *scan) {
 }
 
 static int by_selectivity(const void *first, const void *second) {
-    const Producer *a = ((const Candidate *)first)->fact.producer,
-                   *b = ((const Candidate *)second)->fact.producer;
+    const JoinFilter *a = &((const Candidate *)first)->fact.producer->filter,
+                     *b = &((const Candidate *)second)->fact.producer->filter;
     return a->pass_fraction != b->pass_fraction ? (a->pass_fraction > b->pass_fraction ? 1 : -1)
-                                                : (int)a->filter.id - (int)b->filter.id;
+                                                : (int)a->id - (int)b->id;
 }
 
 static void accept(Placement *placement, Candidate candidate) {
@@ -191,10 +191,12 @@ static void accept(Placement *placement, Candidate candidate) {
 static const Plan *attach(void *context, const Plan *plan) {
     Placement *placement = context;
     Plan node = *plan_rewrite_inputs(placement->estimator.planner, plan, attach, placement);
-    FOR_EACH (fact, *facts_at(placement, plan))
+    FOR_EACH (fact, *facts_at(placement, plan)) {
+        JoinFilter filter = fact.producer->filter;
+        filter.expr = fact.column;
         if (fact.producer->used)
-            LIST_PUSH(placement->arena, &node.join_filters,
-                      (JoinFilter){fact.producer->filter.id, fact.column});
+            LIST_PUSH(placement->arena, &node.join_filters, filter);
+    }
     return plan_make(placement->estimator.planner, node);
 }
 

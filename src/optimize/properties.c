@@ -40,6 +40,9 @@ bool plan_is_unique_on(Arena *arena, const Plan *plan, ExprList columns) {
     case PLAN_SCAN:
     case PLAN_SHARED:
     case PLAN_UNION:
+    case PLAN_SEND:
+    case PLAN_RECEIVE:
+    case PLAN_BUILD_FILTER:
     case PLAN_WRITE: break;
     }
     return false;

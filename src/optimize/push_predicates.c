@@ -229,6 +229,9 @@ static const Plan *push(Planner *planner, const Plan *plan, ExprList conjuncts) 
     case PLAN_TOP_N:
     case PLAN_WRITE: return push_to_input(planner, plan, (Parting){.above = conjuncts});
     case PLAN_VALUES:
+    case PLAN_SEND:
+    case PLAN_RECEIVE:
+    case PLAN_BUILD_FILTER:
     case PLAN_SHARED: break;
     }
     return plan_filter(planner, plan, conjuncts);

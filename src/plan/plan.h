@@ -19,7 +19,10 @@
     X(TOP_N, "TopN")          /* key columns                              the input's */                   \
     X(LIMIT, "Limit")         /* partition columns, then tie columns      the input's */                   \
     X(UNION, "Union")         /* a column for each output, input by input new */                           \
-    X(WRITE, "TableWriter")   /* a column for each of the table's         the count of rows */
+    X(WRITE, "TableWriter")   /* a column for each of the table's         the count of rows */             \
+    X(SEND, "Send")           /* the values sent, then keys to hash       the input's */                   \
+    X(RECEIVE, "Receive")     /* the outputs that a merge is sorted by    what is sent */                  \
+    X(BUILD_FILTER, "BuildFilter") /* the key of a join filter from afar  none */
 
 typedef enum PlanKind {
 #define X(kind, name) PLAN_##kind,
@@ -42,6 +45,28 @@ typedef enum JoinKind {
     JOIN_RIGHT_ANTI,
 } JoinKind;
 
+// An aggregation across nodes has two steps. The first gives each aggregate's intermediate columns in place
+// of its result, and these are the aggregate's arguments in the second.
+typedef enum AggregateStep { AGGREGATE_WHOLE, AGGREGATE_PARTIAL, AGGREGATE_FINAL } AggregateStep;
+
+typedef enum ExchangeKind {
+    EXCHANGE_GATHER,    // to one task
+    EXCHANGE_MERGE,     // the same, keeping the order that each sender's rows have
+    EXCHANGE_HASH,      // each row to the task that its keys belong to
+    EXCHANGE_BROADCAST, // each row to every task
+    EXCHANGE_SPREAD,    // each row to any task
+} ExchangeKind;
+
+// Joins a PLAN_SEND to a PLAN_RECEIVE.
+typedef struct Exchange {
+    uint32_t id;
+    ExchangeKind kind;
+    uint32_t from, to;      // fragments
+    uint32_t column_count;  // that are sent
+    bool first_sender_only; // all senders have the same rows
+    double estimated_rows;
+} Exchange;
+
 typedef struct Plan Plan;
 typedef LIST(const Plan *) PlanList;
 
@@ -55,7 +80,8 @@ typedef LIST(SharedPlan *) SharedPlans;
 // What a join learns of one key of its right input, for scans to drop the rows that cannot match.
 typedef struct JoinFilter {
     uint32_t id;
-    const Expr *expr; // at the join, its right key; at a scan, the column to test
+    const Expr *expr;                // at the join, its right key; at a scan, the column to test
+    double key_count, pass_fraction; // estimated
 } JoinFilter;
 typedef LIST(JoinFilter) JoinFilters;
 
@@ -79,7 +105,14 @@ struct Plan {
             JoinKind kind;
             const Expr *mark;
         } join;
-        uint32_t key_count; // AGGREGATE; without keys it gives one row
+        struct {                // AGGREGATE
+            uint32_t key_count; // without keys it gives one row
+            AggregateStep step;
+        };
+        struct { // SEND and RECEIVE
+            Exchange *exchange;
+            const SortOrder *merge_orders;
+        };
         struct {
             const SortOrder *orders;
             int64_t count; // TOP_N

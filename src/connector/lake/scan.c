@@ -14,7 +14,7 @@ static bool next_split(SplitSource *source, Split *split, bool *found, UNUSED Er
     LakeSplits *splits = (LakeSplits *)source;
     for (*found = false; splits->file < splits->table->files.count; splits->file++, splits->group = 0) {
         const ParquetFile *file = splits->table->files.items[splits->file].parquet;
-        *split = (Split){file->path, splits->file, splits->group, 0};
+        *split = (Split){.location = file->path, .part = splits->file, .first = splits->group};
         for (uint64_t rows = 0; splits->group < file->group_count && rows < LEAST_SPLIT_ROWS; split->count++)
             rows += file->groups[splits->group++].row_count;
         if ((*found = split->count > 0))

@@ -89,7 +89,7 @@ static bool open_and_add(LakeTable *table, Map *by_name, const char *path, Arena
 }
 
 Table *lake_table_open(const Storage *storage, NameList paths, Arena *arena, Error *err) {
-    static const TableOps ops = {lake_row_count, lake_column_statistics, lake_splits, lake_read};
+    static const TableOps ops = {lake_row_count, lake_column_statistics, lake_splits, lake_read, NULL};
     LakeTable *table = ARENA_NEW(arena, LakeTable);
     *table = (LakeTable){.table.ops = &ops, .storage = storage, .arena = arena};
     Map by_name = {.arena = arena};

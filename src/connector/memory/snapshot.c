@@ -137,7 +137,7 @@ static PageSource *read_table(const Table *table, const Scan *scan, Arena *arena
 static void release_segments(void *newest) { segment_release(newest); }
 
 Table *snapshot_create(StoredTable *table, Arena *arena) {
-    static const TableOps ops = {row_count, column_statistics, list_splits, read_table};
+    static const TableOps ops = {row_count, column_statistics, list_splits, read_table, NULL};
     pthread_mutex_lock(&table->lock);
     Segment *newest = segment_retain(table->newest);
     bool is_dropped = table->is_dropped;

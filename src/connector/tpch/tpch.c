@@ -194,7 +194,7 @@ static PageSource *read_table(const Table *table, const Scan *scan, Arena *arena
     return &generator->source;
 }
 
-static const TableOps table_ops = {row_count, column_statistics, list_splits, read_table};
+static const TableOps table_ops = {row_count, column_statistics, list_splits, read_table, NULL};
 
 // Zero if there is no such schema.
 static double scale_of(const char *schema) {

@@ -27,6 +27,9 @@ static bool is_empty(const Plan *node) {
     case PLAN_UNION:
     case PLAN_VALUES:
     case PLAN_SHARED:
+    case PLAN_SEND:
+    case PLAN_RECEIVE:
+    case PLAN_BUILD_FILTER:
     case PLAN_WRITE: break;
     }
     return false;

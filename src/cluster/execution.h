@@ -1,0 +1,65 @@
+// cluster/execution.h: one query's plan running on whatever nodes there are: as one task here, or as stages.
+// Its calls are safe from any thread. Only execution_destroy() waits, and it is never called on the loop.
+#pragma once
+#include "cluster/nodes.h"
+#include "cluster/worker.h"
+#include "exec/task.h"
+#include "plan/fragment.h"
+
+enum { DEFAULT_MAX_SPLITS_PER_NODE = 256 };
+
+// What a coordinator schedules with. The loop must run until every execution has been destroyed.
+typedef struct Cluster {
+    Loop *loop;
+    HttpClient *client;
+    Nodes *nodes;
+    Worker *worker;
+    uint32_t max_splits_per_node; // node-scheduler.max-splits-per-node
+    atomic_uint next_node;        // for single stages, which take the nodes in turn
+} Cluster;
+
+typedef struct Execution Execution;
+
+// Picks the nodes and cuts the optimised plan into fragments, in the planner's arena. `cluster` is NULL
+// when embedded. Fails with NO_NODES_AVAILABLE if a table must be read and no node takes work.
+MUST_USE Execution *execution_plan(Cluster *cluster, Planner *planner, const Plan *plan);
+const Fragments *execution_fragments(const Execution *execution);
+// The rest behave as their namesakes in exec/task.h do. Needs the planner's stack. `query_id` is borrowed.
+MUST_USE bool execution_start(Execution *execution, const char *query_id, const TaskOptions *options,
+                              Error *err);
+MUST_USE TaskPoll execution_poll(Execution *execution, const Page **page, Error *err);
+void execution_cancel(Execution *execution, const Error *reason);
+TaskProgress execution_progress(Execution *execution); // of all tasks
+// A PlanAnnotator for the fragments' nodes, with sums over each stage's tasks.
+void execution_annotate(void *execution, const Plan *node, TextBuffer *out);
+// Only after execution_start() has succeeded. Afterwards only execution_stages() and _progress() work.
+void execution_destroy(Execution *execution);
+
+// A task moves down this list, or to one of the last two. A stage is as far as its least advanced task.
+typedef enum TaskState {
+    TASK_STATE_PLANNED,
+    TASK_STATE_RUNNING,
+    TASK_STATE_FLUSHING, // its output waits to be taken
+    TASK_STATE_FINISHED,
+    TASK_STATE_CANCELED, // the query ended without needing it to
+    TASK_STATE_FAILED,
+} TaskState;
+
+const char *task_state_name(TaskState state);
+
+typedef struct TaskInfo {
+    const char *id, *node_id, *node_uri; // the id is QUERY.STAGE.TASK
+    TaskState state;
+    TaskProgress progress;
+} TaskInfo;
+
+typedef struct StageInfo {
+    uint32_t id;     // its fragment's
+    uint32_t parent; // the first stage that reads it; the root, stage 0, has itself
+    TaskState state;
+    LIST(TaskInfo) tasks;
+} StageInfo;
+typedef LIST(StageInfo) StageInfos;
+
+// A copy in `arena`, by id; empty before the start.
+StageInfos execution_stages(Execution *execution, Arena *arena);

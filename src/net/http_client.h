@@ -1,0 +1,26 @@
+// net/http_client.h: HTTP requests made on the loop, over connections that stay open.
+#pragma once
+#include "base/text.h"
+
+// Embedded in its owner, and left alone from send() until done() is called or abort() returns.
+typedef struct HttpCall {
+    const char *method, *origin, *path; // "GET", "http://10.0.0.2:8081", "/v1/task/1"
+    Text body;                          // borrowed; may be zeros
+    uint32_t timeout_ms;                // without any progress
+    Budget *budget;                     // for the reply
+    // Never called from within send(). It may send or free the call.
+    void (*done)(struct HttpCall *call);
+
+    // The outcome:
+    uint32_t status; // zero if no whole reply came; `failure` then says why
+    char failure[128];
+    Block reply; // done() frees it or takes it
+    size_t reply_bytes;
+
+    void *transfer; // the client's; not NULL while the call is under way
+} HttpCall;
+
+typedef struct HttpClient {
+    void (*send)(struct HttpClient *client, HttpCall *call);
+    void (*abort)(struct HttpClient *client, HttpCall *call); // does nothing unless it is under way
+} HttpClient;
