@@ -73,6 +73,8 @@ bool grouping_rewrite_subqueries(const Grouping *grouping, Subqueries subqueries
     FOR_EACH (subquery, subqueries) {
         FOR_EACH (conjunct, subquery.conjuncts)
             TRY(subquery.conjuncts.items[conjunct_at] = grouping_rewrite(grouping, conjunct, subquery.ast));
+        if (!subquery.plan)
+            continue;
         Map renamed = {.arena = grouping->planner->arena};
         FOR_EACH (column, plan_free_columns(grouping->planner, subquery.plan).list) {
             const Expr *key = rewrite(grouping, column);

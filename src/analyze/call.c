@@ -42,6 +42,13 @@ static void *fail_misplaced(const ExprContext *context, const Ast *call) {
                         context->clause, (int)call->source.size, call->source.data);
 }
 
+// min(x, n), max(x, n), min_by(x, y, n) and max_by(x, y, n).
+static bool asks_for_array(const char *name, ExprList args) {
+    bool is_extreme = strncmp(name, "min", 3) == 0 || strncmp(name, "max", 3) == 0;
+    return is_extreme && args.count == (name[3] ? 3 : 2) &&
+           type_coerces_to(args.items[args.count - 1]->type, &type_bigint);
+}
+
 static const Expr *analyze_aggregate(const ExprContext *context, const Ast *call) {
     Planner *planner = context->planner;
     Aggregation *aggregation = context->aggregation;
@@ -57,6 +64,9 @@ static const Expr *analyze_aggregate(const ExprContext *context, const Ast *call
                          .enclosing_aggregate = call};
     ExprList args = {0}, filter = {0};
     TRY(analyze_arguments(&inner, call, &args));
+    if (asks_for_array(call->name, args))
+        return fail_null_at(planner->err, call->position, ERR_NOT_SUPPORTED,
+                            "%s with a count gives an array, which is not supported yet", call->name);
     const Aggregate *function = aggregate_resolve(
         planner->arena, call->name, exprs_types(planner->arena, args).items, args.count, planner->err);
     if (!function || !coerce_arguments(planner, &args, function->argument_types))
@@ -85,11 +95,24 @@ static const Expr *analyze_aggregate(const ExprContext *context, const Ast *call
     return aggregation->results.items[at];
 }
 
+// EXTRACT and AT TIME ZONE do not coerce their operand, where the functions that they stand for would.
+static bool takes_operand(const char *name, TypeKind kind) {
+    if (strncmp(name, "timezone_", strlen("timezone_")) == 0)
+        return kind == TYPE_TIMESTAMP_TZ;
+    bool needs_time = strcmp(name, "hour") == 0 || strcmp(name, "minute") == 0 ||
+                      strcmp(name, "second") == 0 || strcmp(name, "at_timezone") == 0;
+    return kind != TYPE_UNKNOWN && !(needs_time && kind == TYPE_DATE);
+}
+
 const Expr *analyze_call(const ExprContext *context, const Ast *call) {
     if (aggregate_exists(call->name))
         return analyze_aggregate(context, call);
     ExprList args = {0};
     TRY(analyze_arguments(context, call, &args));
+    if ((call->flags & AST_OPERATOR) && !takes_operand(call->name, args.items[0]->type->kind))
+        return fail_null_at(context->planner->err, call->position, ERR_TYPE_MISMATCH,
+                            "'%.*s' cannot take a value of type %s", (int)MIN(call->source.size, 300),
+                            call->source.data, args.items[0]->type->name);
     const Expr *expr = call_function(context->planner, call, call->name, args);
     const char *misused = ast_child(call, AST_CALL_FILTER)  ? "Filter"
                           : ast_child(call, AST_CALL_ORDER) ? "ORDER BY"

@@ -19,6 +19,11 @@ const Expr *key_form(Planner *planner, const Expr *expr) {
     return key ? expr_call(planner->arena, key, EXPRS(planner->arena, expr)) : NULL;
 }
 
+const Expr *order_form(Planner *planner, const Expr *expr) {
+    return expr && expr->type->kind == TYPE_CHAR ? coerce(planner, expr, &type_varchar)
+                                                 : key_form(planner, expr);
+}
+
 static bool analyze_all(const ExprContext *context, AstList asts, ExprList *out) {
     FOR_EACH (ast, asts) {
         const Expr *expr = analyze_expr(context, ast);
@@ -66,8 +71,9 @@ const Expr *analyze_comparison(Planner *planner, const Ast *ast, AstOp op, const
                             left->type->name,
                             op == AST_DISTINCT_FROM ? "IS DISTINCT FROM" : compare_symbol(ops[op]),
                             right->type->name);
-    TRY(left = key_form(planner, coerce(planner, left, common)));
-    TRY(right = key_form(planner, coerce(planner, right, common)));
+    bool orders = op != AST_EQUAL && op != AST_NOT_EQUAL && op != AST_DISTINCT_FROM;
+    TRY(left = (orders ? order_form : key_form)(planner, coerce(planner, left, common)));
+    TRY(right = (orders ? order_form : key_form)(planner, coerce(planner, right, common)));
     const Expr *comparison = expr_compare(planner->arena, ops[op], left, right);
     return op == AST_DISTINCT_FROM ? expr_not(planner->arena, comparison) : comparison;
 }

@@ -29,7 +29,7 @@ const Plan *order_and_limit(Planner *planner, const Plan *input, const Ast *quer
         SortOrder *orders = ARENA_ARRAY(planner->arena, SortOrder, keys.count);
         FOR_EACH (item, ast_child(query, AST_QUERY_ORDER)->children) {
             orders[item_at] = (SortOrder){item->flags & AST_DESCENDING, item->flags & AST_NULLS_FIRST};
-            TRY(keys.items[item_at] = key_form(planner, keys.items[item_at]));
+            TRY(keys.items[item_at] = order_form(planner, keys.items[item_at]));
         }
         input = plan_extend(planner, input, &keys);
         input = plan_sort(planner, input, keys, orders);

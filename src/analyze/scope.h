@@ -43,7 +43,7 @@ Fields fields_concat(Arena *arena, Fields first, Fields second);
 typedef struct Subquery {
     const Ast *ast;
     JoinKind kind;
-    const Plan *plan;
+    const Plan *plan; // NULL for a volatile operand, the one conjunct, which is computed once for each row
     ExprList conjuncts;
     const Expr *result;
 } Subquery;
@@ -77,6 +77,8 @@ MUST_USE const Expr *analyze_comparison(Planner *planner, const Ast *ast, AstOp 
                                         const Expr *right);
 // The form in which a value is compared: see type_has_key_form().
 MUST_USE const Expr *key_form(Planner *planner, const Expr *expr);
+// The form in which it is ordered: a char has its trailing spaces there.
+MUST_USE const Expr *order_form(Planner *planner, const Expr *expr);
 // Gives the error that a call left without a position one, and returns NULL.
 void *blame(Planner *planner, const Ast *ast);
 

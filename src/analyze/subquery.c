@@ -48,7 +48,7 @@ static const Expr *values_differ(const ExprContext *context, const Ast *ast, con
                                           .aggregate.function = function}));
     }
     ExprList results = plan_columns_like(planner, extremes);
-    const Expr *differ = expr_compare(arena, COMPARE_LT, results.items[0], results.items[1]);
+    const Expr *differ = expr_compare(arena, COMPARE_NE, results.items[0], results.items[1]);
     return add_mark(context, ast, JOIN_MARK, plan_aggregate(planner, plan, (ExprList){0}, extremes, results),
                     EXPRS(arena, differ));
 }
@@ -61,6 +61,12 @@ static const Expr *compare_with_rows(const ExprContext *context, const Ast *ast,
         return fail_null_at(planner->err, ast->position, ERR_TYPE_MISMATCH,
                             "Value expression and result of subquery must be of the same type: %s vs %s",
                             value->type->name, rows.fields.count == 1 ? column->type->name : "a row");
+    if (value->is_volatile) {
+        const Expr *operand = plan_column(planner, NULL, value->type);
+        LIST_PUSH(planner->arena, context->subqueries,
+                  (Subquery){.ast = ast, .conjuncts = EXPRS(planner->arena, value), .result = operand});
+        value = operand;
+    }
     AstOp op = ast->kind == AST_IN_QUERY ? AST_EQUAL : ast->op;
     bool all = ast->flags & AST_ALL; // no row for which it does not hold
     const Expr *test =
@@ -75,6 +81,13 @@ static const Expr *compare_with_rows(const ExprContext *context, const Ast *ast,
     TRY(any);
     any = differ ? expr_or(planner->arena, EXPRS(planner->arena, differ, any)) : any;
     return all ? expr_not(planner->arena, any) : any;
+}
+
+// A SELECT of one item and no other clause is that item, so a CASE around it guards it.
+static bool is_bare_expression(const Plan *plan) {
+    const Plan *input = plan->kind == PLAN_PROJECT ? plan_input(plan) : NULL;
+    return input && input->kind == PLAN_VALUES && input->row_count == 1 && input->outputs.count == 0 &&
+           plan->exprs.count == 1 && !plan->exprs.items[0]->is_volatile;
 }
 
 const Expr *analyze_subquery(const ExprContext *context, const Ast *ast, bool null_is_false) {
@@ -93,6 +106,8 @@ const Expr *analyze_subquery(const ExprContext *context, const Ast *ast, bool nu
     if (rows.fields.count != 1)
         return fail_null_at(planner->err, ast->position, ERR_NOT_SUPPORTED,
                             "A subquery with several columns gives a row, which is not supported yet");
+    if (is_bare_expression(rows.plan))
+        return rows.plan->exprs.items[0];
     const Expr *result = rows.fields.items[0].expr;
     LIST_PUSH(
         planner->arena, context->subqueries,
@@ -102,6 +117,10 @@ const Expr *analyze_subquery(const ExprContext *context, const Ast *ast, bool nu
 }
 
 static const Plan *join_subquery(Planner *planner, const Plan *input, Subquery subquery) {
+    Arena *arena = planner->arena;
+    if (!subquery.plan)
+        return plan_project(planner, input, exprs_concat(arena, input->outputs, subquery.conjuncts),
+                            exprs_concat(arena, input->outputs, EXPRS(arena, subquery.result)));
     return plan_join(planner, subquery.kind, input, subquery.plan, subquery.conjuncts,
                      subquery.kind == JOIN_SINGLE ? NULL : subquery.result);
 }

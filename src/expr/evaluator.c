@@ -189,6 +189,9 @@ static const Vector *evaluate_rows(Node *node, const Frame *frame) {
 
 // The node's value for each entry of the column's dictionary; NULL while that does not pay.
 static const Vector *evaluate_entries(Node *node, const Frame *frame, const Vector *column) {
+    enum { MOST_ENTRIES = 1 << 18 }; // they are evaluated at once, in memory that cannot spill
+    if (column->dictionary->count > MOST_ENTRIES)
+        return NULL;
     DictionaryMemo *memo = &node->memo;
     if (memo->input_id != column->dictionary_id)
         *memo = (DictionaryMemo){.input_id = column->dictionary_id, .arena = memo->arena};

@@ -183,7 +183,7 @@ bool expr_is_call(const Expr *expr, const char *name) {
 }
 
 void expr_add_conjuncts(Arena *arena, ExprList *list, const Expr *expr) {
-    if (expr->kind == EXPR_AND) {
+    if (expr->kind == EXPR_AND && !expr->is_volatile) {
         FOR_EACH (arg, expr->args)
             expr_add_conjuncts(arena, list, arg);
     } else if (!expr_is_boolean(expr, true)) {

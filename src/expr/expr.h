@@ -101,7 +101,8 @@ static inline bool expr_is_null_constant(const Expr *expr) {
     return expr->kind == EXPR_CONSTANT && expr->value.is_null;
 }
 bool expr_is_call(const Expr *expr, const char *name);
-// Appends the arguments of an AND, or else the expression; nothing for `true`.
+// Appends the arguments of an AND, or else the expression; nothing for `true`. A volatile AND stays whole:
+// both halves of a BETWEEN must see the same value.
 void expr_add_conjuncts(Arena *arena, ExprList *list, const Expr *expr);
 
 // A set of expressions by structure, in the order of their arrival. Start with expr_set_new().

@@ -36,7 +36,7 @@ static ALWAYS_INLINE bool extreme_text(Call *call, StrWriter *out, const Vector 
     Text best = read_text(reader_of(args[0]), row);
     for (uint32_t i = 1; i < call->function->argument_count; i++) {
         Text value = read_text(reader_of(args[i]), row);
-        int order = text_compare(value, best);
+        int order = value_compare(call->function->result, (Value){.text = value}, (Value){.text = best});
         best = (greatest ? order > 0 : order < 0) ? value : best;
     }
     return writer_borrow(out, best);

@@ -7,11 +7,21 @@
 
 #include <math.h>
 
+// As if the shorter one went on with spaces.
+static int compare_padded(Text a, Text b) {
+    if (a.size < b.size)
+        return -compare_padded(b, a);
+    int order = text_compare((Text){a.data, b.size}, b);
+    for (size_t i = b.size; order == 0 && i < a.size; i++)
+        order = (uint8_t)a.data[i] - ' ';
+    return order;
+}
+
 int value_compare(const Type *type, Value a, Value b) {
     if (layout_is_integer(type->layout))
         return (a.integer > b.integer) - (a.integer < b.integer);
     if (type->layout == LAYOUT_STR)
-        return text_compare(a.text, b.text);
+        return type->kind == TYPE_CHAR ? compare_padded(a.text, b.text) : text_compare(a.text, b.text);
     if (isunordered(a.number, b.number))
         return !!isnan(a.number) - !!isnan(b.number);
     return (a.number > b.number) - (a.number < b.number);

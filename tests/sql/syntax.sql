@@ -9,7 +9,7 @@ SELECT "É" FROM (VALUES 1) t ("é");
 SELECT ((SELECT 1) + 2), ((SELECT 1) UNION SELECT 1), 1 IN ((SELECT 1), 2), 2 IN ((SELECT 1) UNION SELECT 2);
 SELECT 1 IN ((SELECT 1 UNION SELECT 2));
 -- INTERSECT binds tighter than UNION and EXCEPT, which run from left to right.
-VALUES 1, 1, 2 UNION ALL VALUES 3 INTERSECT VALUES 3, 4 EXCEPT ALL VALUES 1 EXCEPT ALL VALUES 2;
+VALUES 1, 1, 2, 5 UNION ALL VALUES 3 INTERSECT VALUES 3, 4 EXCEPT VALUES 1 UNION ALL VALUES 1, 2 EXCEPT VALUES 2;
 -- The right side of a join runs up to its condition.
 SELECT count(*) FROM region a LEFT JOIN region b JOIN region c ON b.regionkey = c.regionkey + 3 ON a.regionkey = b.regionkey;
 SELECT regionkey, count(*) FROM nation GROUP BY DISTINCT (regionkey, regionkey), () ORDER BY 1 OFFSET 1 ROW FETCH NEXT 2 ROWS ONLY;

@@ -1,0 +1,14 @@
+-- A char is ordered as if it were padded with spaces.
+SELECT x, x < CAST('a' AS char(2)), x BETWEEN CAST('a' AS char(1)) AND 'b', least(x, CAST('a' AS char(3))), x >= ALL (VALUES CAST('a' AS char(3))) FROM (VALUES CAST('a' AS char(3)), 'a!', 'a' || chr(9), NULL) v(y), LATERAL (SELECT CAST(y AS char(3))) t(x) ORDER BY x;
+-- EXTRACT and AT TIME ZONE do not coerce their operand.
+SELECT extract(HOUR FROM DATE '2020-01-01');
+SELECT extract(TIMEZONE_HOUR FROM TIMESTAMP '2020-01-01 00:00');
+SELECT extract(DAY FROM NULL);
+SELECT DATE '2020-01-01' AT TIME ZONE 'UTC';
+SELECT hour(DATE '2020-01-01'), extract(DAY FROM DATE '2020-01-02'), extract(HOUR FROM INTERVAL '3' HOUR);
+-- A volatile operand is computed once for each row.
+SELECT count(*) < 500 FROM orders WHERE random() BETWEEN 0.5 AND 0.5001;
+SELECT count(*) FROM orders WHERE random(2) IN (SELECT 0 UNION ALL SELECT 1);
+SELECT count(*) FROM (SELECT custkey FROM orders GROUP BY custkey HAVING random(2) + custkey * 0 IN (VALUES 0, 1));
+-- CASE guards a subquery that is only an expression.
+SELECT x, CASE WHEN x <> 0 THEN (SELECT 4 / x) END FROM (VALUES 0, 1) t(x);
