@@ -35,31 +35,5 @@ void execution_annotate(void *execution, const Plan *node, TextBuffer *out);
 // Only after execution_start() has succeeded. Afterwards only execution_stages() and _progress() work.
 void execution_destroy(Execution *execution);
 
-// A task moves down this list, or to one of the last two. A stage is as far as its least advanced task.
-typedef enum TaskState {
-    TASK_STATE_PLANNED,
-    TASK_STATE_RUNNING,
-    TASK_STATE_FLUSHING, // its output waits to be taken
-    TASK_STATE_FINISHED,
-    TASK_STATE_CANCELED, // the query ended without needing it to
-    TASK_STATE_FAILED,
-} TaskState;
-
-const char *task_state_name(TaskState state);
-
-typedef struct TaskInfo {
-    const char *id, *node_id, *node_uri; // the id is QUERY.STAGE.TASK
-    TaskState state;
-    TaskProgress progress;
-} TaskInfo;
-
-typedef struct StageInfo {
-    uint32_t id;     // its fragment's
-    uint32_t parent; // the first stage that reads it; the root, stage 0, has itself
-    TaskState state;
-    LIST(TaskInfo) tasks;
-} StageInfo;
-typedef LIST(StageInfo) StageInfos;
-
 // A copy in `arena`, by id; empty before the start.
 StageInfos execution_stages(Execution *execution, Arena *arena);

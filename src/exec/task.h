@@ -3,6 +3,7 @@
 #pragma once
 #include "exec/executor.h"
 #include "plan/plan.h"
+#include "spi/progress.h"
 
 typedef struct Task Task;
 
@@ -23,13 +24,6 @@ typedef enum TaskPoll {
     TASK_PENDING, // nothing yet: wait for notify()
     TASK_FINISHED,
 } TaskPoll;
-
-typedef struct TaskProgress {
-    uint64_t processed_rows, physical_bytes, spilled_bytes, cpu_ns;
-    uint32_t total_splits, started_splits, completed_splits;       // the total grows as splits are listed
-    uint64_t received_rows, received_bytes, sent_rows, sent_bytes; // through exchanges
-    uint64_t memory_bytes, peak_memory_bytes;
-} TaskProgress;
 
 // Starts at once. The plan and the session must outlive the task. Needs the planner's stack.
 MUST_USE Task *task_start(const Plan *plan, const TaskOptions *options, Error *err);

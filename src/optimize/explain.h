@@ -1,9 +1,27 @@
-// optimize/explain.h: a plan as text, with its estimates and the tables that it reads and writes.
+// optimize/explain.h: a plan for people and tools, with its estimates and the tables that it reads and
+// writes.
 #pragma once
-#include "plan/plan.h"
+#include "plan/fragment.h"
+#include "spi/progress.h"
+
+typedef enum ExplainFormat { EXPLAIN_TEXT, EXPLAIN_JSON, EXPLAIN_GRAPHVIZ } ExplainFormat;
 
 // Appends what was measured for `node`, on one line; or nothing.
 typedef void PlanAnnotator(void *context, const Plan *node, TextBuffer *out);
 
-// `annotate` may be NULL.
+typedef struct ExplainOptions {
+    ExplainFormat format;
+    bool heads_lone_fragment; // TYPE DISTRIBUTED was written; otherwise one fragment's text is just its plan
+    // For EXPLAIN ANALYZE:
+    PlanAnnotator *annotate;
+    void *context;
+    StageInfos stages;
+} ExplainOptions;
+
+// TYPE LOGICAL: the optimised plan, before it is cut.
+MUST_USE const char *explain_logical(Planner *planner, const Plan *plan, ExplainFormat format);
+// TYPE DISTRIBUTED, which is the default, and EXPLAIN ANALYZE.
+MUST_USE const char *explain_fragments(Planner *planner, const Fragments *fragments,
+                                       const ExplainOptions *options);
+
 MUST_USE const char *explain_plan(Planner *planner, const Plan *plan, PlanAnnotator *annotate, void *context);

@@ -97,6 +97,8 @@ typedef enum AstKind {
     AST_PROPERTY,          // identifier, value? (NULL for DEFAULT)
     AST_INSERT,            // name, columns? (a list of identifiers), query
     AST_DROP_TABLE,        // name; AST_IF_EXISTS
+    AST_CALL_PROCEDURE,    // name, argument...
+    AST_ARGUMENT,          // identifier? (NULL unless it is named with =>), value
 } AstKind;
 
 // `with` is a list of AST_WITH_QUERY, `order` a list of AST_SORT_ITEM, `offset` an integer, not negative.

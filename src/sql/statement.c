@@ -141,6 +141,24 @@ static void parse_drop(Parser *p, Ast *node) {
         accept_flag(p, node, "CASCADE", AST_CASCADE);
 }
 
+static const Ast *parse_argument(Parser *p) {
+    Ast *argument = node_begin(p, AST_ARGUMENT, p->next);
+    bool named = is_identifier(p->next) && starts_with(p->next + 1, "=>");
+    node_add(p, argument, named ? parse_identifier(p) : NULL);
+    if (named)
+        expect(p, "=>");
+    node_add(p, argument, parse_expression(p));
+    return node_end(p, argument);
+}
+
+static void parse_procedure_call(Parser *p, Ast *node) {
+    parse_named(p, node);
+    expect(p, "(");
+    if (!looking_at(p, ")"))
+        add_list(p, node, parse_argument);
+    expect(p, ")");
+}
+
 static const struct {
     const char *start;
     AstKind kind;
@@ -164,11 +182,12 @@ static const struct {
     {"DROP SCHEMA", AST_DROP_SCHEMA, parse_drop},
     {"DROP TABLE", AST_DROP_TABLE, parse_drop},
     {"INSERT INTO", AST_INSERT, parse_insert},
+    {"CALL", AST_CALL_PROCEDURE, parse_procedure_call},
 };
 
 // clang-format off
 static const char *const missing_statements[] = {
-    "ALTER", "ANALYZE", "CALL", "COMMENT ON", "COMMIT", "CREATE CATALOG", "CREATE FUNCTION",
+    "ALTER", "ANALYZE", "COMMENT ON", "COMMIT", "CREATE CATALOG", "CREATE FUNCTION",
     "CREATE MATERIALIZED VIEW", "CREATE OR REPLACE", "CREATE ROLE", "CREATE VIEW", "DEALLOCATE", "DELETE",
     "DENY", "DROP CATALOG", "DROP FUNCTION", "DROP MATERIALIZED VIEW", "DROP ROLE", "DROP VIEW", "EXECUTE",
     "GRANT", "MERGE", "PREPARE", "REFRESH MATERIALIZED VIEW", "RESET SESSION AUTHORIZATION", "REVOKE",
