@@ -210,7 +210,8 @@ static const Vector *evaluate_entries(Node *node, const Frame *frame, const Vect
                      .err = &ignored};
     const Vector *result = evaluate_rows(node, &entries);
     memo->failed = !result;
-    memo->entries = result ? vector_flatten(memo->arena, result) : NULL;
+    // The result may be the dictionary itself, whose header lasts only as long as the page.
+    memo->entries = result ? vector_alias(memo->arena, vector_flatten(memo->arena, result)) : NULL;
     memo->output_id = dictionary_id_new();
     return memo->entries;
 }

@@ -12,3 +12,7 @@ SELECT count(*) FROM orders WHERE random(2) IN (SELECT 0 UNION ALL SELECT 1);
 SELECT count(*) FROM (SELECT custkey FROM orders GROUP BY custkey HAVING random(2) + custkey * 0 IN (VALUES 0, 1));
 -- CASE guards a subquery that is only an expression.
 SELECT x, CASE WHEN x <> 0 THEN (SELECT 4 / x) END FROM (VALUES 0, 1) t(x);
+-- What is remembered for a dictionary outlasts the page that brought it.
+CREATE TABLE memory.default.planner_modes AS SELECT shipmode, shipinstruct FROM lineitem;
+SELECT count(nullif(coalesce(shipmode, 'none'), shipinstruct)), max(coalesce(shipmode, 'none')) FROM memory.default.planner_modes;
+DROP TABLE memory.default.planner_modes;
