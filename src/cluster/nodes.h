@@ -20,3 +20,35 @@ Node *nodes_local(Nodes *nodes);
 NodeList nodes_acquire(Nodes *nodes, Arena *arena);
 // It takes no new work until it has announced itself again.
 void nodes_report_failure(Nodes *nodes, Node *node);
+
+// `id` and `uri` are the coordinator's own, and are copied.
+Nodes *nodes_create(const char *id, const char *uri, uint32_t thread_count, bool takes_work);
+void nodes_destroy(Nodes *nodes); // once nothing holds a node
+
+enum {
+    NODE_HEARTBEAT_MS = 1000,
+    NODE_SILENCE_MS = 4000, // after which a worker is inactive
+    NODE_FORGET_MS = 30000, // and after which it is no longer listed
+};
+
+typedef enum NodeState { NODE_ACTIVE, NODE_INACTIVE, NODE_SHUTTING_DOWN } NodeState;
+const char *node_state_name(NodeState state); // "active", "inactive" or "shutting_down"
+
+// A worker's heartbeat. The strings are copied.
+void nodes_announce(Nodes *nodes, const char *id, const char *uri, uint32_t thread_count);
+// The heartbeat of a worker that takes no new queries. True once none holds it; it is then forgotten.
+bool nodes_announce_leaving(Nodes *nodes, const char *id);
+// Lists the coordinator as shutting down. Its queries go on as before.
+void nodes_shut_down(Nodes *nodes);
+
+typedef struct NodeInfo {
+    const char *id, *uri, *version;
+    bool is_coordinator, is_worker;
+    NodeState state;
+    uint32_t thread_count;
+    int64_t joined_us, last_seen_us; // since 1970
+} NodeInfo;
+typedef LIST(NodeInfo) NodeInfos;
+
+// A copy in `arena`: the coordinator, then the workers in order of joining.
+NodeInfos nodes_list(Nodes *nodes, Arena *arena);

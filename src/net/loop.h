@@ -5,6 +5,13 @@
 
 typedef struct Loop Loop;
 
+// Starts the loop's thread.
+MUST_USE Loop *loop_create(size_t stack_bytes, Error *err);
+// From another thread. Jobs that have not begun are dropped.
+void loop_destroy(Loop *loop);
+// From another thread: runs `function` on the loop, after the jobs posted so far, and waits for it.
+void loop_call(Loop *loop, void (*function)(void *context), void *context);
+
 // Embedded in its owner. Start with `{.run = function}`.
 typedef struct LoopJob {
     void (*run)(struct LoopJob *job);
@@ -21,3 +28,17 @@ void loop_post(Loop *loop, LoopJob *job);
 void loop_post_at(Loop *loop, LoopJob *job, int64_t due_ns);
 // On the loop: forgets the posting and the timer. A job may cancel and free itself while it runs.
 void loop_cancel(Loop *loop, LoopJob *job);
+
+// Embedded in its owner. Start with `{.ready = function, .fd = descriptor}`.
+typedef struct LoopWatch {
+    void (*ready)(struct LoopWatch *watch, uint32_t events);
+    int fd;
+    uint32_t events; // the loop's
+} LoopWatch;
+
+// On the loop: calls ready() for as long as any of `events` (EPOLLIN, EPOLLOUT) holds, or an error does. No
+// events end the watch, which may then be freed; that cannot fail.
+bool loop_watch(Loop *loop, LoopWatch *watch, uint32_t events);
+
+// The struct in which a job, watch or call is embedded.
+#define OWNER_OF(pointer, Type, field) ((Type *)((char *)(pointer)-offsetof(Type, field)))

@@ -1,0 +1,190 @@
+// cluster/nodes.c: the registry of nodes. A worker's state follows from when it was last heard, so no timer
+// runs.
+#include "cluster/nodes.h"
+
+#include "base/cpu.h"
+
+#include <pthread.h>
+
+typedef struct Member {
+    Node node; // first, so that a node is its member
+    Arena *arena;
+    int64_t joined_ns, heard_ns;
+    uint32_t holders;
+    bool has_failed, is_leaving;
+} Member;
+
+struct Nodes {
+    Arena *arena;
+    Member *local;
+    bool local_takes_work;
+    pthread_mutex_t lock; // guards the list, and what follows `arena` in each member
+    LIST(Member *) workers;
+};
+
+const char *node_state_name(NodeState state) {
+    static const char *const names[] = {"active", "inactive", "shutting_down"};
+    return names[state];
+}
+
+static Member *create_member(const char *id, const char *uri, uint32_t thread_count) {
+    Arena *arena = arena_create(NULL);
+    Member *member = ARENA_NEW(arena, Member);
+    *member = (Member){.node = {.id = text_to_string(arena, text_of(id)),
+                                .uri = text_to_string(arena, text_of(uri)),
+                                .thread_count = thread_count},
+                       .arena = arena,
+                       .joined_ns = clock_monotonic_ns()};
+    return member;
+}
+
+Nodes *nodes_create(const char *id, const char *uri, uint32_t thread_count, bool takes_work) {
+    Arena *arena = arena_create(NULL);
+    Nodes *nodes = ARENA_NEW(arena, Nodes);
+    *nodes = (Nodes){.arena = arena,
+                     .local = create_member(id, uri, thread_count),
+                     .local_takes_work = takes_work,
+                     .lock = PTHREAD_MUTEX_INITIALIZER};
+    nodes->local->node.is_local = true;
+    return nodes;
+}
+
+void nodes_destroy(Nodes *nodes) {
+    FOR_EACH (member, nodes->workers)
+        arena_destroy(member->arena);
+    arena_destroy(nodes->local->arena);
+    arena_destroy(nodes->arena);
+}
+
+Node *nodes_local(Nodes *nodes) { return &nodes->local->node; }
+
+static int64_t silence_ms(const Member *member, int64_t now_ns) {
+    return member->node.is_local ? 0 : (now_ns - member->heard_ns) / 1000000;
+}
+
+static NodeState state_of(const Member *member, int64_t now_ns) {
+    if (member->has_failed || silence_ms(member, now_ns) > NODE_SILENCE_MS)
+        return NODE_INACTIVE;
+    return member->is_leaving ? NODE_SHUTTING_DOWN : NODE_ACTIVE;
+}
+
+// Drops the workers that nothing holds and that have been silent for long, or are `leaver`.
+static void forget_gone(Nodes *nodes, const Member *leaver, int64_t now_ns) {
+    uint32_t kept = 0;
+    FOR_EACH (member, nodes->workers) {
+        if (member->holders || (member != leaver && silence_ms(member, now_ns) <= NODE_FORGET_MS))
+            nodes->workers.items[kept++] = member;
+        else
+            arena_destroy(member->arena);
+    }
+    nodes->workers.count = kept;
+}
+
+static Member *find_worker(const Nodes *nodes, const char *id) {
+    FOR_EACH (member, nodes->workers)
+        if (strcmp(member->node.id, id) == 0)
+            return member;
+    return NULL;
+}
+
+void nodes_announce(Nodes *nodes, const char *id, const char *uri, uint32_t thread_count) {
+    int64_t now_ns = clock_monotonic_ns();
+    pthread_mutex_lock(&nodes->lock);
+    Member *member = find_worker(nodes, id);
+    if (!member) {
+        forget_gone(nodes, NULL, now_ns);
+        FOR_EACH (earlier, nodes->workers) // the process that had this address must have ended
+            earlier->has_failed |= strcmp(earlier->node.uri, uri) == 0;
+        member = create_member(id, uri, thread_count);
+        LIST_PUSH(nodes->arena, &nodes->workers, member);
+    }
+    member->heard_ns = now_ns;
+    member->has_failed = false;
+    pthread_mutex_unlock(&nodes->lock);
+}
+
+bool nodes_announce_leaving(Nodes *nodes, const char *id) {
+    int64_t now_ns = clock_monotonic_ns();
+    pthread_mutex_lock(&nodes->lock);
+    Member *member = find_worker(nodes, id);
+    bool is_released = !member || !member->holders;
+    if (member) {
+        member->heard_ns = now_ns;
+        member->has_failed = false;
+        member->is_leaving = true;
+        forget_gone(nodes, member, now_ns);
+    }
+    pthread_mutex_unlock(&nodes->lock);
+    return is_released;
+}
+
+void nodes_shut_down(Nodes *nodes) {
+    pthread_mutex_lock(&nodes->lock);
+    nodes->local->is_leaving = true;
+    pthread_mutex_unlock(&nodes->lock);
+}
+
+void nodes_report_failure(Nodes *nodes, Node *node) {
+    pthread_mutex_lock(&nodes->lock);
+    ((Member *)node)->has_failed = !node->is_local;
+    pthread_mutex_unlock(&nodes->lock);
+}
+
+typedef struct Hold {
+    Nodes *nodes;
+    NodeList held;
+} Hold;
+
+static void release_hold(void *context) {
+    Hold *hold = context;
+    pthread_mutex_lock(&hold->nodes->lock);
+    FOR_EACH (node, hold->held)
+        ((Member *)node)->holders--;
+    pthread_mutex_unlock(&hold->nodes->lock);
+}
+
+NodeList nodes_acquire(Nodes *nodes, Arena *arena) {
+    int64_t now_ns = clock_monotonic_ns();
+    NodeList list = {0};
+    pthread_mutex_lock(&nodes->lock);
+    if (nodes->local_takes_work)
+        LIST_PUSH(arena, &list, &nodes->local->node);
+    FOR_EACH (member, nodes->workers)
+        if (state_of(member, now_ns) == NODE_ACTIVE)
+            LIST_PUSH(arena, &list, &member->node);
+    FOR_EACH (node, list)
+        ((Member *)node)->holders++;
+    pthread_mutex_unlock(&nodes->lock);
+    Hold *hold = ARENA_NEW(arena, Hold);
+    hold->nodes = nodes;
+    FOR_EACH (node, list) // a copy, since the caller may change its list
+        LIST_PUSH(arena, &hold->held, node);
+    arena_defer(arena, release_hold, hold);
+    return list;
+}
+
+static NodeInfo describe(const Nodes *nodes, const Member *member, Arena *arena, int64_t now_ns) {
+    const Node *node = &member->node;
+    int64_t now_us = clock_epoch_us();
+    return (NodeInfo){.id = text_to_string(arena, text_of(node->id)),
+                      .uri = text_to_string(arena, text_of(node->uri)),
+                      .version = STRETTO_VERSION, // no other is let in
+                      .is_coordinator = node->is_local,
+                      .is_worker = !node->is_local || nodes->local_takes_work,
+                      .state = state_of(member, now_ns),
+                      .thread_count = node->thread_count,
+                      .joined_us = now_us - (now_ns - member->joined_ns) / 1000,
+                      .last_seen_us = now_us - silence_ms(member, now_ns) * 1000};
+}
+
+NodeInfos nodes_list(Nodes *nodes, Arena *arena) {
+    NodeInfos list = {0};
+    pthread_mutex_lock(&nodes->lock);
+    int64_t now_ns = clock_monotonic_ns();
+    forget_gone(nodes, NULL, now_ns);
+    LIST_PUSH(arena, &list, describe(nodes, nodes->local, arena, now_ns));
+    FOR_EACH (member, nodes->workers)
+        LIST_PUSH(arena, &list, describe(nodes, member, arena, now_ns));
+    pthread_mutex_unlock(&nodes->lock);
+    return list;
+}
