@@ -1,28 +1,8 @@
 // Seeded integer vectors of every width, with loose bounds and with garbage under their nulls.
 #pragma once
+#include "random.h"
 #include "type/decimal.h"
 #include "vector/vector.h"
-
-#include <setjmp.h>
-#include <stdarg.h>
-
-#include <cmocka.h>
-
-static inline uint64_t random_word(uint64_t *seed) {
-    uint64_t bits = *seed += 0x9e3779b97f4a7c15;
-    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
-    bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
-    return bits ^ bits >> 31;
-}
-
-static inline uint32_t random_below(uint64_t *seed, uint32_t limit) {
-    return (uint32_t)(random_word(seed) % limit);
-}
-
-static inline uint128 random_bits(uint64_t *seed, uint32_t bits) {
-    uint128 high = random_word(seed);
-    return (high << 64 | random_word(seed)) >> (128 - bits);
-}
 
 static inline int128 greatest_of(const Type *type) {
     return type->kind == TYPE_DECIMAL    ? powers_of_ten[type->precision] - 1
