@@ -1,6 +1,7 @@
 // net/http_client.h: HTTP requests made on the loop, over connections that stay open.
 #pragma once
 #include "base/text.h"
+#include "net/loop.h"
 
 // Embedded in its owner, and left alone from send() until done() is called or abort() returns.
 typedef struct HttpCall {
@@ -24,3 +25,10 @@ typedef struct HttpClient {
     void (*send)(struct HttpClient *client, HttpCall *call);
     void (*abort)(struct HttpClient *client, HttpCall *call); // does nothing unless it is under way
 } HttpClient;
+
+// A client that signs every request with `secret`. Without a secret it loads nothing, and every call fails.
+// A worker gives its `coordinator`'s origin, to stand for any origin with a wildcard address: a coordinator
+// that listens everywhere cannot know by which address each worker reaches it. The strings are borrowed.
+MUST_USE HttpClient *http_client_create(Loop *loop, const char *secret, const char *coordinator, Error *err);
+// On the loop. Calls that are still under way are aborted.
+void http_client_destroy(HttpClient *client);
