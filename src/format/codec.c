@@ -28,7 +28,7 @@ Codecs *codecs_new(Arena *arena) {
     return codecs;
 }
 
-static bool make_context(Codecs *codecs, Codec codec, Error *err) {
+static bool make_context(Codecs *codecs, Compression codec, Error *err) {
     if ((codec == CODEC_ZSTD && !codecs->zstd && !(codecs->zstd = ZSTD_createDCtx())) ||
         (codec == CODEC_GZIP && !codecs->deflate && !(codecs->deflate = libdeflate_alloc_decompressor())))
         return fail_with(err, ERR_EXCEEDED_LOCAL_MEMORY_LIMIT, "The system refused memory for a codec");
@@ -66,8 +66,8 @@ static bool lz4_frames(const uint8_t *in, size_t in_bytes, uint8_t *out, size_t 
     return !in_bytes && !out_bytes;
 }
 
-static bool decompress(Content *content, Codecs *codecs, Codec codec, const uint8_t *in, size_t in_bytes,
-                       uint8_t *out) {
+static bool decompress(Content *content, Codecs *codecs, Compression codec, const uint8_t *in,
+                       size_t in_bytes, uint8_t *out) {
     size_t size = content->size_bytes;
     switch (codec) {
     case CODEC_NONE: break;
@@ -86,7 +86,7 @@ static bool decompress(Content *content, Codecs *codecs, Codec codec, const uint
     UNREACHABLE();
 }
 
-bool content_open(Content *out, Codecs *codecs, Codec codec, const uint8_t *in, size_t in_bytes,
+bool content_open(Content *out, Codecs *codecs, Compression codec, const uint8_t *in, size_t in_bytes,
                   Block *buffer, size_t out_bytes, Error *err) {
     // No stream of the codec grows more than this, so a larger claim is refused before memory is taken.
     static const uint32_t greatest_ratio[] = {

@@ -3,7 +3,7 @@
 #include "base/arena.h"
 #include "format/snappy.h"
 
-typedef enum Codec {
+typedef enum Compression {
     CODEC_NONE,
     CODEC_SNAPPY,
     CODEC_GZIP,
@@ -11,7 +11,7 @@ typedef enum Codec {
     CODEC_LZ4_HADOOP,
     CODEC_LZ4,
     CODEC_ZSTD
-} Codec;
+} Compression;
 
 // One thread's working state for the codecs' libraries.
 typedef struct Codecs Codecs;
@@ -30,7 +30,7 @@ static inline Content content_of(const uint8_t *data, size_t size_bytes) {
 }
 
 // Decompresses padded `in`, which must outlast `out`, using `buffer`. It must come to exactly `out_bytes`.
-MUST_USE bool content_open(Content *out, Codecs *codecs, Codec codec, const uint8_t *in, size_t in_bytes,
-                           Block *buffer, size_t out_bytes, Error *err);
+MUST_USE bool content_open(Content *out, Codecs *codecs, Compression codec, const uint8_t *in,
+                           size_t in_bytes, Block *buffer, size_t out_bytes, Error *err);
 // To ask for more than there is means that the file is damaged.
 MUST_USE bool content_need(Content *content, uint64_t size_bytes, Error *err);

@@ -241,13 +241,14 @@ const Ast *parse_special_form(Parser *p) {
         const Token *keyword = advance(p);
         Ast *node =
             form->kind == AST_CALL ? call_begin(p, NULL, keyword) : node_begin(p, form->kind, keyword);
-        node->name = lower_case(p, keyword->text);
+        node->name = name_lower(p->arena, keyword->text);
         if (form->rule)
             form->rule(p, node);
         return node_end(p, node);
     }
     for (size_t i = 0; i < COUNT_OF(missing); i++)
         if (looking_at(p, missing[i]))
-            unsupported(p, p->next->position, string_format(p->arena, "%s()", lower_case(p, p->next->text)));
+            unsupported(p, p->next->position,
+                        string_format(p->arena, "%s()", name_lower(p->arena, p->next->text)));
     return NULL;
 }

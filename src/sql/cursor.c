@@ -102,7 +102,7 @@ void expect(Parser *p, const char *phrase) {
 const char *accept_one_of(Parser *p, const char *const *words) {
     for (; *words; words++)
         if (accept_phrase(p, *words))
-            return lower_case(p, text_of(*words));
+            return name_lower(p->arena, text_of(*words));
     return NULL;
 }
 

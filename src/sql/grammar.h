@@ -7,6 +7,7 @@
 // rule finishes at once with a node that nobody will read. Rules therefore return no errors and never NULL,
 // unless they are optional.
 #pragma once
+#include "base/names.h"
 #include "sql/ast.h"
 #include "sql/lexer.h"
 
@@ -91,7 +92,6 @@ static inline bool is_string(const Token *token) {
 static inline bool is_number(const Token *token) {
     return token->kind == TOKEN_INTEGER || token->kind == TOKEN_DECIMAL || token->kind == TOKEN_DOUBLE;
 }
-const char *lower_case(Parser *p, Text text);
 Rule parse_identifier, parse_name, parse_string, parse_binary, parse_typed_literal, parse_interval;
 Rule parse_number;   // perhaps after a minus; it must come next
 Rule parse_unsigned; // an integer

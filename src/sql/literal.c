@@ -1,28 +1,6 @@
 // sql/literal.c: the leaves of the grammar: names, literals and types.
+#include "base/utf8.h"
 #include "sql/grammar.h"
-
-#include <utf8proc.h>
-
-// Moves `text` past one code point. Negative where it is not UTF-8.
-static int32_t take_code_point(Text *text) {
-    int32_t code_point = -1;
-    utf8proc_ssize_t size =
-        utf8proc_iterate((const uint8_t *)text->data, (utf8proc_ssize_t)text->size, &code_point);
-    size_t taken = size > 0 ? (size_t)size : text->size;
-    *text = (Text){text->data + taken, text->size - taken};
-    return size > 0 ? code_point : -1;
-}
-
-static void append_code_point(TextBuffer *buffer, int32_t code_point) {
-    buffer_commit(buffer, (size_t)utf8proc_encode_char(code_point, (uint8_t *)buffer_reserve(buffer, 4)));
-}
-
-const char *lower_case(Parser *p, Text text) {
-    TextBuffer lower = {.arena = p->arena};
-    for (int32_t code_point; text.size && (code_point = take_code_point(&text)) >= 0;)
-        append_code_point(&lower, utf8proc_tolower(code_point));
-    return buffer_string(&lower);
-}
 
 static void set_text(Ast *node, Text text) {
     node->text = text.data;
@@ -33,9 +11,8 @@ static void set_text(Ast *node, Text text) {
 static Text unquote(Parser *p, const Token *token, size_t prefix_size) {
     char quote = token->text.data[prefix_size];
     Text inside = {token->text.data + prefix_size + 1, token->text.size - prefix_size - 2};
-    for (Text rest = inside; rest.size;)
-        if (take_code_point(&rest) < 0)
-            parser_fail(p, token->position, ERR_SYNTAX_ERROR, "the quoted text is not valid UTF-8");
+    if (!utf8_is_valid(inside))
+        parser_fail(p, token->position, ERR_SYNTAX_ERROR, "the quoted text is not valid UTF-8");
     char *plain = arena_alloc(p->arena, inside.size + 1);
     size_t size = 0;
     for (size_t i = 0; i < inside.size; i += inside.data[i] == quote ? 2 : 1)
@@ -70,7 +47,7 @@ const Ast *parse_identifier(Parser *p) {
         parser_fail(p, token->position, ERR_SYNTAX_ERROR, "%s", fault);
     Ast *node = node_begin(p, AST_IDENTIFIER, token);
     set_text(node, text);
-    node->name = lower_case(p, text);
+    node->name = name_lower(p->arena, text);
     return node_end(p, node);
 }
 
@@ -113,10 +90,10 @@ static Text unescape_unicode(Parser *p, SourcePos at, Text text, char escape) {
         int size = (int)(i - start);
         if (i < end)
             parser_fail(p, at, ERR_SYNTAX_ERROR, "Incomplete escape sequence: %.*s", size, &text.data[start]);
-        else if (!utf8proc_codepoint_valid(code_point))
+        else if (!unicode_is_scalar(code_point))
             parser_fail(p, at, ERR_SYNTAX_ERROR, "Invalid escaped character: %.*s", size, &text.data[start]);
         else
-            append_code_point(&plain, code_point);
+            buffer_commit(&plain, utf8_encode(code_point, buffer_reserve(&plain, UTF8_MAX_BYTES)));
     }
     return buffer_text(&plain);
 }

@@ -172,7 +172,7 @@ static File *local_open(const Storage *storage, const char *path, Arena *arena, 
         return fail_null(err, ERR_HIVE_FILESYSTEM_ERROR, "Cannot read '%s': not a regular file", path);
     uint64_t version = hash_combine(hash_mix(status.st_ino), (uint64_t)status.st_size);
     version = hash_combine(version, (uint64_t)(status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec));
-    opened->file = (File){path, (uint64_t)status.st_size, version, local_read};
+    opened->file = (File){path, (uint64_t)status.st_size, version, status.st_mtim.tv_sec, local_read};
     return &opened->file;
 }
 

@@ -17,7 +17,8 @@ typedef LIST(Entry) Entries;
 typedef struct File {
     const char *path; // the caller's
     uint64_t size_bytes;
-    uint64_t version; // changes when the file is rewritten or replaced
+    uint64_t version;   // changes when the file is rewritten or replaced
+    int64_t modified_s; // since 1970; unlike `version`, the same through any machine's mount
     // Reads exactly `size_bytes`.
     bool (*read)(struct File *file, uint64_t offset, size_t size_bytes, void *out, Error *err);
 } File;

@@ -6,6 +6,7 @@
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cmocka.h>
@@ -18,7 +19,8 @@ typedef struct Reading {
     Pruner pruner;
     const Type *types[MAX_COLUMNS];
     bool prunes_all;
-    uint32_t row_step; // loads every so many rows; zero for none
+    const Table *restored; // reads the splits, if it is given
+    uint32_t row_step;     // loads every so many rows; zero for none
     TextBuffer *ranges, rows;
     uint64_t physical_bytes;
 } Reading;
@@ -72,7 +74,7 @@ static bool scan_table(Table *table, Reading *reading, Arena *arena, Error *err)
         scan.column_count += column.type != NULL;
     }
     SplitSource *splits = table->ops->splits(table, arena, err);
-    PageSource *source = table->ops->read(table, &scan, arena, err);
+    PageSource *source = table->ops->read(reading->restored ? reading->restored : table, &scan, arena, err);
     for (Split split; splits->next(splits, &split, &found, err) && found;) {
         TRY(source->open(source, &split, err));
         for (uint32_t row_count = 1; row_count;) {
@@ -167,6 +169,51 @@ static void notices_a_file_that_changes(void **arena) {
     unlink(path);
 }
 
+static bool scan_as_worker(Connector *lake, Table *table, Reading *reading, Arena *arena, Error *err) {
+    *reading = (Reading){.row_step = 1, .ranges = ARENA_NEW(arena, TextBuffer), .rows.arena = arena};
+    reading->ranges->arena = arena;
+    TRY(reading->restored = lake->ops->restore_table(lake, table->ops->save(table, arena), arena, err));
+    return scan_table(table, reading, arena, err);
+}
+
+static void a_restored_table_reads_the_same_rows(void **arena) {
+    static const char *const patterns[] = {DATA "mixed_*.parquet", DATA "nested.parquet",
+                                           DATA "*[sr].parquet"};
+    Error err;
+    Reading reading;
+    Connector *lake = lake_create(NULL, false, &err);
+    for (size_t i = 0; i < COUNT_OF(patterns); i++) {
+        Table *table = lake->ops->open_files(lake, patterns[i], *arena, &err);
+        if (!table || !scan_as_worker(lake, table, &reading, *arena, &err))
+            fail_msg("%s", err.message);
+        assert_string_equal(reading.rows.data,
+                            must_read(patterns[i], (Reading){.row_step = 1}, *arena).rows.data);
+        Text saved = table->ops->save(table, *arena);
+        while (saved.size--)
+            assert_null(lake->ops->restore_table(lake, saved, *arena, &err));
+    }
+    lake->ops->destroy(lake);
+}
+
+static void a_worker_notices_another_file(void **arena) {
+    Text bytes;
+    int descriptor;
+    Error err;
+    Reading reading;
+    const char *path = copy_to_temporary(DATA "people.parquet", *arena, &bytes, &descriptor);
+    Connector *lake = lake_create(NULL, false, &err);
+    Table *table = lake->ops->open_files(lake, path, *arena, &err);
+    assert_true(scan_as_worker(lake, table, &reading, *arena, &err));
+    assert_int_equal(futimens(descriptor, (struct timespec[]){{1, 0}, {1, 0}}), 0);
+    assert_false(scan_as_worker(lake, table, &reading, *arena, &err));
+    assert_true(err.code == ERR_HIVE_CANNOT_OPEN_SPLIT && strstr(err.message, path));
+    unlink(path);
+    assert_false(scan_as_worker(lake, table, &reading, *arena, &err));
+    assert_true(err.code == ERR_HIVE_FILE_NOT_FOUND && strstr(err.message, path));
+    lake->ops->destroy(lake);
+    close(descriptor);
+}
+
 // Some damage only changes a value. The rest must be an error that names the file, within a small budget.
 static void check_damaged(const char *path, uint32_t row_step) {
     Budget budget = {.limit_bytes = 64 << 20};
@@ -217,6 +264,8 @@ int main(void) {
         cmocka_unit_test(reads_bit_packed_levels),
         cmocka_unit_test(estimates_from_the_footer),
         cmocka_unit_test(notices_a_file_that_changes),
+        cmocka_unit_test(a_restored_table_reads_the_same_rows),
+        cmocka_unit_test(a_worker_notices_another_file),
         cmocka_unit_test(survives_damage_to_every_byte),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);

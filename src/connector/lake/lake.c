@@ -191,14 +191,23 @@ static bool refuse_url(const char *path, Error *err) {
            fail_with(err, ERR_NOT_SUPPORTED, "Only local files are supported, not '%s'", path);
 }
 
+static bool require_storage(const Lake *lake, Error *err) {
+    return lake->storage ||
+           fail_with(err, ERR_PERMISSION_DENIED, "Access Denied: a server without --data reads no files");
+}
+
 static Table *open_files(Connector *connector, const char *pattern, Arena *arena, Error *err) {
     const Lake *lake = (const Lake *)connector;
-    if (!lake->storage)
-        return fail_null(err, ERR_PERMISSION_DENIED, "Access Denied: a server without --data reads no files");
     Entries matches = {0};
-    TRY(refuse_url(pattern, err) &&
+    TRY(require_storage(lake, err) && refuse_url(pattern, err) &&
         (!*pattern || storage_glob(lake->storage, pattern, arena, &matches, err)));
     return open_entries(lake, matches, pattern, arena, err);
+}
+
+static Table *restore_table(Connector *connector, Text saved, Arena *arena, Error *err) {
+    const Lake *lake = (const Lake *)connector;
+    TRY(require_storage(lake, err));
+    return lake_table_restore(lake->storage, saved, arena, err);
 }
 
 static void destroy(Connector *connector) { arena_destroy(((Lake *)connector)->arena); }
@@ -223,6 +232,7 @@ Connector *lake_create(const char *root, bool confined, Error *err) {
                                      .list_tables = list_tables,
                                      .find_table = find_table,
                                      .open_files = open_files,
+                                     .restore_table = restore_table,
                                      .destroy = destroy};
     Arena *arena = arena_create(NULL);
     Lake *lake = ARENA_NEW(arena, Lake);

@@ -13,8 +13,10 @@ typedef struct LakeSplits {
 static bool next_split(SplitSource *source, Split *split, bool *found, UNUSED Error *err) {
     LakeSplits *splits = (LakeSplits *)source;
     for (*found = false; splits->file < splits->table->files.count; splits->file++, splits->group = 0) {
-        const ParquetFile *file = splits->table->files.items[splits->file].parquet;
-        *split = (Split){.location = file->path, .part = splits->file, .first = splits->group};
+        const TableFile *listed = &splits->table->files.items[splits->file];
+        const ParquetFile *file = listed->parquet;
+        *split = (Split){
+            .location = file->path, .part = splits->file, .version = listed->version, .first = splits->group};
         for (uint64_t rows = 0; splits->group < file->group_count && rows < LEAST_SPLIT_ROWS; split->count++)
             rows += file->groups[splits->group++].row_count;
         if ((*found = split->count > 0))
@@ -49,9 +51,12 @@ static const ParquetColumn *scan_column(const LakeSource *lake, uint32_t column)
     return table_file_column(lake->file, lake->scan.columns[column]);
 }
 
-static bool open_split(PageSource *source, const Split *split, UNUSED Error *err) {
+static bool open_split(PageSource *source, const Split *split, Error *err) {
     LakeSource *lake = (LakeSource *)source;
-    const TableFile *file = &lake->table->files.items[split->part];
+    const TableFile *file = lake_table_file(lake->table, split, err);
+    TRY(file);
+    if (split->first + split->count > file->parquet->group_count)
+        return fail_with(err, ERR_HIVE_CANNOT_OPEN_SPLIT, "A split lies outside '%s'", file->parquet->path);
     if (file != lake->file) {
         arena_reset(lake->file_arena);
         lake->file = file;

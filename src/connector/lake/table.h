@@ -1,20 +1,26 @@
 // connector/lake/table.h: a list of Parquet files as one table.
 #pragma once
+#include "base/hash.h"
 #include "format/parquet/parquet.h"
+
+typedef struct LateFiles LateFiles;
 
 typedef struct TableFile {
     const ParquetFile *parquet;
     // For the table's first `column_count` columns. NULL, like the later ones, means that all rows are null.
     const ParquetColumn **columns;
     uint32_t column_count;
+    uint64_t version; // for Split.version
 } TableFile;
 
 // It keeps footers but no descriptors: each reader opens the file of its current split.
 typedef struct LakeTable {
     Table table;
     const Storage *storage;
-    Arena *arena; // for the planner's thread alone
-    LIST(TableFile) files;
+    Arena *arena;          // for the planner's thread alone
+    Map by_name;           // of the columns
+    LIST(TableFile) files; // none in a restored table, which has `late` instead
+    LateFiles *late;
     ColumnStatistics **statistics; // for each column, once asked for
 } LakeTable;
 
@@ -24,6 +30,9 @@ static inline const ParquetColumn *table_file_column(const TableFile *file, uint
 
 // Reads the footers. Columns are matched by name, and come in the order in which they are first met.
 MUST_USE Table *lake_table_open(const Storage *storage, NameList paths, Arena *arena, Error *err);
+MUST_USE Table *lake_table_restore(const Storage *storage, Text saved, Arena *arena, Error *err);
+// From any thread. A restored table reads the footer when first asked, and fails unless it is the split's.
+MUST_USE const TableFile *lake_table_file(const LakeTable *table, const Split *split, Error *err);
 // Opens a file again, and fails if it is no longer the one whose footer was read.
 MUST_USE File *lake_table_reopen(const LakeTable *table, const TableFile *file, Arena *arena, Error *err);
 bool has_parquet_extension(const char *path);

@@ -1,5 +1,6 @@
 // connector/tpch/tpch.c: the generated tables behind the connector interface.
 #include "connector/tpch/tpch.h"
+#include "base/codec.h"
 #include "base/cpu.h"
 #include "connector/tpch/tables.h"
 
@@ -194,7 +195,22 @@ static PageSource *read_table(const Table *table, const Scan *scan, Arena *arena
     return &generator->source;
 }
 
-static const TableOps table_ops = {row_count, column_statistics, list_splits, read_table, NULL};
+typedef struct SavedTable {
+    uint64_t number; // in tpch_tables
+    double scale;
+} SavedTable;
+
+static Text save_table(const Table *table, Arena *arena) {
+    const ScaledTable *scaled = (const ScaledTable *)table;
+    SavedTable saved = {(uint64_t)(scaled->definition - tpch_tables), scaled->scale};
+    Codec codec = codec_writer(arena);
+    CODEC_FIELD(&codec, saved);
+    return buffer_text(&codec.out);
+}
+
+static const TableOps table_ops = {row_count, column_statistics, list_splits, read_table, save_table};
+
+static bool scale_is_valid(double scale) { return scale > 0 && scale <= LARGEST_SCALE; }
 
 // Zero if there is no such schema.
 static double scale_of(const char *schema) {
@@ -204,7 +220,7 @@ static double scale_of(const char *schema) {
         return 0;
     char *end;
     double scale = strtod(schema + 2, &end);
-    return !*end && scale > 0 && scale <= LARGEST_SCALE ? scale : 0;
+    return !*end && scale_is_valid(scale) ? scale : 0;
 }
 
 static bool has_schema(UNUSED Connector *connector, const char *schema) { return scale_of(schema) > 0; }
@@ -264,6 +280,15 @@ static bool find_table(Connector *connector, const char *schema, const char *nam
     return true;
 }
 
+static Table *restore_table(UNUSED Connector *connector, Text bytes, Arena *arena, Error *err) {
+    SavedTable saved;
+    Codec codec = codec_reader(arena, bytes);
+    CODEC_FIELD(&codec, saved);
+    if (codec.failed || saved.number >= COUNT_OF(tpch_tables) || !scale_is_valid(saved.scale))
+        return fail_null(err, ERR_GENERIC_INTERNAL_ERROR, "The description of a tpch table is damaged");
+    return open_table(&tpch_tables[saved.number], saved.scale, arena);
+}
+
 static void destroy(UNUSED Connector *connector) {}
 
 Connector *tpch_create(UNUSED Error *err) {
@@ -272,6 +297,7 @@ Connector *tpch_create(UNUSED Error *err) {
                                      .list_tables = list_tables,
                                      .find_table = find_table,
                                      .has_unlisted_schema = has_schema,
+                                     .restore_table = restore_table,
                                      .destroy = destroy};
     static Connector connector = {&ops}; // it has no state
     return &connector;

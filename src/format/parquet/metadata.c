@@ -167,8 +167,8 @@ static bool counts_only_dictionary(Thrift *in, ThriftType type) {
 static bool read_chunk_metadata(const ParquetFile *file, Thrift *in, const ParquetColumn *column,
                                 ColumnChunk *out, Error *err) {
     enum { LZO = 3 };
-    static const Codec codecs[] = {CODEC_NONE,   CODEC_SNAPPY,     CODEC_GZIP, [LZO] = CODEC_NONE,
-                                   CODEC_BROTLI, CODEC_LZ4_HADOOP, CODEC_ZSTD, CODEC_LZ4};
+    static const Compression codecs[] = {CODEC_NONE,   CODEC_SNAPPY,     CODEC_GZIP, [LZO] = CODEC_NONE,
+                                         CODEC_BROTLI, CODEC_LZ4_HADOOP, CODEC_ZSTD, CODEC_LZ4};
     uint64_t physical = UINT64_MAX, codec = UINT64_MAX, size_bytes = 0, dictionary_start = 0;
     for (ThriftField field = {0}; thrift_next(in, &field);) {
         switch (field.id) {

@@ -74,7 +74,7 @@ typedef struct ChunkStatistics {
 typedef struct ColumnChunk {
     uint64_t start, end; // in the file
     uint64_t value_count, uncompressed_bytes;
-    Codec codec;
+    Compression codec;
     bool only_dictionary; // no page is known to fall back from the dictionary
     ChunkStatistics statistics;
 } ColumnChunk;
