@@ -37,3 +37,25 @@ typedef struct StageInfo {
     LIST(TaskInfo) tasks;
 } StageInfo;
 typedef LIST(StageInfo) StageInfos;
+
+void progress_add(TaskProgress *sum, const TaskProgress *more);
+TaskProgress stage_progress(const StageInfo *stage); // of all its tasks
+
+// From tables and from other stages.
+static inline uint64_t progress_input_rows(const TaskProgress *progress) {
+    return progress->processed_rows + progress->received_rows;
+}
+static inline uint64_t progress_input_bytes(const TaskProgress *progress) {
+    return progress->physical_bytes + progress->received_bytes;
+}
+
+// What has ended has no split that waits or runs, and so may have fewer completed ones than its total.
+typedef struct SplitCounts {
+    uint32_t total, queued, running, completed;
+} SplitCounts;
+
+SplitCounts split_counts(uint32_t total, uint32_t started, uint32_t completed, bool ended);
+static inline SplitCounts progress_splits(const TaskProgress *progress, TaskState state) {
+    return split_counts(progress->total_splits, progress->started_splits, progress->completed_splits,
+                        state >= TASK_STATE_FINISHED);
+}
