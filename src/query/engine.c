@@ -91,7 +91,7 @@ static bool start(Engine *engine, Error *err) {
     choose_node_id(engine);
     TRY(mount_catalogs(engine, err));
     TRY(engine->executor = executor_create(engine->options.thread_count, err));
-    return manager_start(engine, err);
+    return engine->options.is_worker || manager_start(engine, err);
 }
 
 Engine *engine_create(const EngineOptions *options, Error *err) {
@@ -99,6 +99,8 @@ Engine *engine_create(const EngineOptions *options, Error *err) {
     Engine *engine = ARENA_NEW(arena, Engine);
     engine->arena = arena;
     engine->options = *options;
+    engine->config = (Config){.max_splits_per_node = DEFAULT_MAX_SPLITS_PER_NODE,
+                              .client_timeout_ns = 300 * (int64_t)1000000000};
     if (start(engine, err))
         return engine;
     engine_destroy(engine);
@@ -113,3 +115,15 @@ void engine_destroy(Engine *engine) {
 }
 
 Budget *engine_budget(Engine *engine) { return &engine->budget; }
+Executor *engine_executor(Engine *engine) { return engine->executor; }
+const char *engine_spill_directory(const Engine *engine) { return engine->options.spill_directory; }
+uint32_t engine_max_splits_per_node(const Engine *engine) { return engine->config.max_splits_per_node; }
+int64_t engine_client_timeout_ns(const Engine *engine) { return engine->config.client_timeout_ns; }
+
+Connector *engine_find_connector(void *engine, const char *catalog) {
+    const Catalogs *catalogs = &((Engine *)engine)->catalogs;
+    if (!catalog)
+        return catalogs->files;
+    const Catalog *found = catalogs_find(catalogs, catalog);
+    return found ? found->connector : NULL;
+}

@@ -1,5 +1,6 @@
 // query/engine.h: one process's memory, threads, catalogs and queries. The command and the server share it.
 #pragma once
+#include "cluster/execution.h"
 #include "protocol/statement.h"
 
 typedef struct Engine Engine;
@@ -10,14 +11,39 @@ typedef struct EngineOptions {
     const char *spill_directory;
     size_t memory_bytes; // for the whole process
     uint32_t thread_count;
-    Properties properties; // of every session, unless it sets its own
-    const char *uri;       // of a server, which reads no file outside `data_directory`
+    Properties properties;     // of every session, unless it sets its own
+    const char *uri;           // of a server, which reads no file outside `data_directory`
+    const char *etc_directory; // laid out as Trino's
+    // NULL when embedded. It may be filled after engine_create(), but before the first query.
+    Cluster *cluster;
+    bool is_worker; // it takes no queries, so it has no threads but the executor's
 } EngineOptions;
 
 MUST_USE Engine *engine_create(const EngineOptions *options, Error *err);
 // Cancels the queries that still run, and waits for them. Every Query must have been released.
 void engine_destroy(Engine *engine);
 Budget *engine_budget(Engine *engine);
+Executor *engine_executor(Engine *engine);
+const char *engine_spill_directory(const Engine *engine);            // NULL if there is none
+Connector *engine_find_connector(void *engine, const char *catalog); // see WorkerOptions
+// From etc/config.properties, or else the defaults.
+uint32_t engine_max_splits_per_node(const Engine *engine);
+int64_t engine_client_timeout_ns(const Engine *engine);
+
+// The rest are not for a worker.
+
+// From now on new queries fail with SERVER_SHUTTING_DOWN; those under way, queued ones too, go on.
+// `drained` is called once, when the last has been freed: on any thread, perhaps this one, under the engine's
+// lock. Their clients may still have a last page to fetch.
+void engine_drain(Engine *engine, void (*drained)(void *context), void *context);
+
+typedef struct EngineCounts {
+    uint32_t queued_queries, running_queries, running_splits;
+    uint64_t memory_bytes;                           // of the running queries
+    uint64_t processed_rows, physical_bytes, cpu_ns; // of all queries so far
+} EngineCounts;
+
+EngineCounts engine_counts(Engine *engine);
 
 // Visits the running queries and the history, newest first; or only the query `id`, unless that is NULL.
 // `visit` runs under the engine's lock.

@@ -40,9 +40,15 @@ struct Query {
     uint32_t row, rows_paged;
 };
 
+typedef struct Config {
+    uint32_t max_splits_per_node;
+    int64_t client_timeout_ns;
+} Config;
+
 struct Engine {
     Arena *arena;
     EngineOptions options; // with the defaults filled in
+    Config config;
     Budget budget;
     Executor *executor;
     Catalogs catalogs;
@@ -54,7 +60,10 @@ struct Engine {
     uint32_t live_count, query_count;
     pthread_t housekeeper, planners[MAX_PLANNERS];
     uint32_t planner_count, idle_planner_count;
-    bool started, stopping;
+    EngineCounts retired;           // the sums over the queries that have been freed
+    void (*drained)(void *context); // NULL once it has been called
+    void *drained_context;
+    bool started, draining, stopping;
 };
 
 Connector *system_connector_create(Engine *engine);

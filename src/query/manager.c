@@ -122,8 +122,21 @@ static void trim_history(Engine *engine, uint32_t limit) {
     }
 }
 
+static void count_work(EngineCounts *counts, const QueryStats *stats) {
+    counts->processed_rows += stats->processed_rows;
+    counts->physical_bytes += stats->physical_bytes;
+    counts->cpu_ns += stats->cpu_ns;
+}
+
+static void report_if_drained(Engine *engine) {
+    if (engine->live || !engine->drained)
+        return;
+    engine->drained(engine->drained_context);
+    engine->drained = NULL;
+}
+
 static void retire(Engine *engine, Query *query) {
-    query_snapshot(query); // keeps the task's last progress
+    QueryStats stats = query_snapshot(query).stats; // keeps the task's last progress
     Task *task = query->task;
     query->task = NULL;
     pthread_mutex_unlock(&engine->lock);
@@ -141,7 +154,9 @@ static void retire(Engine *engine, Query *query) {
     query->older = engine->history;
     engine->history = query;
     trim_history(engine, HISTORY_QUERIES);
+    count_work(&engine->retired, &stats);
     pthread_cond_broadcast(&engine->memory_freed);
+    report_if_drained(engine);
 }
 
 // Gives the next deadline.
@@ -243,4 +258,31 @@ void engine_cancel_query(Engine *engine, const char *id, const Error *reason) {
         if (strcmp(query->status.id, id) == 0)
             query_interrupt(query, reason);
     pthread_mutex_unlock(&engine->lock);
+}
+
+void engine_drain(Engine *engine, void (*drained)(void *context), void *context) {
+    pthread_mutex_lock(&engine->lock);
+    engine->draining = true;
+    engine->drained = drained;
+    engine->drained_context = context;
+    report_if_drained(engine);
+    pthread_mutex_unlock(&engine->lock);
+}
+
+EngineCounts engine_counts(Engine *engine) {
+    pthread_mutex_lock(&engine->lock);
+    EngineCounts counts = engine->retired;
+    for (Query *query = engine->live; query; query = query->older) {
+        QueryStats stats = query_snapshot(query).stats;
+        count_work(&counts, &stats);
+        if (query->status.state == QUERY_QUEUED) {
+            counts.queued_queries++;
+        } else if (!is_done(query)) {
+            counts.running_queries++;
+            counts.running_splits += stats.started_splits - stats.completed_splits;
+            counts.memory_bytes += stats.memory_bytes;
+        }
+    }
+    pthread_mutex_unlock(&engine->lock);
+    return counts;
 }

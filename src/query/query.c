@@ -105,6 +105,8 @@ Query *query_submit(Engine *engine, const ClientSession *client, Text sql, Query
     admitted = admitted && open_session(query, &err);
 
     lock(query);
+    if (admitted && engine->draining)
+        admitted = fail_with(&err, ERR_SERVER_SHUTTING_DOWN, "Server is shutting down");
     if (admitted && engine->live_count >= MAX_LIVE_QUERIES)
         admitted =
             fail_with(&err, ERR_QUERY_QUEUE_FULL, "Too many queries: %d are under way", MAX_LIVE_QUERIES);
