@@ -93,6 +93,7 @@ bool headers_read_session(Arena *arena, HttpHeaders headers, ClientSession *sess
         session->transaction = NULL;
     if (session->transaction && strspn(session->transaction, "0123456789abcdefABCDEF-") != 36)
         return fail_with(err, ERR_GENERIC_USER_ERROR, "Invalid transaction ID");
+    session->tags = list_items(arena, headers, header_name(arena, *dialect, "Client-Tags"));
 
     NameList capabilities = list_items(arena, headers, header_name(arena, *dialect, "Client-Capabilities"));
     FOR_EACH (capability, capabilities)

@@ -1,6 +1,7 @@
 // protocol/json.c: writing JSON by hand, since a result has millions of values.
 #include "protocol/json.h"
 
+#include "base/base64.h"
 #include "base/utf8.h"
 #include "type/datetime.h"
 
@@ -79,6 +80,13 @@ void json_append_string(TextBuffer *out, const char *string) {
         buffer_puts(out, "null");
 }
 
+void json_append_field(TextBuffer *out, const char *prefix, const char *string) {
+    if (!string)
+        return;
+    buffer_puts(out, prefix);
+    json_append_string(out, string);
+}
+
 static char *write_integer(char *out, int64_t value) {
     char digits[40], *end = digits + 20, *at = end;
     uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value;
@@ -92,23 +100,10 @@ static char *write_integer(char *out, int64_t value) {
 }
 
 static char *write_base64(char *out, Text bytes) {
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
     *out++ = '"';
-    for (size_t at = 0; at < bytes.size; at += 3) {
-        size_t count = MIN(bytes.size - at, 3);
-        uint32_t group = 0;
-        for (size_t i = 0; i < count; i++)
-            group |= (uint32_t)(uint8_t)bytes.data[at + i] << (16 - 8 * i);
-        for (size_t i = 0; i < 4; i++)
-            *out++ = i <= count ? digits[group >> (18 - 6 * i) & 63] : '=';
-    }
+    out = base64_encode(out, bytes, BASE64_STANDARD);
     *out++ = '"';
     return out;
-}
-
-static size_t char_padding(const Type *type, Text text) {
-    size_t length = utf8_length(text);
-    return (size_t)type->precision - MIN(length, (size_t)type->precision);
 }
 
 // The types whose text forms need no escapes.
@@ -145,7 +140,8 @@ static char *write_value(JsonRows *rows, char *out, const Vector *vector, uint32
     case TYPE_BIGINT: return write_integer(out, load_i64(vector->layout, vector->values, row));
     case TYPE_VARCHAR: return write_string(out, str_text(&strings[row]), 0);
     case TYPE_CHAR:
-        return write_string(out, str_text(&strings[row]), char_padding(type, str_text(&strings[row])));
+        return write_string(out, str_text(&strings[row]),
+                            spaces_to_fill(str_text(&strings[row]), type->precision));
     case TYPE_VARBINARY: return write_base64(out, str_text(&strings[row]));
     case TYPE_TIME:
     case TYPE_TIMESTAMP:

@@ -7,6 +7,9 @@
 
 void json_append_text(TextBuffer *out, Text text);
 void json_append_string(TextBuffer *out, const char *string); // NULL is null
+// `prefix` as it is, and then the string; or nothing, if that is NULL.
+void json_append_field(TextBuffer *out, const char *prefix, const char *string);
+static inline const char *json_boolean(bool value) { return value ? "true" : "false"; }
 
 // Start with `arena`, `block` and what differs from zero.
 typedef struct JsonRows {

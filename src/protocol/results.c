@@ -2,21 +2,11 @@
 #include "protocol/results.h"
 
 #include "protocol/json.h"
-#include "protocol/units.h"
+#include "protocol/stats.h"
 
 #include <inttypes.h>
-#include <time.h>
 
-enum { LISTED_SQL_BYTES = 10000, NANOS_PER_MILLI = 1000000 };
-
-static const char *boolean(bool value) { return value ? "true" : "false"; }
-
-static void append_field(TextBuffer *out, const char *prefix, const char *value) {
-    if (!value)
-        return;
-    buffer_puts(out, prefix);
-    json_append_string(out, value);
-}
+enum { LISTED_SQL_BYTES = 10000 };
 
 static void append_type(TextBuffer *out, const Type *type, Dialect dialect) {
     const char *open = strchrnul(type->name, '('), *close = *open ? strchr(open, ')') + 1 : open;
@@ -42,44 +32,12 @@ static void append_type(TextBuffer *out, const Type *type, Dialect dialect) {
 static void append_columns(TextBuffer *out, ResultColumns columns, Dialect dialect) {
     buffer_puts(out, ",\"columns\":[");
     for (uint32_t i = 0; i < columns.count; i++) {
-        append_field(out, i ? ",{\"name\":" : "{\"name\":", columns.items[i].name);
+        json_append_field(out, i ? ",{\"name\":" : "{\"name\":", columns.items[i].name);
         buffer_puts(out, ",");
         append_type(out, columns.items[i].type, dialect);
         buffer_puts(out, "}");
     }
     buffer_puts(out, "]");
-}
-
-static void append_stats(TextBuffer *out, const QueryStatus *status) {
-    const QueryStats *stats = &status->stats;
-    bool scheduled = status->state >= QUERY_RUNNING;
-    const struct {
-        const char *name;
-        uint64_t value;
-    } counters[] = {
-        {"nodes", scheduled},
-        {"totalSplits", stats->started_splits},
-        {"queuedSplits", 0},
-        {"runningSplits",
-         query_state_is_done(status->state) ? 0 : stats->started_splits - stats->completed_splits},
-        {"completedSplits", stats->completed_splits},
-        {"cpuTimeMillis", stats->cpu_ns / NANOS_PER_MILLI},
-        {"wallTimeMillis", stats->running_ns / NANOS_PER_MILLI},
-        {"queuedTimeMillis", stats->queued_ns / NANOS_PER_MILLI},
-        {"elapsedTimeMillis", stats->elapsed_ns / NANOS_PER_MILLI},
-        {"processedRows", stats->processed_rows},
-        {"processedBytes", stats->physical_bytes},
-        {"physicalInputBytes", stats->physical_bytes},
-        {"physicalWrittenBytes", 0},
-        {"peakMemoryBytes", stats->peak_memory_bytes},
-        {"spilledBytes", stats->spilled_bytes},
-    };
-    buffer_printf(out, ",\"stats\":{\"state\":\"%s\",\"queued\":%s,\"scheduled\":%s",
-                  query_state_name(status->state), boolean(status->state == QUERY_QUEUED),
-                  boolean(scheduled));
-    for (size_t i = 0; i < COUNT_OF(counters); i++)
-        buffer_printf(out, ",\"%s\":%" PRIu64, counters[i].name, counters[i].value);
-    buffer_puts(out, "}");
 }
 
 // Presto calls every error of analysis SYNTAX_ERROR, and openLooKeng adds this name. NULL for other errors.
@@ -103,9 +61,10 @@ static const char *semantic_error_name(ErrorCode code) {
 
 static void append_message(TextBuffer *out, const Error *error) {
     SourcePos at = error->position;
-    append_field(out, "\"message\":",
-                 at.line ? string_format(out->arena, "line %u:%u: %s", at.line, at.column, error->message)
-                         : error->message);
+    json_append_field(out, "\"message\":",
+                      at.line
+                          ? string_format(out->arena, "line %u:%u: %s", at.line, at.column, error->message)
+                          : error->message);
     if (at.line)
         buffer_printf(out, ",\"errorLocation\":{\"lineNumber\":%u,\"columnNumber\":%u}", at.line, at.column);
 }
@@ -124,7 +83,7 @@ static void append_error(TextBuffer *out, const Error *error, Dialect dialect) {
     append_message(out, error);
     buffer_printf(out, ",\"errorCode\":%d,\"errorName\":\"%s\",\"errorType\":\"%s\"", error_number(code),
                   error_name(code), error_type(code));
-    append_field(out, ",\"semanticErrorName\":", semantic_name);
+    json_append_field(out, ",\"semanticErrorName\":", semantic_name);
     append_failure_info(out, error, dialect.presto);
     buffer_puts(out, "}");
 }
@@ -141,17 +100,17 @@ void results_format(Arena *arena, const ResultsPage *page, Text pieces[RESULTS_P
     TextBuffer head = {.arena = arena}, tail = {.arena = arena};
     buffer_printf(&head, "{\"id\":\"%s\",\"infoUri\":\"%s/v1/query/%s\"", status->id, page->origin,
                   status->id);
-    append_field(&head, ",\"nextUri\":", page->next_uri);
+    json_append_field(&head, ",\"nextUri\":", page->next_uri);
     if (columns.count || status->update_type)
         append_columns(&head, columns, page->dialect);
     if (rows.size) {
         buffer_puts(&head, ",\"data\":[");
         buffer_puts(&tail, "]");
     }
-    append_stats(&tail, status);
+    stats_append_for_client(&tail, status);
     if (status->error)
         append_error(&tail, status->error, page->dialect);
-    append_field(&tail, ",\"updateType\":", status->update_type);
+    json_append_field(&tail, ",\"updateType\":", status->update_type);
     if (status->update_type && status->columns.count)
         buffer_printf(&tail, ",\"updateCount\":%" PRId64, status->update_count);
     buffer_puts(&tail, ",\"warnings\":[]}");
@@ -160,49 +119,43 @@ void results_format(Arena *arena, const ResultsPage *page, Text pieces[RESULTS_P
     pieces[2] = buffer_text(&tail);
 }
 
-static const char *instant_format(Arena *arena, int64_t epoch_us) {
-    struct tm parts;
-    char text[32];
-    strftime(text, sizeof text, "%FT%T", gmtime_r(&(time_t){epoch_us / 1000000}, &parts));
-    return string_format(arena, "%s.%03dZ", text, (int)(epoch_us / 1000 % 1000));
+static void append_resource_group(TextBuffer *out, const char *id) {
+    buffer_puts(out, ",\"resourceGroupId\":[");
+    for (const char *part = id, *end; part; part = *end ? end + 1 : NULL) {
+        end = strchrnul(part, '.');
+        buffer_puts(out, part == id ? "" : ",");
+        json_append_text(out, (Text){part, (size_t)(end - part)});
+    }
+    buffer_puts(out, "]");
 }
 
-static void append_query_stats(TextBuffer *out, const QueryStats *stats) {
-    Arena *arena = out->arena;
-    const Property fields[] = {
-        {"createTime", instant_format(arena, stats->created_us)},
-        {"endTime", stats->ended_us ? instant_format(arena, stats->ended_us) : NULL},
-        {"queuedTime", duration_format(arena, stats->queued_ns)},
-        {"analysisTime", duration_format(arena, stats->analysis_ns)},
-        {"planningTime", duration_format(arena, stats->planning_ns)},
-        {"executionTime", duration_format(arena, stats->running_ns)},
-        {"elapsedTime", duration_format(arena, stats->elapsed_ns)},
-        {"totalCpuTime", duration_format(arena, (int64_t)stats->cpu_ns)},
-        {"physicalInputDataSize", data_size_format(arena, stats->physical_bytes)},
-        {"spilledDataSize", data_size_format(arena, stats->spilled_bytes)},
-        {"userMemoryReservation", data_size_format(arena, stats->memory_bytes)},
-        {"peakUserMemoryReservation", data_size_format(arena, stats->peak_memory_bytes)},
-    };
-    buffer_puts(out, ",\"queryStats\":{");
-    for (size_t i = 0; i < COUNT_OF(fields); i++)
-        if (fields[i].value)
-            buffer_printf(out, "\"%s\":\"%s\",", fields[i].name, fields[i].value);
-    buffer_printf(out, "\"rawInputPositions\":%" PRIu64 "}", stats->processed_rows);
+static void append_table(TextBuffer *out, const char *prefix, TableName name) {
+    buffer_printf(out, "%s{\"catalogName\":", prefix);
+    json_append_string(out, name.catalog);
+    buffer_puts(out, ",\"schema\":");
+    json_append_string(out, name.schema);
+    json_append_field(out, ",\"table\":", name.table);
+    buffer_puts(out, "}");
 }
 
 void query_info_format(TextBuffer *out, const QueryStatus *status, const char *origin, bool whole) {
     buffer_printf(out, "{\"queryId\":\"%s\",\"state\":\"%s\",\"scheduled\":%s,\"self\":\"%s/v1/query/%s\"",
-                  status->id, query_state_name(status->state), boolean(status->state >= QUERY_RUNNING),
+                  status->id, query_state_name(status->state), json_boolean(status->state >= QUERY_RUNNING),
                   origin, status->id);
-    append_field(out, ",\"session\":{\"user\":", status->client->user);
-    append_field(out, ",\"source\":", status->client->source);
-    append_field(out, ",\"catalog\":", status->client->catalog);
-    append_field(out, ",\"schema\":", status->client->schema);
-    buffer_puts(out, "},\"query\":");
+    json_append_field(out, ",\"session\":{\"user\":", status->client->user);
+    json_append_field(out, ",\"source\":", status->client->source);
+    json_append_field(out, ",\"catalog\":", status->client->catalog);
+    json_append_field(out, ",\"schema\":", status->client->schema);
+    buffer_puts(out, ",\"clientTags\":[");
+    FOR_EACH (tag, status->client->tags)
+        json_append_field(out, tag_at ? "," : "", tag);
+    buffer_puts(out, "]},\"query\":");
     json_append_text(out,
                      (Text){status->sql.data, MIN(status->sql.size, whole ? SIZE_MAX : LISTED_SQL_BYTES)});
-    append_field(out, ",\"updateType\":", status->update_type);
-    append_query_stats(out, &status->stats);
+    json_append_field(out, ",\"updateType\":", status->update_type);
+    if (status->resource_group)
+        append_resource_group(out, status->resource_group);
+    stats_append_for_info(out, status, whole);
     if (status->error) {
         ErrorCode code = status->error->code;
         buffer_printf(out,
@@ -212,9 +165,14 @@ void query_info_format(TextBuffer *out, const QueryStatus *status, const char *o
     if (whole) {
         if (status->error)
             append_failure_info(out, status->error, false);
-        buffer_puts(out, ",\"fieldNames\":[");
+        if (status->output)
+            append_table(out, ",\"output\":", *status->output);
+        buffer_puts(out, ",\"inputs\":[");
+        FOR_EACH (input, status->inputs)
+            append_table(out, input_at ? "," : "", input);
+        buffer_puts(out, "],\"fieldNames\":[");
         for (uint32_t i = 0; i < status->columns.count; i++)
-            append_field(out, i ? "," : "", status->columns.items[i].name);
+            json_append_field(out, i ? "," : "", status->columns.items[i].name);
         buffer_puts(out, "],\"warnings\":[]");
     }
     buffer_puts(out, "}");

@@ -18,6 +18,8 @@ ClientSession client_session_copy(Arena *arena, const ClientSession *session) {
                             .transaction = copy(arena, session->transaction)};
     FOR_EACH (property, session->properties)
         LIST_PUSH(arena, &result.properties, copy_property(arena, property));
+    FOR_EACH (tag, session->tags)
+        LIST_PUSH(arena, &result.tags, copy(arena, tag));
     return result;
 }
 

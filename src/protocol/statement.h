@@ -1,6 +1,7 @@
 // protocol/statement.h: what a client and the engine tell each other about a statement, apart from its rows.
 #pragma once
-#include "type/type.h"
+#include "spi/connector.h"
+#include "spi/progress.h"
 
 typedef struct Property {
     const char *name, *value;
@@ -11,6 +12,7 @@ typedef LIST(Property) Properties;
 typedef struct ClientSession {
     const char *user, *source, *catalog, *schema, *time_zone, *transaction;
     Properties properties; // a later one replaces an earlier one of its name
+    NameList tags;         // for the selectors of resource groups
 } ClientSession;
 
 // What a statement asks the client to change. NULL leaves a part as it is.
@@ -46,18 +48,26 @@ typedef struct QueryStats {
     int64_t created_us, heartbeat_us, ended_us; // since 1970; the last is zero until the query is done
     int64_t queued_ns, analysis_ns, planning_ns, running_ns, elapsed_ns;
     uint64_t cpu_ns, processed_rows, physical_bytes, spilled_bytes, memory_bytes, peak_memory_bytes;
-    uint32_t started_splits, completed_splits;
+    uint32_t total_splits, started_splits, completed_splits;
 } QueryStats;
 
-// A query at one moment. What it points to lasts as long as the query.
+typedef LIST(TableName) TableNames;
+
+// A query at one moment. What it points to lasts as long as the query, apart from `stages`.
 typedef struct QueryStatus {
     const char *id;
     Text sql;
     const ClientSession *client;
     QueryState state;
     QueryStats stats;
-    const Error *error;    // once it has failed
-    ResultColumns columns; // none until they are known, nor for a statement without a result
+    const Error *error;         // once it has failed
+    ResultColumns columns;      // none until they are known, nor for a statement without a result
+    const char *resource_group; // its id, with dots between the parts; NULL until it has one
+    // By id; none before it runs. A copy in the caller's arena, or lent for a visit.
+    StageInfos stages;
+    // Once it is planned. The table of FROM 'path' has no schema.
+    TableNames inputs;
+    const TableName *output; // NULL unless it writes
     // For a statement that is not a query, once it has finished:
     const char *update_type;
     int64_t update_count; // if it has a column
