@@ -177,8 +177,8 @@ void memory_trim(void) {
 }
 
 static size_t footprint(size_t size_bytes) {
-    size_t padded = size_bytes + OVERREAD_BYTES;
-    return round_up(padded, padded < least_pooled_bytes ? 64 : UNIT_BYTES);
+    size_t padded = round_up(size_bytes + OVERREAD_BYTES, 64);
+    return padded < least_pooled_bytes ? padded : round_up(padded, UNIT_BYTES);
 }
 
 static bool is_mapping(size_t footprint_bytes) {

@@ -232,6 +232,15 @@ static const Plan *push(const Unnesting *unnesting, const Plan *plan, ExprList *
 static const Plan *unnest_by_domain(Unnesting *unnesting, const Plan *join) {
     Planner *planner = unnesting->planner;
     const Plan *left = plan_input(join);
+    ExprList spellings = {0}; // 0.0 and -0.0 are the same key, but the subquery may tell them apart
+    FOR_EACH (column, unnesting->outer.list) {
+        if (type_is_float(column->type)) {
+            TRY(column = expr_cast(planner->arena, column, &type_varchar, planner->err));
+            LIST_PUSH(planner->arena, &spellings, column);
+        }
+    }
+    left = plan_extend(planner, left, &spellings);
+    exprs_collect_columns(&unnesting->outer, spellings);
     if (plan_free_columns(planner, left).list.count == 0) { // else an outer query will push its own values in
         ExprList columns = plan_columns_like(planner, left->outputs);
         left = plan_shared(planner, plan_share(planner, plan_project(planner, left, left->outputs, columns)),

@@ -228,7 +228,10 @@ double estimate_rows(Estimator *estimator, const Plan *plan) {
     rows = ARENA_NEW(estimator->planner->arena, double);
     *rows = fmin(fmax(node_rows(estimator, plan), 1), most_rows);
     map_put(&estimator->rows, (uintptr_t)plan, rows);
-    for (uint32_t i = 0; plan->kind != PLAN_JOIN && plan->kind != PLAN_FILTER && i < plan->outputs.count; i++)
+    uint32_t passed_on = plan->kind == PLAN_JOIN || plan->kind == PLAN_FILTER
+                             ? plan->outputs.count - (plan->kind == PLAN_JOIN && plan->join.mark)
+                             : 0;
+    for (uint32_t i = passed_on; i < plan->outputs.count; i++)
         define(estimator, plan, plan->outputs, i, *rows);
     return *rows;
 }

@@ -130,9 +130,10 @@ static Facts collect_join(Placement *placement, const Plan *join) {
                        .join = join};
         LIST_PUSH(arena, facts_at(placement, join), (Fact){producer, build_key});
         send_down(placement, plan_input(join), (Fact){producer, key});
-        if (!join_keeps_right(kind))
+        if (!join_keeps_right(kind)) { // else its rows include nulls, which the filter lacks
             LIST_PUSH(arena, &facts, (Fact){producer, key});
-        LIST_PUSH(arena, &facts, (Fact){producer, build_key});
+            LIST_PUSH(arena, &facts, (Fact){producer, build_key});
+        }
     }
     return facts;
 }
