@@ -108,12 +108,13 @@ Engine *engine_create(const EngineOptions *options, Error *err) {
 }
 
 void engine_destroy(Engine *engine) {
-    manager_stop(engine);
+    engine_stop(engine);
     if (engine->executor)
         executor_destroy(engine->executor);
     arena_destroy(engine->arena);
 }
 
+const char *engine_node_id(const Engine *engine) { return engine->node_id; }
 Budget *engine_budget(Engine *engine) { return &engine->budget; }
 Executor *engine_executor(Engine *engine) { return engine->executor; }
 const char *engine_spill_directory(const Engine *engine) { return engine->options.spill_directory; }

@@ -21,7 +21,9 @@ typedef struct EngineOptions {
 
 MUST_USE Engine *engine_create(const EngineOptions *options, Error *err);
 // Cancels the queries that still run, and waits for them. Every Query must have been released.
-void engine_destroy(Engine *engine);
+void engine_stop(Engine *engine);
+void engine_destroy(Engine *engine); // stops it first, unless that has been done
+const char *engine_node_id(const Engine *engine);
 Budget *engine_budget(Engine *engine);
 Executor *engine_executor(Engine *engine);
 const char *engine_spill_directory(const Engine *engine);            // NULL if there is none

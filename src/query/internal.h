@@ -68,9 +68,8 @@ struct Engine {
 
 Connector *system_connector_create(Engine *engine);
 
-// manager.c. All but the first two need the lock.
+// manager.c. All but the first need the lock.
 MUST_USE bool manager_start(Engine *engine, Error *err);
-void manager_stop(Engine *engine);
 // Has a planning thread call query_work(), once more if one is in it now.
 void manager_schedule(Query *query);
 // When memory is scarce, waits until that of the queries that are done has been freed.

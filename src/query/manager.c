@@ -221,10 +221,11 @@ bool manager_start(Engine *engine, Error *err) {
            fail_with(err, ERR_GENERIC_INSUFFICIENT_RESOURCES, "Cannot start a thread: %s", strerror(status));
 }
 
-void manager_stop(Engine *engine) {
+void engine_stop(Engine *engine) {
     static const Error reason = {.code = ERR_SERVER_SHUTTING_DOWN, .message = "Server is shutting down"};
     if (!engine->started)
         return;
+    engine->started = false;
     pthread_mutex_lock(&engine->lock);
     engine->stopping = true;
     for (Query *query = engine->live; query; query = query->older)
