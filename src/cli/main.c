@@ -17,6 +17,7 @@ static int run(const Options *options) {
         signal(SIGPIPE, SIG_DFL);
         return script_run(options) ? EXIT_OK : EXIT_FAILED;
     case COMMAND_SERVER: ok = server_run(&options->server, options->engine, &err); break;
+    case COMMAND_WORKER: ok = server_run_worker(&options->server, options->engine, &err); break;
     case COMMAND_HELP: ok = output_write(text_of(usage), &err); break;
     case COMMAND_VERSION: ok = output_write(text_of("stretto " STRETTO_VERSION "\n"), &err); break;
     }

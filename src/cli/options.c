@@ -1,6 +1,8 @@
 // cli/options.c: reading and checking the command line.
 #include "cli/options.h"
 
+#include "net/address.h"
+#include "net/signature.h"
 #include "protocol/units.h"
 
 #include <pwd.h>
@@ -10,9 +12,11 @@
 const char usage[] =
     "Usage: stretto [OPTIONS] [SQL | -f FILE]    run statements; with neither, from standard input\n"
     "       stretto server [OPTIONS]             serve Trino's and Presto's clients\n"
+    "       stretto worker --coordinator URL     run a server's tasks; both need the same STRETTO_SECRET\n"
     "\n"
     "Options:\n"
     "  --data DIR             mount the files and folders in DIR as the catalog lake\n"
+    "  --etc DIR              a Trino-style etc/ folder, for resource groups and scheduling\n"
     "  --memory SIZE          all that the process may use, such as 4GB (default: 80% of the machine's)\n"
     "  --spill-dir DIR        where queries that outgrow memory write (default: a temporary directory on "
     "disk)\n"
@@ -27,8 +31,14 @@ const char usage[] =
     "\n"
     "For the server:\n"
     "  --port N               (default: 8080; 0 picks a free one)\n"
-    "  --bind ADDRESS         a loopback address (default: 127.0.0.1)\n"
+    "  --bind ADDRESS         other than a loopback one only with STRETTO_SECRET (default: 127.0.0.1)\n"
     "  --client-timeout TIME  abandon a query that is not polled for this long (default: 5m)\n"
+    "  --no-local-worker      leave the reading of tables to the workers\n"
+    "\n"
+    "For a worker, with --memory, --spill-dir and --threads:\n"
+    "  --coordinator URL      such as http://10.0.0.1:8080\n"
+    "  --port N               (default: a free one)\n"
+    "  --bind ADDRESS         (default: loopback if the coordinator's is, else every address)\n"
     "\n"
     "Examples:\n"
     "  stretto 'SELECT name FROM tpch.tiny.region'\n"
@@ -95,9 +105,40 @@ static bool read_format(Reader *reader) {
            fail_value(reader, "table, csv, tsv, json or markdown");
 }
 
+static bool read_no_local_worker(Reader *reader) { return reader->options->server.no_local_worker = true; }
+
+static bool read_coordinator(Reader *reader) {
+    const char *url = reader->value;
+    if (strchr(url, ','))
+        return fail_usage(reader, "More than one coordinator is not supported yet");
+    size_t size = strncmp(url, "http://", 7) == 0 ? 7 + strcspn(url + 7, "/?#@ ") : 0;
+    if (size <= 7 || (url[size] && strcmp(url + size, "/") != 0))
+        return fail_value(reader, "a URL such as http://10.0.0.1:8080");
+    if (reader->options->server.coordinator)
+        return fail_usage(reader, "%s is given twice", reader->name);
+    reader->options->server.coordinator = text_to_string(reader->arena, (Text){url, size});
+    return true;
+}
+
 static bool refuse(Reader *reader) { return fail_usage(reader, "%s is not supported yet", reader->name); }
 
-enum { FOR_RUN = 1 << COMMAND_RUN, FOR_SERVER = 1 << COMMAND_SERVER, FOR_BOTH = FOR_RUN | FOR_SERVER };
+enum {
+    FOR_RUN = 1 << COMMAND_RUN,
+    FOR_SERVER = 1 << COMMAND_SERVER,
+    FOR_WORKER = 1 << COMMAND_WORKER,
+    FOR_QUERIES = FOR_RUN | FOR_SERVER,
+    FOR_NODES = FOR_SERVER | FOR_WORKER,
+    FOR_ALL = FOR_RUN | FOR_NODES,
+};
+
+static const char *const command_words[] = {[COMMAND_SERVER] = "server", [COMMAND_WORKER] = "worker"};
+
+static Command command_named(const char *word) {
+    for (Command command = COMMAND_SERVER; command <= COMMAND_WORKER; command++)
+        if (strcmp(word, command_words[command]) == 0)
+            return command;
+    return COMMAND_RUN;
+}
 
 // An option has a reader, or else its value is a string at `offset` in Options.
 static const struct OptionDef {
@@ -106,23 +147,24 @@ static const struct OptionDef {
     bool (*read)(Reader *reader);
     size_t offset;
 } defs[] = {
-    {"--data", FOR_BOTH, NULL, offsetof(Options, engine.data_directory)},
-    {"--spill-dir", FOR_BOTH, NULL, offsetof(Options, engine.spill_directory)},
-    {"--catalog", FOR_BOTH, NULL, offsetof(Options, session.catalog)},
-    {"--schema", FOR_BOTH, NULL, offsetof(Options, session.schema)},
-    {"--user", FOR_BOTH, NULL, offsetof(Options, session.user)},
-    {"--memory", FOR_BOTH, read_memory, 0},
-    {"--threads", FOR_BOTH, read_threads, 0},
-    {"--session", FOR_BOTH, read_property, 0},
+    {"--data", FOR_QUERIES, NULL, offsetof(Options, engine.data_directory)},
+    {"--spill-dir", FOR_ALL, NULL, offsetof(Options, engine.spill_directory)},
+    {"--catalog", FOR_QUERIES, NULL, offsetof(Options, session.catalog)},
+    {"--schema", FOR_QUERIES, NULL, offsetof(Options, session.schema)},
+    {"--user", FOR_QUERIES, NULL, offsetof(Options, session.user)},
+    {"--memory", FOR_ALL, read_memory, 0},
+    {"--threads", FOR_ALL, read_threads, 0},
+    {"--session", FOR_QUERIES, read_property, 0},
     {"-f", FOR_RUN, NULL, offsetof(Options, file)},
     {"--file", FOR_RUN, NULL, offsetof(Options, file)},
     {"--format", FOR_RUN, read_format, 0},
-    {"--bind", FOR_SERVER, NULL, offsetof(Options, server.address)},
-    {"--port", FOR_SERVER, read_port, 0},
+    {"--bind", FOR_NODES, NULL, offsetof(Options, server.address)},
+    {"--port", FOR_NODES, read_port, 0},
     {"--client-timeout", FOR_SERVER, read_client_timeout, 0},
-    {"--server", FOR_BOTH, refuse, 0},
-    {"--etc", FOR_BOTH, refuse, 0},
-    {"--no-local-worker", FOR_BOTH, refuse, 0},
+    {"--server", FOR_QUERIES, refuse, 0},
+    {"--etc", FOR_QUERIES, NULL, offsetof(Options, engine.etc_directory)},
+    {"--no-local-worker", FOR_SERVER, read_no_local_worker, 0},
+    {"--coordinator", FOR_WORKER, read_coordinator, 0},
 };
 
 // Takes `--name value` or `--name=value` from `*arguments`, which end with NULL.
@@ -134,9 +176,14 @@ static bool read_option(Reader *reader, char ***arguments) {
         def++;
     if (def == defs + COUNT_OF(defs))
         return fail_usage(reader, "Unknown option %s", reader->name);
-    if (!(def->commands & 1u << reader->options->command))
-        return fail_usage(reader, "%s is %s stretto server", reader->name,
-                          def->commands == FOR_SERVER ? "only for" : "not for");
+    Command command = reader->options->command;
+    if (!(def->commands & 1u << command) && command == COMMAND_RUN)
+        return fail_usage(reader, "%s is only for stretto %s", reader->name,
+                          command_words[def->commands & FOR_SERVER ? COMMAND_SERVER : COMMAND_WORKER]);
+    if (!(def->commands & 1u << command))
+        return fail_usage(reader, "%s is not for stretto %s", reader->name, command_words[command]);
+    if (def->read == read_no_local_worker)
+        return *equals ? fail_usage(reader, "%s takes no value", reader->name) : def->read(reader);
     reader->value = *equals ? equals + 1 : **arguments ? *(*arguments)++ : "";
     if (!*reader->value && def->read != refuse)
         return fail_usage(reader, "%s needs a value", reader->name);
@@ -156,13 +203,11 @@ static bool is_option(const char *argument) {
 
 static bool read_operand(Reader *reader, const char *argument) {
     Options *options = reader->options;
-    if (strcmp(argument, "worker") == 0)
-        return fail_usage(reader, "stretto worker is not supported yet");
-    if (options->command == COMMAND_SERVER || options->sql)
+    if (options->command != COMMAND_RUN || options->sql)
         return fail_usage(reader, "Unexpected argument '%s'%s", argument,
                           options->sql ? ": quote the SQL as one argument" : "");
-    if (strcmp(argument, "server") == 0)
-        return fail_usage(reader, "server must be the first argument");
+    if (command_named(argument) != COMMAND_RUN)
+        return fail_usage(reader, "%s must be the first argument", argument);
     options->sql = argument;
     return true;
 }
@@ -171,6 +216,35 @@ static const char *system_user(void) {
     const char *name = getenv("USER");
     const struct passwd *entry = name && *name ? NULL : getpwuid(geteuid());
     return name && *name ? name : entry ? entry->pw_name : "stretto";
+}
+
+// Workers must reach each other, so they listen as widely as their coordinator's address suggests.
+static const char *default_address(const char *coordinator) {
+    Address address;
+    if (!coordinator)
+        return "127.0.0.1";
+    if (!address_parse_origin(coordinator, &address))
+        return "0.0.0.0";
+    bool is_v4 = address.any.sa_family == AF_INET;
+    return address_is_loopback(&address) ? is_v4 ? "127.0.0.1" : "::1" : is_v4 ? "0.0.0.0" : "::";
+}
+
+static bool complete_node(Reader *reader) {
+    ServerOptions *server = &reader->options->server;
+    bool is_worker = reader->options->command == COMMAND_WORKER;
+    server->address = server->address ? server->address : default_address(server->coordinator);
+    server->defaults = reader->options->session;
+    server->secret = getenv("STRETTO_SECRET");
+    if (server->secret && !*server->secret)
+        server->secret = NULL;
+    if (is_worker && !server->coordinator)
+        return fail_usage(reader, "stretto worker needs --coordinator URL");
+    if (server->secret && strlen(server->secret) < SECRET_MIN_BYTES)
+        return fail_usage(reader, "STRETTO_SECRET must have at least %d characters", SECRET_MIN_BYTES);
+    if (!server->secret && (is_worker || server->no_local_worker))
+        return fail_usage(reader, "%s needs STRETTO_SECRET in the environment, the same on every node",
+                          is_worker ? "stretto worker" : "--no-local-worker");
+    return true;
 }
 
 static bool complete(Reader *reader) {
@@ -192,18 +266,17 @@ static bool complete(Reader *reader) {
             "The interactive shell is not supported yet: give SQL, -f FILE or a script on standard input");
     if (options->command == COMMAND_RUN && !session->user)
         session->user = system_user();
-    options->server.address = options->server.address ? options->server.address : "127.0.0.1";
-    options->server.defaults = *session;
-    return true;
+    return options->command == COMMAND_RUN || complete_node(reader);
 }
 
 bool options_parse(Arena *arena, int argc, char **argv, Options *out, Error *err) {
-    bool serves = argc > 1 && strcmp(argv[1], "server") == 0, only_operands = false;
-    *out = (Options){.command = serves ? COMMAND_SERVER : COMMAND_RUN,
+    Command command = argc > 1 ? command_named(argv[1]) : COMMAND_RUN;
+    bool only_operands = false;
+    *out = (Options){.command = command,
                      .format = isatty(STDOUT_FILENO) ? FORMAT_TABLE : FORMAT_CSV,
-                     .server = {.port = 8080, .client_timeout_ns = INT64_C(300) * 1000000000}};
+                     .server = {.port = command == COMMAND_WORKER ? 0 : 8080, .client_timeout_ns = -1}};
     Reader reader = {.arena = arena, .options = out, .err = err};
-    for (char **arguments = argv + MIN(argc, 1 + serves); *arguments;) {
+    for (char **arguments = argv + MIN(argc, 1 + (command != COMMAND_RUN)); *arguments;) {
         const char *argument = *arguments;
         if (only_operands || !is_option(argument)) {
             TRY(read_operand(&reader, *arguments++));

@@ -3,7 +3,7 @@
 #include "cli/printer.h"
 #include "server/server.h"
 
-typedef enum Command { COMMAND_RUN, COMMAND_SERVER, COMMAND_HELP, COMMAND_VERSION } Command;
+typedef enum Command { COMMAND_RUN, COMMAND_SERVER, COMMAND_WORKER, COMMAND_HELP, COMMAND_VERSION } Command;
 
 typedef struct Options {
     Command command;

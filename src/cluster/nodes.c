@@ -9,6 +9,7 @@
 typedef struct Member {
     Node node; // first, so that a node is its member
     Arena *arena;
+    uint64_t memory_bytes;
     int64_t joined_ns, heard_ns;
     uint32_t holders;
     bool has_failed, is_leaving;
@@ -27,22 +28,23 @@ const char *node_state_name(NodeState state) {
     return names[state];
 }
 
-static Member *create_member(const char *id, const char *uri, uint32_t thread_count) {
+static Member *create_member(const NodeSpec *spec) {
     Arena *arena = arena_create(NULL);
     Member *member = ARENA_NEW(arena, Member);
-    *member = (Member){.node = {.id = text_to_string(arena, text_of(id)),
-                                .uri = text_to_string(arena, text_of(uri)),
-                                .thread_count = thread_count},
+    *member = (Member){.node = {.id = text_to_string(arena, text_of(spec->id)),
+                                .uri = text_to_string(arena, text_of(spec->uri)),
+                                .thread_count = spec->thread_count},
                        .arena = arena,
+                       .memory_bytes = spec->memory_bytes,
                        .joined_ns = clock_monotonic_ns()};
     return member;
 }
 
-Nodes *nodes_create(const char *id, const char *uri, uint32_t thread_count, bool takes_work) {
+Nodes *nodes_create(const NodeSpec *coordinator, bool takes_work) {
     Arena *arena = arena_create(NULL);
     Nodes *nodes = ARENA_NEW(arena, Nodes);
     *nodes = (Nodes){.arena = arena,
-                     .local = create_member(id, uri, thread_count),
+                     .local = create_member(coordinator),
                      .local_takes_work = takes_work,
                      .lock = PTHREAD_MUTEX_INITIALIZER};
     nodes->local->node.is_local = true;
@@ -87,15 +89,15 @@ static Member *find_worker(const Nodes *nodes, const char *id) {
     return NULL;
 }
 
-void nodes_announce(Nodes *nodes, const char *id, const char *uri, uint32_t thread_count) {
+void nodes_announce(Nodes *nodes, const NodeSpec *worker) {
     int64_t now_ns = clock_monotonic_ns();
     pthread_mutex_lock(&nodes->lock);
-    Member *member = find_worker(nodes, id);
+    Member *member = find_worker(nodes, worker->id);
     if (!member) {
         forget_gone(nodes, NULL, now_ns);
         FOR_EACH (earlier, nodes->workers) // the process that had this address must have ended
-            earlier->has_failed |= strcmp(earlier->node.uri, uri) == 0;
-        member = create_member(id, uri, thread_count);
+            earlier->has_failed |= strcmp(earlier->node.uri, worker->uri) == 0;
+        member = create_member(worker);
         LIST_PUSH(nodes->arena, &nodes->workers, member);
     }
     member->heard_ns = now_ns;
@@ -187,4 +189,14 @@ NodeInfos nodes_list(Nodes *nodes, Arena *arena) {
         LIST_PUSH(arena, &list, describe(nodes, member, arena, now_ns));
     pthread_mutex_unlock(&nodes->lock);
     return list;
+}
+
+uint64_t nodes_memory_bytes(Nodes *nodes) {
+    int64_t now_ns = clock_monotonic_ns();
+    pthread_mutex_lock(&nodes->lock);
+    uint64_t total = nodes->local_takes_work ? nodes->local->memory_bytes : 0;
+    FOR_EACH (member, nodes->workers)
+        total += state_of(member, now_ns) == NODE_ACTIVE ? member->memory_bytes : 0;
+    pthread_mutex_unlock(&nodes->lock);
+    return total;
 }

@@ -21,8 +21,14 @@ NodeList nodes_acquire(Nodes *nodes, Arena *arena);
 // It takes no new work until it has announced itself again.
 void nodes_report_failure(Nodes *nodes, Node *node);
 
-// `id` and `uri` are the coordinator's own, and are copied.
-Nodes *nodes_create(const char *id, const char *uri, uint32_t thread_count, bool takes_work);
+// What a node says of itself. The calls that take one copy its strings.
+typedef struct NodeSpec {
+    const char *id, *uri;
+    uint32_t thread_count;
+    uint64_t memory_bytes; // for queries
+} NodeSpec;
+
+Nodes *nodes_create(const NodeSpec *coordinator, bool takes_work);
 void nodes_destroy(Nodes *nodes); // once nothing holds a node
 
 enum {
@@ -34,8 +40,8 @@ enum {
 typedef enum NodeState { NODE_ACTIVE, NODE_INACTIVE, NODE_SHUTTING_DOWN } NodeState;
 const char *node_state_name(NodeState state); // "active", "inactive" or "shutting_down"
 
-// A worker's heartbeat. The strings are copied.
-void nodes_announce(Nodes *nodes, const char *id, const char *uri, uint32_t thread_count);
+// A worker's heartbeat.
+void nodes_announce(Nodes *nodes, const NodeSpec *worker);
 // The heartbeat of a worker that takes no new queries. True once none holds it; it is then forgotten.
 bool nodes_announce_leaving(Nodes *nodes, const char *id);
 // Lists the coordinator as shutting down. Its queries go on as before.
@@ -52,3 +58,4 @@ typedef LIST(NodeInfo) NodeInfos;
 
 // A copy in `arena`: the coordinator, then the workers in order of joining.
 NodeInfos nodes_list(Nodes *nodes, Arena *arena);
+uint64_t nodes_memory_bytes(Nodes *nodes); // of those that take new work

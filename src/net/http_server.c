@@ -1,40 +1,52 @@
-// net/http_server.c: libmicrohttpd, driven by a loop that also watches signals, deadlines and wake-ups.
+// net/http_server.c: libmicrohttpd on the loop: who may ask, request bodies, and suspended requests.
 #include "net/http_server.h"
 
 #include "base/cpu.h"
+#include "net/signature.h"
 
-#include <arpa/inet.h>
 #include <errno.h>
 #include <microhttpd.h>
 #include <netinet/tcp.h>
-#include <poll.h>
-#include <signal.h>
+#include <pthread.h>
 #include <stdlib.h>
-#include <sys/eventfd.h>
-#include <sys/signalfd.h>
+#include <sys/epoll.h>
 #include <unistd.h>
 
-enum { IDLE_CONNECTION_SECONDS = 120 };
+enum {
+    IDLE_CONNECTION_SECONDS = 120,
+    SMALL_BODY_BYTES = 64 << 10, // accepted however scarce memory is, since it may be a cancel
+};
 
-typedef struct Exchange {
+typedef struct HttpExchange {
     HttpRequest request; // first, so that a request is its exchange
     HttpServer *server;
     struct MHD_Connection *connection;
+    const char *target, *signature; // as they were sent
     Block *body;
+    size_t max_body_bytes;
     uint32_t refusal; // the status to give once the body has ended; zero for none
-    bool answered;
-    HttpSignal *signal; // while suspended
-    int64_t deadline_ns;
-    struct Exchange *next_suspended;
+    const char *reason;
+    bool is_received, is_answered, is_suspended;
+    LoopJob resume;
+    LIST_ENTRY(HttpExchange) of_server; // while suspended
+    // Under the server's lock:
+    bool awaits_signal;
+    LIST_ENTRY(HttpExchange) of_signal;
 } Exchange;
 
 struct HttpServer {
     Arena *arena;
+    Loop *loop;
     const char *uri;
-    int listener, wake_fd, signal_fd;
-    const HttpService *service;
-    Exchange *suspended;
-    bool stopping;
+    int listener;
+    HttpService service;
+    struct MHD_Daemon *daemon;
+    LoopWatch watch; // of the daemon's own epoll descriptor
+    LoopJob run;
+    LIST_HEAD(, HttpExchange) suspended;
+    uint32_t sending_count;
+    bool is_stopping;
+    pthread_mutex_t lock; // guards the lists of every signal
 };
 
 const char *http_header(HttpHeaders headers, const char *name) {
@@ -69,7 +81,7 @@ HttpResponse *http_response_create(Arena *owner, const char *content_type, const
         vectors[i] = (struct MHD_IoVec){pieces[i].data, pieces[i].size};
     HttpResponse *response = MHD_create_response_from_iovec(vectors, count, destroy_owner, owner);
     if (!response)
-        arena_destroy(owner); // responding with NULL closes the connection
+        arena_destroy(owner); // responding with NULL gives status 500
     http_response_add_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, content_type);
     http_response_add_header(response, "X-Content-Type-Options", "nosniff");
     return response;
@@ -87,7 +99,10 @@ void http_response_release(HttpResponse *response) {
 
 void http_respond(HttpRequest *request, uint32_t status, HttpResponse *response) {
     Exchange *exchange = (Exchange *)request;
-    exchange->answered = response && MHD_queue_response(exchange->connection, status, response) == MHD_YES;
+    if (response && MHD_queue_response(exchange->connection, status, response) == MHD_YES) {
+        exchange->is_answered = true;
+        exchange->server->sending_count++;
+    }
 }
 
 static void respond_copy(HttpRequest *request, uint32_t status, const char *content_type, Text body,
@@ -109,68 +124,55 @@ void http_respond_json(HttpRequest *request, Text json) {
     respond_copy(request, MHD_HTTP_OK, "application/json", json, (HttpHeaders){0});
 }
 
+// Needs the lock.
+static void stop_awaiting(Exchange *exchange) {
+    if (exchange->awaits_signal)
+        LIST_REMOVE(exchange, of_signal);
+    exchange->awaits_signal = false;
+}
+
+static void resume(LoopJob *job) {
+    Exchange *exchange = OWNER_OF(job, Exchange, resume);
+    HttpServer *server = exchange->server;
+    pthread_mutex_lock(&server->lock);
+    stop_awaiting(exchange);
+    pthread_mutex_unlock(&server->lock);
+    loop_cancel(server->loop, job);
+    LIST_REMOVE(exchange, of_server);
+    exchange->is_suspended = false;
+    MHD_resume_connection(exchange->connection);
+    loop_post(server->loop, &server->run);
+}
+
+// The library does not watch a suspended connection, so the exchange outlives a client that goes.
 void http_suspend(HttpRequest *request, HttpSignal *signal, int64_t deadline_ns) {
     Exchange *exchange = (Exchange *)request;
-    exchange->signal = signal;
-    exchange->deadline_ns = deadline_ns;
-    exchange->next_suspended = exchange->server->suspended;
-    exchange->server->suspended = exchange;
+    HttpServer *server = exchange->server;
+    exchange->is_suspended = true;
+    LIST_INSERT_HEAD(&server->suspended, exchange, of_server);
     MHD_suspend_connection(exchange->connection);
+    loop_post_at(server->loop, &exchange->resume, deadline_ns);
+    pthread_mutex_lock(&server->lock);
+    exchange->awaits_signal = true;
+    LIST_INSERT_HEAD(&signal->waiting, exchange, of_signal);
+    pthread_mutex_unlock(&server->lock);
+    if (atomic_load(&signal->raised))
+        http_signal_close(signal);
 }
 
 void http_signal_raise(HttpSignal *signal) {
     if (!atomic_exchange(&signal->raised, true))
-        eventfd_write(signal->server->wake_fd, 1);
-}
-
-// Gives the earliest deadline of the requests that still wait, or `now_ns` if any was resumed.
-static int64_t resume_ready(HttpServer *server, int64_t now_ns) {
-    int64_t next_ns = INT64_MAX;
-    for (Exchange **link = &server->suspended, *exchange; (exchange = *link);) {
-        if (exchange->deadline_ns <= now_ns || atomic_load(&exchange->signal->raised)) {
-            *link = exchange->next_suspended;
-            exchange->signal = NULL;
-            MHD_resume_connection(exchange->connection);
-            next_ns = now_ns;
-        } else {
-            next_ns = MIN(next_ns, exchange->deadline_ns);
-            link = &exchange->next_suspended;
-        }
-    }
-    return next_ns;
+        http_signal_close(signal);
 }
 
 void http_signal_close(HttpSignal *signal) {
-    for (Exchange *exchange = signal->server->suspended; exchange; exchange = exchange->next_suspended)
-        if (exchange->signal == signal)
-            exchange->deadline_ns = 0;
-}
-
-typedef union Address {
-    struct sockaddr any;
-    struct sockaddr_in v4;
-    struct sockaddr_in6 v6;
-} Address;
-
-// No name but "localhost" is resolved: whoever owns another name can point it at the loopback address.
-static bool parse_loopback(const char *name, Address *out) {
-    *out = (Address){.v4.sin_family = AF_INET};
-    if (inet_pton(AF_INET, strcasecmp(name, "localhost") == 0 ? "127.0.0.1" : name, &out->v4.sin_addr) == 1)
-        return ntohl(out->v4.sin_addr.s_addr) >> 24 == IN_LOOPBACKNET;
-    *out = (Address){.v6.sin6_family = AF_INET6};
-    return inet_pton(AF_INET6, name, &out->v6.sin6_addr) == 1 && IN6_IS_ADDR_LOOPBACK(&out->v6.sin6_addr);
-}
-
-// Any port will do, since a tunnel may have another.
-static bool is_loopback_host(Arena *arena, const char *host) {
-    bool bracketed = *host == '[';
-    Text name = {host + bracketed, strcspn(host + bracketed, bracketed ? "]" : ":")};
-    const char *rest = name.data + name.size;
-    if (bracketed && *rest++ != ']')
-        return false;
-    if (*rest && (*rest != ':' || rest[1 + strspn(rest + 1, "0123456789")]))
-        return false;
-    return parse_loopback(text_to_string(arena, name), &(Address){0});
+    HttpServer *server = signal->server;
+    pthread_mutex_lock(&server->lock);
+    for (Exchange *exchange; (exchange = LIST_FIRST(&signal->waiting));) {
+        stop_awaiting(exchange);
+        loop_post(server->loop, &exchange->resume);
+    }
+    pthread_mutex_unlock(&server->lock);
 }
 
 static enum MHD_Result collect_header(void *context, UNUSED enum MHD_ValueKind kind, const char *name,
@@ -180,98 +182,177 @@ static enum MHD_Result collect_header(void *context, UNUSED enum MHD_ValueKind k
     return MHD_YES;
 }
 
-static Exchange *begin_exchange(HttpServer *server, struct MHD_Connection *connection, const char *target,
-                                const char *method) {
-    Arena *arena = arena_create(server->service->budget);
+// The first refusal is the one that counts.
+static void refuse(Exchange *exchange, uint32_t status, const char *reason) {
+    if (!exchange->refusal) {
+        exchange->refusal = status;
+        exchange->reason = reason;
+    }
+}
+
+static void check_local(Exchange *exchange, const char *host) {
+    const HttpRequest *request = &exchange->request;
+    const char *origin = http_header(request->headers, MHD_HTTP_HEADER_ORIGIN);
+    Address named; // any port will do, since a tunnel may have another
+    if (!address_is_loopback(&request->peer))
+        refuse(exchange, MHD_HTTP_FORBIDDEN,
+               "This server cannot authenticate clients yet, so it serves only those on its own machine");
+    if ((host && !(address_parse_authority(host, &named) && address_is_loopback(&named))) ||
+        (origin && strcasecmp(origin, request->origin) != 0))
+        refuse(exchange, MHD_HTTP_FORBIDDEN,
+               "The Host must be a loopback address or localhost, and an Origin must be this server");
+}
+
+static void check_signed(Exchange *exchange) {
+    const HttpRequest *request = &exchange->request;
+    const HttpService *service = &exchange->server->service;
+    exchange->max_body_bytes = service->max_signed_body_bytes;
+    exchange->signature = http_header(request->headers, SIGNATURE_HEADER);
+    if (!service->secret) {
+        refuse(exchange, MHD_HTTP_FORBIDDEN,
+               "This server was started without STRETTO_SECRET, so it accepts no worker");
+        return;
+    }
+    switch (signature_check(request->arena, service->secret, request->method, exchange->target,
+                            exchange->signature ? exchange->signature : "")) {
+    case SIGNATURE_GOOD: break;
+    case SIGNATURE_BAD:
+        refuse(exchange, MHD_HTTP_UNAUTHORIZED, "The request is not signed with this node's STRETTO_SECRET");
+        break;
+    case SIGNATURE_STALE:
+        refuse(exchange, MHD_HTTP_REQUEST_TIMEOUT,
+               "The signature is out of date: do the nodes' clocks agree?");
+        break;
+    }
+}
+
+static bool check_size(Exchange *exchange, size_t size_bytes) {
+    if (size_bytes > exchange->max_body_bytes && !exchange->refusal)
+        refuse(exchange, MHD_HTTP_CONTENT_TOO_LARGE,
+               string_format(exchange->request.arena, "The request is larger than %zu bytes",
+                             exchange->max_body_bytes));
+    return !exchange->refusal;
+}
+
+// Only here does the library show the target before it is unescaped and cut at its query.
+static void *begin_exchange(void *context, const char *target, struct MHD_Connection *connection) {
+    HttpServer *server = context;
+    Arena *arena = arena_create(server->service.budget);
     Exchange *exchange = ARENA_NEW(arena, Exchange);
-    HttpRequest *request = &exchange->request;
-    *exchange = (Exchange){.request = {.arena = arena, .method = method, .path = target, .body = {"", 0}},
+    *exchange = (Exchange){.request = {.arena = arena, .body = {"", 0}},
                            .server = server,
                            .connection = connection,
-                           .body = arena_block(arena)};
-    request->arrival_ns = clock_monotonic_ns();
-    MHD_get_connection_values(connection, MHD_HEADER_KIND, collect_header, request);
-    if (strncasecmp(target, "http://", 7) == 0) // the absolute form, which some clients send
-        request->path = strchrnul(target + 7, '/');
-
-    const char *host = http_header(request->headers, MHD_HTTP_HEADER_HOST);
-    const char *origin = http_header(request->headers, MHD_HTTP_HEADER_ORIGIN);
-    const char *length = http_header(request->headers, MHD_HTTP_HEADER_CONTENT_LENGTH);
-    request->origin = host ? string_format(arena, "http://%s", host) : server->uri;
-    if ((host && !is_loopback_host(arena, host)) || (origin && strcasecmp(origin, request->origin) != 0))
-        exchange->refusal = MHD_HTTP_FORBIDDEN;
-    else if (length && strtoull(length, NULL, 10) > server->service->max_body_bytes)
-        exchange->refusal = MHD_HTTP_CONTENT_TOO_LARGE;
+                           .target = text_to_string(arena, text_of(target ? target : "")),
+                           .body = arena_block(arena),
+                           .max_body_bytes = server->service.max_body_bytes,
+                           .resume.run = resume};
     return exchange;
+}
+
+static void receive_headers(Exchange *exchange, const char *method, const char *path) {
+    HttpRequest *request = &exchange->request;
+    request->method = method;
+    // Some clients send the absolute form.
+    request->path = strncasecmp(path, "http://", 7) == 0 ? strchrnul(path + 7, '/') : path;
+    request->peer = address_of(
+        MHD_get_connection_info(exchange->connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr);
+    request->arrival_ns = clock_monotonic_ns();
+    MHD_get_connection_values(exchange->connection, MHD_HEADER_KIND, collect_header, request);
+    const char *host = http_header(request->headers, MHD_HTTP_HEADER_HOST);
+    const char *length = http_header(request->headers, MHD_HTTP_HEADER_CONTENT_LENGTH);
+    request->origin = host ? string_format(request->arena, "http://%s", host) : exchange->server->uri;
+    switch (exchange->server->service.access(request->path)) {
+    case HTTP_OPEN: break;
+    case HTTP_LOCAL: check_local(exchange, host); break;
+    case HTTP_SIGNED: check_signed(exchange); break;
+    }
+    check_size(exchange, length ? strtoull(length, NULL, 10) : 0);
 }
 
 // What follows a refusal is read and dropped: a client that is still sending would not see the answer.
 static void receive_body(Exchange *exchange, Text part) {
-    const HttpService *service = exchange->server->service;
     Text *body = &exchange->request.body;
-    if (exchange->refusal)
+    size_t size = body->size + part.size;
+    if (!check_size(exchange, size))
         return;
-    if (body->size + part.size > service->max_body_bytes) {
-        exchange->refusal = MHD_HTTP_CONTENT_TOO_LARGE;
-    } else if (!block_grow(exchange->body, service->budget, body->size + part.size, &(Error){0})) {
-        exchange->refusal = MHD_HTTP_SERVICE_UNAVAILABLE;
-    } else {
-        memcpy((char *)exchange->body->data + body->size, part.data, part.size);
-        *body = (Text){exchange->body->data, body->size + part.size};
+    if (!block_grow(exchange->body, size > SMALL_BODY_BYTES ? exchange->server->service.budget : NULL, size,
+                    &(Error){0})) {
+        refuse(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, "The server is out of memory");
+        return;
     }
+    memcpy((char *)exchange->body->data + body->size, part.data, part.size);
+    *body = (Text){exchange->body->data, size};
 }
 
-static void refuse(Exchange *exchange) {
-    const char *reason = "The server is out of memory or shutting down";
-    if (exchange->refusal == MHD_HTTP_FORBIDDEN)
-        reason = "The Host must be a loopback address or localhost, and an Origin must be this server";
-    else if (exchange->refusal == MHD_HTTP_CONTENT_TOO_LARGE)
-        reason = string_format(exchange->request.arena, "The request is larger than %zu bytes",
-                               exchange->server->service->max_body_bytes);
-    http_respond_text(&exchange->request, exchange->refusal, reason, (HttpHeaders){0});
+static void dispatch(Exchange *exchange) {
+    HttpServer *server = exchange->server;
+    HttpRequest *request = &exchange->request;
+    if (exchange->signature && !exchange->is_received && !exchange->refusal &&
+        !signature_covers(exchange->signature, request->body))
+        refuse(exchange, MHD_HTTP_UNAUTHORIZED, "The body is not the one that was signed");
+    exchange->is_received = true;
+    if (server->is_stopping)
+        refuse(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, "The server is shutting down");
+    if (exchange->refusal)
+        http_respond_text(request, exchange->refusal, exchange->reason, (HttpHeaders){0});
+    else
+        server->service.handle(server->service.context, request);
+    if (!exchange->is_answered && !exchange->is_suspended)
+        http_respond_text(request, MHD_HTTP_INTERNAL_SERVER_ERROR, "Cannot make a response",
+                          (HttpHeaders){0});
 }
 
-static enum MHD_Result on_request(void *context, struct MHD_Connection *connection, const char *target,
-                                  const char *method, UNUSED const char *version, const char *upload,
-                                  size_t *upload_bytes, void **state) {
-    HttpServer *server = context;
+static enum MHD_Result on_request(UNUSED void *context, UNUSED struct MHD_Connection *connection,
+                                  const char *path, const char *method, UNUSED const char *version,
+                                  const char *upload, size_t *upload_bytes, void **state) {
     Exchange *exchange = *state;
-    if (!exchange) {
-        *state = begin_exchange(server, connection, target, method);
-        return MHD_YES;
-    }
-    if (*upload_bytes) {
+    if (!exchange->request.method) {
+        receive_headers(exchange, method, path);
+    } else if (*upload_bytes) {
         receive_body(exchange, (Text){upload, *upload_bytes});
         *upload_bytes = 0;
-        return MHD_YES;
+    } else if (!exchange->is_suspended) {
+        dispatch(exchange);
+        return exchange->is_answered || exchange->is_suspended ? MHD_YES : MHD_NO;
     }
-    if (server->stopping)
-        exchange->refusal = MHD_HTTP_SERVICE_UNAVAILABLE;
-    if (exchange->refusal)
-        refuse(exchange);
-    else
-        server->service->handle(server->service->context, &exchange->request);
-    return exchange->answered || exchange->signal ? MHD_YES : MHD_NO;
+    return MHD_YES;
 }
 
 static void on_completed(UNUSED void *context, UNUSED struct MHD_Connection *connection, void **state,
                          UNUSED enum MHD_RequestTerminationCode reason) {
-    if (*state)
-        arena_destroy(((Exchange *)*state)->request.arena);
+    Exchange *exchange = *state;
+    if (!exchange)
+        return;
+    assert(!exchange->is_suspended);
+    exchange->server->sending_count -= exchange->is_answered;
+    arena_destroy(exchange->request.arena);
     *state = NULL;
+}
+
+static void run_daemon(LoopJob *job) {
+    HttpServer *server = OWNER_OF(job, HttpServer, run);
+    MHD_UNSIGNED_LONG_LONG delay_ms;
+    MHD_run(server->daemon);
+    if (MHD_get_timeout(server->daemon, &delay_ms) != MHD_YES)
+        return;
+    if (delay_ms == 0)
+        loop_post(server->loop, job);
+    else
+        loop_post_at(server->loop, job, clock_monotonic_ns() + (int64_t)delay_ms * 1000000);
+}
+
+static void on_ready(LoopWatch *watch, UNUSED uint32_t events) {
+    HttpServer *server = OWNER_OF(watch, HttpServer, watch);
+    loop_post(server->loop, &server->run);
 }
 
 static bool open_listener(HttpServer *server, const char *name, uint16_t port, Error *err) {
     Address address;
-    if (!parse_loopback(name, &address))
-        return fail_with(err, ERR_NOT_SUPPORTED,
-                         "Cannot bind to '%s': the server has no authentication yet, so it listens only on a "
-                         "loopback address, such as 127.0.0.1 or ::1",
+    if (!address_parse(name, &address))
+        return fail_with(err, ERR_CONFIGURATION_INVALID, "Cannot bind to '%s': it is not an IP address",
                          name);
-    bool is_v4 = address.any.sa_family == AF_INET;
-    in_port_t *bound_port = is_v4 ? &address.v4.sin_port : &address.v6.sin6_port;
-    socklen_t size = is_v4 ? sizeof address.v4 : sizeof address.v6;
-    *bound_port = htons(port);
+    socklen_t size = address_size(&address);
+    *address_port(&address) = htons(port);
     int on = 1, fd = socket(address.any.sa_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     server->listener = fd;
     if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) != 0 ||
@@ -279,29 +360,20 @@ static bool open_listener(HttpServer *server, const char *name, uint16_t port, E
         listen(fd, SOMAXCONN) != 0 || getsockname(fd, &address.any, &size) != 0)
         return fail_with(err, ERR_CONFIGURATION_INVALID, "Cannot listen on %s port %u: %s", name, port,
                          strerror(errno));
-    server->uri =
-        string_format(server->arena, is_v4 ? "http://%s:%u" : "http://[%s]:%u", name, ntohs(*bound_port));
+    server->uri = address_origin(server->arena, &address);
     return true;
 }
 
-static bool open_events(HttpServer *server, Error *err) {
-    sigset_t stops;
-    sigemptyset(&stops);
-    sigaddset(&stops, SIGINT);
-    sigaddset(&stops, SIGTERM);
-    pthread_sigmask(SIG_BLOCK, &stops, NULL);
-    signal(SIGPIPE, SIG_IGN);
-    server->signal_fd = signalfd(-1, &stops, SFD_CLOEXEC);
-    server->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    return (server->signal_fd >= 0 && server->wake_fd >= 0) ||
-           fail_with(err, ERR_GENERIC_INSUFFICIENT_RESOURCES, "Cannot start the server: %s", strerror(errno));
-}
-
-HttpServer *http_server_create(const char *address, uint16_t port, Error *err) {
+HttpServer *http_server_create(Loop *loop, const char *address, uint16_t port, Error *err) {
     Arena *arena = arena_create(NULL);
     HttpServer *server = ARENA_NEW(arena, HttpServer);
-    *server = (HttpServer){.arena = arena, .listener = -1, .wake_fd = -1, .signal_fd = -1};
-    if (open_listener(server, address, port, err) && open_events(server, err))
+    *server = (HttpServer){.arena = arena,
+                           .loop = loop,
+                           .listener = -1,
+                           .watch.ready = on_ready,
+                           .run.run = run_daemon,
+                           .lock = PTHREAD_MUTEX_INITIALIZER};
+    if (open_listener(server, address, port, err))
         return server;
     http_server_destroy(server);
     return NULL;
@@ -309,48 +381,40 @@ HttpServer *http_server_create(const char *address, uint16_t port, Error *err) {
 
 const char *http_server_uri(const HttpServer *server) { return server->uri; }
 
-static int next_timeout_ms(HttpServer *server, struct MHD_Daemon *daemon) {
-    int64_t now_ns = clock_monotonic_ns();
-    int64_t tick_ns = server->service->tick(server->service->context, now_ns);
-    int64_t resume_ns = resume_ready(server, now_ns);
-    int64_t wait_ns = MIN(tick_ns, resume_ns) - now_ns;
-    uint64_t timeout_ms = wait_ns <= 0 ? 0 : (uint64_t)wait_ns / 1000000 + 1;
-    MHD_UNSIGNED_LONG_LONG daemon_ms;
-    if (MHD_get_timeout(daemon, &daemon_ms) == MHD_YES)
-        timeout_ms = MIN(timeout_ms, daemon_ms);
-    return (int)MIN(timeout_ms, INT32_MAX);
+bool http_server_start(HttpServer *server, const HttpService *service, Error *err) {
+    server->service = *service;
+    server->daemon = MHD_start_daemon(
+        MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, on_request, NULL, MHD_OPTION_LISTEN_SOCKET,
+        server->listener, MHD_OPTION_URI_LOG_CALLBACK, begin_exchange, server, MHD_OPTION_NOTIFY_COMPLETED,
+        on_completed, NULL, MHD_OPTION_CONNECTION_MEMORY_LIMIT, service->max_header_bytes,
+        MHD_OPTION_CONNECTION_LIMIT, (unsigned)service->max_connections, MHD_OPTION_CONNECTION_TIMEOUT,
+        (unsigned)IDLE_CONNECTION_SECONDS, MHD_OPTION_END);
+    if (server->daemon) {
+        server->listener = -1; // the daemon closes it
+        server->watch.fd = MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
+    }
+    return (server->daemon && loop_watch(server->loop, &server->watch, EPOLLIN)) ||
+           fail_with(err, ERR_GENERIC_INSUFFICIENT_RESOURCES, "Cannot start the HTTP server");
 }
 
-bool http_server_run(HttpServer *server, const HttpService *service, Error *err) {
-    server->service = service;
-    // The library clears a connection's memory for each request, so the header limit costs latency.
-    struct MHD_Daemon *daemon = MHD_start_daemon(
-        MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, on_request, server, MHD_OPTION_LISTEN_SOCKET,
-        server->listener, MHD_OPTION_NOTIFY_COMPLETED, on_completed, NULL, MHD_OPTION_CONNECTION_MEMORY_LIMIT,
-        (size_t)HTTP_MAX_HEADER_BYTES, MHD_OPTION_CONNECTION_LIMIT, (unsigned)HTTP_MAX_CONNECTIONS,
-        MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_CONNECTION_SECONDS, MHD_OPTION_END);
-    if (!daemon)
-        return fail_with(err, ERR_GENERIC_INSUFFICIENT_RESOURCES, "Cannot start the HTTP server");
-    server->listener = -1; // the daemon closes it
-    struct pollfd watched[] = {{MHD_get_daemon_info(daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd, POLLIN, 0},
-                               {server->wake_fd, POLLIN, 0},
-                               {server->signal_fd, POLLIN, 0}};
-    while (!server->stopping) {
-        poll(watched, COUNT_OF(watched), next_timeout_ms(server, daemon));
-        if (watched[1].revents)
-            eventfd_read(server->wake_fd, &(eventfd_t){0});
-        server->stopping = watched[2].revents != 0;
-        resume_ready(server, server->stopping ? INT64_MAX : clock_monotonic_ns());
-        MHD_run(daemon);
-    }
-    MHD_stop_daemon(daemon);
-    return true;
+bool http_server_is_sending(const HttpServer *server) { return server->sending_count > 0; }
+
+void http_server_stop(HttpServer *server) {
+    if (!server->daemon)
+        return;
+    server->is_stopping = true;
+    while (!LIST_EMPTY(&server->suspended))
+        resume(&LIST_FIRST(&server->suspended)->resume);
+    MHD_run(server->daemon); // makes their refusals,
+    MHD_run(server->daemon); // and sends them
+    loop_watch(server->loop, &server->watch, 0);
+    loop_cancel(server->loop, &server->run);
+    MHD_stop_daemon(server->daemon);
+    server->daemon = NULL;
 }
 
 void http_server_destroy(HttpServer *server) {
-    const int descriptors[] = {server->listener, server->wake_fd, server->signal_fd};
-    for (size_t i = 0; i < COUNT_OF(descriptors); i++)
-        if (descriptors[i] >= 0)
-            close(descriptors[i]);
+    if (server->listener >= 0)
+        close(server->listener);
     arena_destroy(server->arena);
 }

@@ -1,13 +1,14 @@
-// net/http_server.h: an HTTP server on the loopback interface, and its loop.
+// net/http_server.h: an HTTP server on the loop.
 // Handlers run on the loop's thread and never wait: a request that has no answer yet is suspended. Only
 // http_signal_raise() may be called from another thread.
 #pragma once
-#include "base/text.h"
+#include "net/address.h"
+#include "net/loop.h"
+
+#include <sys/queue.h>
 
 typedef struct HttpServer HttpServer;
 typedef struct MHD_Response HttpResponse; // counted: it can be sent many times, and released while in flight
-
-enum { HTTP_MAX_HEADER_BYTES = 256 << 10, HTTP_MAX_CONNECTIONS = 512 };
 
 typedef struct HttpHeader {
     const char *name, *value;
@@ -18,6 +19,7 @@ typedef struct HttpRequest {
     Arena *arena; // dies with the request
     const char *method, *path;
     const char *origin; // "http://localhost:8080", as the client named this server
+    Address peer;
     HttpHeaders headers;
     Text body;
     int64_t arrival_ns;
@@ -44,28 +46,42 @@ void http_respond_json(HttpRequest *request, Text json);
 // What suspended requests wait for. Start with `{.server = server}`.
 typedef struct HttpSignal {
     HttpServer *server;
-    atomic_bool raised; // the handler clears it before it looks for news
+    atomic_bool raised;                // the handler clears it before it looks for news
+    LIST_HEAD(, HttpExchange) waiting; // the server's
 } HttpSignal;
 
 // The handler is called again once `signal` is raised, or at the deadline.
 void http_suspend(HttpRequest *request, HttpSignal *signal, int64_t deadline_ns);
 void http_signal_raise(HttpSignal *signal);
-// Resumes the requests that wait for `signal`, so that it can be freed.
+// Resumes the requests that wait for `signal`, so that it can be freed once nothing raises it.
 void http_signal_close(HttpSignal *signal);
 
+// Who may ask for a path. Others are refused before any of the body is kept.
+typedef enum HttpAccess {
+    HTTP_OPEN,
+    // Peers on loopback. Nor may a browser's other sites: the Host must be a loopback name, and an Origin
+    // must be this server.
+    HTTP_LOCAL,
+    HTTP_SIGNED, // nodes that know the secret: see net/signature.h
+} HttpAccess;
+
 typedef struct HttpService {
+    HttpAccess (*access)(const char *path);
     void (*handle)(void *context, HttpRequest *request);
-    // Called before the loop sleeps. Gives the time at which it wants to be called next, or INT64_MAX.
-    int64_t (*tick)(void *context, int64_t now_ns);
     void *context;
-    Budget *budget; // for requests
-    size_t max_body_bytes;
+    const char *secret; // without one, every HTTP_SIGNED path is refused
+    Budget *budget;     // for requests
+    size_t max_body_bytes, max_signed_body_bytes;
+    size_t max_header_bytes; // every connection holds this much, and every request clears it
+    uint32_t max_connections;
 } HttpService;
 
-// Port 0 picks a free one. Blocks SIGINT and SIGTERM, so call it before any thread is started.
-MUST_USE HttpServer *http_server_create(const char *address, uint16_t port, Error *err);
+// Listens, but accepts nothing yet. Port 0 picks a free one.
+MUST_USE HttpServer *http_server_create(Loop *loop, const char *address, uint16_t port, Error *err);
 const char *http_server_uri(const HttpServer *server);
-// Serves until SIGINT or SIGTERM. Requests from a browser's other sites never reach the service: those
-// whose Host is not a loopback name, or whose Origin is not this server, are refused.
-MUST_USE bool http_server_run(HttpServer *server, const HttpService *service, Error *err);
+// These three are called on the loop.
+MUST_USE bool http_server_start(HttpServer *server, const HttpService *service, Error *err);
+bool http_server_is_sending(const HttpServer *server); // a response has not all left
+// Closes every connection, and calls no handler again. Signals may still be raised and closed.
+void http_server_stop(HttpServer *server);
 void http_server_destroy(HttpServer *server);

@@ -6,11 +6,11 @@
 #include "protocol/json.h"
 #include "protocol/results.h"
 #include "query/query.h"
+#include "server/random.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/random.h>
 
 enum {
     PAGE_BYTES = 1 << 20,
@@ -38,15 +38,6 @@ typedef struct Cursor {
     bool ended;  // the last page has been made
     bool closed; // likewise, or the client has cancelled
 } Cursor;
-
-static void choose_slug(char *slug) {
-    uint64_t bits[2];
-    static_assert(sizeof bits == SLUG_BYTES, "the slug is these bits");
-    while (getrandom(bits, sizeof bits, 0) !=
-           sizeof bits) // it can only be interrupted, while the system boots
-        continue;
-    sprintf(slug, "%016" PRIx64 "%016" PRIx64, bits[0], bits[1]);
-}
 
 static void raise_signal(void *signal) { http_signal_raise(signal); }
 
@@ -84,7 +75,7 @@ static void send_page(Cursor *cursor, HttpRequest *request, const QueryStatus *s
     begin_page(cursor);
     Arena *arena = cursor->rows.arena;
     memcpy(cursor->latest_slug, cursor->slug, sizeof cursor->slug);
-    choose_slug(cursor->slug);
+    random_hex(cursor->slug, sizeof cursor->slug);
     cursor->token++;
     ResultsPage page = {.status = status,
                         .dialect = cursor->dialect,
@@ -139,6 +130,8 @@ static bool read_session(const Cursors *cursors, HttpRequest *request, ClientSes
     return session->catalog || !session->schema || refuse(request, 400, "Schema is set but catalog is not");
 }
 
+static void sweep(LoopJob *job);
+
 void cursors_post(Cursors *cursors, HttpRequest *request) {
     ClientSession session;
     Dialect dialect;
@@ -155,6 +148,9 @@ void cursors_post(Cursors *cursors, HttpRequest *request) {
                        .dialect = dialect,
                        .signal = {.server = cursors->http, .raised = true},
                        .touched_ns = request->arrival_ns};
+    cursors->sweep.run = sweep;
+    if (!cursors->newest)
+        loop_post_at(cursors->loop, &cursors->sweep, request->arrival_ns + SWEEP_INTERVAL_NS);
     cursors->newest = cursor;
     cursor->query = query_submit(cursors->engine, &session, request->body,
                                  (QueryListener){raise_signal, &cursor->signal});
@@ -225,7 +221,7 @@ void cursors_get(Cursors *cursors, HttpRequest *request, const char *place) {
     }
     cursor->touched_ns = clock_monotonic_ns();
     if (cursor->closed && cursor->latest_bytes > PAGE_BYTES)
-        cursors->sweep_ns = 0;
+        loop_post(cursors->loop, &cursors->sweep);
 }
 
 void cursors_delete(Cursors *cursors, HttpRequest *request, const char *place) {
@@ -250,12 +246,10 @@ static void abandon(Cursor *cursor, int64_t now_ns) {
     cursor->touched_ns = now_ns;
 }
 
-int64_t cursors_sweep(Cursors *cursors, int64_t now_ns) {
+static void sweep(LoopJob *job) {
     enum { OVERHEAD_BYTES = 4096 }; // of a cursor and its query
-    if (!cursors->newest)
-        return INT64_MAX;
-    if (now_ns < cursors->sweep_ns)
-        return cursors->sweep_ns;
+    Cursors *cursors = OWNER_OF(job, Cursors, sweep);
+    int64_t now_ns = clock_monotonic_ns();
     size_t closed_bytes = 0, ended_bytes = 0;
     for (Cursor **link = &cursors->newest, *cursor; (cursor = *link);) {
         bool done = cursor->closed || query_state_is_done(query_status(cursor->query).state);
@@ -273,12 +267,25 @@ int64_t cursors_sweep(Cursors *cursors, int64_t now_ns) {
             abandon(cursor, now_ns);
         link = &cursor->older;
     }
-    if (!cursors->newest) // the last pages have outlived the engine's own trim
-        memory_trim();
-    return cursors->sweep_ns = now_ns + SWEEP_INTERVAL_NS;
+    if (cursors->newest)
+        loop_post_at(cursors->loop, job, now_ns + SWEEP_INTERVAL_NS);
+    else
+        memory_trim(); // the last pages have outlived the engine's own trim
+}
+
+bool cursors_are_awaited(const Cursors *cursors) {
+    int64_t now_ns = clock_monotonic_ns();
+    for (const Cursor *cursor = cursors->newest; cursor; cursor = cursor->older) {
+        // A failed query has no rows to lose, so its client is awaited only while it polls.
+        if (!cursor->closed && (now_ns - cursor->touched_ns < 2 * (int64_t)LONGEST_WAIT_NS ||
+                                query_status(cursor->query).state != QUERY_FAILED))
+            return true;
+    }
+    return false;
 }
 
 void cursors_close(Cursors *cursors) {
+    loop_cancel(cursors->loop, &cursors->sweep);
     for (Cursor *cursor; (cursor = cursors->newest);) {
         cursors->newest = cursor->older;
         destroy_cursor(cursor);

@@ -4,13 +4,14 @@
 #include "net/http_server.h"
 #include "server/server.h"
 
-// Start with the first three fields.
+// Start with the first four fields.
 typedef struct Cursors {
     Engine *engine;
+    Loop *loop;
     HttpServer *http;
     const ServerOptions *options;
     struct Cursor *newest;
-    int64_t sweep_ns; // when to look for cursors to drop
+    LoopJob sweep; // abandons and drops what is due, while there are cursors
 } Cursors;
 
 #define CURSOR_PATH "/v1/statement/executing/"
@@ -19,6 +20,6 @@ void cursors_post(Cursors *cursors, HttpRequest *request);
 // `place` is what follows CURSOR_PATH in a nextUri.
 void cursors_get(Cursors *cursors, HttpRequest *request, const char *place);
 void cursors_delete(Cursors *cursors, HttpRequest *request, const char *place);
-// Abandons and drops what is due, and gives the time at which to call it again.
-int64_t cursors_sweep(Cursors *cursors, int64_t now_ns);
+// Whether a client may still come for a page.
+bool cursors_are_awaited(const Cursors *cursors);
 void cursors_close(Cursors *cursors);

@@ -1,60 +1,64 @@
-// server/server.c: the server's routes, and its life.
-#include "server/server.h"
+// server/server.c: `stretto server`: a coordinator's routes, and how it ends.
+#include "server/process.h"
 
-#include "base/cpu.h"
+#include "cluster/announcement.h"
 #include "protocol/results.h"
-#include "protocol/units.h"
 #include "query/query.h"
 #include "server/cursors.h"
+#include "server/monitor.h"
 
-#include <stdio.h>
+#include <stdlib.h>
 
 typedef struct Server {
-    Engine *engine;
+    Process process;
+    Cluster cluster;
     Cursors cursors;
-    int64_t started_ns;
+    char *lake_root; // absolute, for workers
 } Server;
 
-// `rest` is what the route's star matched.
-typedef void Route(Server *server, HttpRequest *request, const char *rest);
+static Cursors *cursors_of(void *server) { return &((Server *)server)->cursors; }
+static Engine *engine_of(void *server) { return ((Server *)server)->process.engine; }
+static Nodes *nodes_of(void *server) { return ((Server *)server)->cluster.nodes; }
 
-static void respond_status(HttpRequest *request, uint32_t status, const char *text) {
-    http_respond_text(request, status, text, (HttpHeaders){0});
+static bool admit(const Process *process, HttpRequest *request) {
+    if (process->is_draining)
+        respond_status(request, 503, "The server is shutting down");
+    return !process->is_draining;
 }
 
-static void post_statement(Server *server, HttpRequest *request, UNUSED const char *rest) {
-    cursors_post(&server->cursors, request);
+static void post_statement(void *server, HttpRequest *request, UNUSED const char *rest) {
+    if (admit(server, request))
+        cursors_post(cursors_of(server), request);
 }
 
 // JDBC drivers check a connection with it.
-static void head_statement(UNUSED Server *server, HttpRequest *request, UNUSED const char *rest) {
-    respond_status(request, 200, "");
+static void head_statement(void *server, HttpRequest *request, UNUSED const char *rest) {
+    if (admit(server, request))
+        respond_status(request, 200, "");
 }
 
-static void get_page(Server *server, HttpRequest *request, const char *place) {
-    cursors_get(&server->cursors, request, place);
+static void get_page(void *server, HttpRequest *request, const char *place) {
+    cursors_get(cursors_of(server), request, place);
 }
 
-static void delete_page(Server *server, HttpRequest *request, const char *place) {
-    cursors_delete(&server->cursors, request, place);
+static void delete_page(void *server, HttpRequest *request, const char *place) {
+    cursors_delete(cursors_of(server), request, place);
 }
 
-static void get_info(Server *server, HttpRequest *request, UNUSED const char *rest) {
-    const char *uptime = duration_format(request->arena, clock_monotonic_ns() - server->started_ns);
-    http_respond_json(
-        request, text_of(string_format(request->arena,
-                                       "{\"nodeVersion\":{\"version\":\"%s\"},\"environment\":\"stretto\","
-                                       "\"coordinator\":true,\"starting\":false,\"uptime\":\"%s\"}",
-                                       STRETTO_VERSION, uptime)));
+static void get_nodes(void *server, HttpRequest *request, UNUSED const char *rest) {
+    http_respond_json(request, monitor_nodes(request->arena, nodes_of(server), false));
 }
 
-static void get_state(UNUSED Server *server, HttpRequest *request, UNUSED const char *rest) {
-    http_respond_json(request, text_of("\"ACTIVE\""));
+static void get_failed_nodes(void *server, HttpRequest *request, UNUSED const char *rest) {
+    http_respond_json(request, monitor_nodes(request->arena, nodes_of(server), true));
 }
 
-// Only other nodes are listed.
-static void get_nodes(UNUSED Server *server, HttpRequest *request, UNUSED const char *rest) {
-    http_respond_json(request, text_of("[]"));
+static void get_cluster(void *server, HttpRequest *request, UNUSED const char *rest) {
+    http_respond_json(request, monitor_cluster(request->arena, nodes_of(server), engine_of(server)));
+}
+
+static void put_announcement(void *server, HttpRequest *request, UNUSED const char *version) {
+    announcement_handle(nodes_of(server), ((Server *)server)->lake_root, request);
 }
 
 typedef struct Listing {
@@ -72,97 +76,116 @@ static void list_query(void *context, const QueryStatus *status) {
     query_info_format(&listing->json, status, listing->origin, listing->whole);
 }
 
-static void get_queries(Server *server, HttpRequest *request, UNUSED const char *rest) {
+static void get_queries(void *server, HttpRequest *request, UNUSED const char *rest) {
     Listing listing = {.json = {.arena = request->arena},
                        .origin = request->origin,
                        .state = http_parameter(request, "state")};
     buffer_puts(&listing.json, "[");
-    engine_visit_queries(server->engine, NULL, list_query, &listing);
+    engine_visit_queries(engine_of(server), NULL, list_query, &listing);
     buffer_puts(&listing.json, "]");
     http_respond_json(request, buffer_text(&listing.json));
 }
 
-static void get_query(Server *server, HttpRequest *request, const char *id) {
+static void get_query(void *server, HttpRequest *request, const char *id) {
     Listing listing = {.json = {.arena = request->arena}, .origin = request->origin, .whole = true};
-    engine_visit_queries(server->engine, id, list_query, &listing);
+    engine_visit_queries(engine_of(server), id, list_query, &listing);
     if (listing.count)
         http_respond_json(request, buffer_text(&listing.json));
     else
         respond_status(request, 410, "Query not found");
 }
 
-static void delete_query(Server *server, HttpRequest *request, const char *id) {
-    engine_cancel_query(server->engine, id, &query_canceled);
+static void delete_query(void *server, HttpRequest *request, const char *id) {
+    engine_cancel_query(engine_of(server), id, &query_canceled);
     respond_status(request, 204, "");
 }
 
-static const struct {
-    const char *method, *path;
-    Route *route;
-} routes[] = {
+static void note_running(void *is_running, const QueryStatus *status) {
+    *(bool *)is_running = !query_state_is_done(status->state);
+}
+
+static void kill_query(void *server, HttpRequest *request, const char *id) {
+    bool is_running = false;
+    engine_visit_queries(engine_of(server), id, note_running, &is_running);
+    Error reason;
+    fail_with(&reason, ERR_ADMINISTRATIVELY_KILLED, "Query killed. %s%.*s",
+              request->body.size ? "Message: " : "No message provided.", (int)request->body.size,
+              request->body.data);
+    engine_cancel_query(engine_of(server), id, &reason);
+    respond_status(request, is_running ? 202 : 410, is_running ? "" : "No such query is running");
+}
+
+static const Route routes[] = {
+    {NULL, TASK_PATH "*", process_handle_task},
+    {"PUT", ANNOUNCEMENT_PATH "*", put_announcement},
     {"POST", "/v1/statement", post_statement},
     {"HEAD", "/v1/statement", head_statement},
     {"GET", CURSOR_PATH "*", get_page},
     {"DELETE", CURSOR_PATH "*", delete_page},
-    {"GET", "/v1/info", get_info},
-    {"GET", "/v1/info/state", get_state},
+    {"GET", "/v1/info", process_get_info},
+    {"GET", "/v1/info/state", process_get_state},
+    {"GET", "/v1/status", process_get_status},
     {"GET", "/v1/node", get_nodes},
-    {"GET", "/v1/node/failed", get_nodes},
+    {"GET", "/v1/node/failed", get_failed_nodes},
+    {"GET", "/v1/cluster", get_cluster},
     {"GET", "/v1/query", get_queries},
     {"GET", "/v1/query/*", get_query},
     {"DELETE", "/v1/query/*", delete_query},
+    {"PUT", "/v1/query/*/killed", kill_query},
+    {0},
 };
 
-static void handle(void *server, HttpRequest *request) {
-    TextBuffer allowed = {.arena = request->arena};
-    for (size_t i = 0; i < COUNT_OF(routes); i++) {
-        size_t fixed = strcspn(routes[i].path, "*");
-        if (strncmp(request->path, routes[i].path, fixed) != 0)
-            continue;
-        const char *rest = request->path + fixed;
-        if (routes[i].path[fixed] ? !*rest : *rest && strcmp(rest, "/") != 0)
-            continue;
-        if (strcmp(request->method, routes[i].method) == 0) {
-            routes[i].route(server, request, rest);
-            return;
-        }
-        buffer_printf(&allowed, "%s%s", allowed.size ? ", " : "", routes[i].method);
-    }
-    if (allowed.size)
-        http_respond_text(request, 405, "Method not allowed",
-                          (HttpHeaders){&(HttpHeader){"Allow", allowed.data}, 1, 0});
-    else
-        respond_status(request, 404, "Not found");
+static HttpAccess access_of(const char *path) {
+    return strncmp(path, TASK_PATH, strlen(TASK_PATH)) == 0 ||
+                   strncmp(path, ANNOUNCEMENT_PATH, strlen(ANNOUNCEMENT_PATH)) == 0
+               ? HTTP_SIGNED
+               : HTTP_LOCAL;
 }
 
-static int64_t tick(void *server, int64_t now_ns) {
-    return cursors_sweep(&((Server *)server)->cursors, now_ns);
+static Connector *find_connector(void *server, const char *catalog) {
+    return engine_find_connector(engine_of(server), catalog);
 }
 
-static bool serve(HttpServer *http, Engine *engine, const ServerOptions *options, Error *err) {
-    Server server = {.engine = engine,
-                     .cursors = {.engine = engine, .http = http, .options = options},
-                     .started_ns = clock_monotonic_ns()};
-    // With room to spare, so that SQL that is somewhat too long gets the error that clients know.
-    HttpService service = {.handle = handle,
-                           .tick = tick,
-                           .context = &server,
-                           .budget = engine_budget(engine),
-                           .max_body_bytes = (size_t)2 * QUERY_MAX_SQL_BYTES};
-    fprintf(stderr, "Stretto %s is listening on %s\n", STRETTO_VERSION, http_server_uri(http));
-    bool ok = http_server_run(http, &service, err);
-    cursors_close(&server.cursors);
-    return ok;
+static void start(Process *process) {
+    Server *server = (Server *)process;
+    if (process->options.client_timeout_ns < 0)
+        process->options.client_timeout_ns = engine_client_timeout_ns(process->engine);
+    server->cluster = (Cluster){.loop = process->loop,
+                                .client = process->client,
+                                .nodes = nodes_create(&process->node, !process->options.no_local_worker),
+                                .worker = process->worker,
+                                .max_splits_per_node = engine_max_splits_per_node(process->engine)};
+    server->cursors = (Cursors){.engine = process->engine,
+                                .loop = process->loop,
+                                .http = process->http,
+                                .options = &process->options};
 }
+
+static void drain(Process *process) { nodes_shut_down(nodes_of(process)); }
+static bool is_drained(Process *process) { return !cursors_are_awaited(cursors_of(process)); }
+static void stop(Process *process) { cursors_close(cursors_of(process)); }
 
 bool server_run(const ServerOptions *options, EngineOptions engine_options, Error *err) {
-    HttpServer *http = http_server_create(options->address, options->port, err);
-    TRY(http);
-    engine_options.uri = http_server_uri(http);
-    Engine *engine = engine_create(&engine_options, err);
-    bool ok = engine && serve(http, engine, options, err);
-    if (engine)
-        engine_destroy(engine);
-    http_server_destroy(http);
+    // The body has room to spare, so that SQL that is somewhat too long gets the error that clients know.
+    static const Role role = {.is_coordinator = true,
+                              .routes = routes,
+                              .service = {.access = access_of,
+                                          .max_body_bytes = (size_t)2 * QUERY_MAX_SQL_BYTES,
+                                          .max_header_bytes = 256 << 10,
+                                          .max_connections = 8192},
+                              .find_connector = find_connector,
+                              .start = start,
+                              .drain = drain,
+                              .is_drained = is_drained,
+                              .stop = stop};
+    // A directory that cannot be resolved stops the engine's start.
+    const char *data = engine_options.data_directory;
+    Server server = {.process = {.role = &role, .options = *options},
+                     .lake_root = data ? realpath(data, NULL) : NULL};
+    engine_options.cluster = &server.cluster;
+    bool ok = process_run(&server.process, engine_options, err);
+    if (server.cluster.nodes)
+        nodes_destroy(server.cluster.nodes);
+    free(server.lake_root);
     return ok;
 }

@@ -1,13 +1,19 @@
-// server/server.h: `stretto server`: the engine behind the HTTP protocol of Trino, Presto and openLooKeng.
+// server/server.h: `stretto server`, the engine behind the HTTP protocol of Trino, Presto and openLooKeng;
+// and `stretto worker`, which runs its tasks.
 #pragma once
 #include "query/engine.h"
 
 typedef struct ServerOptions {
     const char *address;
     uint16_t port;
-    int64_t client_timeout_ns; // after which a query that nobody polls is abandoned
+    const char *secret;      // NULL for a server that stays alone
+    const char *coordinator; // a worker's, as an origin
+    bool no_local_worker;
+    int64_t client_timeout_ns; // after which a query that nobody polls is abandoned; negative: the engine's
     ClientSession defaults;    // the user, catalog and schema of a request that names none
 } ServerOptions;
 
-// Serves until SIGINT or SIGTERM. Call it before any other thread is started.
+// These serve until SIGINT, or until their work is done after SIGTERM. Call them before any other thread is
+// started.
 MUST_USE bool server_run(const ServerOptions *options, EngineOptions engine_options, Error *err);
+MUST_USE bool server_run_worker(const ServerOptions *options, EngineOptions engine_options, Error *err);

@@ -1,0 +1,196 @@
+// server/process.c: a node's life, and the routes that every node has.
+#include "server/process.h"
+
+#include "base/cpu.h"
+#include "protocol/units.h"
+#include "server/random.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#if !__has_include("cluster/worker.c")
+#define worker_create(...) NULL
+#define worker_destroy(worker) (void)0
+#define worker_handle(worker, request) ((void)(worker), respond_status(request, 501, "No tasks yet"))
+#define worker_task_count(worker) 0
+#endif
+
+enum { DRAIN_CHECK_NS = 5000000 };
+
+// The fields of /v1/info, which /v1/status has too.
+static TextBuffer describe(const Process *process, Arena *arena) {
+    TextBuffer json = {.arena = arena};
+    buffer_printf(&json,
+                  "{\"nodeId\":\"%s\",\"nodeVersion\":{\"version\":\"%s\"},\"environment\":\"stretto\","
+                  "\"coordinator\":%s,\"starting\":false,\"uptime\":\"%s\",\"tasks\":%" PRIu32,
+                  process->id, STRETTO_VERSION, process->role->is_coordinator ? "true" : "false",
+                  duration_format(arena, clock_monotonic_ns() - process->started_ns),
+                  worker_task_count(process->worker));
+    return json;
+}
+
+void process_get_info(void *process, HttpRequest *request, UNUSED const char *rest) {
+    TextBuffer json = describe(process, request->arena);
+    buffer_puts(&json, "}");
+    http_respond_json(request, buffer_text(&json));
+}
+
+void process_get_status(void *context, HttpRequest *request, UNUSED const char *rest) {
+    Process *process = context;
+    const Budget *budget = engine_budget(process->engine);
+    TextBuffer json = describe(process, request->arena);
+    size_t used_bytes = MIN(atomic_load(&budget->used_bytes), budget->limit_bytes);
+    buffer_printf(&json,
+                  ",\"processors\":%" PRIu32 ",\"memoryInfo\":{\"availableProcessors\":%" PRIu32
+                  ",\"pool\":{\"maxBytes\":%zu,\"reservedBytes\":%zu,\"freeBytes\":%zu}}}",
+                  process->node.thread_count, process->node.thread_count, budget->limit_bytes, used_bytes,
+                  budget->limit_bytes - used_bytes);
+    http_respond_json(request, buffer_text(&json));
+}
+
+void process_get_state(void *process, HttpRequest *request, UNUSED const char *rest) {
+    http_respond_json(request,
+                      text_of(((Process *)process)->is_draining ? "\"SHUTTING_DOWN\"" : "\"ACTIVE\""));
+}
+
+void process_handle_task(void *process, HttpRequest *request, UNUSED const char *rest) {
+    worker_handle(((Process *)process)->worker, request);
+}
+
+static void handle(void *process, HttpRequest *request) {
+    routes_dispatch(((Process *)process)->role->routes, process, request);
+}
+
+static void end_wait(void) { kill(getpid(), SIGINT); }
+
+void process_fail(void *context, const Error *reason) {
+    Process *process = context;
+    *process->err = *reason;
+    process->has_failed = true;
+    end_wait();
+}
+
+static void start_serving(void *context) {
+    Process *process = context;
+    Budget *budget = engine_budget(process->engine);
+    process->worker =
+        worker_create(&(WorkerOptions){.loop = process->loop,
+                                       .server = process->http,
+                                       .client = process->client,
+                                       .executor = engine_executor(process->engine),
+                                       .budget = budget,
+                                       .spill_directory = engine_spill_directory(process->engine),
+                                       .find_connector = process->role->find_connector,
+                                       .context = process});
+    process->role->start(process);
+    HttpService service = process->role->service;
+    service.handle = handle;
+    service.context = process;
+    service.secret = process->options.secret;
+    service.budget = budget;
+    service.max_signed_body_bytes = TASK_MAX_REQUEST_BYTES;
+    Error err;
+    if (http_server_start(process->http, &service, &err))
+        fprintf(stderr, "Stretto %s is listening on %s\n", STRETTO_VERSION, process->node.uri);
+    else
+        process_fail(process, &err);
+}
+
+static void check_drained(LoopJob *job) {
+    Process *process = OWNER_OF(job, Process, drain_check);
+    if (process->role->is_drained(process) && !http_server_is_sending(process->http))
+        end_wait();
+    else
+        loop_post_at(process->loop, job, clock_monotonic_ns() + DRAIN_CHECK_NS);
+}
+
+static void start_draining(void *context) {
+    Process *process = context;
+    process->is_draining = true;
+    process->role->drain(process);
+    process->drain_check.run = check_drained;
+    loop_post(process->loop, &process->drain_check);
+}
+
+static void stop_serving(void *context) {
+    Process *process = context;
+    loop_cancel(process->loop, &process->drain_check);
+    http_server_stop(process->http);
+    process->role->stop(process);
+}
+
+static void end_tasks(UNUSED void *process) { worker_destroy(((Process *)process)->worker); }
+static void destroy_client(void *client) { http_client_destroy(client); }
+
+static void serve(Process *process, const sigset_t *stops) {
+    loop_call(process->loop, start_serving, process);
+    int received;
+    sigwait(stops, &received);
+    if (received == SIGTERM) {
+        loop_call(process->loop, start_draining, process);
+        sigwait(stops, &received);
+    }
+    loop_call(process->loop, stop_serving, process);
+    engine_stop(process->engine); // its queries need the loop and the host of tasks until they are freed
+    loop_call(process->loop, end_tasks, process);
+}
+
+static bool create_parts(Process *process, EngineOptions engine_options, Error *err) {
+    const ServerOptions *options = &process->options;
+    Address address;
+    if (!options->secret && !(address_parse(options->address, &address) && address_is_loopback(&address)))
+        return fail_with(err, ERR_NOT_SUPPORTED,
+                         "Cannot bind to '%s': without STRETTO_SECRET the server listens only on a loopback "
+                         "address, such as 127.0.0.1 or ::1",
+                         options->address);
+    TRY(process->loop = loop_create(PLANNER_STACK_BYTES, err));
+    TRY(process->http = http_server_create(process->loop, options->address, options->port, err));
+    TRY(process->client = http_client_create(process->loop, options->secret, options->coordinator, err));
+    engine_options.uri = http_server_uri(process->http);
+    engine_options.is_worker = !process->role->is_coordinator;
+    TRY(process->engine = engine_create(&engine_options, err));
+    process->started_ns = clock_monotonic_ns();
+    random_hex(process->id, sizeof process->id);
+    process->node = (NodeSpec){.id = process->id,
+                               .uri = engine_options.uri,
+                               .thread_count = executor_thread_count(engine_executor(process->engine)),
+                               .memory_bytes = engine_budget(process->engine)->limit_bytes};
+    return true;
+}
+
+static void destroy_parts(Process *process) {
+    if (process->client)
+        loop_call(process->loop, destroy_client, process->client);
+    if (process->engine)
+        engine_destroy(process->engine);
+    if (process->loop)
+        loop_destroy(process->loop);
+    if (process->http)
+        http_server_destroy(process->http);
+}
+
+// Each connection takes a descriptor, and the usual soft limit is 1,024.
+static void allow_many_connections(void) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
+bool process_run(Process *process, EngineOptions engine_options, Error *err) {
+    sigset_t stops;
+    sigemptyset(&stops);
+    sigaddset(&stops, SIGINT);
+    sigaddset(&stops, SIGTERM);
+    pthread_sigmask(SIG_BLOCK, &stops, NULL);
+    signal(SIGPIPE, SIG_IGN);
+    allow_many_connections();
+    process->err = err;
+    bool ok = create_parts(process, engine_options, err);
+    if (ok)
+        serve(process, &stops);
+    destroy_parts(process);
+    return ok && !process->has_failed;
+}

@@ -1,0 +1,43 @@
+// server/process.h: what a coordinator and a worker share: the loop, HTTP both ways, the engine, the host of
+// tasks, and the way from start to exit. The main thread only waits for signals; all else runs on the loop.
+#pragma once
+#include "server/routes.h"
+#include "server/server.h"
+
+// The first member of a coordinator's or a worker's own state, so that both serve as a handler's context.
+typedef struct Process Process;
+
+// How the two differ. All of these run on the loop.
+typedef struct Role {
+    bool is_coordinator;
+    const Route *routes;
+    HttpService service; // its access rule and its limits
+    Connector *(*find_connector)(void *process, const char *catalog);
+    void (*start)(Process *process);
+    void (*drain)(Process *process);      // at SIGTERM
+    bool (*is_drained)(Process *process); // asked from then on
+    void (*stop)(Process *process);       // after the last request
+} Role;
+
+struct Process {
+    const Role *role;
+    ServerOptions options;
+    NodeSpec node;
+    char id[17];
+    int64_t started_ns;
+    Loop *loop;
+    HttpServer *http;
+    HttpClient *client;
+    Engine *engine;
+    Worker *worker;
+    bool is_draining, has_failed;
+    LoopJob drain_check;
+    Error *err;
+};
+
+// `process` has its first two fields, and otherwise zeros.
+MUST_USE bool process_run(Process *process, EngineOptions engine_options, Error *err);
+// On the loop: ends the process with `reason`.
+void process_fail(void *process, const Error *reason);
+
+Handler process_get_info, process_get_state, process_get_status, process_handle_task;
