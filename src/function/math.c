@@ -13,13 +13,12 @@ static double to_radians(double degrees) { return degrees * (M_PI / 180); }
 // The C library's cube root can miss by a unit, even for a perfect cube.
 static double cube_root(double number) { return (double)cbrtl(number); }
 
-#define UNARY_FUNCTIONS(X)                                                                                   \
-    X(sqrt, sqrt)                                                                                            \
-    X(cbrt, cube_root)                                                                                       \
-    X(exp, exp)                                                                                              \
-    X(ln, log) X(log2, log2) X(log10, log10) X(sin, sin) X(cos, cos) X(tan, tan) X(asin, asin) X(acos, acos) \
-        X(atan, atan) X(sinh, sinh) X(cosh, cosh) X(tanh, tanh) X(degrees, to_degrees)                       \
-            X(radians, to_radians)
+// clang-format off
+#define UNARY_FUNCTIONS(X) \
+    X(sqrt, sqrt) X(cbrt, cube_root) X(exp, exp) X(ln, log) X(log2, log2) X(log10, log10) \
+    X(sin, sin) X(cos, cos) X(tan, tan) X(asin, asin) X(acos, acos) X(atan, atan) \
+    X(sinh, sinh) X(cosh, cosh) X(tanh, tanh) X(degrees, to_degrees) X(radians, to_radians)
+// clang-format on
 #define UNARY_LOOP(name, function) FLOAT_LOOP(name##_double, function)
 UNARY_FUNCTIONS(UNARY_LOOP)
 

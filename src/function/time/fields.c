@@ -4,11 +4,11 @@
 #include "function/time/common.h"
 
 // The name, then the least and greatest values. Those of a year come from the input.
-#define DATE_FIELDS(X)                                                                 \
-    X(year, 0, 0)                                                                      \
-    X(year_of_week, 0, 0)                                                              \
-    X(quarter, 1, 4) X(month, 1, 12) X(week, 1, 53) X(day, 1, 31) X(day_of_week, 1, 7) \
-        X(day_of_year, 1, 366)
+// clang-format off
+#define DATE_FIELDS(X) \
+    X(year, 0, 0) X(year_of_week, 0, 0) X(quarter, 1, 4) X(month, 1, 12) \
+    X(week, 1, 53) X(day, 1, 31) X(day_of_week, 1, 7) X(day_of_year, 1, 366)
+// clang-format on
 #define TIME_FIELDS(X) X(hour, 0, 23) X(minute, 0, 59) X(second, 0, 59) X(millisecond, 0, 999)
 
 static ALWAYS_INLINE int32_t year_of(int32_t days) { return civil_from_date(days).year; }
