@@ -20,6 +20,8 @@ typedef unsigned __int128 uint128;
 #define UNREACHABLE() __builtin_trap()
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+// The struct that `pointer` is a member of.
+#define CONTAINER_OF(pointer, T, member) ((T *)((char *)(pointer)-offsetof(T, member)))
 // These evaluate an argument twice.
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))

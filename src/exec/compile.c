@@ -9,17 +9,19 @@ struct Compiler {
 
 Arena *compiler_arena(const Compiler *compiler) { return compiler->task->arena; }
 
-static Pipeline *add_pipeline(Compiler *compiler) {
-    Pipeline *pipeline = ARENA_NEW(compiler->task->arena, Pipeline);
-    LIST_PUSH(compiler->task->arena, &compiler->task->pipelines, pipeline);
-    return pipeline;
-}
-
 static void add_dependency(Compiler *compiler, Pipeline *reader, Pipeline *producer) {
     LIST_PUSH(compiler->task->arena, &reader->dependencies, producer);
     LIST_PUSH(compiler->task->arena, &producer->dependents, reader);
     reader->awaited++;
     producer->readers++;
+}
+
+Pipeline *compiler_add_pipeline(Compiler *compiler, Pipeline *reader) {
+    Pipeline *pipeline = ARENA_NEW(compiler->task->arena, Pipeline);
+    LIST_PUSH(compiler->task->arena, &compiler->task->pipelines, pipeline);
+    if (reader)
+        add_dependency(compiler, reader, pipeline);
+    return pipeline;
 }
 
 void *compiler_add_slot(Compiler *compiler, Pipeline *pipeline, const Plan *plan, const OperatorOps *ops,
@@ -104,31 +106,35 @@ static void compile_node(Compiler *compiler, Pipeline *pipeline, const Plan *pla
     case PLAN_LIMIT: compile_limit(compiler, pipeline, plan); break;
     case PLAN_UNION: compile_union(compiler, pipeline, plan); break;
     case PLAN_WRITE: compile_write(compiler, pipeline, plan); break;
-    case PLAN_SEND:
-    case PLAN_RECEIVE:
-    case PLAN_BUILD_FILTER: UNREACHABLE();
+    case PLAN_SEND: compile_send(compiler, pipeline, plan); break;
+    case PLAN_RECEIVE: compile_receive(compiler, pipeline, plan); break;
+    case PLAN_BUILD_FILTER: compile_build_filter(compiler, pipeline, plan); break;
     }
 }
 
-void *compile_consumer(Compiler *compiler, Pipeline *pipeline, const Plan *input, const Plan *plan,
-                       const OperatorOps *ops, size_t size_bytes) {
-    uint32_t first_index = pipeline->slots.count;
-    compile_node(compiler, pipeline, input, plan);
+void *compile_next(Compiler *compiler, Pipeline *pipeline, const Plan *plan, const OperatorOps *ops,
+                   size_t size_bytes) {
+    uint32_t first_index = pipeline->slots.items[pipeline->slots.count - 1]->first_index;
     Slot *slot = compiler_add_slot(compiler, pipeline, plan, ops, size_bytes);
     connect(pipeline, first_index);
     return slot;
 }
 
-void *compile_sink(Compiler *compiler, Pipeline *reader, const Plan *input, const Plan *plan,
-                   const OperatorOps *ops, size_t size_bytes) {
-    Pipeline *pipeline = add_pipeline(compiler);
-    add_dependency(compiler, reader, pipeline);
-    return compile_consumer(compiler, pipeline, input, plan, ops, size_bytes);
+void *compile_consumer(Compiler *compiler, Pipeline *pipeline, const Plan *input, const Plan *plan,
+                       const OperatorOps *ops, size_t size_bytes) {
+    compile_node(compiler, pipeline, input, plan);
+    return compile_next(compiler, pipeline, plan, ops, size_bytes);
 }
 
-void task_compile(Task *task, const Plan *plan) {
+void task_compile(Task *task, PlanList roots) {
     Compiler compiler = {.task = task, .shared_sinks.arena = task->arena, .join_filters.arena = task->arena};
-    task->output = compile_output(&compiler, add_pipeline(&compiler), plan);
+    FOR_EACH (root, roots) {
+        Pipeline *pipeline = compiler_add_pipeline(&compiler, NULL);
+        if (root->kind == PLAN_SEND || root->kind == PLAN_BUILD_FILTER)
+            compile_node(&compiler, pipeline, root, NULL);
+        else
+            task->output = compile_output(&compiler, pipeline, root);
+    }
     FOR_EACH (cell, compiler.cells)
         FOR_EACH (reader, cell->readers)
             add_dependency(&compiler, reader, cell->producer);

@@ -20,8 +20,11 @@ bool operator_await_others(Operator *op) {
 }
 
 void slot_stop_input(Slot *slot) {
-    for (uint32_t i = slot->first_index; i < slot->index; i++)
-        slot->pipeline->slots.items[i]->cut = true;
+    for (uint32_t i = slot->first_index; i < slot->index; i++) {
+        Slot *input = slot->pipeline->slots.items[i];
+        if (!atomic_exchange(&input->cut, true) && input->ops->stop)
+            input->ops->stop(input);
+    }
     task_wake(slot->task);
 }
 
@@ -71,7 +74,7 @@ static Step call_operator(Driver *driver, Slot *slot, const Page *in, const Page
     TRY(op);
     Step step = in ? slot->ops->process(op, in, out) : slot->ops->produce(op, out);
     stop_timing(driver, slot, start_ns);
-    if (*out && driver->task->options.time_operators)
+    if (*out && !slot->is_inner && driver->task->options.time_operators)
         atomic_fetch_add(&slot->output_rows, (*out)->row_count);
     return step;
 }

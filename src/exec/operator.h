@@ -3,6 +3,7 @@
 // several drivers. An Operator fills one slot for one driver; what the drivers share belongs to the Slot. No
 // call waits or outlasts a time slice by much. Timing, statistics and cancellation belong to the driver.
 #pragma once
+#include "exec/links.h"
 #include "exec/task.h"
 #include "expr/evaluator.h"
 
@@ -30,6 +31,7 @@ typedef struct OperatorOps {
     // pipeline.
     bool (*next_phase)(Operator *op, uint32_t *job_count);
     bool (*run_job)(Operator *op, uint32_t job);
+    void (*stop)(Slot *slot); // it has been cut; called once, on any driver
 } OperatorOps;
 
 struct Operator {
@@ -54,6 +56,7 @@ struct Slot {
     pthread_mutex_t lock;        // for `arena`, and what the slot keeps there
     Arena *arena;
     Budget budget;
+    bool is_inner;   // its rows are not the node's
     atomic_bool cut; // nobody wants its rows any more
     atomic_uint arrived;
     atomic_uint_fast64_t output_rows, busy_ns, spilled_bytes;
@@ -64,6 +67,7 @@ struct Pipeline {
     LIST(Slot *) slots; // each after those that feed it, so the sink is last
     LIST(Pipeline *) dependencies, dependents;
     bool is_ordered, is_parallel; // one driver, unless some source has much to give and none an order to keep
+    bool may_wait;                // for another task
     uint32_t driver_count;
     // Under the task's lock:
     uint32_t awaited, readers, live_drivers, waiting_drivers, phase, job_count;
@@ -79,9 +83,11 @@ void *compiler_add_slot(Compiler *compiler, Pipeline *pipeline, const Plan *plan
 // Adds the slots that give the plan's rows, and then one that takes them.
 void *compile_consumer(Compiler *compiler, Pipeline *pipeline, const Plan *input, const Plan *plan,
                        const OperatorOps *ops, size_t size_bytes);
-// The same in a new pipeline, which must end before `reader` begins.
-void *compile_sink(Compiler *compiler, Pipeline *reader, const Plan *input, const Plan *plan,
-                   const OperatorOps *ops, size_t size_bytes);
+// Adds a slot that takes the rows of the last one.
+void *compile_next(Compiler *compiler, Pipeline *pipeline, const Plan *plan, const OperatorOps *ops,
+                   size_t size_bytes);
+// A pipeline that must end before `reader` begins, unless that is NULL.
+Pipeline *compiler_add_pipeline(Compiler *compiler, Pipeline *reader);
 // Keeps the place where a join will put a filter, for the scans that compiler_join_filter() gives it to.
 struct KeyFilter;
 typedef struct JoinFilterCell {
@@ -104,15 +110,19 @@ void compile_aggregate(Compiler *compiler, Pipeline *pipeline, const Plan *plan)
 void compile_sort(Compiler *compiler, Pipeline *pipeline, const Plan *plan);
 void compile_limit(Compiler *compiler, Pipeline *pipeline, const Plan *plan);
 void compile_write(Compiler *compiler, Pipeline *pipeline, const Plan *plan);
+void compile_send(Compiler *compiler, Pipeline *pipeline, const Plan *plan);
+void compile_receive(Compiler *compiler, Pipeline *pipeline, const Plan *plan);
+void compile_build_filter(Compiler *compiler, Pipeline *pipeline, const Plan *plan);
 Slot *compile_shared_sink(Compiler *compiler, Pipeline *reader, const SharedPlan *shared);
 void compile_shared_scan(Compiler *compiler, Pipeline *pipeline, const Plan *plan, Slot *sink);
 
 // What operators ask of their task.
 const TaskOptions *task_options(const Task *task);
-// Lets every blocked driver look again.
-void task_wake(Task *task);
+
 void task_add_progress(Task *task, TaskProgress more);
 
+static inline TaskLinks *slot_links(const Slot *slot) { return task_options(slot->task)->links; }
+static inline void slot_notify_links(const Slot *slot) { slot_links(slot)->notify(slot_links(slot)); }
 static inline Evaluator *operator_evaluator(Operator *op, ExprList inputs, ExprList exprs) {
     return evaluator_create(op->arena, &task_options(op->slot->task)->session->environment, inputs, exprs);
 }

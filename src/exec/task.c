@@ -2,8 +2,6 @@
 #include "base/cpu.h"
 #include "exec/task_state.h"
 
-#include <inttypes.h>
-
 // A second pipeline fills the cores while the first one's last drivers end; more would only hold more memory.
 enum { MOST_RUNNING_PIPELINES = 2 };
 
@@ -35,11 +33,7 @@ void task_cancel(Task *task, const Error *reason) {
 
 void task_add_progress(Task *task, TaskProgress more) {
     pthread_mutex_lock(&task->lock);
-    task->progress.processed_rows += more.processed_rows;
-    task->progress.physical_bytes += more.physical_bytes;
-    task->progress.spilled_bytes += more.spilled_bytes;
-    task->progress.started_splits += more.started_splits;
-    task->progress.completed_splits += more.completed_splits;
+    progress_add(&task->progress, &more);
     pthread_mutex_unlock(&task->lock);
 }
 
@@ -49,6 +43,9 @@ TaskProgress task_progress(const Task *task) {
     TaskProgress progress = task->progress;
     pthread_mutex_unlock(lock);
     progress.cpu_ns = task->cpu_ns;
+    progress.total_splits = progress.started_splits;
+    progress.memory_bytes = task->options.budget->used_bytes;
+    progress.peak_memory_bytes = task->options.budget->peak_bytes;
     return progress;
 }
 
@@ -60,10 +57,36 @@ static void release_slot(Slot *slot) {
     slot->arena = NULL;
 }
 
+// Readers go first, since they borrow from what they read.
+static void release_slots(Task *task, const Slot *spared) {
+    FOR_EACH (pipeline, task->pipelines)
+        FOR_EACH (slot, pipeline->slots)
+            if (slot != spared)
+                release_slot(slot);
+}
+
 static void run_slice(Runnable *runnable, int64_t deadline_ns);
 
-// The task's lock is held for these two.
+// The task's lock is held for these three.
+static void start_pipeline(Task *task, Pipeline *pipeline) {
+    task->live_drivers += pipeline->live_drivers = pipeline->driver_count;
+    for (uint32_t i = 0; i < pipeline->driver_count; i++) {
+        Driver *driver = ARENA_NEW(task->arena, Driver);
+        *driver = (Driver){.runnable.run = run_slice,
+                           .task = task,
+                           .pipeline = pipeline,
+                           .index = i,
+                           .feeds = ARENA_RAW(task->arena, struct Feed, pipeline->slots.count)};
+        submit(driver);
+    }
+}
+
+// One that may wait for another task starts at once: held back, it could keep that task from going on.
 static void mark_ready(Task *task, Pipeline *pipeline) {
+    if (pipeline->may_wait && !task->failed) {
+        start_pipeline(task, pipeline);
+        return;
+    }
     *(task->first_ready ? &task->last_ready->next_ready : &task->first_ready) = pipeline;
     task->last_ready = pipeline;
 }
@@ -73,23 +96,14 @@ static void start_pipelines(Task *task) {
         Pipeline *pipeline = task->first_ready;
         task->first_ready = pipeline->next_ready;
         task->running_pipelines++;
-        task->live_drivers += pipeline->live_drivers = pipeline->driver_count;
-        for (uint32_t i = 0; i < pipeline->driver_count; i++) {
-            Driver *driver = ARENA_NEW(task->arena, Driver);
-            *driver = (Driver){.runnable.run = run_slice,
-                               .task = task,
-                               .pipeline = pipeline,
-                               .index = i,
-                               .feeds = ARENA_RAW(task->arena, struct Feed, pipeline->slots.count)};
-            submit(driver);
-        }
+        start_pipeline(task, pipeline);
     }
 }
 
 static void end_pipeline(Task *task, Pipeline *pipeline) {
     pthread_mutex_lock(&task->lock);
-    task->running_pipelines--;
-    task->finished = pipeline == task->pipelines.items[0];
+    task->running_pipelines -= !pipeline->may_wait;
+    bool finished = task->finished = ++task->ended_pipelines == task->pipelines.count;
     FOR_EACH (dependent, pipeline->dependents)
         if (--dependent->awaited == 0)
             mark_ready(task, dependent);
@@ -102,7 +116,7 @@ static void end_pipeline(Task *task, Pipeline *pipeline) {
     pipeline->dependencies.count = unread_count;
     start_pipelines(task);
     pthread_mutex_unlock(&task->lock);
-    if (pipeline == task->pipelines.items[0]) // the result need not wait for memory to be freed
+    if (finished) // the result need not wait for memory to be freed
         task->options.notify(task->options.context);
     for (uint32_t i = 0; i + 1 < pipeline->slots.count; i++)
         release_slot(pipeline->slots.items[i]);
@@ -113,12 +127,14 @@ static void end_pipeline(Task *task, Pipeline *pipeline) {
 static void end_driver(Driver *driver) {
     Task *task = driver->task;
     pthread_mutex_lock(&task->lock);
-    bool last = --driver->pipeline->live_drivers == 0, failed = task->failed;
+    bool last = --driver->pipeline->live_drivers == 0, failed = task->failed, alone = task->live_drivers == 1;
     pthread_mutex_unlock(&task->lock);
     if (failed)
         task->options.notify(task->options.context);
     else if (last)
         end_pipeline(task, driver->pipeline);
+    if (failed && alone)
+        release_slots(task, (const Slot *)task->output);
     pthread_mutex_lock(&task->lock);
     if (--task->live_drivers == 0)
         pthread_cond_signal(&task->idle);
@@ -148,13 +164,13 @@ static void run_slice(Runnable *runnable, int64_t deadline_ns) {
     pthread_mutex_unlock(&task->lock);
 }
 
-Task *task_start(const Plan *plan, const TaskOptions *options, Error *err) {
+Task *task_start(PlanList roots, const TaskOptions *options, Error *err) {
     Arena *arena = arena_create(options->budget);
     Task *task = ARENA_NEW(arena, Task);
     *task = (Task){.options = *options, .arena = arena, .slots.arena = arena};
     pthread_mutex_init(&task->lock, NULL);
     pthread_cond_init(&task->idle, NULL);
-    task_compile(task, plan);
+    task_compile(task, roots);
     if (!budget_check(options->budget, err)) {
         task_destroy(task);
         return NULL;
@@ -168,31 +184,34 @@ Task *task_start(const Plan *plan, const TaskOptions *options, Error *err) {
     return task;
 }
 
-TaskPoll task_poll(Task *task, const Page **page, Error *err) {
+TaskPoll task_outcome(Task *task, Error *err) {
     pthread_mutex_lock(&task->lock);
-    bool failed = task->failed, finished = task->finished;
-    if (failed)
+    TaskPoll outcome = task->failed ? TASK_FAILED : task->finished ? TASK_FINISHED : TASK_PENDING;
+    if (outcome == TASK_FAILED)
         *err = task->error;
     pthread_mutex_unlock(&task->lock);
-    if (failed)
-        return TASK_FAILED;
-    *page = output_take(task->output);
-    return *page ? TASK_PAGE : finished ? TASK_FINISHED : TASK_PENDING;
+    return outcome;
 }
 
-void task_annotate(void *context, const Plan *node, TextBuffer *out) {
-    const Task *task = context;
-    uint64_t rows = 0, busy_ns = 0, peak_bytes = 0, spilled_bytes = 0;
-    for (const Slot *slot = map_get(&task->slots, (uintptr_t)node); slot; slot = slot->next_of_node) {
-        rows += slot->output_rows;
-        busy_ns += slot->busy_ns;
-        peak_bytes += slot->budget.peak_bytes;
-        spilled_bytes += slot->spilled_bytes;
-    }
-    buffer_printf(out, "rows: %" PRIu64 ", time: %.2f ms, memory: %.2f MB", rows, (double)busy_ns / 1e6,
-                  (double)peak_bytes / (1 << 20));
-    if (spilled_bytes)
-        buffer_printf(out, ", spilled: %.2f MB", (double)spilled_bytes / (1 << 20));
+TaskPoll task_poll(Task *task, const Page **page, Error *err) {
+    TaskPoll outcome = task_outcome(task, err);
+    TRY(outcome);
+    return (*page = output_take(task->output)) ? TASK_PAGE : task->failed ? task_outcome(task, err) : outcome;
+}
+
+bool task_is_idle(Task *task) {
+    pthread_mutex_lock(&task->lock);
+    bool idle = task->live_drivers == 0;
+    pthread_mutex_unlock(&task->lock);
+    return idle;
+}
+
+NodeStats task_node_stats(const Task *task, const Plan *node) {
+    NodeStats stats = {0};
+    for (const Slot *slot = map_get(&task->slots, (uintptr_t)node); slot; slot = slot->next_of_node)
+        node_stats_add(&stats, (NodeStats){slot->output_rows, slot->busy_ns, slot->budget.peak_bytes,
+                                           slot->spilled_bytes});
+    return stats;
 }
 
 void task_destroy(Task *task) {
@@ -201,12 +220,7 @@ void task_destroy(Task *task) {
     while (task->live_drivers)
         pthread_cond_wait(&task->idle, &task->lock);
     pthread_mutex_unlock(&task->lock);
-    FOR_EACH (pipeline, task->pipelines) {
-        FOR_EACH (slot, pipeline->slots) {
-            release_slot(slot);
-            pthread_mutex_destroy(&slot->lock);
-        }
-    }
+    release_slots(task, NULL);
     pthread_mutex_destroy(&task->lock);
     pthread_cond_destroy(&task->idle);
     arena_destroy(task->arena);

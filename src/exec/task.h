@@ -12,6 +12,7 @@ typedef struct TaskOptions {
     const Session *session;
     Budget *budget;              // the query's
     const char *spill_directory; // exists; files there have no names, so none outlives the process
+    struct TaskLinks *links;     // NULL unless the plan is a fragment
     bool time_operators;         // for EXPLAIN ANALYZE
     // Called on an executor thread, with no lock held, when task_poll() may have news. It must not wait.
     void (*notify)(void *context);
@@ -25,15 +26,31 @@ typedef enum TaskPoll {
     TASK_FINISHED,
 } TaskPoll;
 
-// Starts at once. The plan and the session must outlive the task. Needs the planner's stack.
-MUST_USE Task *task_start(const Plan *plan, const TaskOptions *options, Error *err);
+// Starts at once, on a fragment's roots or a whole plan. These and the session must outlive the task. Needs
+// the planner's stack.
+MUST_USE Task *task_start(PlanList roots, const TaskOptions *options, Error *err);
 // A page has the plan's outputs as flat vectors, and lasts until the next call. The task pauses while a few
 // megabytes lie unread. One thread polls at a time.
 MUST_USE TaskPoll task_poll(Task *task, const Page **page, Error *err);
 // Drivers stop at their next page, and task_poll() fails with `reason`.
 void task_cancel(Task *task, const Error *reason);
 TaskProgress task_progress(const Task *task);
-// A PlanAnnotator: the rows, time and memory of a node, once the task has finished.
-void task_annotate(void *task, const Plan *node, TextBuffer *out);
+// Lets every blocked driver look again.
+void task_wake(Task *task);
+// As task_poll(), but it takes no page: TASK_FINISHED once the drivers have ended.
+MUST_USE TaskPoll task_outcome(Task *task, Error *err);
+// Whether no driver runs, so that task_destroy() need not wait.
+bool task_is_idle(Task *task);
+
+// What EXPLAIN ANALYZE shows of a plan node.
+typedef struct NodeStats {
+    uint64_t rows, busy_ns, peak_bytes, spilled_bytes;
+} NodeStats;
+
+static inline void node_stats_add(NodeStats *sum, NodeStats more) {
+    *sum = (NodeStats){sum->rows + more.rows, sum->busy_ns + more.busy_ns, sum->peak_bytes + more.peak_bytes,
+                       sum->spilled_bytes + more.spilled_bytes};
+}
+NodeStats task_node_stats(const Task *task, const Plan *node);
 // Cancels, and waits until no driver runs and no notify() is under way. Never from inside notify().
 void task_destroy(Task *task);

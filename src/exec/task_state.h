@@ -26,8 +26,8 @@ struct Task {
     TaskOptions options;
     Arena *arena; // not changed once the task runs, except under the lock
     LIST(Pipeline *) pipelines;
-    Map slots; // the first slot of each plan node
-    OutputQueue *output;
+    Map slots;           // the first slot of each plan node
+    OutputQueue *output; // NULL if it only sends
     atomic_bool failed;
     atomic_uint_fast64_t wakes, cpu_ns;
 
@@ -37,12 +37,12 @@ struct Task {
     bool finished;
     TaskProgress progress;
     Pipeline *first_ready, *last_ready;
-    uint32_t running_pipelines, live_drivers;
+    uint32_t running_pipelines, ended_pipelines, live_drivers;
     Driver *blocked;
 };
 
 // exec/compile.c
-void task_compile(Task *task, const Plan *plan);
+void task_compile(Task *task, PlanList roots);
 
 // exec/driver.c. Runs until the deadline (MORE), a wait (BLOCKED), or the pipeline's end.
 Step driver_run(Driver *driver, int64_t deadline_ns);

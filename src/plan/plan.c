@@ -57,7 +57,7 @@ const Plan *plan_make(Planner *planner, Plan node) {
     if (node.kind == PLAN_JOIN)
         node.outputs = join_outputs(planner->arena, &node);
     else if (node.kind == PLAN_FILTER || node.kind == PLAN_SORT || node.kind == PLAN_TOP_N ||
-             node.kind == PLAN_LIMIT)
+             node.kind == PLAN_LIMIT || node.kind == PLAN_SEND)
         node.outputs = plan_input(&node)->outputs;
     node.exprs.capacity = node.outputs.capacity = node.inputs.capacity = node.join_filters.capacity =
         0; // a push copies
@@ -190,6 +190,21 @@ const Plan *plan_write(Planner *planner, const Plan *input, ExprList columns, Ta
                                      .exprs = columns,
                                      .outputs = outputs,
                                      .write = write});
+}
+
+const Plan *plan_send(Planner *planner, const Plan *input, Exchange *exchange, ExprList exprs) {
+    return plan_make(planner, (Plan){.kind = PLAN_SEND,
+                                     .inputs = inputs_of(planner, input, NULL),
+                                     .exprs = exprs,
+                                     .exchange = exchange});
+}
+
+const Plan *plan_receive(Planner *planner, Exchange *exchange, ExprList outputs, const Plan *sort) {
+    return plan_make(planner, (Plan){.kind = PLAN_RECEIVE,
+                                     .exprs = sort ? sort->exprs : (ExprList){0},
+                                     .outputs = outputs,
+                                     .exchange = exchange,
+                                     .merge_orders = sort ? sort->sort.orders : NULL});
 }
 
 JoinKeys plan_join_keys(Arena *arena, const Plan *join) {

@@ -165,6 +165,10 @@ const Plan *plan_union(Planner *planner, PlanList inputs, ExprList input_columns
 // `columns` has the table's types already. Gives one row: how many were written.
 const Plan *plan_write(Planner *planner, const Plan *input, ExprList columns, TableWrite *write);
 
+const Plan *plan_send(Planner *planner, const Plan *input, Exchange *exchange, ExprList exprs);
+// `sort` is the Sort or TopN whose order a merge keeps, or NULL.
+const Plan *plan_receive(Planner *planner, Exchange *exchange, ExprList outputs, const Plan *sort);
+
 // Copies `node`, and derives its outputs again where they follow from its inputs.
 const Plan *plan_make(Planner *planner, Plan node);
 const Plan *plan_with_inputs(Planner *planner, const Plan *node, PlanList inputs);

@@ -18,6 +18,13 @@ Page *page_new(Arena *arena, uint32_t column_count, uint32_t row_count) {
     return page;
 }
 
+Page *page_slice(Arena *arena, const Page *page, uint32_t first, uint32_t count) {
+    Page *slice = page_new(arena, page->column_count, count);
+    for (uint32_t i = 0; i < page->column_count; i++)
+        slice->columns[i] = vector_slice(arena, page->columns[i], first, count);
+    return slice;
+}
+
 Page *page_pick(Arena *arena, const Page *page, const uint32_t *channels, uint32_t count) {
     Page *picked = page_new(arena, count, page->row_count);
     for (uint32_t i = 0; i < count; i++)

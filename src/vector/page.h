@@ -12,6 +12,8 @@ typedef struct Page {
 
 Page *page_new(Arena *arena, uint32_t column_count, uint32_t row_count);
 
+// Of a page that is loaded.
+Page *page_slice(Arena *arena, const Page *page, uint32_t first, uint32_t count);
 // The same rows with the columns at `channels`.
 Page *page_pick(Arena *arena, const Page *page, const uint32_t *channels, uint32_t count);
 

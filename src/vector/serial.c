@@ -3,7 +3,7 @@
 
 typedef struct ColumnHeader {
     Bounds bounds;
-    uint32_t layout, has_bounds, has_nulls;
+    uint32_t layout, has_bounds, has_nulls, unused;
 } ColumnHeader;
 
 static size_t padded(size_t size_bytes) { return round_up(size_bytes, 16); }
@@ -29,8 +29,9 @@ void page_serialize(const Page *page, char *out) {
     out = put(out, &page->row_count, sizeof page->row_count);
     for (uint32_t i = 0; i < page->column_count; i++) {
         const Vector *column = page->columns[i];
-        ColumnHeader header = {column->bounds, column->layout, column->has_bounds, column->nulls != NULL};
+        ColumnHeader header = {column->bounds, column->layout, column->has_bounds, column->nulls != NULL, 0};
         out = put(out, &header, sizeof header);
+        Str *copies = (Str *)out;
         out = put(out, column->values, column->count * layout_size(column->layout));
         if (column->nulls)
             out = put(out, column->nulls, column->count);
@@ -39,6 +40,7 @@ void page_serialize(const Page *page, char *out) {
         for (uint32_t row = 0; column->layout == LAYOUT_STR && row < column->count; row++) {
             if (strings[row].size > STR_INLINE_BYTES) {
                 memcpy(out + used, strings[row].pointer, strings[row].size);
+                copies[row].tail = 0; // an address means nothing to the reader
                 used += strings[row].size;
             }
         }
@@ -47,13 +49,13 @@ void page_serialize(const Page *page, char *out) {
     }
 }
 
-static void *take(char **bytes, size_t size_bytes) {
-    char *start = *bytes;
+static void *take(const char **bytes, size_t size_bytes) {
+    char *start = (char *)*bytes;
     *bytes += padded(size_bytes);
     return start;
 }
 
-Page *page_deserialize(Arena *arena, TypeList types, char *bytes) {
+Page *page_deserialize(Arena *arena, TypeList types, const char *bytes) {
     uint32_t count = *(uint32_t *)take(&bytes, sizeof count);
     Page *page = page_new(arena, types.count, count);
     FOR_EACH (type, types) {
@@ -70,6 +72,8 @@ Page *page_deserialize(Arena *arena, TypeList types, char *bytes) {
         size_t used = 0;
         for (uint32_t row = 0; column->layout == LAYOUT_STR && row < count; row++) {
             if (strings[row].size > STR_INLINE_BYTES) {
+                if (used == 0) // others may be reading the same bytes
+                    column->values = strings = arena_copy(arena, strings, count * sizeof(Str));
                 strings[row].pointer = bytes + used;
                 used += strings[row].size;
             }

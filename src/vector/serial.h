@@ -1,4 +1,4 @@
-// vector/serial.h: a page as bytes, for spill files.
+// vector/serial.h: a page as bytes, for spill files and exchanges.
 //
 //   | rows | for each column: | header | values | null flags, if any | long strings' bytes |
 //
@@ -9,5 +9,5 @@
 // The page's vectors are flat.
 size_t page_serial_size(const Page *page);
 void page_serialize(const Page *page, char *out);
-// Takes bytes that this process wrote, aligned to 16; it changes them, and the page borrows them.
-Page *page_deserialize(Arena *arena, TypeList types, char *bytes);
+// Takes bytes that page_serialize() wrote, aligned to 16. The page borrows them.
+Page *page_deserialize(Arena *arena, TypeList types, const char *bytes);

@@ -160,3 +160,16 @@ int rows_compare(const Vector *left, uint32_t left_row, const Vector *right, uin
     }
     return 0;
 }
+
+uint32_t rows_up_to(const Vector *keys, uint32_t count, const Vector *bound, uint32_t bound_row,
+                    const SortOrder *orders, uint32_t key_count) {
+    uint32_t low = 0;
+    while (low < count) {
+        uint32_t middle = low + (count - low) / 2;
+        if (rows_compare(keys, middle, bound, bound_row, orders, key_count) <= 0)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}

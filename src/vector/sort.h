@@ -12,3 +12,6 @@ MUST_USE uint32_t *vectors_sort(Arena *arena, const Vector *keys, const SortOrde
 // The same order, for one row of `left` and one of `right`.
 int rows_compare(const Vector *left, uint32_t left_row, const Vector *right, uint32_t right_row,
                  const SortOrder *orders, uint32_t key_count);
+// How many of `count` sorted rows do not come after a row of `bound`.
+uint32_t rows_up_to(const Vector *keys, uint32_t count, const Vector *bound, uint32_t bound_row,
+                    const SortOrder *orders, uint32_t key_count);

@@ -1,7 +1,8 @@
 // exec/operators/aggregate.c: aggregation in two steps.
-// Each driver first aggregates its own rows, and passes the groups on in intermediate form, divided by hash.
-// It stops looking keys up while that reduces little. Each partition is then merged on its own, in a table
-// that fits the cache. Partitions spill, so memory need hold only a few.
+// Each driver first aggregates its own rows, and passes the groups on in intermediate form.
+// It stops looking keys up while that reduces little. They are divided by hash, perhaps on another node, and
+// each partition is merged on its own, in a table that fits the cache. Partitions spill, so memory need hold
+// only a few.
 #include "exec/group_table.h"
 #include "exec/partitioner.h"
 #include "vector/select.h"
@@ -13,21 +14,25 @@ enum {
     MERGED_BYTES = 256 << 10,
 };
 
-typedef struct PartialSlot {
+// What all three slots know.
+typedef struct AggregateSlot {
     Slot slot;
-    TypeList key_types, types;   // of intermediate rows: the keys, then each aggregate's
-    ExprList aggregates, inputs; // the keys, then each aggregate's arguments and filter
-    uint32_t *key_channels;
+    TypeList key_types, types; // of intermediate rows: the keys, then each aggregate's
+    ExprList aggregates;
+    ExprList inputs;        // first step: the keys, then each aggregate's arguments and filter
+    uint32_t *key_channels; // for the sink, with:
     Partitioners partitioners;
-} PartialSlot;
+    const struct AggregateSlot *sink; // for the last step, with:
+    atomic_uint next_partition;
+} AggregateSlot;
 
 typedef struct PartialOperator {
     Operator op;
     Evaluator *evaluator;
     GroupTable *table;
-    Partitioner *partitioner;
-    Arena *flushing;
     uint32_t review_groups;
+    bool flushing;
+    uint32_t next_group;
     int64_t bypassed_rows; // to go
 } PartialOperator;
 
@@ -54,30 +59,30 @@ static Page *page_of_groups(GroupTable *table, bool final, uint32_t first, uint3
 
 static bool open_partial(Operator *op) {
     PartialOperator *self = (PartialOperator *)op;
-    const PartialSlot *slot = (const PartialSlot *)op->slot;
+    const AggregateSlot *slot = (const AggregateSlot *)op->slot;
     self->evaluator = operator_evaluator(op, plan_input(op->slot->plan)->outputs, slot->inputs);
     self->table = group_table_create(op->arena, slot->key_types, slot->aggregates);
-    self->partitioner = partitioner_create(op, slot->types, slot->key_channels, slot->key_types.count);
-    self->flushing = arena_child(op->arena);
     self->review_groups = FIRST_REVIEW_GROUPS;
     return true;
 }
 
-static bool flush_groups(PartialOperator *self) {
-    const PartialSlot *slot = (const PartialSlot *)self->op.slot;
-    for (uint32_t first = 0; first < self->table->group_count; first += PAGE_ROWS) {
-        arena_reset(self->flushing);
-        const Page *page =
-            page_of_groups(self->table, false, first, slot->types.count, self->flushing, self->op.err);
-        TRY(page && partitioner_add(self->partitioner, page, self->flushing, self->op.err));
+static Step flush_groups(Operator *op, const Page **out) {
+    PartialOperator *self = (PartialOperator *)op;
+    self->flushing = self->next_group < self->table->group_count;
+    if (self->flushing) {
+        TRY(*out = page_of_groups(self->table, false, self->next_group,
+                                  ((AggregateSlot *)op->slot)->types.count, op->scratch, op->err));
+        self->next_group += (*out)->row_count;
+        return STEP_MORE;
     }
     group_table_clear(self->table, true);
     self->review_groups = FIRST_REVIEW_GROUPS;
-    return true;
+    self->next_group = 0;
+    return STEP_DONE;
 }
 
 static bool accumulate(PartialOperator *self, const Page *inputs, const uint32_t *groups) {
-    const PartialSlot *slot = (const PartialSlot *)self->op.slot;
+    const AggregateSlot *slot = (const AggregateSlot *)self->op.slot;
     Arena *scratch = self->op.scratch;
     Vector **columns = inputs->columns + slot->key_types.count;
     FOR_EACH (aggregate, slot->aggregates) {
@@ -96,8 +101,8 @@ static bool accumulate(PartialOperator *self, const Page *inputs, const uint32_t
     return true;
 }
 
-static bool bypass(PartialOperator *self, const Page *inputs) {
-    const PartialSlot *slot = (const PartialSlot *)self->op.slot;
+static const Page *bypass(PartialOperator *self, const Page *inputs) {
+    const AggregateSlot *slot = (const AggregateSlot *)self->op.slot;
     Operator *op = &self->op;
     Rows heads;
     const uint32_t *groups = group_table_assign_runs(self->table, (const Vector *const *)inputs->columns,
@@ -106,55 +111,69 @@ static bool bypass(PartialOperator *self, const Page *inputs) {
     Page *page = page_new(op->scratch, slot->types.count, heads.count);
     for (uint32_t i = 0; i < slot->key_types.count; i++)
         page->columns[i] = vector_gather(op->scratch, inputs->columns[i], heads);
-    TRY(extract(self->table, false, 0, page, op->scratch, op->err) &&
-        partitioner_add(self->partitioner, page, op->scratch, op->err));
-    group_table_clear(self->table, false);
     self->bypassed_rows -= inputs->row_count;
-    return true;
+    self->next_group = self->table->group_count; // they need no flush
+    return extract(self->table, false, 0, page, op->scratch, op->err) ? page : NULL;
 }
 
 // Drawing g different keys from n takes about g * g / 2n repeats, which tells whether all groups will fit.
-static bool review(PartialOperator *self) {
+static bool should_flush(PartialOperator *self) {
     const GroupTable *table = self->table;
     uint64_t groups = table->group_count, repeats = table->lookups - groups;
     size_t size_bytes = group_table_size_bytes(table);
     bool short_of_memory = table->key_count && operator_should_spill(&self->op, size_bytes, 2 * size_bytes);
     if (groups < self->review_groups && !short_of_memory)
-        return true;
+        return false;
     if (!short_of_memory && groups < MOST_GROUPS && repeats >= groups * groups / 2 / MOST_GROUPS) {
         self->review_groups *= 2;
-        return true;
+        return false;
     }
     self->bypassed_rows = repeats < groups / 2 ? BYPASSED_ROWS : 0;
-    return flush_groups(self);
+    return true;
 }
 
-static Step add_rows(Operator *op, const Page *in, UNUSED const Page **out) {
+static Step add_rows(Operator *op, const Page *in, const Page **out) {
     PartialOperator *self = (PartialOperator *)op;
+    if (self->flushing)
+        return flush_groups(op, out);
     const Page *inputs = evaluator_run(self->evaluator, in, op->scratch, op->err);
     TRY(inputs && page_load(inputs, op->err));
+    if (self->next_group) { // the last page was bypassed
+        group_table_clear(self->table, false);
+        self->next_group = 0;
+    }
     if (self->bypassed_rows > 0)
-        return bypass(self, inputs) ? STEP_DONE : STEP_FAILED;
+        return (*out = bypass(self, inputs)) ? STEP_DONE : STEP_FAILED;
     const uint32_t *groups = group_table_find(self->table, (const Vector *const *)inputs->columns,
                                               in->row_count, op->scratch, op->err);
-    TRY(groups && accumulate(self, inputs, groups) && review(self));
-    return STEP_DONE;
+    TRY(groups && accumulate(self, inputs, groups));
+    return should_flush(self) ? flush_groups(op, out) : STEP_DONE;
 }
 
-static Step finish_partial(Operator *op, UNUSED const Page **out) {
-    PartialOperator *self = (PartialOperator *)op;
-    TRY(flush_groups(self) && partitioner_finish(self->partitioner, false, op->err));
+typedef struct SinkOperator {
+    Operator op;
+    Partitioner *partitioner;
+} SinkOperator;
+
+static bool open_sink(Operator *op) {
+    const AggregateSlot *slot = (const AggregateSlot *)op->slot;
+    return (((SinkOperator *)op)->partitioner =
+                partitioner_create(op, slot->types, slot->key_channels, slot->key_types.count));
+}
+
+static Step add_groups(Operator *op, const Page *in, UNUSED const Page **out) {
+    return partitioner_add(((SinkOperator *)op)->partitioner, in, op->scratch, op->err) ? STEP_DONE
+                                                                                        : STEP_FAILED;
+}
+
+static Step finish_sink(Operator *op, UNUSED const Page **out) {
+    Partitioner *partitioner = ((SinkOperator *)op)->partitioner;
+    TRY(partitioner_finish(partitioner, false, op->err));
     pthread_mutex_lock(&op->slot->lock);
-    LIST_PUSH(op->slot->arena, &((PartialSlot *)op->slot)->partitioners, self->partitioner);
+    LIST_PUSH(op->slot->arena, &((AggregateSlot *)op->slot)->partitioners, partitioner);
     pthread_mutex_unlock(&op->slot->lock);
     return STEP_DONE;
 }
-
-typedef struct FinalSlot {
-    Slot slot;
-    const PartialSlot *partial;
-    atomic_uint next_partition;
-} FinalSlot;
 
 typedef struct FinalOperator {
     Operator op;
@@ -165,9 +184,8 @@ typedef struct FinalOperator {
 } FinalOperator;
 
 static bool open_final(Operator *op) {
-    const PartialSlot *partial = ((FinalSlot *)op->slot)->partial;
-    return (((FinalOperator *)op)->table =
-                group_table_create(op->arena, partial->key_types, partial->aggregates));
+    const AggregateSlot *slot = (const AggregateSlot *)op->slot;
+    return (((FinalOperator *)op)->table = group_table_create(op->arena, slot->key_types, slot->aggregates));
 }
 
 static bool merge_page(GroupTable *table, const Page *page, Arena *scratch, Error *err) {
@@ -185,7 +203,7 @@ static bool merge_page(GroupTable *table, const Page *page, Arena *scratch, Erro
 
 static Step produce_groups(Operator *op, const Page **out) {
     FinalOperator *self = (FinalOperator *)op;
-    FinalSlot *slot = (FinalSlot *)op->slot;
+    AggregateSlot *slot = (AggregateSlot *)op->slot;
     GroupTable *table = self->table;
     if (self->merging) {
         const Page *page;
@@ -199,7 +217,7 @@ static Step produce_groups(Operator *op, const Page **out) {
         self->next_group += (*out)->row_count;
         return STEP_MORE;
     }
-    Partitioners partitioners = slot->partial->partitioners;
+    Partitioners partitioners = slot->sink->partitioners;
     self->reader = (PartitionReader){.partitioners = partitioners,
                                      .range = partitions_claim(partitioners, &slot->next_partition,
                                                                table->key_count ? MERGED_BYTES : SIZE_MAX)};
@@ -213,29 +231,47 @@ static Step produce_groups(Operator *op, const Page **out) {
                                                                                       : STEP_FAILED;
 }
 
+static AggregateSlot *describe(Arena *arena, AggregateSlot *slot) {
+    const Plan *plan = slot->slot.plan;
+    ExprSet keys = expr_set_new(arena);
+    slot->inputs = aggregate_keys(plan);
+    slot->key_channels = expr_set_positions(arena, &keys, slot->inputs);
+    slot->aggregates = after_keys(plan, plan->exprs);
+    slot->key_types = exprs_types(arena, slot->inputs);
+    slot->types = exprs_types(arena, slot->inputs);
+    FOR_EACH (aggregate, slot->aggregates) {
+        FOR_EACH (arg, aggregate->args)
+            LIST_PUSH(arena, &slot->inputs, arg);
+        for (uint32_t i = 0; i < aggregate->aggregate.function->intermediate_count; i++)
+            LIST_PUSH(arena, &slot->types, aggregate->aggregate.function->intermediate_types[i]);
+    }
+    return slot;
+}
+
 void compile_aggregate(Compiler *compiler, Pipeline *pipeline, const Plan *plan) {
     static const OperatorOps partial_ops = {.operator_bytes = sizeof(PartialOperator),
                                             .open = open_partial,
                                             .process = add_rows,
-                                            .produce = finish_partial};
+                                            .produce = flush_groups};
+    static const OperatorOps sink_ops = {.operator_bytes = sizeof(SinkOperator),
+                                         .open = open_sink,
+                                         .process = add_groups,
+                                         .produce = finish_sink};
     static const OperatorOps final_ops = {
         .operator_bytes = sizeof(FinalOperator), .open = open_final, .produce = produce_groups};
     Arena *arena = compiler_arena(compiler);
-    PartialSlot *partial =
-        compile_sink(compiler, pipeline, plan_input(plan), plan, &partial_ops, sizeof *partial);
-    ExprSet keys = expr_set_new(arena);
-    partial->inputs = aggregate_keys(plan);
-    partial->key_channels = expr_set_positions(arena, &keys, partial->inputs);
-    partial->aggregates = after_keys(plan, plan->exprs);
-    partial->key_types = exprs_types(arena, partial->inputs);
-    partial->types = exprs_types(arena, partial->inputs);
-    FOR_EACH (aggregate, partial->aggregates) {
-        FOR_EACH (arg, aggregate->args)
-            LIST_PUSH(arena, &partial->inputs, arg);
-        for (uint32_t i = 0; i < aggregate->aggregate.function->intermediate_count; i++)
-            LIST_PUSH(arena, &partial->types, aggregate->aggregate.function->intermediate_types[i]);
-    }
-    FinalSlot *final = compiler_add_slot(compiler, pipeline, plan, &final_ops, sizeof *final);
-    final->partial = partial;
+    Pipeline *collecting =
+        plan->step == AGGREGATE_PARTIAL ? pipeline : compiler_add_pipeline(compiler, pipeline);
+    const OperatorOps *first_ops = plan->step == AGGREGATE_FINAL ? &sink_ops : &partial_ops;
+    AggregateSlot *first = describe(
+        arena, compile_consumer(compiler, collecting, plan_input(plan), plan, first_ops, sizeof *first));
+    if (plan->step == AGGREGATE_PARTIAL)
+        return;
+    first->slot.is_inner = true;
+    const AggregateSlot *sink =
+        plan->step == AGGREGATE_FINAL
+            ? first
+            : describe(arena, compile_next(compiler, collecting, plan, &sink_ops, sizeof *sink));
+    describe(arena, compiler_add_slot(compiler, pipeline, plan, &final_ops, sizeof *sink))->sink = sink;
     pipeline->is_parallel |= plan->key_count > 0;
 }

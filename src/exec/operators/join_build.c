@@ -138,7 +138,8 @@ BuildSlot *compile_join_build(Compiler *compiler, Pipeline *reader, const Plan *
                                     .next_phase = next_phase,
                                     .run_job = run_job};
     Arena *arena = compiler_arena(compiler);
-    BuildSlot *slot = compile_sink(compiler, reader, plan_right(plan), plan, &ops, sizeof *slot);
+    BuildSlot *slot = compile_consumer(compiler, compiler_add_pipeline(compiler, reader), plan_right(plan),
+                                       plan, &ops, sizeof *slot);
     ExprSet exprs = expr_set_of(arena, payload);
     JoinKind kind = plan->join.kind;
     slot->keys = keys;

@@ -6,6 +6,7 @@ typedef struct ScanSlot {
     Slot slot;
     Scan scan;
     Pruner pruner;
+    SplitQueue *assigned; // or else the table's own:
     SplitSource *splits;
     const JoinFilterCell **cells; // for each of the plan's join filters
     uint32_t *output_channels;
@@ -22,7 +23,7 @@ typedef struct ScanOperator {
 } ScanOperator;
 
 static bool may_match(const Pruner *pruner, uint32_t channel, const ValueRange *range) {
-    const ScanSlot *slot = (const ScanSlot *)((const char *)pruner - offsetof(ScanSlot, pruner));
+    const ScanSlot *slot = CONTAINER_OF(pruner, const ScanSlot, pruner);
     const Plan *plan = slot->slot.plan;
     const Expr *column = plan->scan.columns.items[channel];
     FOR_EACH (conjunct, slot->tests[channel])
@@ -58,20 +59,33 @@ static void report_progress(ScanOperator *self) {
     self->unreported = (TaskProgress){0};
 }
 
+// MORE if there is one.
+static Step take_split(ScanSlot *slot, Split *split, Error *err) {
+    bool found, ended = true, asks = false;
+    if (slot->assigned) {
+        found = split_queue_take(slot->assigned, split, &ended, &asks);
+    } else {
+        const Table *table = slot->slot.plan->scan.table;
+        pthread_mutex_lock(&slot->slot.lock);
+        if (!slot->splits)
+            slot->splits = table->ops->splits(table, slot->slot.arena, err);
+        bool ok = slot->splits && slot->splits->next(slot->splits, split, &found, err);
+        pthread_mutex_unlock(&slot->slot.lock);
+        TRY(ok);
+    }
+    if (asks)
+        slot_notify_links(&slot->slot);
+    return found ? STEP_MORE : ended ? STEP_DONE : STEP_BLOCKED;
+}
+
 static Step open_next_split(ScanOperator *self) {
-    ScanSlot *slot = (ScanSlot *)self->op.slot;
-    const Table *table = slot->slot.plan->scan.table;
     Split split;
-    pthread_mutex_lock(&slot->slot.lock);
-    if (!slot->splits)
-        slot->splits = table->ops->splits(table, slot->slot.arena, self->op.err);
-    bool ok = slot->splits && slot->splits->next(slot->splits, &split, &self->in_split, self->op.err);
-    pthread_mutex_unlock(&slot->slot.lock);
-    TRY(ok);
+    Step step = take_split((ScanSlot *)self->op.slot, &split, self->op.err);
+    self->in_split = step == STEP_MORE;
     self->unreported.started_splits = self->in_split;
     report_progress(self);
     if (!self->in_split)
-        return STEP_DONE;
+        return step;
     return self->source->open(self->source, &split, self->op.err) ? STEP_MORE : STEP_FAILED;
 }
 
@@ -120,6 +134,8 @@ void compile_scan(Compiler *compiler, Pipeline *pipeline, const Plan *plan) {
     ExprSet columns = expr_set_of(arena, plan->scan.columns);
     bool *filtered = ARENA_ARRAY(arena, bool, columns.list.count);
     pipeline->is_parallel = true;
+    slot->assigned =
+        slot_links(&slot->slot) ? slot_links(&slot->slot)->splits(slot_links(&slot->slot), plan) : NULL;
     slot->pruner = (Pruner){filtered, may_match};
     slot->scan = (Scan){plan->scan.positions, columns.list.count, &slot->pruner};
     slot->output_channels = expr_set_positions(arena, &columns, plan->outputs);

@@ -34,7 +34,8 @@ static Step publish(Operator *op, UNUSED const Page **out) {
 Slot *compile_shared_sink(Compiler *compiler, Pipeline *reader, const SharedPlan *shared) {
     static const OperatorOps ops = {
         .operator_bytes = sizeof(KeepOperator), .open = open_keep, .process = keep, .produce = publish};
-    KeepSlot *slot = compile_sink(compiler, reader, shared->plan, NULL, &ops, sizeof *slot);
+    KeepSlot *slot = compile_consumer(compiler, compiler_add_pipeline(compiler, reader), shared->plan, NULL,
+                                      &ops, sizeof *slot);
     slot->types = exprs_types(compiler_arena(compiler), shared->plan->outputs);
     return &slot->slot;
 }

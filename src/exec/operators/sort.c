@@ -184,20 +184,13 @@ static bool plan_batches(Operator *op, uint32_t *job_count) {
 }
 
 // How many rows of a sorted page do not come after the first row of the page at `boundary`.
-static uint32_t rows_up_to(const SortSlot *slot, const Vector *keys, uint32_t count, uint32_t boundary) {
+static uint32_t rows_before_batch(const SortSlot *slot, const Vector *keys, uint32_t count,
+                                  uint32_t boundary) {
     if (boundary >= slot->page_count)
         return count;
     RunPage page = slot->pages[boundary];
-    uint32_t low = 0;
-    while (low < count) {
-        uint32_t middle = low + (count - low) / 2;
-        if (rows_compare(keys, middle, page.run->first_rows->columns, page.index, slot->orders,
-                         slot->key_types.count) <= 0)
-            low = middle + 1;
-        else
-            count = middle;
-    }
-    return low;
+    return rows_up_to(keys, count, page.run->first_rows->columns, page.index, slot->orders,
+                      slot->key_types.count);
 }
 
 // Appends the rows of the page at `position` that belong to the batch of pages from `first` to `end`.
@@ -211,10 +204,8 @@ static bool take_rows(const SortSlot *slot, uint32_t position, uint32_t first, u
     Vector *keys = ARENA_RAW(scratch, Vector, slot->key_types.count);
     for (uint32_t i = 0; i < slot->key_types.count; i++)
         keys[i] = *page->columns[i];
-    uint32_t from = position < first ? rows_up_to(slot, keys, page->row_count, first) : 0;
-    page->row_count = rows_up_to(slot, keys, page->row_count, end) - from;
-    for (uint32_t i = 0; i < page->column_count; i++)
-        page->columns[i] = vector_slice(scratch, page->columns[i], from, page->row_count);
+    uint32_t from = position < first ? rows_before_batch(slot, keys, page->row_count, first) : 0;
+    page = page_slice(scratch, page, from, rows_before_batch(slot, keys, page->row_count, end) - from);
     return row_buffer_append_page(rows, page, scratch, err);
 }
 
@@ -277,7 +268,8 @@ void compile_sort(Compiler *compiler, Pipeline *pipeline, const Plan *plan) {
                                          .run_job = run_job};
     static const OperatorOps sorted_ops = {.operator_bytes = sizeof(Operator), .produce = produce_sorted};
     Arena *arena = compiler_arena(compiler);
-    SortSlot *sort = compile_sink(compiler, pipeline, plan_input(plan), plan, &sort_ops, sizeof *sort);
+    SortSlot *sort = compile_consumer(compiler, compiler_add_pipeline(compiler, pipeline), plan_input(plan),
+                                      plan, &sort_ops, sizeof *sort);
     ExprSet kept = expr_set_new(arena), inputs = expr_set_of(arena, plan->outputs);
     sort->orders = ARENA_ARRAY(arena, SortOrder, plan->exprs.count);
     FOR_EACH (key, plan->exprs)

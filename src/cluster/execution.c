@@ -1,0 +1,272 @@
+// cluster/execution.c: starts all of a query's stages at once, watches their tasks, and stops them together.
+// The root's result is complete only if every task that it needs has said that its own is, so a failure
+// anywhere can delay it but never shorten it.
+#include "base/cpu.h"
+#include "cluster/stage.h"
+#include "optimize/distribute.h"
+
+enum { LINGER_MS = 20 };
+
+Execution *execution_plan(Cluster *cluster, Planner *planner, const Plan *plan) {
+    Execution *execution = ARENA_NEW(planner->arena, Execution);
+    *execution = (Execution){.cluster = cluster,
+                             .arena = planner->arena,
+                             .node_stats.arena = planner->arena,
+                             .lock = PTHREAD_MUTEX_INITIALIZER,
+                             .released = PTHREAD_COND_INITIALIZER};
+    ClusterShape shape = {.coordinator_works = !cluster};
+    if (cluster) {
+        execution->nodes = nodes_acquire(cluster->nodes, planner->arena);
+        shape.node_count = execution->nodes.count;
+        FOR_EACH (node, execution->nodes)
+            shape.coordinator_works |= node->is_local;
+    }
+    return distribute(planner, plan, shape, &execution->fragments) ? execution : NULL;
+}
+
+const Fragments *execution_fragments(const Execution *execution) { return &execution->fragments; }
+
+static void lock(Execution *execution) { pthread_mutex_lock(&execution->lock); }
+static void unlock(Execution *execution) { pthread_mutex_unlock(&execution->lock); }
+static void notify(const Execution *execution) { execution->options.notify(execution->options.context); }
+
+static void for_each_task(Execution *execution, void (*visit)(StageTask *task)) {
+    for (uint32_t stage = execution->stages.count; stage-- > 0;) // senders before their readers
+        for (uint32_t i = 0; i < execution->stages.items[stage].tasks.count; i++)
+            visit(&execution->stages.items[stage].tasks.items[i]);
+}
+
+static void stop_tasks(LoopJob *job) {
+    Execution *execution = CONTAINER_OF(job, Execution, stop);
+    if (execution->is_stopping)
+        return;
+    Error ignored;
+    execution->is_stopping = true;
+    execution->is_complete = execution->root && task_outcome(execution->root, &ignored) == TASK_FINISHED;
+    for_each_task(execution, stage_task_stop);
+}
+
+void execution_cancel(Execution *execution, const Error *reason) {
+    lock(execution);
+    if (!execution->has_failed)
+        execution->error = *reason;
+    execution->has_failed = true;
+    if (execution->root)
+        task_cancel(execution->root, reason);
+    if (execution->stages.count && !execution->is_leaving)
+        loop_post(execution->cluster->loop, &execution->stop);
+    unlock(execution);
+}
+
+void execution_fail(Execution *execution, const Error *error) {
+    execution_cancel(execution, error);
+    notify(execution);
+}
+
+static void settle(StageTask *task, const TaskStatus *status) {
+    Execution *execution = task->stage->execution;
+    task->is_settled = true;
+    splits_on_task_end(task);
+    lock(execution);
+    FOR_EACH (stats, status->nodes)
+        node_stats_add(&task->stage->node_stats[stats_at], stats);
+    execution->is_settled = --execution->unsettled_count == 0;
+    unlock(execution);
+    if (execution->unsettled_count == 0 && execution->is_lingering)
+        loop_post(execution->cluster->loop, &execution->release);
+    if (execution->unsettled_count == 0 && execution->options.time_operators)
+        notify(execution);
+}
+
+void execution_on_status(StageTask *task, const TaskStatus *status) {
+    Execution *execution = task->stage->execution;
+    if (task->is_settled || status->version < task->version)
+        return;
+    bool is_root = task->stage == execution->stages.items;
+    task->version = status->version;
+    lock(execution);
+    // The last acknowledgement may still have been on its way.
+    bool was_taken =
+        status->state == TASK_STATE_CANCELED && task->state == TASK_STATE_FLUSHING && execution->is_complete;
+    task->state = was_taken ? TASK_STATE_FINISHED : status->state;
+    task->progress = status->progress;
+    if (is_root && task->hosted)
+        execution->root = task->hosted->task;
+    unlock(execution);
+    if (status->state == TASK_STATE_FAILED && !execution->is_complete)
+        execution_fail(execution, &status->error);
+    else if (status->state == TASK_STATE_CANCELED && !execution->is_stopping)
+        execution_fail(execution, &(Error){.code = ERR_ABANDONED_TASK,
+                                           .message = "A worker dropped its part of the query"});
+    if (is_root && status->state == TASK_STATE_RUNNING &&
+        status->version == 1) // its first page may have come already
+        notify(execution);
+    if (is_root && (status->state == TASK_STATE_FLUSHING || status->state == TASK_STATE_FINISHED) &&
+        !execution->is_stopping)
+        loop_post(execution->cluster->loop, &execution->stop);
+    if (task_state_is_done(status->state))
+        settle(task, status);
+    else if (status->demands.count == task->stage->scans.count && !execution->is_stopping)
+        splits_on_demands(task, status->demands.items);
+}
+
+static void start_tasks(LoopJob *job) {
+    Execution *execution = CONTAINER_OF(job, Execution, start);
+    execution->loop_arena = arena_create(execution->options.budget);
+    for_each_task(execution, stage_task_open);
+    for (uint32_t i = 0; i < execution->stages.count; i++)
+        splits_deal_first(&execution->stages.items[i]);
+    for_each_task(execution, stage_task_flush);
+}
+
+void execution_on_released(Execution *execution) {
+    if (execution->hosted_count)
+        return;
+    loop_cancel(execution->cluster->loop, &execution->stop);
+    arena_destroy(execution->loop_arena);
+    lock(execution);
+    execution->is_released = true;
+    pthread_cond_signal(&execution->released);
+    unlock(execution);
+}
+
+static void release_tasks(LoopJob *job) {
+    Execution *execution = CONTAINER_OF(job, Execution, release);
+    stop_tasks(&execution->stop);
+    if (execution->unsettled_count && execution->is_complete &&
+        !execution->is_lingering) { // for the last statistics
+        execution->is_lingering = true;
+        loop_post_at(execution->cluster->loop, job, clock_monotonic_ns() + LINGER_MS * MS_NS);
+        return;
+    }
+    execution->is_lingering = false;
+    loop_cancel(execution->cluster->loop, job);
+    for_each_task(execution, stage_task_release);
+    lock(execution);
+    execution->root = NULL;
+    unlock(execution);
+    execution_on_released(execution);
+}
+
+// Where each stage runs. The coordinator comes after the workers, unless it is one of them.
+static TaskSpec place_stages(Execution *execution) {
+    Arena *arena = execution->arena;
+    const TaskOptions *options = &execution->options;
+    TaskSpec spec = {.query_id = execution->query_id,
+                     .session = *options->session,
+                     .max_memory_bytes = options->budget->limit_bytes,
+                     .time_operators = options->time_operators,
+                     .worker_count = execution->nodes.count};
+    uint32_t local = 0;
+    while (local < execution->nodes.count && !execution->nodes.items[local]->is_local)
+        local++;
+    if (local == execution->nodes.count) {
+        execution->nodes.capacity = 0;
+        LIST_PUSH(arena, &execution->nodes, nodes_local(execution->cluster->nodes));
+    }
+    FOR_EACH (node, execution->nodes)
+        LIST_PUSH(arena, &spec.node_uris, node->uri);
+    FOR_EACH (fragment, execution->fragments)
+        LIST_PUSH(arena, &spec.placements,
+                  fragment_is_spread(fragment) ? EVERY_NODE
+                  : fragment->kind == FRAGMENT_COORDINATOR
+                      ? local
+                      : execution->cluster->next_node++ % spec.worker_count);
+    return spec;
+}
+
+static bool plan_stage(Execution *execution, Stage *stage, Error *err) {
+    Arena *arena = execution->arena;
+    TaskSpec *spec = &stage->spec;
+    FOR_EACH (scan, fragment_scans(arena, &spec->fragment)) {
+        SplitSource *source = scan->scan.table->ops->splits(scan->scan.table, arena_child(arena), err);
+        TRY(source);
+        LIST_PUSH(arena, &stage->scans, (ScanSplits){source, false});
+    }
+    PlanList nodes = fragment_nodes(arena, &spec->fragment);
+    stage->node_stats = ARENA_ARRAY(arena, NodeStats, nodes.count);
+    FOR_EACH (node, spec->time_operators ? nodes : (PlanList){0})
+        map_put(&execution->node_stats, (uintptr_t)node, &stage->node_stats[node_at]);
+    stage->tasks.count = spec_task_count(spec, spec->fragment.id);
+    stage->tasks.items = ARENA_ARRAY(arena, StageTask, stage->tasks.count);
+    execution->unsettled_count += stage->tasks.count;
+    bool is_remote = false;
+    for (uint32_t i = 0; i < stage->tasks.count; i++) {
+        uint32_t node = spec_task_node(spec, spec->fragment.id, i);
+        stage->tasks.items[i] = (StageTask){.stage = stage,
+                                            .node = execution->nodes.items[node],
+                                            .id = task_id_format(arena, spec->query_id, spec->fragment.id, i),
+                                            .feeds = ARENA_ARRAY(arena, Feed, stage->scans.count),
+                                            .update.node = node};
+        is_remote |= !execution->nodes.items[node]->is_local;
+    }
+    Codec codec = codec_writer(arena);
+    TRY(!is_remote || codec_task_spec(&codec, spec, (ConnectorFinder){0}, err));
+    stage->spec_bytes = buffer_text(&codec.out);
+    return codec.out.size < TASK_MAX_REQUEST_BYTES / 2 ||
+           fail_with(err, ERR_SYNTAX_ERROR, "statement is too large");
+}
+
+bool execution_start(Execution *execution, const char *query_id, const TaskOptions *options, Error *err) {
+    execution->options = *options;
+    execution->query_id = query_id;
+    if (execution->fragments.count == 1) {
+        Task *task = task_start(execution->fragments.items[0]->roots, options, err);
+        lock(execution);
+        execution->root = task;
+        unlock(execution);
+        return task;
+    }
+    TaskSpec spec = place_stages(execution);
+    Stage *stages = ARENA_ARRAY(execution->arena, Stage, execution->fragments.count);
+    FOR_EACH (fragment, execution->fragments) {
+        spec.fragment = *fragment;
+        stages[fragment_at] = (Stage){.execution = execution, .spec = spec};
+        TRY(plan_stage(execution, &stages[fragment_at], err));
+    }
+    TRY(budget_check(options->budget, err));
+    execution->start.run = start_tasks;
+    execution->stop.run = stop_tasks;
+    execution->release.run = release_tasks;
+    lock(execution);
+    execution->stages.items = stages;
+    execution->stages.count = execution->fragments.count;
+    loop_post(execution->cluster->loop, &execution->start);
+    unlock(execution);
+    return true;
+}
+
+TaskPoll execution_poll(Execution *execution, const Page **page, Error *err) {
+    lock(execution);
+    Task *root = execution->root;
+    bool awaits_stats =
+        execution->options.time_operators && execution->stages.count && !execution->is_settled;
+    unlock(execution);
+    TaskPoll poll = root ? task_poll(root, page, err) : TASK_PENDING;
+    lock(execution);
+    if (execution->has_failed) { // with the first cause, rather than the root's cancellation
+        *err = execution->error;
+        poll = TASK_FAILED;
+    }
+    unlock(execution);
+    return poll == TASK_FINISHED && awaits_stats ? TASK_PENDING : poll;
+}
+
+void execution_destroy(Execution *execution) {
+    lock(execution);
+    Task *lone = execution->stages.count ? NULL : execution->root;
+    execution->is_leaving = true;
+    if (lone) {
+        execution->last_progress = task_progress(lone);
+        execution->last_state =
+            lone_task_state(lone) == TASK_STATE_RUNNING ? TASK_STATE_CANCELED : lone_task_state(lone);
+        execution->root = NULL;
+    } else {
+        loop_post(execution->cluster->loop, &execution->release);
+        while (!execution->is_released)
+            pthread_cond_wait(&execution->released, &execution->lock);
+    }
+    unlock(execution);
+    if (lone)
+        task_destroy(lone);
+}

@@ -1,0 +1,106 @@
+// cluster/split_scheduler.c: the node selector.
+// Splits are listed only as tasks ask for them. A task asks when half of its queue is gone, and its queue
+// holds a few milliseconds' work: enough to hide a round trip, and so little that all tasks end together. A
+// slow node asks less often, and so gets less.
+#include "base/cpu.h"
+#include "cluster/stage.h"
+
+enum { TOO_SOON_MS = 3, TOO_LATE_MS = 12 }; // between two requests
+
+static uint32_t least_window(const StageTask *task) { return 2 * task->node->thread_count; }
+
+static uint32_t room_on(const StageTask *task) {
+    uint32_t most = task->stage->execution->cluster->max_splits_per_node;
+    return most - MIN(most, task->node->queued_splits);
+}
+
+// False when the scan has no more.
+static bool assign_one(StageTask *task, uint32_t scan) {
+    Stage *stage = task->stage;
+    ScanSplits *splits = &stage->scans.items[scan];
+    Split split;
+    Error err;
+    bool found = false;
+    if (splits->exhausted)
+        return false;
+    if (!splits->source->next(splits->source, &split, &found, &err)) {
+        splits->exhausted = true;
+        execution_fail(stage->execution, &err);
+        return false;
+    }
+    if (!found) {
+        splits->exhausted = true;
+        for (StageTask *each = stage->tasks.items; each < stage->tasks.items + stage->tasks.count; each++)
+            each->has_update = each->update.batches.items[scan].are_last = true;
+        return false;
+    }
+    if (split.location)
+        split.location = text_to_string(task->update_arena, text_of(split.location));
+    LIST_PUSH(task->update_arena, &task->update.batches.items[scan].splits, split);
+    task->has_update = true;
+    task->feeds[scan].assigned++;
+    task->node->queued_splits++;
+    task->split_count++;
+    return true;
+}
+
+// One at a time around the tasks, so that a table of few splits is still spread.
+void splits_deal_first(Stage *stage) {
+    for (uint32_t scan = 0; scan < stage->scans.count; scan++) {
+        uint32_t first = stage->execution->cluster->next_node++;
+        for (bool dealt = true; dealt;) {
+            dealt = false;
+            for (uint32_t i = 0; i < stage->tasks.count; i++) {
+                StageTask *task = &stage->tasks.items[(first + i) % stage->tasks.count];
+                Feed *feed = &task->feeds[scan];
+                feed->window = least_window(task);
+                dealt |= feed->assigned < feed->window && room_on(task) && assign_one(task, scan);
+            }
+        }
+    }
+}
+
+static void top_up(StageTask *task, uint32_t scan, bool starving) {
+    Feed *feed = &task->feeds[scan];
+    int64_t now_ns = clock_monotonic_ns(), waited_ms = (now_ns - feed->asked_ns) / MS_NS;
+    feed->asked_ns = now_ns;
+    if (waited_ms < TOO_SOON_MS || (starving && waited_ms < 4 * TOO_LATE_MS))
+        feed->window = MIN(2 * feed->window,
+                           MAX(task->stage->execution->cluster->max_splits_per_node, least_window(task)));
+    else if (waited_ms > TOO_LATE_MS)
+        feed->window = MAX(feed->window - feed->window / 4 - 1, least_window(task));
+    uint32_t queued = feed->assigned - feed->taken,
+             count = MIN(feed->window - MIN(feed->window, queued), room_on(task));
+    // The node's quota may be held by scans that wait for this one. What an idle driver takes at once is not
+    // queued.
+    if (starving && queued == 0)
+        count = MAX(count, task->node->thread_count);
+    while (count-- > 0 && assign_one(task, scan)) {
+    }
+}
+
+void splits_on_demands(StageTask *task, const SplitDemand *demands) {
+    Stage *stage = task->stage;
+    bool has_ended = false;
+    for (uint32_t scan = 0; scan < stage->scans.count; scan++) {
+        Feed *feed = &task->feeds[scan];
+        uint32_t taken = MIN(MAX(feed->taken, demands[scan].taken), feed->assigned);
+        task->node->queued_splits -= taken - feed->taken;
+        feed->taken = taken;
+        if (demands[scan].requests > feed->requests && !stage->scans.items[scan].exhausted) {
+            feed->requests = demands[scan].requests;
+            top_up(task, scan, demands[scan].starving);
+            has_ended |= stage->scans.items[scan].exhausted;
+        }
+    }
+    stage_task_flush(task);
+    for (uint32_t i = 0; has_ended && i < stage->tasks.count; i++)
+        stage_task_flush(&stage->tasks.items[i]);
+}
+
+void splits_on_task_end(StageTask *task) {
+    for (Feed *feed = task->feeds; feed < task->feeds + task->stage->scans.count; feed++) {
+        task->node->queued_splits -= feed->assigned - feed->taken;
+        feed->taken = feed->assigned;
+    }
+}

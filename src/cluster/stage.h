@@ -1,0 +1,106 @@
+// cluster/stage.h: a query's stages and tasks as its coordinator sees them.
+// Everything is the loop's, but for what the execution's lock guards, which other threads read.
+#pragma once
+#include "cluster/execution.h"
+#include "cluster/hosted_task.h"
+
+#include <pthread.h>
+
+typedef struct Stage Stage;
+
+// The flow of one scan's splits to one task.
+typedef struct Feed {
+    uint32_t assigned, taken, requests;
+    uint32_t window; // how many it may have queued; it follows how fast the task takes them
+    int64_t asked_ns;
+} Feed;
+
+typedef struct StageTask {
+    Stage *stage;
+    Node *node;
+    const char *id;
+    Feed *feeds;
+    uint64_t version;
+    // Under the lock:
+    TaskState state;
+    TaskProgress progress;
+    atomic_uint split_count; // assigned to it
+
+    TaskUpdate update; // to be sent next
+    bool has_update;
+    Arena *update_arena, *sent_arena;
+    bool is_settled; // its last status has come, or never will
+
+    // On this node:
+    TaskOwner owner;
+    HostedTask *hosted;
+    // On another: one call changes the task, and one watches it.
+    struct RemoteCall {
+        HttpCall call;
+        LoopJob retry;
+        struct StageTask *task;
+        bool is_busy;
+        uint32_t failures;
+        int64_t sent_ns;
+        char path[128];
+    } change, watch;
+} StageTask;
+
+typedef struct ScanSplits {
+    SplitSource *source;
+    bool exhausted;
+} ScanSplits;
+
+struct Stage {
+    Execution *execution;
+    TaskSpec spec;
+    Text spec_bytes; // if any task is on another node
+    LIST(ScanSplits) scans;
+    LIST(StageTask) tasks;
+    NodeStats *node_stats; // for each of fragment_nodes(); under the lock
+};
+
+struct Execution {
+    Cluster *cluster;
+    Arena *arena; // the statement's, and so not the loop's to allocate from
+    NodeList nodes;
+    Fragments fragments;
+    TaskOptions options;
+    const char *query_id;
+    LIST(Stage) stages; // none if the query is one task here
+    Map node_stats;     // by plan node
+    LoopJob start, stop, release;
+    Arena *loop_arena;
+    bool is_stopping, is_lingering, is_complete; // complete: the root has all its rows
+    uint32_t unsettled_count, hosted_count;
+
+    pthread_mutex_t lock;
+    pthread_cond_t released;
+    Task *root;
+    bool has_failed, is_settled, is_leaving, is_released;
+    Error error;
+    TaskState last_state;
+    TaskProgress last_progress; // of a lone task that has been destroyed
+};
+
+// cluster/execution.c
+void execution_fail(Execution *execution, const Error *error);
+// A task has reported. One that is done is settled by it.
+void execution_on_status(StageTask *task, const TaskStatus *status);
+void execution_on_released(Execution *execution);
+
+// cluster/execution_info.c
+TaskState lone_task_state(Task *task);
+
+// cluster/stage_task.c
+void stage_task_open(StageTask *task);
+// Sends the update, as soon as the one before it has been answered. The first creates the task.
+void stage_task_flush(StageTask *task);
+void stage_task_stop(StageTask *task);
+// Lets go of it, without waiting to hear that it has stopped.
+void stage_task_release(StageTask *task);
+
+// cluster/split_scheduler.c
+void splits_deal_first(Stage *stage);
+void splits_on_demands(StageTask *task, const SplitDemand *demands);
+void splits_on_task_end(StageTask *task);
