@@ -4,6 +4,7 @@ import base64
 import http.client
 import json
 import os
+import signal
 import subprocess
 import time
 from dataclasses import dataclass, field
@@ -127,7 +128,7 @@ class Server:
         """Fails unless the server ends cleanly: a crash or a sanitizer's report must not pass unseen."""
         if self.process.stderr.closed:
             return
-        self.process.terminate()
+        self.process.send_signal(signal.SIGINT)
         try:
             _, log = self.process.communicate(timeout=TIMEOUT)
         finally:

@@ -319,13 +319,51 @@ def test_only_a_free_loopback_port_is_bound(command, server):
     assert "Address already in use" in command.error("server", "--port", str(server.port))
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
-def test_a_signal_stops_a_busy_server_cleanly(start_server, number):
+@pytest.mark.parametrize("numbers", [[signal.SIGTERM, signal.SIGTERM], [signal.SIGINT]])
+def test_a_signal_stops_a_busy_server_cleanly(start_server, numbers):
     server = start_server()
     uri = server.get(server.post(SLOW).json["nextUri"])["nextUri"]
     server.post(ENDLESS)
     with socket.create_connection(("127.0.0.1", server.port)) as waiting:
         waiting.sendall(f"GET {uri} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
         server.get("/v1/info")
-        server.process.send_signal(number)
+        for number in numbers[:-1]:
+            server.process.send_signal(number)
+            while server.get("/v1/info/state") != "SHUTTING_DOWN":
+                time.sleep(0.01)
+        server.process.send_signal(numbers[-1])
         assert server.process.wait(60) == 0
+
+
+def test_sigterm_lets_clients_read_their_queries_to_the_end(start_server):
+    server = start_server()
+    first = server.post("SELECT comment FROM tpch.tiny.lineitem").json
+    server.process.terminate()
+    while server.get("/v1/info/state") != "SHUTTING_DOWN":
+        time.sleep(0.01)
+    assert server.post("SELECT 1").status == server.request("HEAD", "/v1/statement").status == 503
+    assert len(server.follow(first).rows) == 60175
+    assert server.process.wait(60) == 0
+
+
+def test_a_query_can_be_killed_with_a_message(server):
+    page = server.post(SLOW).json
+    assert server.request("PUT", f"/v1/query/{page['id']}/killed", b"too slow").status == 202
+    error = server.follow(page).error
+    assert (error["errorName"], error["message"]) == ("ADMINISTRATIVELY_KILLED", "Query killed. Message: too slow")
+    assert server.request("PUT", f"/v1/query/{page['id']}/killed", b"again").status == 410
+
+
+def test_clients_that_go_while_they_wait_do_no_harm(server):
+    page = server.post(SLOW).json
+    request = f"GET {page['nextUri']} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode()
+    waiting = [socket.create_connection(("127.0.0.1", server.port)) for _ in range(700)]
+    for connection in waiting:
+        connection.sendall(request)
+    server.get("/v1/info")
+    for connection in waiting[1:]:
+        connection.close()
+    assert server.request("DELETE", f"/v1/query/{page['id']}").status == 204
+    with waiting[0] as last:
+        assert last.recv(12) == b"HTTP/1.1 200"
+    assert server.run("SELECT 1").rows == [[1]]
