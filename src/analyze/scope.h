@@ -45,7 +45,7 @@ typedef struct Subquery {
     JoinKind kind;
     const Plan *plan; // NULL for a volatile operand, the one conjunct, which is computed once for each row
     ExprList conjuncts;
-    const Expr *result;
+    const Expr *result; // the mark or the operand; NULL for JOIN_SINGLE, whose plan gives the results
 } Subquery;
 typedef LIST(Subquery) Subqueries;
 

@@ -9,48 +9,70 @@ static const Expr *add_mark(const ExprContext *context, const Ast *ast, JoinKind
     return mark;
 }
 
-// `test` for any row of `plan`: true if it holds for one, else null if it is null for one, else false.
-static const Expr *any_row(const ExprContext *context, const Ast *ast, const Plan *plan, const Expr *test,
-                           bool null_is_false) {
-    Planner *planner = context->planner;
-    Arena *arena = planner->arena;
-    if (null_is_false)
-        return add_mark(context, ast, JOIN_MARK, plan, EXPRS(arena, test));
-    if (test->kind == EXPR_COMPARE && test->compare == COMPARE_EQ &&
-        plan_free_columns(planner, plan).list.count == 0)
-        return add_mark(context, ast, JOIN_MARK_IN, plan, EXPRS(arena, test));
-    Map renamed = {.arena = arena};
-    const Plan *copy = plan_copy(planner, plan, &renamed);
-    TRY(planner_check_size(planner, ast->position, copy->size, copy->depth));
-    const Expr *holds = add_mark(context, ast, JOIN_MARK, plan, EXPRS(arena, test));
-    const Expr *unknown = add_mark(context, ast, JOIN_MARK, copy,
-                                   EXPRS(arena, expr_is_null(arena, expr_substitute(arena, test, &renamed))));
-    return expr_or(
-        arena, EXPRS(arena, holds, expr_and(arena, EXPRS(arena, unknown, expr_null(arena, &type_boolean)))));
-}
+typedef struct Summary {
+    const Expr *least, *greatest, *is_empty, *has_null;
+} Summary;
 
-// Whether `column` has two different values. Then even a null differs from some row, as Trino has it.
-static const Expr *values_differ(const ExprContext *context, const Ast *ast, const Plan *plan,
-                                 const Expr *column) {
+// Aggregates `value` over the rows of `plan`. The optimiser drops what nobody reads.
+static bool summarize(const ExprContext *context, const Ast *ast, const Plan *plan, const Expr *value,
+                      Summary *out) {
+    enum { LEAST, GREATEST, VALUES, ROWS };
+    static const char *const names[] = {"min", "max", "count", "count"};
     Planner *planner = context->planner;
     Arena *arena = planner->arena;
-    Map renamed = {.arena = arena};
-    plan = plan_copy(planner, plan, &renamed);
-    ExprList args = EXPRS(arena, expr_substitute(arena, column, &renamed)), extremes = {0};
-    for (int i = 0; i < 2; i++) {
-        const Aggregate *function =
-            aggregate_resolve(arena, i ? "max" : "min", &column->type, 1, planner->err);
+    ExprList aggregates = {0};
+    for (uint32_t i = LEAST; i <= ROWS; i++) {
+        const Aggregate *function = aggregate_resolve(arena, names[i], &value->type, i != ROWS, planner->err);
         TRY(function);
-        LIST_PUSH(arena, &extremes,
+        LIST_PUSH(arena, &aggregates,
                   expr_make(arena, (Expr){.kind = EXPR_AGGREGATE,
-                                          .type = column->type,
-                                          .args = args,
+                                          .type = function->result,
+                                          .args = exprs_copy(arena, &value, i != ROWS),
                                           .aggregate.function = function}));
     }
-    ExprList results = plan_columns_like(planner, extremes);
-    const Expr *differ = expr_compare(arena, COMPARE_NE, results.items[0], results.items[1]);
-    return add_mark(context, ast, JOIN_MARK, plan_aggregate(planner, plan, (ExprList){0}, extremes, results),
-                    EXPRS(arena, differ));
+    ExprList results = plan_columns_like(planner, aggregates);
+    plan = plan_aggregate(planner, plan, (ExprList){0}, aggregates, results);
+    LIST_PUSH(arena, context->subqueries, (Subquery){ast, JOIN_SINGLE, .plan = plan});
+    *out =
+        (Summary){results.items[LEAST], results.items[GREATEST],
+                  expr_compare(arena, COMPARE_EQ, results.items[ROWS], expr_integer(arena, &type_bigint, 0)),
+                  expr_compare(arena, COMPARE_LT, results.items[VALUES], results.items[ROWS])};
+    return true;
+}
+
+// IN is true if `test` holds for a row of `plan`, else null if it is null for one, else false.
+static const Expr *find_equal_row(const ExprContext *context, const Ast *ast, const Plan *plan,
+                                  const Expr *test, bool null_is_false) {
+    Planner *planner = context->planner;
+    Arena *arena = planner->arena;
+    if (null_is_false || plan_free_columns(planner, plan).list.count == 0)
+        return add_mark(context, ast, null_is_false ? JOIN_MARK : JOIN_MARK_IN, plan, EXPRS(arena, test));
+    Map renamed = {.arena = arena};
+    const Plan *copy = plan_copy(planner, plan, &renamed);
+    const Expr *found = add_mark(context, ast, JOIN_MARK, plan, EXPRS(arena, test));
+    Summary rows;
+    TRY(planner_check_size(planner, ast->position, copy->size, copy->depth) &&
+        summarize(context, ast, copy, expr_substitute(arena, test->args.items[1], &renamed), &rows));
+    const Expr *meets_null =
+        expr_or(arena, EXPRS(arena, rows.has_null, expr_is_null(arena, test->args.items[0])));
+    const Expr *unknown = expr_and(
+        arena, EXPRS(arena, expr_not(arena, rows.is_empty), meets_null, expr_null(arena, &type_boolean)));
+    return expr_or(arena, EXPRS(arena, found, unknown));
+}
+
+// Any other ANY or ALL. As in Trino, even a null differs from some row if the extremes differ.
+static const Expr *compare_with_extremes(const ExprContext *context, const Ast *ast, const Plan *plan,
+                                         const Expr *test) {
+    Arena *arena = context->planner->arena;
+    Summary rows;
+    TRY(summarize(context, ast, plan, test->args.items[1], &rows));
+    bool all = ast->flags & AST_ALL, below = test->compare == COMPARE_LT || test->compare == COMPARE_LE;
+    const Expr *if_empty = expr_boolean(arena, all), *bound = below == all ? rows.least : rows.greatest;
+    ExprList terms = EXPRS(arena, expr_compare(arena, test->compare, test->args.items[0], bound),
+                           expr_if(arena, rows.has_null, expr_null(arena, &type_boolean), if_empty));
+    if (test->compare == COMPARE_EQ || test->compare == COMPARE_NE)
+        LIST_PUSH(arena, &terms, expr_compare(arena, test->compare, rows.least, rows.greatest));
+    return expr_if(arena, rows.is_empty, if_empty, all ? expr_and(arena, terms) : expr_or(arena, terms));
 }
 
 static const Expr *compare_with_rows(const ExprContext *context, const Ast *ast, const Expr *value,
@@ -68,19 +90,13 @@ static const Expr *compare_with_rows(const ExprContext *context, const Ast *ast,
         value = operand;
     }
     AstOp op = ast->kind == AST_IN_QUERY ? AST_EQUAL : ast->op;
-    bool all = ast->flags & AST_ALL; // no row for which it does not hold
-    const Expr *test =
-        analyze_comparison(planner, ast, all && op == AST_NOT_EQUAL ? AST_EQUAL : op, value, column);
+    bool all = ast->flags & AST_ALL, is_in = op == (all ? AST_NOT_EQUAL : AST_EQUAL); // or NOT IN
+    const Expr *test = analyze_comparison(planner, ast, is_in ? AST_EQUAL : op, value, column);
     TRY(test);
-    const Expr *differ = NULL;
-    TRY(op != (all ? AST_EQUAL : AST_NOT_EQUAL) ||
-        (differ = values_differ(context, ast, rows.plan, test->args.items[1])));
-    if (all && op != AST_NOT_EQUAL)
-        test = expr_not(planner->arena, test);
-    const Expr *any = any_row(context, ast, rows.plan, test, null_is_false && !all);
-    TRY(any);
-    any = differ ? expr_or(planner->arena, EXPRS(planner->arena, differ, any)) : any;
-    return all ? expr_not(planner->arena, any) : any;
+    if (!is_in)
+        return compare_with_extremes(context, ast, rows.plan, test);
+    const Expr *any = find_equal_row(context, ast, rows.plan, test, null_is_false && !all);
+    return any && all ? expr_not(planner->arena, any) : any;
 }
 
 // A SELECT of one item and no other clause is that item, so a CASE around it guards it.
@@ -111,8 +127,7 @@ const Expr *analyze_subquery(const ExprContext *context, const Ast *ast, bool nu
     const Expr *result = rows.fields.items[0].expr;
     LIST_PUSH(
         planner->arena, context->subqueries,
-        (Subquery){
-            ast, JOIN_SINGLE, plan_keep(planner, rows.plan, EXPRS(planner->arena, result)), {0}, result});
+        (Subquery){ast, JOIN_SINGLE, .plan = plan_keep(planner, rows.plan, EXPRS(planner->arena, result))});
     return result;
 }
 
@@ -121,8 +136,7 @@ static const Plan *join_subquery(Planner *planner, const Plan *input, Subquery s
     if (!subquery.plan)
         return plan_project(planner, input, exprs_concat(arena, input->outputs, subquery.conjuncts),
                             exprs_concat(arena, input->outputs, EXPRS(arena, subquery.result)));
-    return plan_join(planner, subquery.kind, input, subquery.plan, subquery.conjuncts,
-                     subquery.kind == JOIN_SINGLE ? NULL : subquery.result);
+    return plan_join(planner, subquery.kind, input, subquery.plan, subquery.conjuncts, subquery.result);
 }
 
 const Plan *join_subqueries(Planner *planner, const Plan *input, Subqueries subqueries) {
@@ -131,13 +145,17 @@ const Plan *join_subqueries(Planner *planner, const Plan *input, Subqueries subq
     return input;
 }
 
+static ExprList results_of(Arena *arena, Subquery subquery) {
+    return subquery.result ? EXPRS(arena, subquery.result) : subquery.plan->outputs;
+}
+
 // Each conjunct goes as low as it can, so that a subquery runs for no more rows than it must.
 const Plan *filter_with_subqueries(Planner *planner, const Plan *input, ExprList conjuncts,
                                    Subqueries subqueries) {
     for (uint32_t joined = 0; joined < subqueries.count; joined++) {
         ExprSet awaited = expr_set_new(planner->arena);
         for (uint32_t i = joined; i < subqueries.count; i++)
-            expr_set_add(&awaited, subqueries.items[i].result);
+            exprs_collect_columns(&awaited, results_of(planner->arena, subqueries.items[i]));
         ExprList ready = {0}, later = {0};
         FOR_EACH (conjunct, conjuncts) {
             bool waits = expr_uses_any(conjunct, &awaited) || (later.count && conjunct->can_fail);

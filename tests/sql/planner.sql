@@ -16,3 +16,15 @@ SELECT x, CASE WHEN x <> 0 THEN (SELECT 4 / x) END FROM (VALUES 0, 1) t(x);
 CREATE TABLE memory.default.planner_modes AS SELECT shipmode, shipinstruct FROM lineitem;
 SELECT count(nullif(coalesce(shipmode, 'none'), shipinstruct)), max(coalesce(shipmode, 'none')) FROM memory.default.planner_modes;
 DROP TABLE memory.default.planner_modes;
+-- ANY and ALL compare with the extremes of the rows, not with each row.
+SELECT count_if(orderkey > ALL (SELECT partkey FROM lineitem)), count_if(totalprice < ANY (SELECT extendedprice FROM lineitem)) FROM orders;
+SELECT x, x < ALL (VALUES 2, NULL), x >= ANY (VALUES 2, NULL), x = ALL (VALUES 1, 1), x = ALL (VALUES 1, 2), x <> ANY (VALUES 1, NULL), x > ALL (SELECT 1 WHERE false), x > ANY (SELECT 1 WHERE false), x <= ALL (SELECT NULL) FROM (VALUES 1, 2, 3, NULL) t(x);
+SELECT x, x > ALL (VALUES 0e0, nan()), x < ANY (VALUES 2e0, nan()), x = ALL (VALUES 1e0, nan()) FROM (VALUES 1e0, nan()) t(x);
+-- A correlated NOT IN does not search each pair of rows for a null.
+SELECT count(*) FROM orders o WHERE o.orderkey NOT IN (SELECT nullif(partkey, CASE linestatus WHEN 'F' THEN 7 END) FROM lineitem l WHERE l.linestatus = o.orderstatus AND l.linenumber = 7);
+-- A join filter keeps the nulls that EXCEPT matches.
+CREATE TABLE memory.default.planner_null AS SELECT CAST(NULL AS bigint) y;
+SELECT x FROM (VALUES BIGINT '99', NULL, 100, 101, 102, 103) b(x) WHERE NOT EXISTS (SELECT 1 FROM orders WHERE custkey = x) EXCEPT SELECT y FROM memory.default.planner_null;
+DROP TABLE memory.default.planner_null;
+-- The result of a subquery as a join key.
+SELECT count(*) FROM (SELECT nationkey IN (SELECT orderkey FROM orders) m FROM nation) a FULL JOIN (SELECT regionkey > 1 b FROM region) r ON m = b;
