@@ -97,7 +97,7 @@ struct Announcer {
 };
 
 static void announce(LoopJob *job) {
-    Announcer *announcer = OWNER_OF(job, Announcer, timer);
+    Announcer *announcer = CONTAINER_OF(job, Announcer, timer);
     arena_reset(announcer->scratch);
     Codec codec = codec_writer(announcer->scratch);
     code_announcement(&codec, &announcer->message);
@@ -160,7 +160,7 @@ static const char *printable(Arena *arena, Text text) {
 }
 
 static void on_reply(HttpCall *call) {
-    Announcer *announcer = OWNER_OF(call, Announcer, call);
+    Announcer *announcer = CONTAINER_OF(call, Announcer, call);
     const AnnouncerOptions *options = &announcer->options;
     Text reply = {call->reply.data ? call->reply.data : "", call->reply_bytes};
     Error err;

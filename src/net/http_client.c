@@ -115,12 +115,12 @@ static void act(Client *client, curl_socket_t fd, int events) {
     report_finished(client);
 }
 
-static void on_timer(LoopJob *job) { act(OWNER_OF(job, Client, timer), CURL_SOCKET_TIMEOUT, 0); }
+static void on_timer(LoopJob *job) { act(CONTAINER_OF(job, Client, timer), CURL_SOCKET_TIMEOUT, 0); }
 
 static void on_ready(LoopWatch *watch, uint32_t events) {
     // An error shows best as the failure of a read or a write.
     events |= events & (EPOLLERR | EPOLLHUP) ? watch->events : 0;
-    act(OWNER_OF(watch, Socket, watch)->client, watch->fd,
+    act(CONTAINER_OF(watch, Socket, watch)->client, watch->fd,
         (events & EPOLLIN ? CURL_CSELECT_IN : 0) | (events & EPOLLOUT ? CURL_CSELECT_OUT : 0));
 }
 
@@ -172,7 +172,7 @@ static size_t receive(char *data, UNUSED size_t unit, size_t size, void *context
 }
 
 static void watch_transfer(LoopJob *job) {
-    Transfer *transfer = OWNER_OF(job, Transfer, watchdog);
+    Transfer *transfer = CONTAINER_OF(job, Transfer, watchdog);
     HttpCall *call = transfer->call;
     int64_t due_ns = transfer->progress_ns + call->timeout_ms * INT64_C(1000000);
     if (transfer->is_added && clock_monotonic_ns() < due_ns) {

@@ -132,7 +132,7 @@ static void stop_awaiting(Exchange *exchange) {
 }
 
 static void resume(LoopJob *job) {
-    Exchange *exchange = OWNER_OF(job, Exchange, resume);
+    Exchange *exchange = CONTAINER_OF(job, Exchange, resume);
     HttpServer *server = exchange->server;
     pthread_mutex_lock(&server->lock);
     stop_awaiting(exchange);
@@ -330,7 +330,7 @@ static void on_completed(UNUSED void *context, UNUSED struct MHD_Connection *con
 }
 
 static void run_daemon(LoopJob *job) {
-    HttpServer *server = OWNER_OF(job, HttpServer, run);
+    HttpServer *server = CONTAINER_OF(job, HttpServer, run);
     MHD_UNSIGNED_LONG_LONG delay_ms;
     MHD_run(server->daemon);
     if (MHD_get_timeout(server->daemon, &delay_ms) != MHD_YES)
@@ -342,7 +342,7 @@ static void run_daemon(LoopJob *job) {
 }
 
 static void on_ready(LoopWatch *watch, UNUSED uint32_t events) {
-    HttpServer *server = OWNER_OF(watch, HttpServer, watch);
+    HttpServer *server = CONTAINER_OF(watch, HttpServer, watch);
     loop_post(server->loop, &server->run);
 }
 

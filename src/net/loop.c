@@ -202,7 +202,7 @@ typedef struct Call {
 } Call;
 
 static void run_call(LoopJob *job) {
-    Call *call = OWNER_OF(job, Call, job);
+    Call *call = CONTAINER_OF(job, Call, job);
     call->function(call->context);
     sem_post(&call->done);
 }

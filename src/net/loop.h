@@ -39,6 +39,3 @@ typedef struct LoopWatch {
 // On the loop: calls ready() for as long as any of `events` (EPOLLIN, EPOLLOUT) holds, or an error does. No
 // events end the watch, which may then be freed; that cannot fail.
 bool loop_watch(Loop *loop, LoopWatch *watch, uint32_t events);
-
-// The struct in which a job, watch or call is embedded.
-#define OWNER_OF(pointer, Type, field) ((Type *)((char *)(pointer)-offsetof(Type, field)))

@@ -248,7 +248,7 @@ static void abandon(Cursor *cursor, int64_t now_ns) {
 
 static void sweep(LoopJob *job) {
     enum { OVERHEAD_BYTES = 4096 }; // of a cursor and its query
-    Cursors *cursors = OWNER_OF(job, Cursors, sweep);
+    Cursors *cursors = CONTAINER_OF(job, Cursors, sweep);
     int64_t now_ns = clock_monotonic_ns();
     size_t closed_bytes = 0, ended_bytes = 0;
     for (Cursor **link = &cursors->newest, *cursor; (cursor = *link);) {

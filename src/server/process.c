@@ -11,13 +11,6 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#if !__has_include("cluster/worker.c")
-#define worker_create(...) NULL
-#define worker_destroy(worker) (void)0
-#define worker_handle(worker, request) ((void)(worker), respond_status(request, 501, "No tasks yet"))
-#define worker_task_count(worker) 0
-#endif
-
 enum { DRAIN_CHECK_NS = 5000000 };
 
 // The fields of /v1/info, which /v1/status has too.
@@ -100,7 +93,7 @@ static void start_serving(void *context) {
 }
 
 static void check_drained(LoopJob *job) {
-    Process *process = OWNER_OF(job, Process, drain_check);
+    Process *process = CONTAINER_OF(job, Process, drain_check);
     if (process->role->is_drained(process) && !http_server_is_sending(process->http))
         end_wait();
     else

@@ -4,10 +4,6 @@
 #include "cluster/announcement.h"
 #include "connector/lake/lake.h"
 
-#if !__has_include("cluster/worker.c")
-#define worker_task_count(worker) 0
-#endif
-
 typedef struct WorkerProcess {
     Process process;
     Arena *arena; // keeps every lake so far: a task of an earlier coordinator may still read its own

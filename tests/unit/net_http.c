@@ -177,7 +177,7 @@ typedef struct Timers {
 } Timers;
 
 static void note_timer(LoopJob *job) {
-    Timers *timers = OWNER_OF(job, Timer, job)->all;
+    Timers *timers = CONTAINER_OF(job, Timer, job)->all;
     timers->order[timers->count++] = (uint32_t)job->due_ns;
     sem_post(&timers->fixture->done);
 }
