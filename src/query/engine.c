@@ -40,6 +40,18 @@ static const char *default_spill_directory(void) {
     return NULL;
 }
 
+// An option prevails over the etc/ folder.
+static bool read_config(Engine *engine, Error *err) {
+    EngineOptions *options = &engine->options;
+    TRY(etc_read(engine->arena, options->etc_directory, options->is_worker, &engine->config, err));
+    if (!options->spill_directory)
+        options->spill_directory = engine->config.spill_directory;
+    FOR_EACH (property, options->properties)
+        LIST_PUSH(engine->arena, &engine->config.session_defaults, property);
+    options->properties = engine->config.session_defaults;
+    return true;
+}
+
 static bool complete_options(EngineOptions *options, Error *err) {
     TRY(properties_apply(&(SessionValues){0}, options->properties, err));
     if (!options->thread_count)
@@ -86,7 +98,9 @@ static void choose_node_id(Engine *engine) {
 }
 
 static bool start(Engine *engine, Error *err) {
-    TRY(complete_options(&engine->options, err));
+    TRY(read_config(engine, err) && complete_options(&engine->options, err));
+    if (!engine->config.group_rules)
+        engine->config.group_rules = group_rules_default(engine->arena, engine->options.memory_bytes);
     engine->budget.limit_bytes = engine->options.memory_bytes - headroom_bytes(engine->options.memory_bytes);
     choose_node_id(engine);
     TRY(mount_catalogs(engine, err));
@@ -99,8 +113,6 @@ Engine *engine_create(const EngineOptions *options, Error *err) {
     Engine *engine = ARENA_NEW(arena, Engine);
     engine->arena = arena;
     engine->options = *options;
-    engine->config = (Config){.max_splits_per_node = DEFAULT_MAX_SPLITS_PER_NODE,
-                              .client_timeout_ns = 300 * (int64_t)1000000000};
     if (start(engine, err))
         return engine;
     engine_destroy(engine);
@@ -114,7 +126,6 @@ void engine_destroy(Engine *engine) {
     arena_destroy(engine->arena);
 }
 
-const char *engine_node_id(const Engine *engine) { return engine->node_id; }
 Budget *engine_budget(Engine *engine) { return &engine->budget; }
 Executor *engine_executor(Engine *engine) { return engine->executor; }
 const char *engine_spill_directory(const Engine *engine) { return engine->options.spill_directory; }

@@ -23,7 +23,6 @@ MUST_USE Engine *engine_create(const EngineOptions *options, Error *err);
 // Cancels the queries that still run, and waits for them. Every Query must have been released.
 void engine_stop(Engine *engine);
 void engine_destroy(Engine *engine); // stops it first, unless that has been done
-const char *engine_node_id(const Engine *engine);
 Budget *engine_budget(Engine *engine);
 Executor *engine_executor(Engine *engine);
 const char *engine_spill_directory(const Engine *engine);            // NULL if there is none
@@ -33,11 +32,6 @@ uint32_t engine_max_splits_per_node(const Engine *engine);
 int64_t engine_client_timeout_ns(const Engine *engine);
 
 // The rest are not for a worker.
-
-// From now on new queries fail with SERVER_SHUTTING_DOWN; those under way, queued ones too, go on.
-// `drained` is called once, when the last has been freed: on any thread, perhaps this one, under the engine's
-// lock. Their clients may still have a last page to fetch.
-void engine_drain(Engine *engine, void (*drained)(void *context), void *context);
 
 typedef struct EngineCounts {
     uint32_t queued_queries, running_queries, running_splits;
@@ -51,5 +45,7 @@ EngineCounts engine_counts(Engine *engine);
 // `visit` runs under the engine's lock.
 void engine_visit_queries(Engine *engine, const char *id,
                           void (*visit)(void *context, const QueryStatus *status), void *context);
-// Does nothing if there is no such query.
-void engine_cancel_query(Engine *engine, const char *id, const Error *reason);
+
+typedef enum CancelOutcome { CANCEL_DONE, CANCEL_TOO_LATE, CANCEL_NOT_FOUND } CancelOutcome;
+
+CancelOutcome engine_cancel_query(Engine *engine, const char *id, const Error *reason);

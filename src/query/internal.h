@@ -1,27 +1,33 @@
-// query/internal.h: what engine.c, manager.c and query.c share.
+// query/internal.h: what engine.c, manager.c, admission.c and query.c share.
 // One lock guards the engine's lists and the state of every query; nothing slow happens under it.
-// A query's statement and task belong to whoever has set `working` or `reading`, and once the query is done
-// and neither is set, to the housekeeper, which frees them.
+// A query's statement and execution belong to whoever has set `working` or `reading`, and once the query is
+// done and neither is set, to the housekeeper, which frees them.
 #pragma once
+#include "query/etc.h"
 #include "query/query.h"
 #include "query/statement.h"
 #include "type/zone.h"
 
 #include <pthread.h>
 
-enum { MAX_PLANNERS = 16, MAX_LIVE_QUERIES = 1000 };
+enum { MAX_PLANNERS = 16 };
+
+typedef TAILQ_HEAD(QueryList, Query) QueryList;
 
 struct Query {
     Engine *engine;
     Arena *arena;  // holds the query, and what its status points to
-    Budget budget; // of its statement and task
+    Budget budget; // of its statement, and of its tasks on this node
     ClientSession client;
     SessionValues values;
     ZoneId zone;
     int64_t deadline_ns; // INT64_MAX for none
 
     // Under the lock:
-    Query *older;
+    TAILQ_ENTRY(Query) link; // among the live, or in the history
+    TAILQ_ENTRY(Query) turn; // in `waits_in`
+    QueryList *waits_in;     // for a planning thread or the housekeeper; or NULL
+    Ticket ticket;
     QueryStatus status;
     Error error;
     QueryListener listener;
@@ -30,20 +36,17 @@ struct Query {
     uint32_t references;                                               // the engine's and the client's
     bool scheduled, working;                                           // for a planning thread
     bool demanded;                                                     // query_read() has been called
-    bool readable, reading;
+    bool readable, reading, retired;
     Statement *statement;
-    Task *task;
+    GroupPath group_path;   // in the statement's arena
+    Execution *execution;   // once it has started
+    StageInfos stages;      // as the execution left them
     const Page *count_page; // the result of a write, which outlives the statement
 
     // The reader's:
     const Page *page;
     uint32_t row, rows_paged;
 };
-
-typedef struct Config {
-    uint32_t max_splits_per_node;
-    int64_t client_timeout_ns;
-} Config;
 
 struct Engine {
     Arena *arena;
@@ -56,29 +59,51 @@ struct Engine {
 
     pthread_mutex_t lock;
     pthread_cond_t work_due, housekeeping_due, memory_freed;
-    Query *live, *history; // newest first; a query is live until its statement has been freed
-    uint32_t live_count, query_count;
+    QueryList live, history;      // newest first; a query is live until its statement has been freed
+    QueryList workable, freeable; // live ones, in turn
+    uint32_t history_count;
+    size_t history_bytes;
+    uint64_t query_count;
+    int64_t deadline_ns; // no live query has an earlier one
+    Groups *groups;
+    int64_t measured_ns;      // when the groups' memory last was
+    uint32_t ungrouped_count; // of the queries that are not done
     pthread_t housekeeper, planners[MAX_PLANNERS];
     uint32_t planner_count, idle_planner_count;
-    EngineCounts retired;           // the sums over the queries that have been freed
-    void (*drained)(void *context); // NULL once it has been called
-    void *drained_context;
-    bool started, draining, stopping;
+    EngineCounts retired; // the sums over the queries that have been freed
+    bool started, stopping;
 };
 
 Connector *system_connector_create(Engine *engine);
 
 // manager.c. All but the first need the lock.
 MUST_USE bool manager_start(Engine *engine, Error *err);
+void manager_enlist(Query *query); // gives it its id
 // Has a planning thread call query_work(), once more if one is in it now.
 void manager_schedule(Query *query);
+// Hands the query to whichever thread is due to have it, once it is done or a reader has let go of it.
+void manager_review(Query *query);
 // When memory is scarce, waits until that of the queries that are done has been freed.
 void manager_await_freed_memory(Engine *engine);
+
+// admission.c. All but the first need the lock.
+// Chooses the group of a query that has been parsed.
+MUST_USE bool admission_select(Query *query, Error *err);
+// Counts a new query, and tells whether the engine takes it.
+MUST_USE bool admission_arrive(Query *query, Error *err);
+// Its ticket runs now, or is queued, and then the query is scheduled when it runs.
+MUST_USE bool admission_enter(Query *query, Error *err);
+void admission_leave(Query *query); // when it ends
+// Starts the queries that memory had held back. Gives the time at which to call it again.
+int64_t admission_review(Engine *engine, int64_t now_ns);
 
 // query.c. All but the first need the lock.
 void query_work(Query *query);
 // Finishes the query, or fails it with `error`. Does nothing if it is done.
 void query_end(Query *query, const Error *error);
 void query_interrupt(Query *query, const Error *reason); // see query_cancel()
-QueryStatus query_snapshot(Query *query);
+// With the stages too, unless `arena` is NULL.
+QueryStatus query_snapshot(Query *query, Arena *arena);
+// Frees the statement and the execution of a query that is done, without the lock meanwhile.
+void query_free_work(Query *query);
 void query_unreference(Query *query);

@@ -20,13 +20,7 @@ enum {
 
 static bool is_done(const Query *query) { return query_state_is_done(query->status.state); }
 
-static Query *oldest_scheduled(const Engine *engine) {
-    Query *oldest = NULL;
-    for (Query *query = engine->live; query; query = query->older)
-        if (query->scheduled && !query->working && !is_done(query))
-            oldest = query;
-    return oldest;
-}
+static bool is_idle(const Engine *engine) { return TAILQ_EMPTY(&engine->live); }
 
 // Gives back the pages that a deep statement has touched.
 static void trim_stack(char *stack_bottom) {
@@ -46,15 +40,16 @@ static void *run_planner(void *context) {
 
     pthread_mutex_lock(&engine->lock);
     while (!engine->stopping) {
-        Query *query = oldest_scheduled(engine);
+        Query *query = TAILQ_FIRST(&engine->workable);
         if (!query) {
             pthread_cond_wait(&engine->work_due, &engine->lock);
             continue;
         }
         query->scheduled = false;
         query->working = true;
+        manager_review(query);
         engine->idle_planner_count--;
-        if (oldest_scheduled(engine))
+        if (!TAILQ_EMPTY(&engine->workable))
             wake_planner(engine);
         pthread_mutex_unlock(&engine->lock);
         query_work(query);
@@ -62,8 +57,7 @@ static void *run_planner(void *context) {
         pthread_mutex_lock(&engine->lock);
         engine->idle_planner_count++;
         query->working = false;
-        if (is_done(query))
-            pthread_cond_signal(&engine->housekeeping_due);
+        manager_review(query);
     }
     pthread_mutex_unlock(&engine->lock);
     return NULL;
@@ -86,39 +80,63 @@ static bool wake_planner(Engine *engine) {
     return engine->planner_count > 0;
 }
 
+void manager_review(Query *query) {
+    Engine *engine = query->engine;
+    QueryList *list = query->working || query->retired ? NULL
+                      : is_done(query)                 ? (query->reading ? NULL : &engine->freeable)
+                      : query->scheduled               ? &engine->workable
+                                                       : NULL;
+    if (list == query->waits_in)
+        return;
+    if (query->waits_in)
+        TAILQ_REMOVE(query->waits_in, query, turn);
+    if ((query->waits_in = list))
+        TAILQ_INSERT_TAIL(list, query, turn);
+    if (list == &engine->freeable)
+        pthread_cond_signal(&engine->housekeeping_due);
+}
+
 void manager_schedule(Query *query) {
     static const Error no_thread = {.code = ERR_GENERIC_INSUFFICIENT_RESOURCES,
                                     .message = "Cannot start a planning thread"};
     bool attended = query->scheduled || query->working;
     query->scheduled = true;
+    manager_review(query);
     if (!attended && !wake_planner(query->engine))
         query_end(query, &no_thread);
 }
 
-static Query *find_freeable(const Engine *engine) {
-    Query *query = engine->live;
-    while (query && (!is_done(query) || query->working || query->reading))
-        query = query->older;
-    return query;
+void manager_enlist(Query *query) {
+    Engine *engine = query->engine;
+    struct tm parts;
+    char time[20];
+    strftime(time, sizeof time, "%Y%m%d_%H%M%S",
+             gmtime_r(&(time_t){query->status.stats.created_us / 1000000}, &parts));
+    query->ticket.arrival = engine->query_count++;
+    query->status.id = string_format(query->arena, "%s_%05u_%s", time,
+                                     (uint32_t)(query->ticket.arrival % 100000), engine->node_id);
+    TAILQ_INSERT_HEAD(&engine->live, query, link);
+    if (query->deadline_ns < engine->deadline_ns) {
+        engine->deadline_ns = query->deadline_ns;
+        pthread_cond_signal(&engine->housekeeping_due);
+    }
 }
 
 void manager_await_freed_memory(Engine *engine) {
-    while (budget_pressure(&engine->budget, 0) > 0.25 && find_freeable(engine))
+    while (!TAILQ_EMPTY(&engine->freeable) && budget_pressure(&engine->budget, 0) > 0.25)
         pthread_cond_wait(&engine->memory_freed, &engine->lock);
 }
 
-// Keeps the newest queries that fit; none with a limit of zero.
+// Keeps the newest queries that fit, the very newest whatever its size; none with a limit of zero.
 static void trim_history(Engine *engine, uint32_t limit) {
-    Query **link = &engine->history;
-    size_t size_bytes = 0;
-    for (uint32_t count = 0; *link && count < limit && size_bytes < HISTORY_BYTES; count++) {
-        size_bytes += arena_size_bytes((*link)->arena);
-        link = &(*link)->older;
-    }
-    while (*link) {
-        Query *query = *link;
-        *link = query->older;
-        query_unreference(query);
+    for (Query *oldest; (oldest = TAILQ_LAST(&engine->history, QueryList));) {
+        size_t newer_bytes = engine->history_bytes - arena_size_bytes(oldest->arena);
+        if (engine->history_count <= limit && newer_bytes < HISTORY_BYTES)
+            break;
+        TAILQ_REMOVE(&engine->history, oldest, link);
+        engine->history_count--;
+        engine->history_bytes = newer_bytes;
+        query_unreference(oldest);
     }
 }
 
@@ -128,43 +146,27 @@ static void count_work(EngineCounts *counts, const QueryStats *stats) {
     counts->cpu_ns += stats->cpu_ns;
 }
 
-static void report_if_drained(Engine *engine) {
-    if (engine->live || !engine->drained)
-        return;
-    engine->drained(engine->drained_context);
-    engine->drained = NULL;
-}
-
 static void retire(Engine *engine, Query *query) {
-    QueryStats stats = query_snapshot(query).stats; // keeps the task's last progress
-    Task *task = query->task;
-    query->task = NULL;
-    pthread_mutex_unlock(&engine->lock);
-    if (task)
-        task_destroy(task);
-    if (query->statement)
-        arena_destroy(query->statement->arena);
-    pthread_mutex_lock(&engine->lock);
-    query->statement = NULL;
-    Query **link = &engine->live;
-    while (*link != query)
-        link = &(*link)->older;
-    *link = query->older;
-    engine->live_count--;
-    query->older = engine->history;
-    engine->history = query;
+    query_free_work(query);
+    QueryStats stats = query_snapshot(query, NULL).stats;
+    query->retired = true;
+    manager_review(query);
+    TAILQ_REMOVE(&engine->live, query, link);
+    TAILQ_INSERT_HEAD(&engine->history, query, link);
+    engine->history_count++;
+    engine->history_bytes += arena_size_bytes(query->arena);
     trim_history(engine, HISTORY_QUERIES);
     count_work(&engine->retired, &stats);
     pthread_cond_broadcast(&engine->memory_freed);
-    report_if_drained(engine);
 }
 
-// Gives the next deadline.
-static int64_t enforce_deadlines(Engine *engine, int64_t now_ns) {
-    int64_t next_ns = INT64_MAX;
-    for (Query *query = engine->live; query; query = query->older) {
+static void enforce_deadlines(Engine *engine, int64_t now_ns) {
+    if (now_ns < engine->deadline_ns)
+        return;
+    engine->deadline_ns = INT64_MAX;
+    for (Query *query = TAILQ_FIRST(&engine->live); query; query = TAILQ_NEXT(query, link)) {
         if (query->deadline_ns > now_ns) {
-            next_ns = MIN(next_ns, query->deadline_ns);
+            engine->deadline_ns = MIN(engine->deadline_ns, query->deadline_ns);
         } else if (!is_done(query)) {
             Arena *arena = arena_create(NULL);
             Error reason;
@@ -174,29 +176,30 @@ static int64_t enforce_deadlines(Engine *engine, int64_t now_ns) {
             query_interrupt(query, &reason);
         }
     }
-    return next_ns;
 }
 
 static void *run_housekeeper(void *context) {
     Engine *engine = context;
     int64_t trim_ns = INT64_MAX;
     pthread_mutex_lock(&engine->lock);
-    while (!engine->stopping || engine->live) {
-        int64_t now_ns = clock_monotonic_ns(), next_ns = enforce_deadlines(engine, now_ns);
-        Query *query = find_freeable(engine);
+    while (!engine->stopping || !is_idle(engine)) {
+        int64_t now_ns = clock_monotonic_ns();
+        enforce_deadlines(engine, now_ns);
+        int64_t next_ns = admission_review(engine, now_ns);
+        Query *query = TAILQ_FIRST(&engine->freeable);
         if (query) {
             retire(engine, query);
-            trim_ns = engine->live ? INT64_MAX : clock_monotonic_ns() + TRIM_DELAY_NS;
+            trim_ns = is_idle(engine) ? clock_monotonic_ns() + TRIM_DELAY_NS : INT64_MAX;
         } else if (trim_ns <= now_ns) {
             trim_ns = INT64_MAX;
-            if (engine->live)
+            if (!is_idle(engine))
                 continue;
             pthread_mutex_unlock(&engine->lock);
             memory_trim();
             malloc_trim(0);
             pthread_mutex_lock(&engine->lock);
         } else {
-            next_ns = MIN(next_ns, trim_ns);
+            next_ns = MIN(MIN(next_ns, trim_ns), engine->deadline_ns);
             pthread_cond_timedwait(&engine->housekeeping_due, &engine->lock,
                                    &(struct timespec){next_ns / 1000000000, next_ns % 1000000000});
         }
@@ -207,6 +210,12 @@ static void *run_housekeeper(void *context) {
 }
 
 bool manager_start(Engine *engine, Error *err) {
+    TAILQ_INIT(&engine->live);
+    TAILQ_INIT(&engine->history);
+    TAILQ_INIT(&engine->workable);
+    TAILQ_INIT(&engine->freeable);
+    engine->deadline_ns = INT64_MAX;
+    engine->groups = groups_create(engine->arena);
     pthread_condattr_t monotonic;
     pthread_condattr_init(&monotonic);
     pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
@@ -228,7 +237,7 @@ void engine_stop(Engine *engine) {
     engine->started = false;
     pthread_mutex_lock(&engine->lock);
     engine->stopping = true;
-    for (Query *query = engine->live; query; query = query->older)
+    for (Query *query = TAILQ_FIRST(&engine->live); query; query = TAILQ_NEXT(query, link))
         query_interrupt(query, &reason);
     pthread_cond_broadcast(&engine->work_due);
     pthread_cond_signal(&engine->housekeeping_due);
@@ -238,43 +247,50 @@ void engine_stop(Engine *engine) {
     pthread_join(engine->housekeeper, NULL);
 }
 
+// Goes through the live queries and then the history. Start with NULL.
+static Query *next_query(Engine *engine, const Query *query) {
+    Query *next = query ? TAILQ_NEXT(query, link) : TAILQ_FIRST(&engine->live);
+    return next || (query && query->retired) ? next : TAILQ_FIRST(&engine->history);
+}
+
+static Query *find_query(Engine *engine, const char *id) {
+    Query *query = next_query(engine, NULL);
+    while (query && strcmp(query->status.id, id) != 0)
+        query = next_query(engine, query);
+    return query;
+}
+
 void engine_visit_queries(Engine *engine, const char *id,
                           void (*visit)(void *context, const QueryStatus *status), void *context) {
+    Arena *scratch = arena_create(NULL);
     pthread_mutex_lock(&engine->lock);
-    Query *const lists[] = {engine->live, engine->history};
-    for (size_t i = 0; i < COUNT_OF(lists); i++) {
-        for (Query *query = lists[i]; query; query = query->older) {
-            if (id && strcmp(query->status.id, id) != 0)
-                continue;
-            QueryStatus status = query_snapshot(query);
-            visit(context, &status);
-        }
+    for (Query *query = id ? find_query(engine, id) : next_query(engine, NULL); query;
+         query = id ? NULL : next_query(engine, query)) {
+        QueryStatus status = query_snapshot(query, scratch);
+        visit(context, &status);
+        arena_reset(scratch);
     }
     pthread_mutex_unlock(&engine->lock);
+    arena_destroy(scratch);
 }
 
-void engine_cancel_query(Engine *engine, const char *id, const Error *reason) {
+CancelOutcome engine_cancel_query(Engine *engine, const char *id, const Error *reason) {
     pthread_mutex_lock(&engine->lock);
-    for (Query *query = engine->live; query; query = query->older)
-        if (strcmp(query->status.id, id) == 0)
-            query_interrupt(query, reason);
+    Query *query = find_query(engine, id);
+    CancelOutcome outcome = !query                                  ? CANCEL_NOT_FOUND
+                            : query->status.state < QUERY_FINISHING ? CANCEL_DONE
+                                                                    : CANCEL_TOO_LATE;
+    if (query)
+        query_interrupt(query, reason);
     pthread_mutex_unlock(&engine->lock);
-}
-
-void engine_drain(Engine *engine, void (*drained)(void *context), void *context) {
-    pthread_mutex_lock(&engine->lock);
-    engine->draining = true;
-    engine->drained = drained;
-    engine->drained_context = context;
-    report_if_drained(engine);
-    pthread_mutex_unlock(&engine->lock);
+    return outcome;
 }
 
 EngineCounts engine_counts(Engine *engine) {
     pthread_mutex_lock(&engine->lock);
     EngineCounts counts = engine->retired;
-    for (Query *query = engine->live; query; query = query->older) {
-        QueryStats stats = query_snapshot(query).stats;
+    for (Query *query = TAILQ_FIRST(&engine->live); query; query = TAILQ_NEXT(query, link)) {
+        QueryStats stats = query_snapshot(query, NULL).stats;
         count_work(&counts, &stats);
         if (query->status.state == QUERY_QUEUED) {
             counts.queued_queries++;

@@ -5,6 +5,7 @@
 #include "protocol/units.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 static bool fail_value(const char *value, const char *expected, Error *err) {
     return fail_with(err, ERR_INVALID_SESSION_PROPERTY, "Invalid value [%s]. Expected %s", value, expected);
@@ -41,6 +42,26 @@ static bool set_dynamic_filtering(SessionValues *values, const char *value, Erro
     return read_negation(value, &values->settings.no_join_filters, err);
 }
 
+static bool set_force_exchanges(SessionValues *values, const char *value, Error *err) {
+    bool off;
+    TRY(read_negation(value, &off, err));
+    values->settings.force_exchanges = !off;
+    return true;
+}
+
+static bool set_join_distribution(SessionValues *values, const char *value, Error *err) {
+    static const char *const names[] = {[JOIN_DISTRIBUTION_AUTOMATIC] = "AUTOMATIC",
+                                        [JOIN_DISTRIBUTION_BROADCAST] = "BROADCAST",
+                                        [JOIN_DISTRIBUTION_PARTITIONED] = "PARTITIONED"};
+    for (JoinDistribution i = 0; i < COUNT_OF(names); i++) {
+        if (strcasecmp(value, names[i]) == 0) {
+            values->settings.join_distribution = i;
+            return true;
+        }
+    }
+    return fail_value(value, "AUTOMATIC, BROADCAST or PARTITIONED", err);
+}
+
 static bool set_join_reordering(SessionValues *values, const char *value, Error *err) {
     bool none = strcasecmp(value, "NONE") == 0;
     values->settings.join_reordering = none ? JOIN_REORDERING_NONE : JOIN_REORDERING_AUTOMATIC;
@@ -58,6 +79,15 @@ static bool set_max_run_time(SessionValues *values, const char *value, Error *er
     return true;
 }
 
+static bool set_priority(SessionValues *values, const char *value, Error *err) {
+    char *end;
+    long priority = strtol(value, &end, 10);
+    if (end == value || *end || priority <= INT32_MIN || priority > INT32_MAX)
+        return fail_value(value, "an integer", err);
+    values->extra_priority = (int32_t)(priority - 1);
+    return true;
+}
+
 static bool set_spill_enabled(SessionValues *values, const char *value, Error *err) {
     return read_negation(value, &values->settings.no_spill, err);
 }
@@ -71,11 +101,17 @@ const PropertyDef session_properties[] = {
      set_disabled_optimizers},
     {"enable_dynamic_filtering", &type_boolean, "true", "Let joins filter the scans below them",
      set_dynamic_filtering},
+    {"force_exchanges", &type_boolean, "false", "Spread even small tables over the nodes, for testing",
+     set_force_exchanges},
+    {"join_distribution_type", &type_varchar, "AUTOMATIC", "AUTOMATIC, BROADCAST or PARTITIONED",
+     set_join_distribution},
     {"join_reordering_strategy", &type_varchar, "AUTOMATIC",
      "AUTOMATIC, or NONE to join in the order written", set_join_reordering},
     {"query_max_memory", &type_varchar, "", "The most memory that a query may hold", set_max_memory},
     {"query_max_run_time", &type_varchar, "", "The longest that a query may take, queueing included",
      set_max_run_time},
+    {"query_priority", &type_integer, "1", "Larger goes first, in resource groups that order by it",
+     set_priority},
     {"spill_enabled", &type_boolean, "true", "Let joins, aggregations and sorts spill to disk",
      set_spill_enabled},
     {"spill_threshold", &type_varchar, "", "Spill when an operator holds this much on one thread",

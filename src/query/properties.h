@@ -8,6 +8,7 @@ typedef struct SessionValues {
     Settings settings;
     int64_t max_run_ns;
     size_t max_memory_bytes;
+    int32_t extra_priority; // query_priority less one
 } SessionValues;
 
 typedef struct PropertyDef {

@@ -2,10 +2,9 @@
 #include "query/internal.h"
 
 #include "base/cpu.h"
+#include "base/hash.h"
 #include "base/names.h"
 #include "base/utf8.h"
-
-#include <time.h>
 
 // The parser cannot be refused memory, so a statement is admitted only if the densest tree would fit.
 enum { TREE_BYTES_PER_SQL_BYTE = 128 };
@@ -30,11 +29,12 @@ void query_end(Query *query, const Error *error) {
     if (error) {
         query->error = *error;
         query->status.error = &query->error;
-        if (query->task)
-            task_cancel(query->task, error);
+        if (query->execution)
+            execution_cancel(query->execution, error);
     }
     notify_listener(query);
-    pthread_cond_signal(&query->engine->housekeeping_due);
+    admission_leave(query);
+    manager_review(query);
 }
 
 void query_interrupt(Query *query, const Error *reason) {
@@ -69,21 +69,6 @@ static bool check_sql_size(Query *query, size_t size_bytes, Error *err) {
                      "There is not enough memory left to plan a statement of %zu bytes", size_bytes);
 }
 
-static void enlist(Query *query) {
-    Engine *engine = query->engine;
-    struct tm parts;
-    char time[20];
-    strftime(time, sizeof time, "%Y%m%d_%H%M%S",
-             gmtime_r(&(time_t){query->status.stats.created_us / 1000000}, &parts));
-    query->status.id =
-        string_format(query->arena, "%s_%05u_%s", time, engine->query_count++ % 100000, engine->node_id);
-    query->older = engine->live;
-    engine->live = query;
-    engine->live_count++;
-    if (query->deadline_ns != INT64_MAX)
-        pthread_cond_signal(&engine->housekeeping_due);
-}
-
 Query *query_submit(Engine *engine, const ClientSession *client, Text sql, QueryListener listener) {
     enum { REFUSED_SQL_CHARACTERS = 1000 };
     Arena *arena = arena_create(&engine->budget);
@@ -105,13 +90,8 @@ Query *query_submit(Engine *engine, const ClientSession *client, Text sql, Query
     admitted = admitted && open_session(query, &err);
 
     lock(query);
-    if (admitted && engine->draining)
-        admitted = fail_with(&err, ERR_SERVER_SHUTTING_DOWN, "Server is shutting down");
-    if (admitted && engine->live_count >= MAX_LIVE_QUERIES)
-        admitted =
-            fail_with(&err, ERR_QUERY_QUEUE_FULL, "Too many queries: %d are under way", MAX_LIVE_QUERIES);
-    enlist(query);
-    if (admitted)
+    manager_enlist(query);
+    if (admission_arrive(query, &err) && admitted)
         manager_schedule(query);
     else
         query_end(query, &err);
@@ -124,6 +104,8 @@ static Statement *create_statement(Query *query) {
     const ClientSession *client = &query->client;
     Statement *statement = ARENA_NEW(arena, Statement);
     statement->arena = arena;
+    statement->engine = query->engine;
+    statement->cluster = query->engine->options.cluster;
     statement->catalogs = &query->engine->catalogs;
     statement->default_properties = query->engine->options.properties;
     statement->properties = client->properties;
@@ -150,16 +132,20 @@ static bool enter_state(Query *query, QueryState state, int64_t *mark_ns) {
     return alive;
 }
 
-static bool begin_planning(Query *query, int64_t started_ns) {
+// `*begins` is false if the query must wait: for its client, or for its turn.
+static bool begin_planning(Query *query, int64_t started_ns, bool *begins) {
+    Statement *statement = query->statement;
     lock(query);
-    bool begins = !is_done(query) && (query->demanded || !statement_writes(query->statement));
-    if (begins) {
+    bool enters =
+        !is_done(query) && !query->ticket.group && (query->demanded || !statement_writes(statement));
+    bool ok = !enters || admission_enter(query, &statement->error);
+    if ((*begins = query->ticket.running)) {
         query->status.state = QUERY_PLANNING;
         query->started_ns = started_ns;
         manager_await_freed_memory(query->engine);
     }
     unlock(query);
-    return begins;
+    return ok;
 }
 
 // Opens the result to the reader. An update is complete by now.
@@ -200,37 +186,58 @@ static void on_task_news(void *context) {
     unlock(query);
 }
 
-static bool start_task(Query *query) {
+static TableName copy_table_name(Arena *arena, TableName name) {
+    const char **const parts[] = {&name.catalog, &name.schema, &name.table};
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        *parts[i] = *parts[i] ? text_to_string(arena, text_of(*parts[i])) : NULL;
+    return name;
+}
+
+static void publish_tables(Query *query) {
+    const Statement *statement = query->statement;
+    TableNames inputs = {0};
+    FOR_EACH (name, statement->inputs)
+        LIST_PUSH(query->arena, &inputs, copy_table_name(query->arena, name));
+    TableName *output = statement->write ? ARENA_NEW(query->arena, TableName) : NULL;
+    if (output)
+        *output = copy_table_name(query->arena, statement->write->name);
+    lock(query);
+    query->status.inputs = inputs;
+    query->status.output = output;
+    unlock(query);
+}
+
+static bool start_execution(Query *query) {
     Statement *statement = query->statement;
     TaskOptions *options = ARENA_NEW(statement->arena, TaskOptions);
     *options = (TaskOptions){.executor = query->engine->executor,
                              .session = &statement->session,
                              .budget = &query->budget,
                              .spill_directory = query->engine->options.spill_directory,
-                             .time_operators = statement->explained != NULL,
+                             .time_operators = statement->explains == EXPLAINS_RUN,
                              .notify = on_task_news,
                              .context = query};
-    Task *task = task_start(statement->plan, options, &statement->error);
+    TRY(execution_start(statement->execution, query->status.id, options, &statement->error));
     lock(query);
-    query->task = task;
+    query->execution = statement->execution;
     unlock(query);
-    return task != NULL;
+    return true;
 }
 
 static bool finish(Query *query) {
     if (statement_writes(query->statement) && !enter_state(query, QUERY_FINISHING, NULL))
         return true;
-    TRY(statement_finish(query->statement, query->task));
+    TRY(statement_finish(query->statement));
     publish_result(query);
     return true;
 }
 
-// Takes what a task that does not stream has produced so far.
+// Takes what an execution that does not stream has produced so far.
 static bool drain(Query *query) {
     Statement *statement = query->statement;
     const Page *page;
     TaskPoll poll;
-    while ((poll = task_poll(query->task, &page, &statement->error)) == TASK_PAGE)
+    while ((poll = execution_poll(query->execution, &page, &statement->error)) == TASK_PAGE)
         statement_absorb(statement, page);
     return poll == TASK_PENDING || (poll == TASK_FINISHED && finish(query));
 }
@@ -239,25 +246,29 @@ static bool drain(Query *query) {
 static bool advance(Query *query) {
     if (query->readable)
         return true;
-    if (query->task)
+    if (query->execution)
         return drain(query);
     int64_t started_ns = clock_monotonic_ns();
     if (!query->statement) {
         query->statement = create_statement(query);
         TRY(statement_parse(query->statement, query->status.sql));
+        TRY(admission_select(query, &query->statement->error));
     }
     Statement *statement = query->statement;
-    if (!begin_planning(query, started_ns))
+    bool begins;
+    TRY(begin_planning(query, started_ns, &begins));
+    if (!begins)
         return true;
     TRY(statement_analyze(statement));
     if (!enter_state(query, QUERY_PLANNING, &query->analyzed_ns))
         return true;
     TRY(statement_optimize(statement));
+    publish_tables(query);
     if (!enter_state(query, QUERY_RUNNING, &query->planned_ns))
         return true;
-    if (!statement->plan)
+    if (!statement->execution)
         return finish(query);
-    TRY(start_task(query));
+    TRY(start_execution(query));
     if (!statement->streams)
         return drain(query);
     publish_result(query);
@@ -278,7 +289,7 @@ static TaskPoll next_page(Query *query, Error *err) {
     query->row = 0;
     if (query->statement->streams) {
         const Page *page;
-        TaskPoll poll = task_poll(query->task, &page, err);
+        TaskPoll poll = execution_poll(query->execution, &page, err);
         query->page = poll == TASK_PAGE ? page : NULL;
         return poll;
     }
@@ -306,7 +317,7 @@ static TaskPoll read_pages(Query *query, RowReader *reader, void *context, Error
 QueryRead query_read(Query *query, RowReader *reader, void *context) {
     lock(query);
     query->status.stats.heartbeat_us = clock_epoch_us();
-    if (!query->demanded && query->status.state == QUERY_QUEUED)
+    if (!query->demanded && !query->ticket.group && !is_done(query))
         manager_schedule(query);
     query->demanded = true;
     bool done = is_done(query), reading = query->readable && !done;
@@ -326,16 +337,21 @@ QueryRead query_read(Query *query, RowReader *reader, void *context) {
     if (poll == TASK_FAILED || poll == TASK_FINISHED)
         query_end(query, poll == TASK_FAILED ? &err : NULL);
     done = is_done(query);
-    if (done)
-        pthread_cond_signal(&query->engine->housekeeping_due);
+    manager_review(query);
     unlock(query);
     return done ? READ_END : poll == TASK_PAGE ? READ_PAUSED : READ_WAIT;
 }
 
-QueryStatus query_snapshot(Query *query) {
-    if (query->task)
-        query->progress = task_progress(query->task);
+static StageInfos current_stages(const Query *query, Arena *arena) {
+    return query->execution ? execution_stages(query->execution, arena) : query->stages;
+}
+
+QueryStatus query_snapshot(Query *query, Arena *arena) {
+    if (query->execution)
+        query->progress = execution_progress(query->execution);
     QueryStatus status = query->status;
+    if (arena)
+        status.stages = current_stages(query, arena);
     QueryStats *stats = &status.stats;
     int64_t end_ns = query->ended_ns ? query->ended_ns : clock_monotonic_ns();
     int64_t planned_ns = query->planned_ns ? query->planned_ns : end_ns;
@@ -350,18 +366,80 @@ QueryStatus query_snapshot(Query *query) {
     stats->processed_rows = query->progress.processed_rows;
     stats->physical_bytes = query->progress.physical_bytes;
     stats->spilled_bytes = query->progress.spilled_bytes;
+    stats->total_splits = query->progress.total_splits;
     stats->started_splits = query->progress.started_splits;
     stats->completed_splits = query->progress.completed_splits;
-    stats->memory_bytes = atomic_load(&query->budget.used_bytes);
-    stats->peak_memory_bytes = atomic_load(&query->budget.peak_bytes);
+    // The budget has the plan but no other node's tasks; the progress has the tasks alone.
+    uint64_t used_bytes = atomic_load(&query->budget.used_bytes),
+             peak_bytes = atomic_load(&query->budget.peak_bytes);
+    stats->memory_bytes = MAX(used_bytes, query->progress.memory_bytes);
+    stats->peak_memory_bytes = MAX(peak_bytes, query->progress.peak_memory_bytes);
     return status;
 }
 
 QueryStatus query_status(Query *query) {
     lock(query);
-    QueryStatus status = query_snapshot(query);
+    QueryStatus status = query_snapshot(query, NULL);
     unlock(query);
     return status;
+}
+
+StageInfos query_stages(Query *query, Arena *arena) {
+    lock(query);
+    StageInfos stages = current_stages(query, arena);
+    unlock(query);
+    return stages;
+}
+
+static const char *intern(Map *strings, Arena *arena, const char *string) {
+    TRY(string);
+    uint64_t hash = hash_text(text_of(string));
+    const char *kept = map_get(strings, hash);
+    if (!kept || strcmp(kept, string) != 0)
+        map_put(strings, hash, kept = text_to_string(arena, text_of(string)));
+    return kept;
+}
+
+// For the history: with no room to spare in the lists, and each node's name once.
+static StageInfos keep_stages(Execution *execution, Arena *arena, Arena *scratch) {
+    Map strings = {.arena = scratch};
+    StageInfos stages = execution_stages(execution, scratch);
+    StageInfos kept = {ARENA_RAW(arena, StageInfo, stages.count), 0, stages.count};
+    FOR_EACH (stage, stages) {
+        TaskInfo *tasks = ARENA_RAW(arena, TaskInfo, stage.tasks.count);
+        FOR_EACH (task, stage.tasks) {
+            task.id = text_to_string(arena, text_of(task.id));
+            task.node_id = intern(&strings, arena, task.node_id);
+            task.node_uri = intern(&strings, arena, task.node_uri);
+            task.progress.memory_bytes = 0;
+            tasks[task_at] = task;
+        }
+        stage.tasks.items = tasks;
+        stage.tasks.capacity = stage.tasks.count;
+        kept.items[kept.count++] = stage;
+    }
+    return kept;
+}
+
+void query_free_work(Query *query) {
+    Statement *statement = query->statement;
+    Execution *execution = query->execution;
+    if (!statement)
+        return;
+    query->statement = NULL;
+    unlock(query);
+    if (execution) {
+        execution_destroy(execution);
+        StageInfos stages = keep_stages(execution, query->arena, statement->arena);
+        lock(query);
+        query->stages = stages;
+        query->progress = execution_progress(execution);
+        query->progress.memory_bytes = 0;
+        query->execution = NULL;
+        unlock(query);
+    }
+    arena_destroy(statement->arena);
+    lock(query);
 }
 
 void query_cancel(Query *query, const Error *reason) {

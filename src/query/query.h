@@ -33,7 +33,8 @@ typedef enum QueryRead {
 
 // Gives `reader` the rows that are ready. One thread reads at a time.
 QueryRead query_read(Query *query, RowReader *reader, void *context);
-QueryStatus query_status(Query *query);
+QueryStatus query_status(Query *query); // without its stages
+StageInfos query_stages(Query *query, Arena *arena);
 extern const Error query_canceled; // the usual reason
 // Fails the query with `reason`, unless it is done or is committing.
 void query_cancel(Query *query, const Error *reason);

@@ -2,7 +2,7 @@
 #include "query/statement.h"
 
 #include "analyze/analyze.h"
-#include "optimize/explain.h"
+#include "base/hash.h"
 #include "optimize/optimize.h"
 #include "sql/parser.h"
 
@@ -35,6 +35,7 @@ static const struct {
                              .has_plan = true},
     [AST_INSERT] = {.analyze = begin_insert, .update_type = "INSERT", .writes = true, .has_plan = true},
     [AST_DROP_TABLE] = {.finish = drop_table, .update_type = "DROP TABLE", .writes = true},
+    [AST_CALL_PROCEDURE] = {.finish = call_procedure, .update_type = "CALL", .writes = true},
 };
 
 static bool check_memory(Statement *statement) {
@@ -49,11 +50,24 @@ bool statement_parse(Statement *statement, Text sql) {
     return check_memory(statement);
 }
 
-bool statement_writes(const Statement *statement) {
+// EXPLAIN ANALYZE counts as the statement that it runs.
+static AstKind effective_kind(const Statement *statement) {
     const Ast *ast = statement->ast;
-    if (ast->kind == AST_EXPLAIN && ast->flags & AST_ANALYZE)
-        ast = ast_child(ast, 0);
-    return ast->kind < COUNT_OF(kinds) && kinds[ast->kind].writes;
+    return (ast->kind == AST_EXPLAIN && ast->flags & AST_ANALYZE ? ast_child(ast, 0) : ast)->kind;
+}
+
+bool statement_writes(const Statement *statement) {
+    AstKind kind = effective_kind(statement);
+    return kind < COUNT_OF(kinds) && kinds[kind].writes;
+}
+
+const char *statement_query_type(const Statement *statement) {
+    AstKind kind = effective_kind(statement);
+    if (kind == AST_EXPLAIN || kind >= COUNT_OF(kinds))
+        return "EXPLAIN";
+    if (kinds[kind].has_plan)
+        return kinds[kind].writes ? "INSERT" : "SELECT";
+    return kinds[kind].update_type ? "DATA_DEFINITION" : "DESCRIBE";
 }
 
 static bool begin_query(Statement *statement, const Ast *ast) {
@@ -73,10 +87,19 @@ static bool read_explain_options(Statement *statement, const Ast *explain, bool 
     if (explain->flags & AST_VERBOSE)
         return fail_at(&statement->error, explain->position, ERR_NOT_SUPPORTED,
                        "EXPLAIN VERBOSE is not supported");
+    statement->explains = explain->flags & AST_ANALYZE ? EXPLAINS_RUN : EXPLAINS_FRAGMENTS;
     FOR_EACH (option, ast_children_from(explain, 1)) {
         if (strcmp(option->text, "validate") == 0)
             *validate = true;
-        else if (strcmp(option->text, "logical") != 0 && strcmp(option->text, "text") != 0)
+        else if (strcmp(option->text, "logical") == 0)
+            statement->explains = EXPLAINS_LOGICAL;
+        else if (strcmp(option->text, "distributed") == 0)
+            statement->explain.heads_lone_fragment = true;
+        else if (strcmp(option->text, "json") == 0)
+            statement->explain.format = EXPLAIN_JSON;
+        else if (strcmp(option->text, "graphviz") == 0)
+            statement->explain.format = EXPLAIN_GRAPHVIZ;
+        else if (strcmp(option->text, "text") != 0)
             return fail_at(&statement->error, option->position, ERR_NOT_SUPPORTED,
                            "EXPLAIN with %s %s is not supported", option->name, option->text);
     }
@@ -100,6 +123,7 @@ static bool begin_explain(Statement *statement, const Ast *explain) {
         statement->write = NULL;
     if (validate) {
         statement->plan = NULL;
+        statement->explains = EXPLAINS_NOTHING;
         statement->rows = ROW_SET(statement->arena, valid_columns);
         row_set_add_integer(&statement->rows, true);
     }
@@ -122,16 +146,40 @@ bool statement_analyze(Statement *statement) {
     return check_memory(statement);
 }
 
+static bool add_explanation(Statement *statement, const char *text) {
+    TRY(text);
+    row_set_add_string(&statement->rows, text);
+    return true;
+}
+
+static void list_inputs(Statement *statement, const Fragments *fragments) {
+    Map seen = {.arena = statement->arena};
+    FOR_EACH (fragment, *fragments) {
+        FOR_EACH (node, fragment_nodes(statement->arena, fragment)) {
+            if (node->kind != PLAN_SCAN || map_get(&seen, (uintptr_t)node->scan.table))
+                continue;
+            map_put(&seen, (uintptr_t)node->scan.table, node);
+            LIST_PUSH(statement->arena, &statement->inputs, node->scan.table->name);
+        }
+    }
+}
+
 bool statement_optimize(Statement *statement) {
+    Planner *planner = &statement->planner;
     if (!statement->plan)
         return true;
-    TRY(statement->plan = optimize(&statement->planner, statement->plan));
-    if (statement->ast->kind == AST_EXPLAIN) {
-        statement->explained = statement->plan;
-        if (!(statement->ast->flags & AST_ANALYZE))
-            statement->plan = NULL;
-    }
-    return check_memory(statement);
+    TRY(statement->plan = optimize(planner, statement->plan));
+    if (statement->explains == EXPLAINS_LOGICAL)
+        return add_explanation(statement,
+                               explain_logical(planner, statement->plan, statement->explain.format));
+    Execution *execution = execution_plan(statement->cluster, planner, statement->plan);
+    TRY(execution && check_memory(statement));
+    const Fragments *fragments = execution_fragments(execution);
+    if (statement->explains == EXPLAINS_FRAGMENTS)
+        return add_explanation(statement, explain_fragments(planner, fragments, &statement->explain));
+    list_inputs(statement, fragments);
+    statement->execution = execution;
+    return true;
 }
 
 void statement_absorb(Statement *statement, const Page *page) {
@@ -139,12 +187,15 @@ void statement_absorb(Statement *statement, const Page *page) {
         statement->update_count += (int64_t)vector_get(page->columns[0], row).integer;
 }
 
-bool statement_finish(Statement *statement, Task *task) {
-    if (statement->explained) {
-        const char *text =
-            explain_plan(&statement->planner, statement->explained, task ? task_annotate : NULL, task);
-        TRY(text);
-        row_set_add_string(&statement->rows, text);
+bool statement_finish(Statement *statement) {
+    if (statement->explains == EXPLAINS_RUN) {
+        Execution *execution = statement->execution;
+        ExplainOptions *options = &statement->explain;
+        options->annotate = execution_annotate;
+        options->context = execution;
+        options->stages = execution_stages(execution, statement->arena);
+        TRY(add_explanation(statement,
+                            explain_fragments(&statement->planner, execution_fragments(execution), options)));
     }
     if (statement->write)
         return statement->write->commit(statement->write, &statement->error);

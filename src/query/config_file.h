@@ -1,0 +1,18 @@
+// query/config_file.h: reading one file of an etc/ folder, and saying what is wrong with it.
+#pragma once
+#include "protocol/statement.h"
+
+typedef struct ConfigFile {
+    Arena *arena; // holds what is read
+    const char *path;
+    Error *err;
+} ConfigFile;
+
+// Both name the file. The first fails with CONFIGURATION_INVALID; the second writes a line to standard error.
+PRINTF_LIKE(2, 3) bool config_fail(const ConfigFile *file, const char *format, ...);
+PRINTF_LIKE(2, 3) void config_report(const ConfigFile *file, const char *format, ...);
+
+// UTF-8, without its byte order mark.
+MUST_USE bool config_read_text(const ConfigFile *file, Text *out);
+// In the syntax of java.util.Properties, each name once. Values are trimmed, and ${ENV:NAME} is replaced.
+MUST_USE bool config_read_properties(const ConfigFile *file, Properties *out);

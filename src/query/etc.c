@@ -1,0 +1,180 @@
+// query/etc.c: the files of an etc/ folder, and the settings in them.
+#include "query/etc.h"
+
+#include "base/scanner.h"
+#include "cluster/execution.h"
+#include "protocol/units.h"
+#include "query/properties.h"
+#include "storage/storage.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+
+// Each list of patterns ends with NULL.
+static bool matches_any(const char *name, const char *const *patterns) {
+    while (*patterns && fnmatch(*patterns, name, 0) != 0)
+        patterns++;
+    return *patterns != NULL;
+}
+
+// A setting, and what stands for it here. Lists of them end with a row of zeros.
+typedef struct Synonym {
+    const char *setting, *here;
+} Synonym;
+
+static const char *find_synonym(const Synonym *synonyms, const char *setting) {
+    while (synonyms->setting && strcmp(synonyms->setting, setting) != 0)
+        synonyms++;
+    return synonyms->here;
+}
+
+static const Synonym session_synonyms[] = {
+    {"enable-dynamic-filtering", "enable_dynamic_filtering"},
+    {"join-distribution-type", "join_distribution_type"},
+    {"optimizer.join-reordering-strategy", "join_reordering_strategy"},
+    {"query.max-memory", "query_max_memory"},
+    {"query.max-run-time", "query_max_run_time"},
+    {"spill-enabled", "spill_enabled"},
+    {0},
+};
+
+static const Synonym option_synonyms[] = {
+    {"coordinator", "'stretto server' or 'stretto worker'"},
+    {"discovery.uri", "--coordinator"},
+    {"http-server.http.port", "--port"},
+    {"node-scheduler.include-coordinator", "--no-local-worker"},
+    {"query.max-memory-per-node", "--memory"},
+    {"task.max-worker-threads", "--threads"},
+    {0},
+};
+
+static bool asks_for_protection(Property setting) {
+    static const char *const security[] = {
+        "*authenticat*", "*access-control*", "*https*",      "*tls*",      "*ssl*",  "*secur*", "*secret*",
+        "*encryption*",  "*keystore*",       "*truststore*", "*kerberos*", "*krb5*", NULL};
+    static const char *const switches[] = {"*enabled", "*required", NULL};
+    bool off = strcasecmp(setting.value, "false") == 0;
+    if (strcmp(setting.name, "http-server.http.enabled") == 0)
+        return off;
+    if (strcmp(setting.name, "http-server.authentication.type") == 0)
+        return strcasecmp(setting.value, "insecure") != 0;
+    return matches_any(setting.name, security) && !(off && matches_any(setting.name, switches));
+}
+
+// Values are not shown: they may be secrets.
+static bool pass_over(const ConfigFile *file, Property setting) {
+    const char *option = find_synonym(option_synonyms, setting.name);
+    if (asks_for_protection(setting))
+        return config_fail(file, "%s is a security setting that Stretto cannot honour", setting.name);
+    config_report(file, "%s has no effect%s%s", setting.name, option ? ": use " : "", option ? option : "");
+    return true;
+}
+
+static bool fail_value(const ConfigFile *file, Property setting, const char *expected) {
+    return config_fail(file, "%s takes %s, not '%s'", setting.name, expected, setting.value);
+}
+
+static bool apply_setting(const ConfigFile *file, Property setting, Config *config) {
+    const char *property = find_synonym(session_synonyms, setting.name);
+    if (property) {
+        Error fault;
+        if (!property_find(property, &fault)->set(&(SessionValues){0}, setting.value, &fault))
+            return config_fail(file, "%s: %s", setting.name, fault.message);
+        LIST_PUSH(file->arena, &config->session_defaults, (Property){property, setting.value});
+    } else if (strcmp(setting.name, "node-scheduler.max-splits-per-node") == 0) {
+        Scanner in = scanner_of(text_of(setting.value));
+        int64_t count;
+        if (!scan_digits(&in, 1, 9, &count) || !scan_done(&in) || count == 0)
+            return fail_value(file, setting, "a number from 1 to 999999999");
+        config->max_splits_per_node = (uint32_t)count;
+    } else if (strcmp(setting.name, "query.client.timeout") == 0) {
+        if (!duration_parse(setting.value, &config->client_timeout_ns) || config->client_timeout_ns == 0)
+            return fail_value(file, setting, "a duration such as 30s or 10m");
+    } else if (strcmp(setting.name, "spiller-spill-path") == 0) {
+        if (!*setting.value || strchr(setting.value, ','))
+            return fail_value(file, setting, "one folder");
+        config->spill_directory = setting.value;
+    } else if (strcmp(setting.name, "internal-communication.shared-secret") == 0) {
+        const char *secret = getenv("STRETTO_SECRET");
+        if (!secret || strcmp(secret, setting.value) != 0)
+            return config_fail(file, "%s must equal the environment variable STRETTO_SECRET, which nodes use",
+                               setting.name);
+    } else {
+        return pass_over(file, setting);
+    }
+    return true;
+}
+
+static bool read_config(const ConfigFile *file, Config *config) {
+    Properties settings;
+    TRY(config_read_properties(file, &settings));
+    FOR_EACH (setting, settings)
+        TRY(apply_setting(file, setting, config));
+    return true;
+}
+
+// Trino starts a relative path at its data directory, where `etc` is a link to the folder.
+static const char *resolve_path(Arena *arena, const char *directory, const char *path) {
+    Scanner in = scanner_of(text_of(path));
+    scan_text(&in, text_of("./"));
+    scan_text(&in, text_of("etc/"));
+    return *path == '/' ? path : path_join(arena, directory, in.at);
+}
+
+static bool find_group_rules(const ConfigFile *file, const char *directory, const char **path) {
+    Properties settings;
+    TRY(config_read_properties(file, &settings));
+    const char *manager = "";
+    FOR_EACH (setting, settings) {
+        if (strcmp(setting.name, "resource-groups.configuration-manager") == 0)
+            manager = setting.value;
+        else if (strcmp(setting.name, "resource-groups.config-file") == 0)
+            *path = resolve_path(file->arena, directory, setting.value);
+        else
+            TRY(pass_over(file, setting));
+    }
+    if (strcmp(manager, "file") != 0)
+        return config_fail(file,
+                           "resource-groups.configuration-manager must be 'file': no other is supported");
+    return *path || config_fail(file, "resource-groups.config-file is missing");
+}
+
+static bool report_catalogs(const ConfigFile *folder, const Storage *disk) {
+    Entries entries;
+    TRY(disk->list(disk, folder->path, folder->arena, &entries, folder->err));
+    FOR_EACH (entry, entries)
+        if (!name_is_hidden(entry.name))
+            config_report(folder, "%s is not loaded: catalog files are not supported yet", entry.name);
+    return true;
+}
+
+bool etc_read(Arena *arena, const char *directory, bool is_worker, Config *out, Error *err) {
+    static const char *const security_files[] = {"access-control*.properties", "*authenticator*.properties",
+                                                 "group-provider.properties", NULL};
+    *out = (Config){.max_splits_per_node = DEFAULT_MAX_SPLITS_PER_NODE,
+                    .client_timeout_ns = 5 * INT64_C(60000000000)};
+    if (!directory)
+        return true;
+    const Storage *disk = local_storage(arena);
+    Entries entries;
+    TRY(disk->list(disk, directory, arena, &entries, err));
+    ConfigFile rules = {arena, NULL, err};
+    NameList unread = {0};
+    FOR_EACH (entry, entries) {
+        ConfigFile file = {arena, path_join(arena, directory, entry.name), err};
+        if (strcmp(entry.name, "config.properties") == 0)
+            TRY(read_config(&file, out));
+        else if (strcmp(entry.name, "resource-groups.properties") == 0 && !is_worker)
+            TRY(find_group_rules(&file, directory, &rules.path));
+        else if (strcmp(entry.name, "catalog") == 0 && entry.kind == ENTRY_FOLDER)
+            TRY(report_catalogs(&file, disk));
+        else if (matches_any(entry.name, security_files))
+            return config_fail(&file, "Stretto cannot honour this security configuration");
+        else if (!name_is_hidden(entry.name))
+            LIST_PUSH(arena, &unread, file.path);
+    }
+    FOR_EACH (path, unread)
+        if (!rules.path || !strstr(rules.path, string_format(arena, "/%s", path_name(path))))
+            config_report(&(ConfigFile){.path = path}, "it is not read, and has no effect");
+    return !rules.path || (out->group_rules = group_rules_read(&rules));
+}

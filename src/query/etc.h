@@ -1,0 +1,15 @@
+// query/etc.h: what Stretto takes from an etc/ folder that is laid out as Trino's.
+#pragma once
+#include "query/group_rules.h"
+
+typedef struct Config {
+    uint32_t max_splits_per_node;
+    int64_t client_timeout_ns;
+    const char *spill_directory; // or NULL
+    Properties session_defaults;
+    const GroupRules *group_rules; // or NULL
+} Config;
+
+// Without a `directory`, gives the defaults. What has no effect is reported on standard error, but a security
+// setting that would have none fails. A worker has no resource groups.
+MUST_USE bool etc_read(Arena *arena, const char *directory, bool is_worker, Config *out, Error *err);
