@@ -208,6 +208,7 @@ static void next_page(Cursor *cursor, HttpRequest *request) {
     // A query that has ended since it was read must be read again: its outcome belongs on the last page.
     if (read != READ_END && query_state_is_done(status.state))
         read = query_read(cursor->query, append_rows, &cursor->rows);
+    status.stages = query_stages(cursor->query, request->arena);
     send_page(cursor, request, &status, read == READ_END);
 }
 
