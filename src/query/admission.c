@@ -6,7 +6,7 @@
 
 enum { MAX_UNGROUPED_QUERIES = 1000, MEASURE_INTERVAL_NS = 50000000 };
 
-static Query *owner_of(Ticket *ticket) { return OWNER_OF(ticket, Query, ticket); }
+static Query *owner_of(Ticket *ticket) { return CONTAINER_OF(ticket, Query, ticket); }
 
 static void start_queued(Engine *engine) {
     for (Ticket *ticket; !engine->stopping && (ticket = groups_start_next(engine->groups));)

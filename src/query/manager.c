@@ -6,7 +6,6 @@
 #include "base/cpu.h"
 #include "protocol/units.h"
 
-#include <malloc.h>
 #include <sys/mman.h>
 #include <time.h>
 
@@ -196,7 +195,6 @@ static void *run_housekeeper(void *context) {
                 continue;
             pthread_mutex_unlock(&engine->lock);
             memory_trim();
-            malloc_trim(0);
             pthread_mutex_lock(&engine->lock);
         } else {
             next_ns = MIN(MIN(next_ns, trim_ns), engine->deadline_ns);
