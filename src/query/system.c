@@ -1,4 +1,4 @@
-// query/system.c: the catalog `system`, which shows the engine's queries, nodes and catalogs.
+// query/system.c: the catalog `system`, which shows the engine's queries, tasks, nodes and catalogs.
 #include "query/internal.h"
 #include "type/datetime.h"
 
@@ -10,15 +10,19 @@ typedef struct SystemConnector {
 static const Type type_instant = {
     .kind = TYPE_TIMESTAMP_TZ, .layout = LAYOUT_I128, .precision = 3, .name = "timestamp(3) with time zone"};
 
+#define BIGINT_COLUMN(column) \
+    { .name = (column), .type = &type_bigint }
+
 static const ColumnDef queries_columns[] = {
     VARCHAR_COLUMN("query_id"),
     VARCHAR_COLUMN("state"),
     VARCHAR_COLUMN("user"),
     VARCHAR_COLUMN("source"),
     VARCHAR_COLUMN("query"),
-    {.name = "queued_time_ms", .type = &type_bigint},
-    {.name = "analysis_time_ms", .type = &type_bigint},
-    {.name = "planning_time_ms", .type = &type_bigint},
+    VARCHAR_COLUMN("resource_group_id"),
+    BIGINT_COLUMN("queued_time_ms"),
+    BIGINT_COLUMN("analysis_time_ms"),
+    BIGINT_COLUMN("planning_time_ms"),
     {.name = "created", .type = &type_instant},
     {.name = "started", .type = &type_instant},
     {.name = "last_heartbeat", .type = &type_instant},
@@ -42,6 +46,7 @@ static void add_query(void *context, const QueryStatus *status) {
     row_set_add_string(rows, status->client->user);
     row_set_add_string(rows, status->client->source);
     row_set_add_text(rows, status->sql);
+    row_set_add_string(rows, status->resource_group);
     row_set_add_integer(rows, stats->queued_ns / 1000000);
     row_set_add_integer(rows, stats->analysis_ns / 1000000);
     row_set_add_integer(rows, stats->planning_ns / 1000000);
@@ -58,6 +63,65 @@ static bool fill_queries(VirtualScan *scan, UNUSED Error *err) {
     return true;
 }
 
+static const ColumnDef tasks_columns[] = {
+    VARCHAR_COLUMN("node_id"),
+    VARCHAR_COLUMN("task_id"),
+    VARCHAR_COLUMN("stage_id"),
+    VARCHAR_COLUMN("query_id"),
+    VARCHAR_COLUMN("state"),
+    BIGINT_COLUMN("splits"),
+    BIGINT_COLUMN("queued_splits"),
+    BIGINT_COLUMN("running_splits"),
+    BIGINT_COLUMN("completed_splits"),
+    BIGINT_COLUMN("split_cpu_time_ms"),
+    BIGINT_COLUMN("raw_input_bytes"),
+    BIGINT_COLUMN("raw_input_rows"),
+    BIGINT_COLUMN("processed_input_bytes"),
+    BIGINT_COLUMN("processed_input_rows"),
+    BIGINT_COLUMN("output_bytes"),
+    BIGINT_COLUMN("output_rows"),
+    BIGINT_COLUMN("physical_input_bytes"),
+};
+
+static void add_task_counts(RowSet *rows, const TaskProgress *progress, TaskState state) {
+    SplitCounts splits = progress_splits(progress, state);
+    uint64_t input_bytes = progress_input_bytes(progress), input_rows = progress_input_rows(progress);
+    const uint64_t counts[] = {splits.total,
+                               splits.queued,
+                               splits.running,
+                               splits.completed,
+                               progress->cpu_ns / 1000000,
+                               input_bytes,
+                               input_rows,
+                               input_bytes,
+                               input_rows,
+                               progress->sent_bytes,
+                               progress->sent_rows,
+                               progress->physical_bytes};
+    for (size_t i = 0; i < COUNT_OF(counts); i++)
+        row_set_add_integer(rows, counts[i]);
+}
+
+static void add_tasks(void *context, const QueryStatus *status) {
+    RowSet *rows = context;
+    FOR_EACH (stage, status->stages) {
+        const char *stage_id = string_format(rows->arena, "%s.%u", status->id, stage.id);
+        FOR_EACH (task, stage.tasks) {
+            row_set_add_string(rows, task.node_id);
+            row_set_add_string(rows, task.id);
+            row_set_add_string(rows, stage_id);
+            row_set_add_string(rows, status->id);
+            row_set_add_string(rows, task_state_name(task.state));
+            add_task_counts(rows, &task.progress, task.state);
+        }
+    }
+}
+
+static bool fill_tasks(VirtualScan *scan, UNUSED Error *err) {
+    engine_visit_queries(scan->context, NULL, add_tasks, &scan->rows);
+    return true;
+}
+
 static const ColumnDef nodes_columns[] = {
     VARCHAR_COLUMN("node_id"),      VARCHAR_COLUMN("http_uri"),
     VARCHAR_COLUMN("node_version"), {.name = "coordinator", .type = &type_boolean},
@@ -66,11 +130,17 @@ static const ColumnDef nodes_columns[] = {
 
 static bool fill_nodes(VirtualScan *scan, UNUSED Error *err) {
     const Engine *engine = scan->context;
-    row_set_add_string(&scan->rows, engine->node_id);
-    row_set_add_string(&scan->rows, engine->options.uri);
-    row_set_add_string(&scan->rows, STRETTO_VERSION);
-    row_set_add_integer(&scan->rows, true);
-    row_set_add_string(&scan->rows, "active");
+    const Cluster *cluster = engine->options.cluster;
+    NodeInfo embedded = {
+        .id = engine->node_id, .version = STRETTO_VERSION, .is_coordinator = true, .state = NODE_ACTIVE};
+    NodeInfos nodes = cluster ? nodes_list(cluster->nodes, scan->rows.arena) : (NodeInfos){&embedded, 1, 1};
+    FOR_EACH (node, nodes) {
+        row_set_add_string(&scan->rows, node.id);
+        row_set_add_string(&scan->rows, node.uri);
+        row_set_add_string(&scan->rows, node.version);
+        row_set_add_integer(&scan->rows, node.is_coordinator);
+        row_set_add_string(&scan->rows, node_state_name(node.state));
+    }
     return true;
 }
 
@@ -89,6 +159,7 @@ static bool fill_catalogs(VirtualScan *scan, UNUSED Error *err) {
 
 static const VirtualTableDef tables[] = {
     {"runtime", "queries", queries_columns, COUNT_OF(queries_columns), fill_queries, false},
+    {"runtime", "tasks", tasks_columns, COUNT_OF(tasks_columns), fill_tasks, false},
     {"runtime", "nodes", nodes_columns, COUNT_OF(nodes_columns), fill_nodes, false},
     {"metadata", "catalogs", catalogs_columns, COUNT_OF(catalogs_columns), fill_catalogs, false},
     {0},
