@@ -45,10 +45,11 @@ Block *arena_block(Arena *arena);
     } while (0)
 // Declares `item` as a copy of each element in turn, and `item_at` as its position. The list is evaluated
 // once, so later pushes are not visited. `break` and `continue` work as usual.
-#define FOR_EACH(item, list)                                                                                 \
-    for (uint32_t item##_at = 0, item##_go = 1, item##_once = 1; item##_once; item##_once = 0)               \
-        for (__typeof__(list) item##_list = (list); item##_go && item##_at < item##_list.count; item##_at++) \
-            for (__typeof__(*item##_list.items) item = (item##_go = 0, item##_list.items[item##_at]);        \
+#define FOR_EACH(item, ...)                                                                           \
+    for (uint32_t item##_at = 0, item##_go = 1, item##_once = 1; item##_once; item##_once = 0)        \
+        for (__typeof__(__VA_ARGS__) item##_list = (__VA_ARGS__);                                     \
+             item##_go && item##_at < item##_list.count; item##_at++)                                 \
+            for (__typeof__(*item##_list.items) item = (item##_go = 0, item##_list.items[item##_at]); \
                  !item##_go; item##_go = 1)
 
 void *list_make_room(Arena *arena, void *items, uint32_t count, uint32_t *capacity, size_t item_bytes);

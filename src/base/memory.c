@@ -4,6 +4,7 @@
 // cheaper and random access twice as fast.
 #include "base/memory.h"
 
+#include <malloc.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -174,6 +175,7 @@ void memory_trim(void) {
             chunk_destroy(chunk);
     }
     pthread_mutex_unlock(&pool.lock);
+    malloc_trim(0);
 }
 
 static size_t footprint(size_t size_bytes) {

@@ -4,6 +4,8 @@
 
 #include "base/cpu.h"
 
+enum { TRIM_DELAY_MS = 250 }; // so that queries in quick succession reuse the pool
+
 static HostedTask **bucket_of(Worker *worker, const char *id) {
     return &worker->buckets[hash_text(text_of(id)) % TASK_BUCKETS];
 }
@@ -79,6 +81,8 @@ static void free_run(HostedTask *hosted) {
     hosted->run_arena = NULL;
     hosted->task = NULL;
     hosted->ports.count = hosted->fetchers.count = 0;
+    loop_post_at(hosted->worker->options.loop, &hosted->worker->trim,
+                 clock_monotonic_ns() + TRIM_DELAY_MS * MS_NS);
 }
 
 void hosted_destroy(HostedTask *hosted) {

@@ -14,6 +14,7 @@ struct Worker {
     WorkerOptions options;
     HostedTask *buckets[TASK_BUCKETS];
     uint32_t task_count;
+    LoopJob trim;
     struct Farewell *farewells;
     Arena *arena;
 };

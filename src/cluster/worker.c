@@ -12,11 +12,17 @@ typedef struct Farewell {
     struct Farewell *next, **link;
 } Farewell;
 
+static void trim_if_idle(LoopJob *job) {
+    if (CONTAINER_OF(job, Worker, trim)->task_count == 0)
+        memory_trim();
+}
+
 Worker *worker_create(const WorkerOptions *options) {
     Arena *arena = arena_create(NULL);
     Worker *worker = ARENA_NEW(arena, Worker);
     worker->options = *options;
     worker->arena = arena;
+    worker->trim.run = trim_if_idle;
     return worker;
 }
 
@@ -54,6 +60,7 @@ void worker_destroy(Worker *worker) {
     for (size_t i = 0; i < TASK_BUCKETS; i++)
         while (worker->buckets[i])
             hosted_destroy(worker->buckets[i]);
+    loop_cancel(worker->options.loop, &worker->trim);
     arena_destroy(worker->arena);
 }
 

@@ -12,6 +12,15 @@ typedef struct Unnesting {
     const Plan *domain; // their distinct values; each use takes a copy
 } Unnesting;
 
+// The left side's columns that the right side reads.
+static ExprSet outer_columns(Planner *planner, const Plan *join) {
+    ExprSet outer = expr_set_new(planner->arena);
+    FOR_EACH (column, plan_free_columns(planner, plan_right(join)).list)
+        if (exprs_find(plan_input(join)->outputs, column) >= 0)
+            expr_set_add(&outer, column);
+    return outer;
+}
+
 static bool exprs_depend(const Unnesting *unnesting, ExprList exprs) {
     FOR_EACH (expr, exprs)
         if (expr_uses_any(expr, &unnesting->outer))
@@ -148,6 +157,12 @@ static const Plan *push_into_join(const Unnesting *unnesting, const Plan *plan, 
     Arena *arena = planner->arena;
     JoinKind kind = plan->join.kind;
     const Plan *left = plan_input(plan), *right = plan_right(plan);
+    if (outer_columns(planner, plan).list.count) { // it waits to be unnested, and reads these values too
+        TRY(left = push(unnesting, left, values));
+        Map substitution = substitution_of(arena, unnesting->outer.list, *values);
+        return plan_join(planner, kind, left, plan_substitute(planner, right, &substitution),
+                         bind(unnesting, plan->exprs, *values), plan->join.mark);
+    }
     bool to_right = join_keeps_right(kind) || depends(unnesting, right),
          to_left = kind != JOIN_INNER || !to_right || depends(unnesting, left);
     ExprList right_values = {0};
@@ -232,6 +247,10 @@ static const Plan *push(const Unnesting *unnesting, const Plan *plan, ExprList *
 static const Plan *unnest_by_domain(Unnesting *unnesting, const Plan *join) {
     Planner *planner = unnesting->planner;
     const Plan *left = plan_input(join);
+    // The left side is read twice. Until an outer query has been unnested it cannot be shared, and copies of
+    // it would double the plan for each subquery.
+    if (plan_free_columns(planner, left).list.count)
+        return join;
     ExprList spellings = {0}; // 0.0 and -0.0 are the same key, but the subquery may tell them apart
     FOR_EACH (column, unnesting->outer.list) {
         if (type_is_float(column->type)) {
@@ -241,12 +260,14 @@ static const Plan *unnest_by_domain(Unnesting *unnesting, const Plan *join) {
     }
     left = plan_extend(planner, left, &spellings);
     exprs_collect_columns(&unnesting->outer, spellings);
-    if (plan_free_columns(planner, left).list.count == 0) { // else an outer query will push its own values in
-        ExprList columns = plan_columns_like(planner, left->outputs);
-        left = plan_shared(planner, plan_share(planner, plan_project(planner, left, left->outputs, columns)),
-                           columns, left->outputs);
-    }
-    unnesting->domain = plan_aggregate(planner, left, unnesting->outer.list, (ExprList){0}, (ExprList){0});
+    ExprList columns = plan_columns_like(planner, left->outputs);
+    SharedPlan *shared = plan_share(planner, plan_project(planner, left, left->outputs, columns));
+    Map sources = substitution_of(planner->arena, left->outputs, columns);
+    const Plan *outer =
+        plan_shared(planner, shared, exprs_substitute(planner->arena, unnesting->outer.list, &sources),
+                    unnesting->outer.list);
+    left = plan_shared(planner, shared, columns, left->outputs);
+    unnesting->domain = plan_aggregate(planner, outer, unnesting->outer.list, (ExprList){0}, (ExprList){0});
     ExprList values;
     const Plan *right = push(unnesting, plan_right(join), &values);
     TRY(right && planner_check_size(planner, (SourcePos){0}, right->size, right->depth));
@@ -289,10 +310,7 @@ static const Plan *hoist_project(Planner *planner, const Plan *join) {
 
 static const Plan *unnest(Planner *planner, const Plan *join) {
     const Plan *left = plan_input(join), *right = plan_right(join);
-    Unnesting unnesting = {planner, expr_set_new(planner->arena), NULL};
-    FOR_EACH (column, plan_free_columns(planner, right).list)
-        if (exprs_find(left->outputs, column) >= 0)
-            expr_set_add(&unnesting.outer, column);
+    Unnesting unnesting = {planner, outer_columns(planner, join), NULL};
     if (unnesting.outer.list.count == 0)
         return join;
     if ((join->join.kind == JOIN_SINGLE || join->join.kind == JOIN_LEFT) && join->exprs.count == 0 &&
@@ -314,9 +332,29 @@ static const Plan *unnest(Planner *planner, const Plan *join) {
     return unnest_by_domain(&unnesting, join);
 }
 
+static const Plan *revisit(Planner *planner, const Plan *plan, const Plan *left);
+
+static const Plan *unnest_node(Planner *planner, const Plan *plan) {
+    const Plan *unnested = plan->kind == PLAN_JOIN ? unnest(planner, plan) : plan;
+    TRY(unnested && planner_check_size(planner, (SourcePos){0}, unnested->size, unnested->depth));
+    return unnested == plan ? plan : revisit(planner, unnested, plan_input(plan));
+}
+
+// For the joins that waited for one that is now unnested. There are none in what was its left side.
+static const Plan *revisit(Planner *planner, const Plan *plan, const Plan *left) {
+    if (plan == left)
+        return plan;
+    PlanList inputs = {0};
+    FOR_EACH (input, plan->inputs) {
+        TRY(input = revisit(planner, input, left));
+        LIST_PUSH(planner->arena, &inputs, input);
+    }
+    return unnest_node(planner, plan_with_inputs(planner, plan, inputs));
+}
+
 static const Plan *rewrite(void *planner, const Plan *plan) {
     TRY(plan = plan_rewrite_inputs(planner, plan, rewrite, planner));
-    return plan->kind == PLAN_JOIN ? unnest(planner, plan) : plan;
+    return unnest_node(planner, plan);
 }
 
 const Plan *decorrelate(Planner *planner, const Plan *plan) { return rewrite(planner, plan); }

@@ -3,7 +3,7 @@
 // can take its reader's filters and columns, and keeping the rows would cost more than reading them again.
 #include "optimize/passes.h"
 
-enum { MOST_COPIED_NODES = 40 };
+enum { MOST_COPIED_SIZE = 400 };
 
 typedef struct Inliner {
     Planner *planner;
@@ -22,7 +22,7 @@ static void count_readers(Inliner *inliner, const Plan *plan) {
 }
 
 static bool is_cheap_to_repeat(const Plan *plan) {
-    bool cheap = plan->size <= MOST_COPIED_NODES && !exprs_any_volatile(plan->exprs) &&
+    bool cheap = plan->size <= MOST_COPIED_SIZE && !exprs_any_volatile(plan->exprs) &&
                  (plan->kind == PLAN_SCAN || plan->kind == PLAN_VALUES || plan->kind == PLAN_SHARED ||
                   plan->kind == PLAN_FILTER || plan->kind == PLAN_PROJECT || plan->kind == PLAN_UNION ||
                   plan->kind == PLAN_JOIN);

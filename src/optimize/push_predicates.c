@@ -67,11 +67,13 @@ static const Plan *push_through_union(Planner *planner, const Plan *plan, ExprLi
 }
 
 static bool any_rejects_nulls(Arena *arena, ExprList conjuncts, const Plan *side) {
-    ExprSet columns = expr_set_of(arena, conjuncts.count ? side->outputs : (ExprList){0});
+    Arena *scratch = arena_create(arena_budget(arena));
+    ExprSet columns = expr_set_of(scratch, conjuncts.count ? side->outputs : (ExprList){0});
+    bool rejects = false;
     FOR_EACH (conjunct, conjuncts)
-        if (expr_rejects_nulls(conjunct, &columns))
-            return true;
-    return false;
+        rejects = rejects || expr_rejects_nulls(conjunct, &columns);
+    arena_destroy(scratch);
+    return rejects;
 }
 
 // An outer join need not make the padded rows that `conjuncts` will drop. A right join becomes a left one.
@@ -98,8 +100,8 @@ typedef struct Side {
     ExprSet columns, conjuncts;
 } Side;
 
-static Side side_of(Arena *arena, const Plan *plan) {
-    return (Side){plan, expr_set_of(arena, plan->outputs), expr_set_new(arena)};
+static Side side_of(Arena *arena, Arena *scratch, const Plan *plan) {
+    return (Side){plan, expr_set_of(scratch, plan->outputs), expr_set_new(arena)};
 }
 
 // What an OR demands of one side: (a1 AND b1) OR (a2 AND b2) needs a1 OR a2. NULL if it demands nothing.
@@ -181,7 +183,8 @@ static const Plan *push_through_join(Planner *planner, const Plan *plan, ExprLis
         return filtered;
     plan = tighten_outer_join(planner, plan, conjuncts);
     JoinKind kind = plan->join.kind;
-    Side left = side_of(arena, plan_input(plan)), right = side_of(arena, plan_right(plan));
+    Arena *scratch = arena_create(arena_budget(arena));
+    Side left = side_of(arena, scratch, plan_input(plan)), right = side_of(arena, scratch, plan_right(plan));
     ExprList own = plan->exprs, above = {0}, kept = {0};
     FOR_EACH (conjunct, conjuncts) {
         bool sees_all_rows = join_keeps_left(kind) && kind != JOIN_ANTI && above.count == 0;
@@ -204,6 +207,7 @@ static const Plan *push_through_join(Planner *planner, const Plan *plan, ExprLis
         transfer(arena, kept, &right, &left);
         left.plan = tighten_outer_join(planner, left.plan, kept);
     }
+    arena_destroy(scratch);
     const Plan *join = plan_join(planner, kind, push(planner, left.plan, left.conjuncts.list),
                                  push(planner, right.plan, right.conjuncts.list), kept, plan->join.mark);
     return plan_filter(planner, join, above);
@@ -211,6 +215,8 @@ static const Plan *push_through_join(Planner *planner, const Plan *plan, ExprLis
 
 static const Plan *push(Planner *planner, const Plan *plan, ExprList conjuncts) {
     Arena *arena = planner->arena;
+    if (budget_pressure(arena_budget(arena), 0) > 1) // the pass will fail
+        return plan_filter(planner, plan, conjuncts);
     switch (plan->kind) {
     case PLAN_SCAN:
         return conjuncts.count

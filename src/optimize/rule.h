@@ -24,6 +24,7 @@ typedef struct Rule {
     X(limit_over_sort)           \
     X(remove_unused_sort)        \
     X(relax_single_join)         \
+    X(limit_existence_test)      \
     X(remove_redundant_distinct) \
     X(expand_distinct_aggregates)
 

@@ -59,6 +59,7 @@ const Plan *plan_make(Planner *planner, Plan node) {
     else if (node.kind == PLAN_FILTER || node.kind == PLAN_SORT || node.kind == PLAN_TOP_N ||
              node.kind == PLAN_LIMIT || node.kind == PLAN_SEND)
         node.outputs = plan_input(&node)->outputs;
+    node.size = (uint32_t)MIN((uint64_t)node.size + node.outputs.count / 2, UINT32_MAX);
     node.exprs.capacity = node.outputs.capacity = node.inputs.capacity = node.join_filters.capacity =
         0; // a push copies
     return arena_copy(planner->arena, &node, sizeof node);
@@ -208,8 +209,9 @@ const Plan *plan_receive(Planner *planner, Exchange *exchange, ExprList outputs,
 }
 
 JoinKeys plan_join_keys(Arena *arena, const Plan *join) {
-    ExprSet left = expr_set_of(arena, plan_input(join)->outputs),
-            right = expr_set_of(arena, plan_right(join)->outputs);
+    Arena *scratch = arena_create(arena_budget(arena));
+    ExprSet left = expr_set_of(scratch, plan_input(join)->outputs),
+            right = expr_set_of(scratch, plan_right(join)->outputs);
     bool *nulls_match = ARENA_ARRAY(arena, bool, join->exprs.count);
     JoinKeys keys = {.nulls_match = nulls_match};
     bool guarded = false;
@@ -235,5 +237,6 @@ JoinKeys plan_join_keys(Arena *arena, const Plan *join) {
             guarded = true;
         }
     }
+    arena_destroy(scratch);
     return keys;
 }

@@ -91,7 +91,8 @@ struct Plan {
     PlanKind kind;
     PlanList inputs;
     ExprList exprs, outputs;
-    uint32_t size, depth;     // of the tree; a shared plan counts towards the depth only
+    uint32_t size,
+        depth; // of the tree, wide nodes weighing more; a shared plan counts towards the depth only
     JoinFilters join_filters; // that a join produces, or a scan applies
     union {
         struct {

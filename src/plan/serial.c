@@ -2,6 +2,8 @@
 // Functions travel by name and types, and are resolved again.
 #include "plan/serial.h"
 
+#include "type/type_codec.h"
+
 typedef struct PlanCodec {
     Codec *codec;
     Planner planner;
@@ -31,24 +33,9 @@ static bool remember(PlanCodec *plans, const void *object) {
 }
 
 static void code_type(PlanCodec *plans, const Type **type) {
-    static const Type *const unsized[] = {
-        &type_unknown, &type_boolean,      &type_tinyint,      &type_smallint, &type_integer,
-        &type_bigint,  &type_real,         &type_double,       &type_varchar,  &type_varbinary,
-        &type_date,    &type_interval_day, &type_interval_year};
     if (refer(plans, type))
         return;
-    Type fields = plans->codec->reading ? (Type){0} : **type;
-    CODEC_FIELD(plans->codec, fields.kind);
-    CODEC_FIELD(plans->codec, fields.precision);
-    CODEC_FIELD(plans->codec, fields.scale);
-    for (size_t i = 0; plans->codec->reading && i <= COUNT_OF(unsized); i++) {
-        *type = i < COUNT_OF(unsized) ? unsized[i]
-                : fields.kind == TYPE_DECIMAL
-                    ? type_decimal(plans->planner.arena, fields.precision, fields.scale)
-                    : type_sized(plans->planner.arena, fields.kind, fields.precision);
-        if (type_equal(*type, &fields))
-            break;
-    }
+    type_codec(plans->codec, type);
     remember(plans, *type);
 }
 

@@ -33,7 +33,7 @@ typedef struct ColumnStatistics {
 typedef struct Split {
     const char *location;  // a file, or NULL
     uint64_t part;         // the connector's: a file's number, say
-    uint64_t version; // likewise: of the file, to check that every node sees the same one
+    uint64_t version;      // likewise: of the file, to check that every node sees the same one
     uint64_t first, count; // likewise: rows, row groups or blocks
 } Split;
 
@@ -74,8 +74,8 @@ typedef struct TableOps {
     // These two are called from executor threads, at the same time, each with an arena of its own.
     SplitSource *(*splits)(const Table *table, Arena *arena, Error *err);
     PageSource *(*read)(const Table *table, const Scan *scan, Arena *arena, Error *err);
-// Bytes from which restore_table() makes the table on another node. NULL if only this node can read it.
-Text (*save)(const Table *table, Arena *arena);
+    // Bytes from which restore_table() makes the table on another node. NULL if only this node can read it.
+    Text (*save)(const Table *table, Arena *arena);
 } TableOps;
 
 // A table as one query sees it: a snapshot that later writes do not change. Connectors embed it.
@@ -114,11 +114,12 @@ typedef struct ConnectorOps {
     // FROM 'logs/*.parquet'
     Table *(*open_files)(Connector *connector, const char *pattern, Arena *arena, Error *err);
 
-    // On a worker, on the network loop, so it opens no file. The result only needs `columns` and read(), which
-// takes the splits that the coordinator's table lists.
-Table *(*restore_table)(Connector *connector, Text saved, Arena *arena, Error *err);
+    // On a worker, on the network loop, so it opens no file. The result only needs `columns` and read(),
+    // which
+    // takes the splits that the coordinator's table lists.
+    Table *(*restore_table)(Connector *connector, Text saved, Arena *arena, Error *err);
 
-bool (*create_schema)(Connector *connector, const char *schema, Error *err);
+    bool (*create_schema)(Connector *connector, const char *schema, Error *err);
     bool (*drop_schema)(Connector *connector, const char *schema, Error *err);
     TableWrite *(*begin_create)(Connector *connector, TableName name, ColumnDefs columns, const char *comment,
                                 Arena *arena, Error *err);

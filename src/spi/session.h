@@ -3,16 +3,20 @@
 #include "function/function.h"
 #include "spi/connector.h"
 
-typedef enum JoinDistribution { JOIN_DISTRIBUTION_AUTOMATIC, JOIN_DISTRIBUTION_BROADCAST, JOIN_DISTRIBUTION_PARTITIONED } JoinDistribution;
+typedef enum JoinDistribution {
+    JOIN_DISTRIBUTION_AUTOMATIC,
+    JOIN_DISTRIBUTION_BROADCAST,
+    JOIN_DISTRIBUTION_PARTITIONED
+} JoinDistribution;
 typedef enum JoinReordering { JOIN_REORDERING_AUTOMATIC, JOIN_REORDERING_NONE } JoinReordering;
 
 // The session properties that the planner and the executor read. Zero is each one's default.
 typedef struct Settings {
-    JoinReordering join_reordering; // join_reordering_strategy
+    JoinReordering join_reordering;     // join_reordering_strategy
     JoinDistribution join_distribution; // join_distribution_type
- bool force_exchanges; // force_exchanges: spread even small tables and VALUES over the nodes
- bool no_join_filters;           // enable_dynamic_filtering
-    bool no_spill;                  // spill_enabled
+    bool force_exchanges;               // force_exchanges: spread even small tables and VALUES over the nodes
+    bool no_join_filters;               // enable_dynamic_filtering
+    bool no_spill;                      // spill_enabled
     size_t
         spill_threshold_bytes; // spill_threshold: spill at this size in a driver, even with memory to spare
     const char *disabled_optimizers; // disabled_optimizers: names of rules and passes, with commas; or NULL

@@ -78,8 +78,7 @@ static Step collect(Operator *op, const Page *in, UNUSED const Page **out) {
         return STEP_DONE;
     if (self->partitioner)
         return partitioner_add(self->partitioner, page, op->scratch, op->err) ? STEP_DONE : STEP_FAILED;
-    if (slot->layout.key_count == 0 && slot->layout.tests_only) // one row settles it
-        slot_stop_input(op->slot);
+
     uint32_t part_count = self->parts->count;
     TRY(row_buffers_append(self->parts, op->arena, slot->layout.types, page, JOIN_PART_ROWS, op->scratch,
                            op->err));

@@ -158,7 +158,8 @@ void compile_join(Compiler *compiler, Pipeline *pipeline, const Plan *plan, Expr
     Arena *arena = compiler_arena(compiler);
     ExprList left_columns = plan_input(plan)->outputs;
     JoinKeys keys = plan_join_keys(arena, plan);
-    ExprSet wanted = expr_set_new(arena), left = expr_set_new(arena), payload = expr_set_new(arena);
+    Arena *scratch = arena_create(arena_budget(arena));
+    ExprSet wanted = expr_set_new(scratch), left = expr_set_new(scratch), payload = expr_set_new(scratch);
     exprs_collect_columns(&wanted, keys.residual);
     add_columns_among(&left, left_columns, &wanted);
     uint32_t residual_count = left.list.count;
@@ -166,16 +167,22 @@ void compile_join(Compiler *compiler, Pipeline *pipeline, const Plan *plan, Expr
     add_columns_among(&left, left_columns, &wanted);
     add_columns_among(&payload, plan_right(plan)->outputs, &wanted);
 
-    const BuildSlot *build = compile_join_build(compiler, pipeline, plan, keys, payload.list);
+    ExprList left_read = exprs_copy(arena, left.list.items, left.list.count),
+             right_read = exprs_copy(arena, payload.list.items, payload.list.count);
+    arena_destroy(scratch);
+
+    const BuildSlot *build = compile_join_build(compiler, pipeline, plan, keys, right_read);
     ProbeSlot *slot = compile_consumer(compiler, pipeline, plan_input(plan), plan, &ops, sizeof *slot);
-    ExprSet inputs = expr_set_of(arena, left_columns), outputs = expr_set_of(arena, plan->outputs);
+    scratch = arena_create(arena_budget(arena));
+    ExprSet inputs = expr_set_of(scratch, left_columns), outputs = expr_set_of(scratch, plan->outputs);
     slot->build = build;
-    slot->left_read = left.list;
-    slot->payload = payload.list;
+    slot->left_read = left_read;
+    slot->payload = right_read;
     slot->residual_count = residual_count;
-    slot->left_channels = expr_set_positions(arena, &inputs, left.list);
-    slot->output_channels = expr_set_positions(arena, &outputs, exprs_concat(arena, left.list, payload.list));
+    slot->left_channels = expr_set_positions(arena, &inputs, left_read);
+    slot->output_channels = expr_set_positions(arena, &outputs, exprs_concat(arena, left_read, right_read));
     slot->spilled_key_channels = expr_set_positions(arena, &inputs, keys.left);
-    slot->spilled_exprs = inputs.list;
+    slot->spilled_exprs = exprs_copy(arena, inputs.list.items, inputs.list.count);
+    arena_destroy(scratch);
     pipeline->is_parallel |= build->layout.tracks_matches;
 }

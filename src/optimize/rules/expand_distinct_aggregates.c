@@ -64,6 +64,9 @@ static const Plan *rewrite(Planner *planner, const Plan *node) {
         has_plain |= tag_of(&expansion, aggregate) == 0;
     if (expansion.lists.count == 0)
         return node;
+    TRY(planner_check_size(planner, (SourcePos){0},
+                           4 * MIN(expansion.lists.count, 2000) * expansion.lists.count,
+                           0)); // n copies of n columns
     const Plan *input = has_plain || expansion.lists.count > 1
                             ? repeat_with_tags(&expansion, plan_input(node), has_plain)
                             : plan_input(node);

@@ -1,20 +1,15 @@
 // optimize/rules/flatten_unions.c: Union(Union(a, b), c) => Union(a, b, c), without the empty inputs.
 #include "optimize/rule.h"
 
-// The union beneath projections that only rename, if there is one; `columns` then names its outputs.
-static const Plan *nested_union(Arena *arena, const Plan *input, ExprList *columns) {
-    ExprList renamed = *columns;
-    for (; input->kind == PLAN_PROJECT; input = plan_input(input)) {
+// The union that the input is, or projects, if there is one; `exprs` is then in terms of its outputs.
+static const Plan *nested_union(Arena *arena, const Plan *input, ExprList *exprs) {
+    if (input->kind == PLAN_PROJECT && plan_input(input)->kind == PLAN_UNION &&
+        !exprs_any_volatile(input->exprs)) {
         Map sources = substitution_of(arena, input->outputs, input->exprs);
-        renamed = exprs_substitute(arena, renamed, &sources);
-        FOR_EACH (column, renamed)
-            if (column->kind != EXPR_COLUMN)
-                return NULL;
+        *exprs = exprs_substitute(arena, *exprs, &sources);
+        input = plan_input(input);
     }
-    if (input->kind != PLAN_UNION)
-        return NULL;
-    *columns = renamed;
-    return input;
+    return input->kind == PLAN_UNION ? input : NULL;
 }
 
 static const Plan *rewrite(Planner *planner, const Plan *node) {
@@ -29,9 +24,10 @@ static const Plan *rewrite(Planner *planner, const Plan *node) {
         for (uint32_t i = 0; i < (nested ? nested->inputs.count : !plan_is_empty(input)); i++) {
             Map sources =
                 nested ? substitution_of(arena, nested->outputs, union_columns(nested, i)) : (Map){0};
-            LIST_PUSH(arena, &inputs, nested ? nested->inputs.items[i] : input);
-            FOR_EACH (column, columns)
-                LIST_PUSH(arena, &cells, expr_substitute(arena, column, &sources));
+            ExprList row = nested ? exprs_substitute(arena, columns, &sources) : columns;
+            LIST_PUSH(arena, &inputs, nested ? plan_extend(planner, nested->inputs.items[i], &row) : input);
+            FOR_EACH (column, row)
+                LIST_PUSH(arena, &cells, column);
         }
     }
     if (inputs.count <= 1)
