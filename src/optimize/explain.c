@@ -189,8 +189,3 @@ const char *explain_logical(Planner *planner, const Plan *plan, ExplainFormat fo
 const char *explain_fragments(Planner *planner, const Fragments *fragments, const ExplainOptions *options) {
     return format_plan(planner, outline_fragments(planner, fragments, options), options);
 }
-
-const char *explain_plan(Planner *planner, const Plan *plan, PlanAnnotator *annotate, void *context) {
-    ExplainOptions options = {.annotate = annotate, .context = context};
-    return format_plan(planner, outline_logical(planner, plan, &options), &options);
-}

@@ -23,5 +23,3 @@ MUST_USE const char *explain_logical(Planner *planner, const Plan *plan, Explain
 // TYPE DISTRIBUTED, which is the default, and EXPLAIN ANALYZE.
 MUST_USE const char *explain_fragments(Planner *planner, const Fragments *fragments,
                                        const ExplainOptions *options);
-
-MUST_USE const char *explain_plan(Planner *planner, const Plan *plan, PlanAnnotator *annotate, void *context);
