@@ -119,13 +119,10 @@ void results_format(Arena *arena, const ResultsPage *page, Text pieces[RESULTS_P
     pieces[2] = buffer_text(&tail);
 }
 
-static void append_resource_group(TextBuffer *out, const char *id) {
-    buffer_puts(out, ",\"resourceGroupId\":[");
-    for (const char *part = id, *end; part; part = *end ? end + 1 : NULL) {
-        end = strchrnul(part, '.');
-        buffer_puts(out, part == id ? "" : ",");
-        json_append_text(out, (Text){part, (size_t)(end - part)});
-    }
+static void append_names(TextBuffer *out, const char *field, NameList names) {
+    buffer_printf(out, ",\"%s\":[", field);
+    FOR_EACH (name, names)
+        json_append_field(out, name_at ? "," : "", name);
     buffer_puts(out, "]");
 }
 
@@ -146,15 +143,13 @@ void query_info_format(TextBuffer *out, const QueryStatus *status, const char *o
     json_append_field(out, ",\"source\":", status->client->source);
     json_append_field(out, ",\"catalog\":", status->client->catalog);
     json_append_field(out, ",\"schema\":", status->client->schema);
-    buffer_puts(out, ",\"clientTags\":[");
-    FOR_EACH (tag, status->client->tags)
-        json_append_field(out, tag_at ? "," : "", tag);
-    buffer_puts(out, "]},\"query\":");
+    append_names(out, "clientTags", status->client->tags);
+    buffer_puts(out, "},\"query\":");
     json_append_text(out,
                      (Text){status->sql.data, MIN(status->sql.size, whole ? SIZE_MAX : LISTED_SQL_BYTES)});
     json_append_field(out, ",\"updateType\":", status->update_type);
     if (status->resource_group)
-        append_resource_group(out, status->resource_group);
+        append_names(out, "resourceGroupId", status->resource_group_parts);
     stats_append_for_info(out, status, whole);
     if (status->error) {
         ErrorCode code = status->error->code;

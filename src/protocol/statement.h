@@ -60,9 +60,10 @@ typedef struct QueryStatus {
     const ClientSession *client;
     QueryState state;
     QueryStats stats;
-    const Error *error;         // once it has failed
-    ResultColumns columns;      // none until they are known, nor for a statement without a result
-    const char *resource_group; // its id, with dots between the parts; NULL until it has one
+    const Error *error;            // once it has failed
+    ResultColumns columns;         // none until they are known, nor for a statement without a result
+    const char *resource_group;    // its id, with dots between the parts; NULL until it has one
+    NameList resource_group_parts; // which may hold dots themselves
     // By id; none before it runs. A copy in the caller's arena, or lent for a visit.
     StageInfos stages;
     // Once it is planned. The table of FROM 'path' has no schema.
