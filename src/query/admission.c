@@ -41,8 +41,11 @@ bool admission_enter(Query *query, Error *err) {
     Engine *engine = query->engine;
     bool limits_memory = engine->config.group_rules->limits_memory;
     TextBuffer id = {.arena = query->arena};
-    FOR_EACH (name, query->group_path.names)
+    FOR_EACH (name, query->group_path.names) {
         buffer_printf(&id, "%s%s", name_at ? "." : "", name);
+        LIST_PUSH(query->arena, &query->status.resource_group_parts,
+                  text_to_string(query->arena, text_of(name)));
+    }
     query->status.resource_group = buffer_string(&id);
     query->ticket.priority = query->values.extra_priority + 1;
     if (limits_memory)

@@ -17,8 +17,8 @@ typedef struct QueryListener {
     void *context;
 } QueryListener;
 
-// Copies its arguments, and starts at once; but a statement that writes waits for the first query_read(),
-// because a client may submit it twice. Any failure shows in the status.
+// Copies its arguments, and starts when its resource group has room; but a statement that writes first waits
+// for query_read(), because a client may submit it twice. Any failure shows in the status.
 Query *query_submit(Engine *engine, const ClientSession *client, Text sql, QueryListener listener);
 
 // Takes rows of a flat page from `*row` on, and moves `*row`. Stopping short of the end pauses the query.

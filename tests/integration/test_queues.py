@@ -122,7 +122,7 @@ def test_selectors_and_templates(start_server, etc):
 
     assert group_of(user="bob") == ["admin"]
     assert group_of(user="bobby", source="cli") == ["global", "from_cli"]
-    assert group_of(user="kayla", source="jdbc#viz", client_tags="bi, fast,hipri") == ["global", "bi-viz", "kayla"]
+    assert group_of(user="k.lee", source="jdbc#viz", client_tags="bi, fast,hipri") == ["global", "bi-viz", "k.lee"]
     assert group_of(source="jdbc#viz", client_tags="hipri") == ["global", "from_jdbc#viz"]
     assert group_of("EXPLAIN ANALYZE SELECT 1") == ["global", "from_"]
     statements = {
