@@ -2,8 +2,6 @@
 #include "analyze/write.h"
 
 #include "base/names.h"
-#include "base/utf8.h"
-#include "function/adapter.h"
 
 static uint64_t name_hash(const char *name) { return hash_text(text_of(name)); }
 
@@ -75,27 +73,11 @@ bool analyze_derived_columns(Planner *planner, const Ast *create, const QueryPla
     return true;
 }
 
-static bool check_length(Call *call, bool *out, Text text, int64_t length, Text conversion) {
-    while (text.size && text.data[text.size - 1] == ' ')
-        text.size--;
-    *out = true;
-    return (int64_t)utf8_length(text) <= length ||
-           fail_with(call->err, ERR_INVALID_CAST_ARGUMENT,
-                     "Cannot truncate non-space characters when casting %.*s on INSERT", (int)conversion.size,
-                     conversion.data);
-}
-SCALAR_LOOP_3(check_length, flag, text, i64, text)
-
 // A conjunct of a filter that keeps every row or fails, so that no rewrite drops it.
-static const Expr *length_check(Arena *arena, const Expr *value, const Type *to) {
+static const Expr *length_check(Arena *arena, const Expr *value, const Type *to, Error *err) {
     const Type *const types[] = {value->type, &type_bigint, &type_varchar};
-    Function *function = ARENA_NEW(arena, Function);
-    *function = (Function){.name = "$check_length",
-                           .result = &type_boolean,
-                           .argument_types = arena_copy(arena, types, sizeof types),
-                           .argument_count = COUNT_OF(types),
-                           .flags = CAN_FAIL,
-                           .loop = check_length_loop};
+    const Function *function = function_resolve(arena, "$check_length", types, COUNT_OF(types), err);
+    TRY(function);
     Value conversion = {.text = text_of(string_format(arena, "from %s to %s", value->type->name, to->name))};
     const Expr *fits = expr_call(arena, function,
                                  EXPRS(arena, value, expr_integer(arena, &type_bigint, to->precision),
@@ -107,8 +89,11 @@ static bool is_character(const Type *type) { return type->kind == TYPE_VARCHAR |
 
 // A cast cuts text that is too long, where an assignment may drop only spaces.
 static const Expr *assign(Planner *planner, const Expr *value, const Type *to, ExprList *checks) {
-    if (is_character(value->type) && is_character(to) && value->type->precision > to->precision)
-        LIST_PUSH(planner->arena, checks, length_check(planner->arena, value, to));
+    if (is_character(value->type) && is_character(to) && value->type->precision > to->precision) {
+        const Expr *check = length_check(planner->arena, value, to, planner->err);
+        TRY(check);
+        LIST_PUSH(planner->arena, checks, check);
+    }
     return expr_cast(planner->arena, value, to, planner->err);
 }
 

@@ -40,6 +40,7 @@ struct Aggregate {
     const Type *intermediate_types[MAX_INTERMEDIATES];
     uint32_t intermediate_count;
     const AggregateOps *ops;
+    const Type *const *given_types; // as in a Function
 };
 
 bool aggregate_exists(const char *name);

@@ -43,6 +43,7 @@ struct Function {
     uint32_t argument_count;
     uint32_t flags;
     ScalarLoop *loop;
+    const Type *const *given_types; // from which another node resolves the same function
 };
 
 // Operators go by "$add", "$subtract", "$multiply", "$divide", "$modulus", "$negate", "$like" (text,

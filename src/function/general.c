@@ -1,4 +1,5 @@
 // function/general.c: functions of any type, and of the session.
+#include "base/utf8.h"
 #include "function/adapter.h"
 #include "type/datetime.h"
 
@@ -69,6 +70,18 @@ static bool fail_as(Call *call, ErrorCode code, Text message) {
     return fail_with(call->err, code, "%.*s", (int)message.size, message.data);
 }
 
+// For INSERT, which may cut only spaces.
+static bool check_length(Call *call, bool *out, Text text, int64_t length, Text conversion) {
+    while (text.size && text.data[text.size - 1] == ' ')
+        text.size--;
+    *out = true;
+    return (int64_t)utf8_length(text) <= length ||
+           fail_with(call->err, ERR_INVALID_CAST_ARGUMENT,
+                     "Cannot truncate non-space characters when casting %.*s on INSERT", (int)conversion.size,
+                     conversion.data);
+}
+SCALAR_LOOP_3(check_length, flag, text, i64, text)
+
 static bool fail_generic(Call *call, bool *out UNUSED, Text message) {
     return fail_as(call, ERR_GENERIC_USER_ERROR, message);
 }
@@ -104,6 +117,8 @@ const ScalarDef general_functions[] = {
     {"greatest(E...) -> E", NULL, 0, bind_extreme},
     {"least(E...) -> E", NULL, 0, bind_extreme},
     {"$key(timestamp(p) with time zone) -> timestamp(p)", instant_key_loop},
+    {"$check_length(varchar(x), bigint, varchar) -> boolean", check_length_loop, CAN_FAIL},
+    {"$check_length(char(x), bigint, varchar) -> boolean", check_length_loop, CAN_FAIL},
     {"typeof(T) -> varchar", type_name_loop, TAKES_NULLS},
     {"fail(varchar) -> unknown", fail_generic_loop, CAN_FAIL},
     {"fail(integer, varchar) -> unknown", fail_numbered_loop, CAN_FAIL},

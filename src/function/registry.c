@@ -174,14 +174,18 @@ static const void *search_finish(Search *search) {
     return chosen->row;
 }
 
+static const Type *const *given_types(const Binding *binding) {
+    return arena_copy(binding->arena, binding->given, binding->count * sizeof(const Type *));
+}
+
 static const Function *function_of(Binding *binding, const char *name, ScalarLoop *loop, uint32_t flags,
                                    BindFn *bind) {
     binding->loop = loop;
     binding->flags = flags;
     TRY(!bind || bind(binding));
     assert(binding->result && binding->loop);
-    Function function = {name,           binding->result, binding->arguments,
-                         binding->count, binding->flags,  binding->loop};
+    Function function = {name,           binding->result, binding->arguments,  binding->count,
+                         binding->flags, binding->loop,   given_types(binding)};
     return arena_copy(binding->arena, &function, sizeof function);
 }
 
@@ -248,8 +252,12 @@ const Aggregate *aggregate_resolve(Arena *arena, const char *name, const Type *c
     const AggregateDef *row = search_finish(&search);
     TRY(row);
     Aggregate *aggregate = ARENA_NEW(arena, Aggregate);
-    *aggregate = (Aggregate){text_to_string(arena, text_of(name)), search.binding.result,
-                             search.binding.arguments, count, .ops = row->ops};
+    *aggregate = (Aggregate){text_to_string(arena, text_of(name)),
+                             search.binding.result,
+                             search.binding.arguments,
+                             count,
+                             .ops = row->ops,
+                             .given_types = given_types(&search.binding)};
     TRY(!row->bind || row->bind(&search.binding, aggregate));
     assert(aggregate->result && aggregate->ops);
     return aggregate;

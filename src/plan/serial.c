@@ -52,7 +52,7 @@ static bool code_call(PlanCodec *plans, Expr *expr) {
     Function function = plans->codec->reading ? (Function){0} : *expr->call.function;
     CODEC_FIELD(plans->codec, expr->call.instance);
     codec_string(plans->codec, &function.name);
-    const Type *const *types = code_types(plans, function.argument_types, &function.argument_count);
+    const Type *const *types = code_types(plans, function.given_types, &function.argument_count);
     if (!plans->codec->reading)
         return true;
     Planner *planner = &plans->planner;
@@ -70,7 +70,7 @@ static bool code_aggregate(PlanCodec *plans, Expr *expr) {
     Aggregate function = plans->codec->reading ? (Aggregate){0} : *expr->aggregate.function;
     CODEC_FIELD(plans->codec, expr->aggregate.filtered);
     codec_string(plans->codec, &function.name);
-    const Type *const *types = code_types(plans, function.argument_types, &function.argument_count);
+    const Type *const *types = code_types(plans, function.given_types, &function.argument_count);
     return !plans->codec->reading ||
            (expr->aggregate.function = aggregate_resolve(plans->planner.arena, function.name, types,
                                                          function.argument_count, plans->planner.err));
