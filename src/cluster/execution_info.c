@@ -13,7 +13,9 @@ static TaskInfo lone_task_info(const Execution *execution) {
 }
 
 static TaskProgress progress_of(const StageTask *task) {
-    TaskProgress progress = task->progress;
+    const Execution *execution = task->stage->execution;
+    bool is_root = task->stage == execution->stages.items && execution->root;
+    TaskProgress progress = is_root ? task_progress(execution->root) : task->progress;
     progress.total_splits = MAX(progress.started_splits, task->split_count);
     return progress;
 }

@@ -181,7 +181,7 @@ static void serve_results(Worker *worker, HttpRequest *request, const char *id, 
 
 void worker_handle(Worker *worker, HttpRequest *request) {
     char *rest = text_to_string(request->arena, text_of(request->path + strlen(TASK_PATH))),
-         *parts[MOST_PATH_PARTS];
+         *parts[MOST_PATH_PARTS] = {0};
     uint32_t count = 0;
     while (rest && count < MOST_PATH_PARTS)
         parts[count++] = strsep(&rest, "/");

@@ -63,7 +63,16 @@ static Placed send_from(Distributor *distributor, Fragment *from, const Plan *pl
 }
 
 static Placed send(Distributor *distributor, Placed placed, ExchangeKind kind, ExprList keys) {
-    return send_from(distributor, add_fragment(distributor, placed), placed.plan, kind, keys, NULL);
+    if (placed.plan->kind != PLAN_RECEIVE || placed.plan->exchange->kind != EXCHANGE_SPREAD)
+        return send_from(distributor, add_fragment(distributor, placed), placed.plan, kind, keys, NULL);
+    // Rows that were only spread go straight to where they are wanted.
+    Fragment *from = distributor->fragments.items[placed.plan->exchange->from];
+    const Plan **root = from->roots.items;
+    while ((*root)->exchange != placed.plan->exchange)
+        root++;
+    const Plan *input = plan_input(*root);
+    *root = from->roots.items[--from->roots.count];
+    return send_from(distributor, from, input, kind, keys, NULL);
 }
 
 // To a task that may be anywhere.

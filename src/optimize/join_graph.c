@@ -7,7 +7,7 @@ typedef struct GraphBuilder {
     Estimator *estimator;
     Arena *arena;
     JoinGraph *graph;
-    ExprList conjuncts;
+    ExprList conjuncts, keys; // each conjunct, and its form as a join key
     uint32_t joins_left;
     Map owners; // from column ids to relations
 } GraphBuilder;
@@ -40,6 +40,32 @@ bool join_graph_has_root(const Plan *plan) {
     return plan->kind == PLAN_JOIN && join_is_movable(plan);
 }
 
+static bool is_leaf(const Plan *plan) {
+    while (is_transparent(plan))
+        plan = plan_input(plan);
+    return !join_graph_has_root(plan);
+}
+
+// An equality between relations must be a join key even if it can fail, or it costs a cross product. A key is
+// computed for all rows of its relation, so where another join came first, its errors become nulls.
+static const Expr *guard_key(const GraphBuilder *builder, const Plan *node, const Expr *conjunct) {
+    ExprList args = {0};
+    FOR_EACH (arg, conjunct->args) {
+        bool is_first_join = false;
+        FOR_EACH (input, node->kind == PLAN_JOIN && arg->can_fail ? node->inputs : (PlanList){0}) {
+            ExprSet columns = expr_set_of(builder->arena, input->outputs);
+            is_first_join |= is_leaf(input) && expr_uses_only(arg, &columns);
+        }
+        LIST_PUSH(
+            builder->arena, &args,
+            !arg->can_fail || is_first_join
+                ? arg
+                : expr_make(builder->arena,
+                            (Expr){.kind = EXPR_TRY, .type = arg->type, .args = EXPRS(builder->arena, arg)}));
+    }
+    return expr_with_args(builder->arena, conjunct, args);
+}
+
 static void flatten(GraphBuilder *builder, const Plan *plan) {
     const Plan *join = plan;
     while (is_transparent(join))
@@ -64,8 +90,12 @@ static void flatten(GraphBuilder *builder, const Plan *plan) {
     }
     if (plan == join)
         flatten(builder, plan_right(join));
-    FOR_EACH (conjunct, plan->kind == PLAN_PROJECT ? (ExprList){0} : plan->exprs)
+    FOR_EACH (conjunct, plan->kind == PLAN_PROJECT ? (ExprList){0} : plan->exprs) {
         LIST_PUSH(builder->arena, &builder->conjuncts, conjunct);
+        LIST_PUSH(builder->arena, &builder->keys,
+                  conjunct->can_fail && expr_equates(conjunct) ? guard_key(builder, plan, conjunct)
+                                                               : conjunct);
+    }
 }
 
 static uint32_t owner_of(const GraphBuilder *builder, const Expr *column) {
@@ -81,19 +111,18 @@ static RelationSet relations_of(const GraphBuilder *builder, ExprList exprs) {
     return set;
 }
 
-static void add_condition(GraphBuilder *builder, const Expr *conjunct) {
+static void add_condition(GraphBuilder *builder, const Expr *conjunct, const Expr *key) {
     ExprList alone = EXPRS(builder->arena, conjunct);
     RelationSet reads = relations_of(builder, alone);
-    // As in Trino, an equality between relations is a join key even if it can fail: else it costs a cross
-    // product.
     bool is_key = expr_equates(conjunct) && !set_is_single(reads) &&
                   !(relations_of(builder, exprs_slice(conjunct->args, 0, 1)) &
                     relations_of(builder, exprs_slice(conjunct->args, 1, 1)));
-    if (reads == 0 || (conjunct->can_fail && !is_key))
+    bool is_last = reads == 0 || (conjunct->can_fail && !is_key);
+    if (is_last || key != conjunct)
         LIST_PUSH(builder->arena, &builder->graph->last, conjunct);
-    else
+    if (!is_last)
         LIST_PUSH(builder->arena, &builder->graph->conditions,
-                  (GraphCondition){conjunct, reads, estimate_selectivity(builder->estimator, alone)});
+                  (GraphCondition){key, reads, estimate_selectivity(builder->estimator, alone)});
 }
 
 static KeyClass *class_of(GraphBuilder *builder, const Expr *column) {
@@ -169,7 +198,7 @@ bool join_graph_build(Estimator *estimator, const Plan *root, const Plan *(*orde
                       void *context, JoinGraph *out) {
     Arena *arena = estimator->planner->arena;
     *out = (JoinGraph){0};
-    GraphBuilder builder = {estimator, arena, out, {0}, MOST_RELATIONS - 1, {.arena = arena}};
+    GraphBuilder builder = {estimator, arena, out, {0}, {0}, MOST_RELATIONS - 1, {.arena = arena}};
     flatten(&builder, root);
     for (GraphRelation *relation = out->relations.items;
          relation < out->relations.items + out->relations.count; relation++) {
@@ -187,7 +216,7 @@ bool join_graph_build(Estimator *estimator, const Plan *root, const Plan *(*orde
             relations_of(&builder, relation.conjuncts) & ~relation_bit(relation_at);
     FOR_EACH (conjunct, builder.conjuncts)
         if (!add_equality(&builder, conjunct))
-            add_condition(&builder, conjunct);
+            add_condition(&builder, conjunct, builder.keys.items[conjunct_at]);
     estimate_keys(&builder);
     return true;
 }

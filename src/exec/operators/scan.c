@@ -2,6 +2,8 @@
 #include "base/cpu.h"
 #include "exec/row_filter.h"
 
+enum { REPORT_BATCHES = 64 };
+
 typedef struct ScanSlot {
     Slot slot;
     Scan scan;
@@ -18,6 +20,7 @@ typedef struct ScanOperator {
     PageSource *source;
     RowFilter *filter;
     bool in_split;
+    uint32_t batch_count;
     TaskProgress unreported;
     uint64_t reported_bytes;
 } ScanOperator;
@@ -109,6 +112,8 @@ static Step produce(Operator *op, const Page **out) {
     uint32_t row_count;
     TRY(self->source->next(self->source, &row_count, op->err));
     self->unreported.processed_rows += row_count;
+    if (self->batch_count++ % REPORT_BATCHES == 0)
+        report_progress(self);
     if (row_count == 0) {
         self->unreported.completed_splits++;
         self->in_split = false;
