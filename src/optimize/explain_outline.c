@@ -291,7 +291,7 @@ PlanOutline outline_fragments(Planner *planner, const Fragments *fragments, cons
     Describer describer = describer_new(planner, options);
     describer.outline.distributed = true;
     // Senders first, so that a column's estimate comes from its table and not from the exchange.
-    for (uint32_t id = fragments->count; id--;)
+    for (uint32_t id = 1; id < fragments->count; id++)
         FOR_EACH (root, fragments->items[id]->roots)
             estimate_rows(&describer.estimator, root);
     FOR_EACH (fragment, *fragments) {

@@ -56,13 +56,21 @@ typedef struct StageTree {
     void (*describe)(TextBuffer *out, const QueryStatus *status, const StageInfo *stage);
 } StageTree;
 
-static void append_stage(const StageTree *tree, const StageInfo *stage, uint32_t depth) {
-    buffer_printf(tree->out, "{\"state\":\"%s\"", task_state_name(stage->state));
-    tree->describe(tree->out, tree->status, stage);
+// A query's last page does not wait for its tasks' last reports, and must show no stage as still running.
+static TaskState shown_state(QueryState query, TaskState stage) {
+    if (!query_state_is_done(query) || stage >= TASK_STATE_FINISHED)
+        return stage;
+    return query == QUERY_FINISHED ? TASK_STATE_FINISHED : TASK_STATE_CANCELED;
+}
+
+static void append_stage(const StageTree *tree, StageInfo stage, uint32_t depth) {
+    stage.state = shown_state(tree->status->state, stage.state);
+    buffer_printf(tree->out, "{\"state\":\"%s\"", task_state_name(stage.state));
+    tree->describe(tree->out, tree->status, &stage);
     buffer_puts(tree->out, ",\"subStages\":[");
-    FOR_EACH (sub_stage, depth < DEEPEST_STAGE ? tree->below[stage->id] : (SubStages){0}) {
+    FOR_EACH (sub_stage, depth < DEEPEST_STAGE ? tree->below[stage.id] : (SubStages){0}) {
         buffer_puts(tree->out, sub_stage_at ? "," : "");
-        append_stage(tree, sub_stage, depth + 1);
+        append_stage(tree, *sub_stage, depth + 1);
     }
     buffer_puts(tree->out, "]}");
 }
@@ -75,7 +83,7 @@ static void add_stage_tree(StageTree tree, const char *name) {
     for (uint32_t id = 1; id < stages.count; id++)
         LIST_PUSH(tree.out->arena, &tree.below[stages.items[id].parent], &stages.items[id]);
     buffer_printf(tree.out, ",\"%s\":", name);
-    append_stage(&tree, &stages.items[0], 1);
+    append_stage(&tree, stages.items[0], 1);
 }
 
 static uint32_t count_tasks(const StageInfo *stage, TaskState first, TaskState last) {
