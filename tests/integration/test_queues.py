@@ -1,6 +1,7 @@
 """Resource groups, the etc/ folder, kill_query, and many clients at once."""
 
 import json
+import random
 import re
 import threading
 import time
@@ -12,7 +13,7 @@ import pytest
 from test_cluster import cluster  # noqa: F401
 
 HELD = "SELECT orderkey FROM tpch.sf1000.lineitem"  # runs until it is cancelled, paused for want of a reader
-HEAVY = "SELECT * FROM tpch.sf1.customer ORDER BY comment"  # likewise, and holds some tens of megabytes
+HEAVY = "SELECT * FROM tpch.tiny.lineitem ORDER BY comment"  # pauses likewise, and holds about 10 MB
 MANAGER = "resource-groups.configuration-manager=file\nresource-groups.config-file=etc/groups.json\n"
 
 
@@ -153,7 +154,7 @@ def test_priority(start_server, etc):
     assert order_of_starts(server, pages) == [0, 2, 4, 3, 1]
 
 
-@pytest.mark.parametrize("limit", ["10MB", "2.5%"])
+@pytest.mark.parametrize("limit", ["2MB", "0.5%"])
 def test_memory_holds_back_a_group_but_not_its_peers(start_server, etc, limit):
     groups = rules(group("${USER}", 10, softMemoryLimit=limit))
     server = start_server("--memory", "500MB", "--etc", etc(groups))
@@ -348,3 +349,23 @@ def test_memory_on_workers_counts(cluster, etc):  # noqa: F811
     assert state_of(coordinator, waiting) == "QUEUED"
     cancel(coordinator, heavy)
     assert coordinator.follow(waiting).rows == [[1]]
+
+
+def test_no_place_is_lost_however_queries_end(start_server, etc):
+    users = group("${USER}", 2, 3, softMemoryLimit="1MB", schedulingPolicy="weighted")
+    server = start_server("--etc", etc(rules(group("g", 3, 8, subGroups=[users]), selectors=[{"group": "g.${USER}"}])))
+
+    def churn(seed):
+        choice = random.Random(seed).choice
+        sql = choice([HELD, "SELECT 1", "SELECT 1 / 0", "SHOW CATALOGS", f"CREATE TABLE memory.default.t{seed} AS SELECT 1 x"])
+        page = server.post(sql, headers(choice("abcd"), session=f"query_max_run_time={choice([1, 5, 50])}ms")).json
+        if choice([True, False]):
+            cancel(server, page)
+        server.follow(page)
+
+    with ThreadPoolExecutor(16) as pool:
+        list(pool.map(churn, range(300)))
+    held = [submit(server, user=user) for user in "abc"]
+    for page in held:
+        await_state(server, page, "RUNNING")
+    assert [server.get("/v1/cluster")[name] for name in ("runningQueries", "queuedQueries")] == [3, 0]
