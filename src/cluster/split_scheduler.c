@@ -5,7 +5,7 @@
 #include "base/cpu.h"
 #include "cluster/stage.h"
 
-enum { TOO_SOON_MS = 3, TOO_LATE_MS = 12 }; // between two requests
+enum { TOO_SOON_MS = 6, TOO_LATE_MS = 20 }; // between two requests
 
 static uint32_t least_window(const StageTask *task) { return 2 * task->node->thread_count; }
 
@@ -47,7 +47,8 @@ static bool assign_one(StageTask *task, uint32_t scan) {
 // One at a time around the tasks, so that a table of few splits is still spread.
 void splits_deal_first(Stage *stage) {
     for (uint32_t scan = 0; scan < stage->scans.count; scan++) {
-        uint32_t first = stage->execution->cluster->next_node++;
+        uint32_t first =
+            (uint32_t)(hash_combine(hash_text(text_of(stage->tasks.items[0].id)), scan) % stage->tasks.count);
         for (bool dealt = true; dealt;) {
             dealt = false;
             for (uint32_t i = 0; i < stage->tasks.count; i++) {
