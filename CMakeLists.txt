@@ -56,6 +56,14 @@ if(EXISTS ${CMAKE_SOURCE_DIR}/src/cli/main.c)
   install(TARGETS stretto)
 endif()
 
+# tests/unit/simulated_cluster.h stands in for these.
+set(SIMULATED LINKER:--wrap=clock_monotonic_ns,--wrap=http_signal_raise,--wrap=http_signal_close)
+foreach(name requests scheduler)
+  add_executable(bench_${name} EXCLUDE_FROM_ALL bench/${name}.c)
+  target_link_libraries(bench_${name} PRIVATE cluster)
+endforeach()
+target_link_options(bench_scheduler PRIVATE ${SIMULATED})
+
 # tests/unit/LAYER_topic.c becomes the test test_LAYER_topic.
 if(STRETTO_TESTS)
   enable_testing()
@@ -68,4 +76,5 @@ if(STRETTO_TESTS)
     target_link_libraries(test_${name} PRIVATE ${layer} PkgConfig::CMOCKA)
     add_test(NAME ${name} COMMAND test_${name} WORKING_DIRECTORY ${CMAKE_SOURCE_DIR})
   endforeach()
+  target_link_options(test_cluster_scheduler PRIVATE ${SIMULATED})
 endif()
