@@ -23,6 +23,8 @@ ENDLESS = "SELECT orderkey FROM tpch.sf1000.lineitem"
 SLOW = f"SELECT sum(orderkey) FROM ({ENDLESS})"
 GROUPS = "SELECT count(*), sum(n) FROM (SELECT count(*) n FROM tpch.tiny.lineitem GROUP BY orderkey)"
 GROUPS_ANSWER = [[15000, 60175]]
+# 15,000 rows, from every worker, that are more than the output buffers hold.
+WIDE = "SELECT rpad(CAST(orderkey AS varchar), 8000, '.') FROM (SELECT DISTINCT orderkey FROM tpch.tiny.lineitem)"
 SPREAD = ["--session", "force_exchanges=true"]
 
 
@@ -235,11 +237,11 @@ def test_the_secret_is_not_sent_and_no_proxy_is_used(cluster, monkeypatch):
 
 def test_a_leaving_worker_stays_until_its_output_is_read(cluster):
     coordinator, workers = cluster.with_workers(2)
-    page = start_on_all(coordinator, workers, "SELECT comment FROM tpch.sf1.orders")
+    page = start_on_all(coordinator, workers, WIDE)
     workers[0].process.terminate()
     await_true(lambda: coordinator.states()[workers[0].url] == "shutting_down")
     assert workers[0].get("/v1/info/state") == "SHUTTING_DOWN"
-    assert len(coordinator.follow(page).rows) == 1500000
+    assert len(coordinator.follow(page).rows) == 15000
     assert workers[0].process.wait(TIMEOUT) == 0
 
 
@@ -267,17 +269,17 @@ def test_replacing_workers_under_load_loses_no_query(cluster):
 
 def test_a_leaving_coordinator_finishes_its_queries(cluster):
     coordinator, workers = cluster.with_workers(2)
-    page = start_on_all(coordinator, workers, "SELECT comment FROM tpch.sf1.orders")
+    page = start_on_all(coordinator, workers, WIDE)
     coordinator.process.terminate()
     await_true(lambda: coordinator.get("/v1/info/state") == "SHUTTING_DOWN")
-    assert len(coordinator.follow(page).rows) == 1500000
+    assert len(coordinator.follow(page).rows) == 15000
     assert coordinator.process.wait(TIMEOUT) == 0
     await_no_tasks(*workers)
     workers[0].process.terminate()
     assert workers[0].process.wait(TIMEOUT) == 0
 
 
-@pytest.mark.parametrize("sql", [SLOW, "SELECT comment FROM tpch.sf1.lineitem"])
+@pytest.mark.parametrize("sql", [SLOW, "SELECT orderkey, partkey, suppkey, extendedprice FROM tpch.sf10.lineitem"])
 @pytest.mark.parametrize("loss", ["killed", "interrupted", "frozen"])
 def test_a_lost_worker_fails_its_queries(cluster, loss, sql):
     coordinator, (lost, other) = cluster.with_workers(2)
