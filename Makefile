@@ -9,15 +9,16 @@ PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 
 BUILD_PACKAGES = gcc libc6-dev cmake ninja-build pkg-config tzdata libbrotli-dev libcurl4-gnutls-dev \
-    libdeflate-dev libgnutls28-dev libjansson-dev \
-    liblz4-dev libmicrohttpd-dev libpcre2-dev libsnappy-dev libutf8proc-dev libxxhash-dev libzstd-dev zlib1g-dev
-TEST_PACKAGES = libcmocka-dev python3 python3-pytest
+    libdeflate-dev libgnutls28-dev libjansson-dev liblz4-dev libmicrohttpd-dev libpcre2-dev libsnappy-dev \
+    libutf8proc-dev libxxhash-dev libzstd-dev zlib1g-dev
+TEST_PACKAGES = iproute2 libcmocka-dev python3 python3-pytest
 LINT_PACKAGES = clang-format clang-tidy shellcheck
 
 C_FILES = $(shell find src tests tools -name '*.[ch]')
 SHELL_SCRIPTS = $(shell grep -rlE '^.!/usr/bin/env bash' .ci bench tests tools)
 PYTHON_SOURCE = $(wildcard tools/*.py) $(shell grep -rlE '^.!/usr/bin/env python3' tools)
 CONDA = build-python/bin
+ON_WORKERS = --workers 3 --session force_exchanges=true
 
 export CMAKE_GENERATOR = Ninja
 export AWS_EC2_METADATA_DISABLED = true
@@ -57,8 +58,8 @@ test-release test-address test-thread: test-packages
 	cmake -S . -B $(FOLDER) --log-level=WARNING -DSTRETTO_TESTS=ON $(OPTIONS)
 	cmake --build $(FOLDER) --parallel $(JOBS)
 	$(RUN) ctest --test-dir $(FOLDER) --parallel $(JOBS) --output-on-failure --timeout 300
-	$(RUN) tools/with-stretto -- sh -c 'tools/conformance check $$STRETTO_URL tests/sql/*.jsonl'
-	$(RUN) tests/conformance/run
+	$(RUN) tests/sql/run
+	$(RUN) tests/sql/run $(ON_WORKERS)
 	$(RUN) /usr/bin/python3 -m pytest -q tests/integration
 
 build-python/ready: tools/environment.yml

@@ -17,7 +17,7 @@ from trino_wire import Answer, Session, row_difference
 
 OPTIMIZERS = """inline_shared prune_columns push_predicates order_joins place_join_filters simplify_expressions propagate_empty
 merge_projects remove_identity_project flatten_unions limit_through_project limit_over_sort remove_unused_sort relax_single_join
-remove_redundant_distinct""".split()
+limit_existence_test remove_redundant_distinct""".split()
 # Without these, a join of large tables may become a cross product.
 NEEDED_WHEN_LARGE = {"push_predicates"}
 DUCKDB_SECONDS = 2
@@ -70,10 +70,15 @@ def random_settings(seed: int) -> Iterator[dict[str, str]]:
         "enable_dynamic_filtering": choose.choice(["true", "true", "false"]),
         "spill_threshold": choose.choice(["1B", "30kB", "1GB"]),
     }
+    yield {
+        "force_exchanges": choose.choice(["true", "true", "false"]),
+        "join_distribution_type": choose.choice(["AUTOMATIC", "BROADCAST", "PARTITIONED"]),
+        "spill_threshold": choose.choice(["30kB", "1GB", "1GB"]),
+    }
 
 
 def against_itself(urls: Sequence[str], seeds: Sequence[int]) -> Iterator[str]:
-    """Describes each query whose answer depends on the settings, or on which of the new servers runs it."""
+    """Describes each query whose answer depends on the settings, or on which of the new servers runs it; the last has workers."""
     for url in urls:
         create_tables(url, with_nan=True)
     large = sizes(SMALL[2:] + LARGE) | {f"({GENERATED.query(GENERATED_NUMBERS)})": GENERATED.rows}
@@ -84,7 +89,8 @@ def against_itself(urls: Sequence[str], seeds: Sequence[int]) -> Iterator[str]:
             yield f"seed {seed}: {first['error']}: {first['message']}\n{query.sql}"
             continue
         for number, settings in enumerate(random_settings(seed)):
-            if fault := difference(query, comparable(first), connect(urls[(seed // 4 + number) % len(urls)], settings).run(query.sql)):
+            url = urls[-1] if "force_exchanges" in settings else urls[(seed // 4 + number) % len(urls)]
+            if fault := difference(query, comparable(first), connect(url, settings).run(query.sql)):
                 yield f"seed {seed}: with {settings}: {fault}\n{query.sql}"
                 break
 

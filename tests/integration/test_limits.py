@@ -76,6 +76,7 @@ def test_cancelling_stops_a_huge_query(start_server, sql):
         f"SELECT orderkey FROM {HUGE} UNION ALL SELECT partkey FROM {HUGE} LIMIT 3",
         f"SELECT n.name FROM {HUGE} l JOIN nation n ON l.linenumber = n.nationkey LIMIT 3",
         "SELECT a.partkey FROM lineitem a, lineitem b, lineitem c LIMIT 3",
+        f"SELECT name FROM nation WHERE nationkey < 3 AND EXISTS (SELECT 1 FROM {HUGE})",
     ],
 )
 def test_a_limit_stops_a_huge_query(server, sql):

@@ -41,6 +41,7 @@ RESHAPES = [
     ("propagate_empty", "SELECT n.name FROM nation n, (SELECT * FROM region LIMIT 0) r", "Values"),
     ("simplify_expressions", "SELECT name FROM nation WHERE 1 + 1 = 3", "Values"),
     ("relax_single_join", "SELECT name, (SELECT max(name) FROM region) FROM nation", "Join:inner(nation, Aggregate(region))"),
+    ("limit_existence_test", "SELECT name, EXISTS (SELECT 1 FROM region) FROM nation", "Join:mark(nation, Limit(region))"),
     ("remove_redundant_distinct", "SELECT DISTINCT regionkey, count(*) FROM nation GROUP BY 1", "Aggregate(nation)"),
     ("inline_shared", WITH_READ_TWICE.format("SELECT regionkey k FROM nation"), "Aggregate(Join:inner(nation, nation))"),
     ("push_predicates", f"SELECT * FROM ({UNION}) WHERE name < 'C'", "Union(nation, region)"),

@@ -26,6 +26,7 @@ QUERIES = {
     "single": "SELECT id, (SELECT comment FROM b WHERE b.id = a.k) FROM a",
     "aggregation": "SELECT k, count(*), avg(id), sum(CAST(id AS decimal(30, 2))), min(comment), max_by(comment, id) FROM b GROUP BY k",
     "distinct": "SELECT id % 10, count(DISTINCT comment), count(DISTINCT k) FROM b GROUP BY 1",
+    "shared": "SELECT * FROM (WITH c AS (SELECT id, comment FROM b LIMIT 99999) TABLE c UNION ALL TABLE c)",
     "except": "SELECT k FROM a EXCEPT SELECT k FROM b",
     "sort": "SELECT * FROM b ORDER BY k % 100 DESC NULLS FIRST, comment, id",
 }
