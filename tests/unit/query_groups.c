@@ -98,8 +98,8 @@ static int count_of(const char *order, size_t size, char label) {
 }
 
 static void fair_goes_by_arrival_whatever_the_priority(void **state) {
-    for (char label = '1'; label <= '5'; label++)
-        submit(*state, label, label);
+    for (int label = '1'; label <= '5'; label++)
+        submit(*state, label, (char)label);
     assert_string_equal(run_one_by_one(*state), "12345");
 }
 
