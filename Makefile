@@ -14,9 +14,9 @@ BUILD_PACKAGES = gcc libc6-dev cmake ninja-build pkg-config tzdata libbrotli-dev
 TEST_PACKAGES = iproute2 libcmocka-dev python3 python3-pytest
 LINT_PACKAGES = clang-format clang-tidy shellcheck
 
-C_FILES = $(shell find src tests tools -name '*.[ch]')
+C_FILES = $(shell find bench src tests tools -name '*.[ch]')
 SHELL_SCRIPTS = $(shell grep -rlE '^.!/usr/bin/env bash' .ci bench tests tools)
-PYTHON_SOURCE = $(wildcard tools/*.py) $(shell grep -rlE '^.!/usr/bin/env python3' tools)
+PYTHON_SOURCE = $(wildcard tools/*.py) $(shell grep -rlE '^.!/usr/bin/env python3' bench tools)
 CONDA = build-python/bin
 ON_WORKERS = --workers 3 --session force_exchanges=true
 

@@ -70,11 +70,16 @@ void arena_reset(Arena *arena) {
     arena->size_bytes = 0;
 }
 
+void arena_empty(Arena *arena) {
+    arena_reset(arena);
+    free_segments(arena->spare);
+    arena->spare = NULL;
+}
+
 void arena_destroy(Arena *arena) {
     if (!arena)
         return;
-    arena_reset(arena);
-    free_segments(arena->spare);
+    arena_empty(arena);
     block_free(&arena->self);
 }
 

@@ -12,6 +12,8 @@ Arena *arena_child(Arena *parent);
 void arena_destroy(Arena *arena); // takes NULL
 // Runs the deferred releases and forgets every allocation, but keeps memory for the next ones.
 void arena_reset(Arena *arena);
+// The same, and keeps none.
+void arena_empty(Arena *arena);
 Budget *arena_budget(const Arena *arena);
 size_t arena_size_bytes(const Arena *arena);
 

@@ -164,8 +164,7 @@ static TaskSpec place_stages(Execution *execution) {
         execution->nodes.capacity = 0;
         LIST_PUSH(arena, &execution->nodes, nodes_local(execution->cluster->nodes));
     }
-    FOR_EACH (node, execution->nodes)
-        LIST_PUSH(arena, &spec.node_uris, node->uri);
+
     FOR_EACH (fragment, execution->fragments)
         LIST_PUSH(arena, &spec.placements,
                   fragment_is_spread(fragment) ? EVERY_NODE
@@ -173,6 +172,20 @@ static TaskSpec place_stages(Execution *execution) {
                       ? local
                       : execution->cluster->next_node++ % spec.worker_count);
     return spec;
+}
+
+// A stage learns only of the nodes that it reads from, or starting it would be quadratic in nodes.
+static NameList sender_uris(Execution *execution, const TaskSpec *spec, PlanList nodes) {
+    NameList uris = {ARENA_ARRAY(execution->arena, const char *, execution->nodes.count), 0, 0};
+    FOR_EACH (node, nodes) {
+        for (uint32_t i = 0; node->kind == PLAN_RECEIVE && i < spec_task_count(spec, node->exchange->from);
+             i++) {
+            uint32_t at = spec_task_node(spec, node->exchange->from, i);
+            uris.items[at] = execution->nodes.items[at]->uri;
+            uris.count = MAX(uris.count, at + 1);
+        }
+    }
+    return uris;
 }
 
 static bool plan_stage(Execution *execution, Stage *stage, Error *err) {
@@ -184,6 +197,7 @@ static bool plan_stage(Execution *execution, Stage *stage, Error *err) {
         LIST_PUSH(arena, &stage->scans, (ScanSplits){source, false});
     }
     PlanList nodes = fragment_nodes(arena, &spec->fragment);
+    spec->node_uris = sender_uris(execution, spec, nodes);
     stage->node_stats = ARENA_ARRAY(arena, NodeStats, nodes.count);
     FOR_EACH (node, spec->time_operators ? nodes : (PlanList){0})
         map_put(&execution->node_stats, (uintptr_t)node, &stage->node_stats[node_at]);

@@ -28,7 +28,7 @@ typedef struct TaskSpec {
     Session session; // without its metadata
     size_t max_memory_bytes;
     bool time_operators;
-    NameList node_uris;
+    NameList node_uris;        // by node; NULL for one that sends nothing to the stage
     uint32_t worker_count;     // the first nodes; a spread stage's task n is on node n
     LIST(uint32_t) placements; // each stage's node, or EVERY_NODE
     Fragment fragment;

@@ -65,7 +65,7 @@ static void top_up(StageTask *task, uint32_t scan, bool starving) {
     Feed *feed = &task->feeds[scan];
     int64_t now_ns = clock_monotonic_ns(), waited_ms = (now_ns - feed->asked_ns) / MS_NS;
     feed->asked_ns = now_ns;
-    if (waited_ms < TOO_SOON_MS || (starving && waited_ms < 4 * TOO_LATE_MS))
+    if (waited_ms < TOO_SOON_MS || starving)
         feed->window = MIN(2 * feed->window,
                            MAX(task->stage->execution->cluster->max_splits_per_node, least_window(task)));
     else if (waited_ms > TOO_LATE_MS)

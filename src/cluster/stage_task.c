@@ -110,6 +110,8 @@ static void on_reply(HttpCall *call) {
     bool was_silent = call->status == 0 && clock_monotonic_ns() - remote->sent_ns >= SILENCE_MS * MS_NS / 2;
     if (!codec.failed) {
         remote->is_busy = false;
+        if (remote == &task->change)
+            arena_empty(task->sent_arena); // the first body holds the plan
         execution_on_status(task, &status);
         stage_task_flush(task);
         if (!task->is_settled && !task->watch.is_busy && !task->stage->execution->is_stopping)

@@ -148,7 +148,7 @@ static Step run_job(Driver *driver) {
     return step;
 }
 
-Step driver_run(Driver *driver, int64_t deadline_ns) {
+Step driver_run(Driver *driver, const Deadline *deadline_ns) {
     for (uint32_t calls = 1; !atomic_load_explicit(&driver->task->failed, memory_order_relaxed); calls++) {
         bool has_pages = driver->feed_count || driver->producing < driver->pipeline->slots.count;
         Step step = has_pages ? move_page(driver) : run_job(driver);
@@ -157,7 +157,7 @@ Step driver_run(Driver *driver, int64_t deadline_ns) {
         if (calls % CALLS_BETWEEN_CHECKS && has_pages)
             continue;
         TRY(budget_check(driver->task->options.budget, &driver->err));
-        if (clock_monotonic_ns() >= deadline_ns)
+        if (clock_monotonic_ns() >= *deadline_ns)
             return STEP_MORE;
     }
     return STEP_DONE;

@@ -4,16 +4,21 @@
 #pragma once
 #include "base/error.h"
 
+#include <stdatomic.h>
+
 typedef struct Executor Executor;
 
 MUST_USE Executor *executor_create(uint32_t thread_count, Error *err);
 void executor_destroy(Executor *executor); // after its tasks
 uint32_t executor_thread_count(const Executor *executor);
 
+// On the monotonic clock. It is brought forward when work arrives on a higher level.
+typedef _Atomic int64_t Deadline;
+
 typedef struct Runnable {
-    // Works until about `deadline_ns` on the monotonic clock, and never waits. To go on, it submits itself
+    // Works until about `*deadline_ns`, and never waits. To go on, it submits itself
     // again.
-    void (*run)(struct Runnable *runnable, int64_t deadline_ns);
+    void (*run)(struct Runnable *runnable, const Deadline *deadline_ns);
     struct Runnable *next;
 } Runnable;
 

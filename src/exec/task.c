@@ -65,7 +65,7 @@ static void release_slots(Task *task, const Slot *spared) {
                 release_slot(slot);
 }
 
-static void run_slice(Runnable *runnable, int64_t deadline_ns);
+static void run_slice(Runnable *runnable, const Deadline *deadline_ns);
 
 // The task's lock is held for these three.
 static void start_pipeline(Task *task, Pipeline *pipeline) {
@@ -141,7 +141,7 @@ static void end_driver(Driver *driver) {
     pthread_mutex_unlock(&task->lock);
 }
 
-static void run_slice(Runnable *runnable, int64_t deadline_ns) {
+static void run_slice(Runnable *runnable, const Deadline *deadline_ns) {
     Driver *driver = (Driver *)runnable;
     Task *task = driver->task;
     uint64_t wakes = task->wakes; // a wake from here on may have come too late for the driver to see

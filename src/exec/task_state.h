@@ -45,7 +45,7 @@ struct Task {
 void task_compile(Task *task, PlanList roots);
 
 // exec/driver.c. Runs until the deadline (MORE), a wait (BLOCKED), or the pipeline's end.
-Step driver_run(Driver *driver, int64_t deadline_ns);
+Step driver_run(Driver *driver, const Deadline *deadline_ns);
 
 // exec/operators/output.c
 OutputQueue *compile_output(Compiler *compiler, Pipeline *pipeline, const Plan *plan);

@@ -27,7 +27,7 @@ typedef struct Job {
     struct Job *follower;
 } Job;
 
-static void run_slice(Runnable *runnable, int64_t deadline_ns) {
+static void run_slice(Runnable *runnable, const Deadline *deadline_ns) {
     Job *job = (Job *)runnable;
     Race *race = job->race;
     int left = atomic_fetch_sub(&race->slices_left, 1);
@@ -35,14 +35,14 @@ static void run_slice(Runnable *runnable, int64_t deadline_ns) {
         sem_post(&race->done);
         return;
     }
-    now_ns = deadline_ns;
+    now_ns = *deadline_ns;
     job->slices++;
     if (job->follower && job->follower->first_slice == left)
         executor_submit(race->executor, &job->follower->runnable, job->follower->cpu_ns);
     executor_submit(race->executor, runnable, job->cpu_ns);
 }
 
-static void hold_thread(Runnable *runnable, UNUSED int64_t deadline_ns) {
+static void hold_thread(Runnable *runnable, UNUSED const Deadline *deadline_ns) {
     sem_wait(&((Job *)runnable)->race->begin);
 }
 

@@ -8,7 +8,7 @@ extern const char tpch_checkpoints[]; // from tools/tpch_checkpoints.c
 
 // A piece costs half a block to write, so keeping the pool pays from twice as many pieces as it has blocks.
 // Most scans that get halfway there go on.
-enum { PIECES_BEFORE_KEEPING = TEXT_BLOCK_COUNT, PREFETCH_PIECES = 8 };
+enum { PIECES_BEFORE_KEEPING = TEXT_BLOCK_COUNT, PREFETCH_PIECES = 8, STEP_BYTES = 2 << 20 };
 static const double most_pressure_to_keep = 0.5, least_pressure_to_drop = 0.75;
 
 typedef enum BlockState { BLOCK_ABSENT, BLOCK_CLAIMED, BLOCK_READY } BlockState;
@@ -16,6 +16,8 @@ typedef enum BlockState { BLOCK_ABSENT, BLOCK_CLAIMED, BLOCK_READY } BlockState;
 typedef struct Kept {
     char text[TEXT_POOL_BYTES];
     atomic_uchar states[TEXT_BLOCK_COUNT];
+    atomic_size_t
+        usable_bytes; // grows by steps: a call that touched all its pages first would outlast its slice
 } Kept;
 
 struct TextPool {
@@ -100,6 +102,7 @@ static bool keep_block(const Grammar *grammar, Kept *kept, size_t block) {
 
 void text_pool_read(TextPool *pool, const int64_t *offsets, const int64_t *sizes, uint32_t count, char *out) {
     Kept *kept = pin(pool, count);
+    size_t usable_bytes = kept ? kept->usable_bytes += STEP_BYTES : 0;
     for (uint32_t i = 0; i < count; out += sizes[i++]) {
         size_t offset = (size_t)offsets[i], size = (size_t)sizes[i];
         if (kept && i + PREFETCH_PIECES < count) {
@@ -107,7 +110,7 @@ void text_pool_read(TextPool *pool, const int64_t *offsets, const int64_t *sizes
             __builtin_prefetch(ahead);
             __builtin_prefetch(ahead + sizes[i + PREFETCH_PIECES]);
         }
-        if (kept && keep_block(&pool->grammar, kept, offset / TEXT_BLOCK_BYTES) &&
+        if (offset < usable_bytes && keep_block(&pool->grammar, kept, offset / TEXT_BLOCK_BYTES) &&
             keep_block(&pool->grammar, kept, (offset + size - 1) / TEXT_BLOCK_BYTES))
             memcpy(out, kept->text + offset, size);
         else
