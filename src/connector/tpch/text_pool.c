@@ -102,7 +102,7 @@ static bool keep_block(const Grammar *grammar, Kept *kept, size_t block) {
 
 void text_pool_read(TextPool *pool, const int64_t *offsets, const int64_t *sizes, uint32_t count, char *out) {
     Kept *kept = pin(pool, count);
-    size_t usable_bytes = kept ? kept->usable_bytes += STEP_BYTES : 0;
+    size_t usable_bytes = kept ? atomic_fetch_add(&kept->usable_bytes, STEP_BYTES) : 0;
     for (uint32_t i = 0; i < count; out += sizes[i++]) {
         size_t offset = (size_t)offsets[i], size = (size_t)sizes[i];
         if (kept && i + PREFETCH_PIECES < count) {
