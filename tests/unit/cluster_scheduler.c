@@ -17,6 +17,8 @@ static int close_arena(void **state) {
 
 static Outcome run_to_end(Arena *arena, Scenario scenario, TaskPoll expected) {
     Outcome outcome = simulate(arena, scenario);
+    if (outcome.poll == TASK_FAILED && expected != TASK_FAILED)
+        fail_msg("%s", outcome.error.message);
     assert_int_equal(outcome.poll, expected);
     assert_int_equal(outcome.tasks_left, 0);
     assert_int_equal(outcome.still_queued, 0);

@@ -54,6 +54,7 @@ typedef struct Connection {
 struct SimulatedWorker {
     Simulation *simulation;
     Connection connections[ROUTE_COUNT];
+    uint32_t faults_in_a_row[ROUTE_COUNT];
     SplitQueue *splits;
     Outbox *outbox;
     uint64_t sequence, version;
@@ -243,14 +244,18 @@ static void serve(LoopJob *job) {
         return;
     }
     simulation->replies++;
-    connection->status =
-        crashed || is_multiple(simulation->replies, simulation->scenario.lose_every) ? 0 : 200;
+    // A fourth fault in a row would rightly count as the loss of the worker.
+    uint32_t *faults = &connection->worker->faults_in_a_row[connection - connection->worker->connections];
+    bool is_lost = *faults < 3 && is_multiple(simulation->replies, simulation->scenario.lose_every);
+    bool is_damaged = *faults < 3 && is_multiple(simulation->replies, simulation->scenario.damage_every);
+    *faults = is_lost || is_damaged ? *faults + 1 : 0;
+    connection->status = crashed || is_lost ? 0 : 200;
     connection->reply_bytes = connection->status ? reply.size : 0;
     if (connection->status) {
         connection->reply = block_overdraw(NULL, reply.size);
         char *bytes = memcpy(connection->reply.data, reply.data, reply.size);
-        if (reply.size > sizeof(ResultHeader) && // which has no checksum
-            is_multiple(simulation->replies, simulation->scenario.damage_every))
+        if (is_damaged && reply.size > sizeof(ResultHeader)) // which has no checksum
+
             bytes[reply.size - 1] ^= 1;
     }
     loop_post_at(simulation->loop, &connection->deliver, simulated_ns + 1);
