@@ -125,6 +125,10 @@ MUST_USE bool analyze_join(Planner *planner, const Scope *scope, const Scope *la
 // Gives the fields the names of a list of identifiers.
 void fields_rename(Planner *planner, Fields *fields, const Ast *identifiers);
 
+// analyze/table.c
+MUST_USE bool analyze_stored_relation(Planner *planner, const Ast *name, Relation *out); // a table or a view
+MUST_USE bool analyze_files(Planner *planner, const Ast *files, Relation *out);
+
 // analyze/order.c
 MUST_USE bool analyze_sort_keys(const ExprContext *context, const Ast *query, Fields outputs, ExprList *keys);
 // `keys` are columns of `input`.
