@@ -1,98 +1,110 @@
-// analyze/call.c: calls of scalar and aggregate functions.
+// analyze/call.c: calls of scalar functions, and their lambdas.
 #include "analyze/scope.h"
 
-static bool coerce_arguments(Planner *planner, ExprList *args, const Type *const *types) {
+bool coerce_arguments(Planner *planner, ExprList *args, const Type *const *types) {
     *args = exprs_copy(planner->arena, args->items, args->count);
     FOR_EACH (arg, *args)
         TRY(args->items[arg_at] = coerce(planner, arg, types[arg_at]));
     return true;
 }
 
-const Expr *call_function(Planner *planner, const Ast *ast, const char *name, ExprList args) {
-    const Function *function = function_resolve(planner->arena, name, exprs_types(planner->arena, args).items,
-                                                args.count, planner->err);
-    if (!function && (ast->flags & AST_OPERATOR) && planner->err->code == ERR_FUNCTION_NOT_FOUND)
-        planner->err->code = ERR_TYPE_MISMATCH;
-    if (!function || !coerce_arguments(planner, &args, function->argument_types))
-        return blame(planner, ast);
+static const Expr *bound_call(Planner *planner, const Function *function, ExprList args) {
+    TRY(function && coerce_arguments(planner, &args, function->argument_types));
     uint32_t instance = function->flags & VOLATILE ? ++planner->last_id : 0;
     return expr_make(
         planner->arena,
         (Expr){.kind = EXPR_CALL, .type = function->result, .args = args, .call = {function, instance}});
 }
 
-static bool analyze_arguments(const ExprContext *context, const Ast *call, ExprList *args) {
-    FOR_EACH (ast, ast_children_from(call, AST_CALL_ARGUMENTS)) {
-        const Expr *arg = analyze_expr(context, ast);
-        TRY(arg);
-        LIST_PUSH(context->planner->arena, args, arg);
-    }
+const Expr *call_operator(Planner *planner, const char *name, ExprList args) {
+    return bound_call(planner,
+                      function_resolve(planner->arena, name, exprs_types(planner->arena, args).items,
+                                       args.count, planner->err),
+                      args);
+}
+
+const Expr *call_function(Planner *planner, const Ast *ast, const char *name, ExprList args) {
+    const Expr *call = call_operator(planner, name, args);
+    if (!call && (ast->flags & AST_OPERATOR) && planner->err->code == ERR_FUNCTION_NOT_FOUND)
+        planner->err->code = ERR_TYPE_MISMATCH;
+    return call ? call : blame(planner, ast);
+}
+
+// `type` gives its parameters' types.
+static const Expr *analyze_lambda(const ExprContext *context, const Ast *lambda, const Type *type) {
+    Planner *planner = context->planner;
+    AstList names = ast_children_from(lambda, 1);
+    if (names.count != type->fields.count - 1)
+        return fail_null_at(planner->err, lambda->position, ERR_INVALID_PARAMETER_USAGE,
+                            "Expected a lambda that takes %u argument(s) but got %u", type->fields.count - 1,
+                            names.count);
+    Fields parameters = {0};
+    FOR_EACH (name, names)
+        LIST_PUSH(
+            planner->arena, &parameters,
+            (Field){.name = name->name, .expr = plan_column(planner, name->name, type_field(type, name_at))});
+    ExprContext inner = {.planner = planner,
+                         .scope = scope_new(planner, context->scope, parameters),
+                         .clause = "Lambda expression",
+                         .in_lambda = true};
+    const Expr *body = analyze_expr(&inner, ast_child(lambda, 0));
+    return body ? expr_lambda(planner->arena, fields_exprs(planner->arena, parameters), body) : NULL;
+}
+
+static bool same_parameters(const Type *lambda, const Type *wanted) {
+    TRY(lambda->fields.count == wanted->fields.count);
+    for (uint32_t i = 0; i + 1 < wanted->fields.count; i++)
+        TRY(type_equal(type_field(lambda, i), type_field(wanted, i)));
     return true;
 }
 
-static void *fail_misplaced(const ExprContext *context, const Ast *call) {
-    Error *err = context->planner->err;
-    const Ast *outer = context->enclosing_aggregate;
-    if (outer)
-        return fail_null_at(err, outer->position, ERR_NESTED_AGGREGATION,
-                            "Cannot nest aggregations inside aggregation '%s': [%.*s]", outer->name,
-                            (int)call->source.size, call->source.data);
-    return fail_null_at(err, call->position, ERR_EXPRESSION_NOT_SCALAR,
-                        "%s cannot contain aggregations, window functions or grouping operations: [%.*s]",
-                        context->clause, (int)call->source.size, call->source.data);
-}
-
-// min(x, n), max(x, n), min_by(x, y, n) and max_by(x, y, n).
-static bool asks_for_array(const char *name, ExprList args) {
-    bool is_extreme = strncmp(name, "min", 3) == 0 || strncmp(name, "max", 3) == 0;
-    return is_extreme && args.count == (name[3] ? 3 : 2) &&
-           type_coerces_to(args.items[args.count - 1]->type, &type_bigint);
-}
-
-static const Expr *analyze_aggregate(const ExprContext *context, const Ast *call) {
-    Planner *planner = context->planner;
-    Aggregation *aggregation = context->aggregation;
-    if (!aggregation)
-        return fail_misplaced(context, call);
-    if (ast_child(call, AST_CALL_ORDER))
-        return fail_null_at(planner->err, call->position, ERR_NOT_SUPPORTED,
-                            "ORDER BY in an aggregate is not supported yet");
-    ExprContext inner = {.planner = planner,
-                         .scope = aggregation->source,
-                         .subqueries = &aggregation->subqueries,
-                         .clause = "Filter expression",
-                         .enclosing_aggregate = call};
-    ExprList args = {0}, filter = {0};
-    TRY(analyze_arguments(&inner, call, &args));
-    if (asks_for_array(call->name, args))
-        return fail_null_at(planner->err, call->position, ERR_NOT_SUPPORTED,
-                            "%s with a count gives an array, which is not supported yet", call->name);
-    const Aggregate *function = aggregate_resolve(
-        planner->arena, call->name, exprs_types(planner->arena, args).items, args.count, planner->err);
-    if (!function || !coerce_arguments(planner, &args, function->argument_types))
-        return blame(planner, call);
-    bool distinct = call->flags & AST_DISTINCT;
-    if (distinct && strcmp(call->name, "count") == 0 && args.count == 1)
-        TRY(args.items[0] = key_form(planner, args.items[0]));
-    TRY(analyze_condition(&inner, ast_child(call, AST_CALL_FILTER), &filter));
-    if (filter.count) {
-        // The arguments are computed only for the rows that the filter keeps.
-        const Expr *keep = expr_and(planner->arena, filter);
-        FOR_EACH (arg, args)
-            if (arg->can_fail)
-                args.items[arg_at] = expr_if(planner->arena, keep, arg, expr_null(planner->arena, arg->type));
-        LIST_PUSH(planner->arena, &args, keep);
+static const Type *const *wanted_types(Planner *planner, const char *name, TypeList given) {
+    if (aggregate_exists(name)) {
+        const Aggregate *aggregate =
+            aggregate_resolve(planner->arena, name, given.items, given.count, planner->err);
+        return aggregate ? aggregate->argument_types : NULL;
     }
-    const Expr *aggregate =
-        expr_make(planner->arena, (Expr){.kind = EXPR_AGGREGATE,
-                                         .type = function->result,
-                                         .args = args,
-                                         .aggregate = {function, distinct, filter.count > 0}});
-    uint32_t at = expr_set_add(&aggregation->calls, aggregate);
-    if (at == aggregation->results.count)
-        LIST_PUSH(planner->arena, &aggregation->results,
-                  plan_column(planner, function->name, function->result));
-    return aggregation->results.items[at];
+    const Function *function = function_resolve(planner->arena, name, given.items, given.count, planner->err);
+    return function ? function->argument_types : NULL;
+}
+
+// The function tells a lambda's parameters from the other arguments, and the lambda's result may widen those,
+// as in reduce(). So lambdas are analysed, first to last, until nothing changes.
+static bool settle_lambdas(const ExprContext *context, const Ast *call, ExprList args, TypeList types) {
+    enum { MOST_ROUNDS = 64 };
+    AstList asts = ast_children_from(call, AST_CALL_ARGUMENTS);
+    for (uint32_t round = 0; round < MOST_ROUNDS; round++) {
+        const Type *const *wanted = wanted_types(context->planner, call->name, types);
+        if (!wanted)
+            return blame(context->planner, call);
+        uint32_t at = 0;
+        while (at < args.count && args.items[at] &&
+               (asts.items[at]->kind != AST_LAMBDA || same_parameters(types.items[at], wanted[at])))
+            at++;
+        if (at == args.count)
+            return true;
+        TRY(args.items[at] = analyze_lambda(context, asts.items[at], wanted[at]));
+        types.items[at] = args.items[at]->type;
+    }
+    return fail_at(context->planner->err, call->position, ERR_FUNCTION_NOT_FOUND,
+                   "The types of the lambdas of %s do not settle", call->name);
+}
+
+bool analyze_arguments(const ExprContext *context, const Ast *call, ExprList *args) {
+    Arena *arena = context->planner->arena;
+    TypeList types = {0};
+    bool has_lambdas = false;
+    FOR_EACH (ast, ast_children_from(call, AST_CALL_ARGUMENTS)) {
+        const Expr *arg = NULL;
+        has_lambdas |= ast->kind == AST_LAMBDA;
+        TRY(ast->kind == AST_LAMBDA || (arg = analyze_expr(context, ast)));
+        LIST_PUSH(arena, args, arg);
+        LIST_PUSH(arena, &types,
+                  arg ? arg->type
+                      : type_compound(arena, TYPE_FUNCTION, (TypeList){(const Type *[]){&type_unknown}, 1, 0},
+                                      NULL));
+    }
+    return !has_lambdas || settle_lambdas(context, call, *args, types);
 }
 
 // EXTRACT and AT TIME ZONE do not coerce their operand, where the functions that they stand for would.
@@ -105,6 +117,9 @@ static bool takes_operand(const char *name, TypeKind kind) {
 }
 
 const Expr *analyze_call(const ExprContext *context, const Ast *call) {
+    if (ast_child(call, AST_CALL_OVER))
+        return fail_null_at(context->planner->err, call->position, ERR_NOT_SUPPORTED,
+                            "Windows are not supported yet");
     if (aggregate_exists(call->name))
         return analyze_aggregate(context, call);
     ExprList args = {0};

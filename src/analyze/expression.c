@@ -9,22 +9,17 @@ void *blame(Planner *planner, const Ast *ast) {
 }
 
 const Expr *coerce(Planner *planner, const Expr *expr, const Type *type) {
+    if (!expr_is_call(expr, "$row") || !type_coerces_to(expr->type, type) || type_equal(expr->type, type))
+        return expr_cast(planner->arena, expr, type, planner->err);
+    ExprList fields =
+        exprs_copy(planner->arena, expr->args.items, expr->args.count); // so that they stay apart
+    FOR_EACH (field, fields)
+        TRY(fields.items[field_at] = coerce(planner, field, type_field(type, field_at)));
+    TRY(expr = row_of(planner, fields));
     return expr_cast(planner->arena, expr, type, planner->err);
 }
 
-const Expr *key_form(Planner *planner, const Expr *expr) {
-    if (!expr || !type_has_key_form(expr->type))
-        return expr;
-    const Function *key = function_resolve(planner->arena, "$key", &expr->type, 1, planner->err);
-    return key ? expr_call(planner->arena, key, EXPRS(planner->arena, expr)) : NULL;
-}
-
-const Expr *order_form(Planner *planner, const Expr *expr) {
-    return expr && expr->type->kind == TYPE_CHAR ? coerce(planner, expr, &type_varchar)
-                                                 : key_form(planner, expr);
-}
-
-static bool analyze_all(const ExprContext *context, AstList asts, ExprList *out) {
+bool analyze_all(const ExprContext *context, AstList asts, ExprList *out) {
     FOR_EACH (ast, asts) {
         const Expr *expr = analyze_expr(context, ast);
         TRY(expr);
@@ -42,8 +37,7 @@ static const Expr *analyze_boolean(const ExprContext *context, const Ast *ast, c
     return coerce(context->planner, expr, &type_boolean);
 }
 
-// Coerces the expressions, in place, to their common type. `asts` has one for each, to blame.
-static bool unify(Planner *planner, ExprList exprs, AstList asts, const char *what) {
+bool unify(Planner *planner, ExprList exprs, AstList asts, const char *what) {
     const Type *common = &type_unknown;
     FOR_EACH (expr, exprs) {
         const Type *wider = type_common(planner->arena, common, expr->type);
@@ -59,25 +53,6 @@ static bool unify(Planner *planner, ExprList exprs, AstList asts, const char *wh
     return true;
 }
 
-const Expr *analyze_comparison(Planner *planner, const Ast *ast, AstOp op, const Expr *left,
-                               const Expr *right) {
-    static const CompareOp ops[] = {
-        [AST_EQUAL] = COMPARE_EQ,          [AST_NOT_EQUAL] = COMPARE_NE, [AST_LESS] = COMPARE_LT,
-        [AST_LESS_EQUAL] = COMPARE_LE,     [AST_GREATER] = COMPARE_GT,   [AST_GREATER_EQUAL] = COMPARE_GE,
-        [AST_DISTINCT_FROM] = COMPARE_SAME};
-    const Type *common = type_common(planner->arena, left->type, right->type);
-    if (!common)
-        return fail_null_at(planner->err, ast->position, ERR_TYPE_MISMATCH, "Cannot apply operator: %s %s %s",
-                            left->type->name,
-                            op == AST_DISTINCT_FROM ? "IS DISTINCT FROM" : compare_symbol(ops[op]),
-                            right->type->name);
-    bool orders = op != AST_EQUAL && op != AST_NOT_EQUAL && op != AST_DISTINCT_FROM;
-    TRY(left = (orders ? order_form : key_form)(planner, coerce(planner, left, common)));
-    TRY(right = (orders ? order_form : key_form)(planner, coerce(planner, right, common)));
-    const Expr *comparison = expr_compare(planner->arena, ops[op], left, right);
-    return op == AST_DISTINCT_FROM ? expr_not(planner->arena, comparison) : comparison;
-}
-
 static const Expr *analyze_between(Planner *planner, const Ast *ast, ExprList args) {
     const Expr *value = args.items[0], *low = args.items[1], *high = args.items[2];
     if (!unify(planner, args, ast->children, ""))
@@ -87,29 +62,6 @@ static const Expr *analyze_between(Planner *planner, const Ast *ast, ExprList ar
     TRY(low = analyze_comparison(planner, ast, AST_GREATER_EQUAL, args.items[0], args.items[1]));
     TRY(high = analyze_comparison(planner, ast, AST_LESS_EQUAL, args.items[0], args.items[2]));
     return expr_and(planner->arena, EXPRS(planner->arena, low, high));
-}
-
-// The constants form one lookup; each other item is an equality.
-static const Expr *analyze_in_list(Planner *planner, const Ast *ast, ExprList args) {
-    Arena *arena = planner->arena;
-    TRY(unify(planner, args, ast->children, "IN value and list items"));
-    const Expr *value = key_form(planner, args.items[0]);
-    TRY(value);
-    ExprList lookup = EXPRS(arena, value), tests = {0};
-    FOR_EACH (item, exprs_slice(args, 1, args.count - 1)) {
-        TRY(item = key_form(planner, item));
-        item = expr_simplify(arena, &planner->session->environment, item);
-        if (item->kind == EXPR_CONSTANT && args.count > 2)
-            LIST_PUSH(arena, &lookup, item);
-        else
-            LIST_PUSH(arena, &tests, expr_compare(arena, COMPARE_EQ, value, item));
-    }
-    if (lookup.count > 1)
-        tests = exprs_concat(
-            arena,
-            EXPRS(arena, expr_make(arena, (Expr){.kind = EXPR_IN, .type = &type_boolean, .args = lookup})),
-            tests);
-    return expr_or(arena, tests);
 }
 
 static const Expr *analyze_like(const ExprContext *context, const Ast *ast) {
@@ -126,6 +78,8 @@ static const Expr *analyze_like(const ExprContext *context, const Ast *ast) {
                                 "%s must evaluate to a varchar (actual: %s)", roles[child_at],
                                 arg->type->name);
         TRY(arg->type->kind != TYPE_UNKNOWN || (arg = coerce(context->planner, arg, &type_varchar)));
+        if (ast->flags & AST_ANY_CASE)
+            TRY(arg = call_function(context->planner, ast, "lower", EXPRS(context->planner->arena, arg)));
         LIST_PUSH(context->planner->arena, &args, arg);
     }
     return call_function(context->planner, ast, "$like", args);
@@ -200,11 +154,11 @@ static const Expr *analyze_cast(const ExprContext *context, const Ast *ast) {
     Planner *planner = context->planner;
     const Type *type = analyze_type(planner, ast_child(ast, 1));
     if (!type && planner->err->code == ERR_TYPE_NOT_FOUND)
-        return fail_null_at(planner->err, ast->position, ERR_TYPE_MISMATCH, "Unknown type: %s",
-                            ast_child(ast, 1)->name);
+        return fail_null_at(planner->err, ast->position, ERR_TYPE_MISMATCH, "Unknown type: %.*s",
+                            (int)MIN(ast_child(ast, 1)->source.size, 300), ast_child(ast, 1)->source.data);
     const Expr *value = type ? analyze_expr(context, ast_child(ast, 0)) : NULL;
     TRY(value);
-    const Expr *cast = coerce(planner, value, type);
+    const Expr *cast = expr_cast(planner->arena, value, type, planner->err);
     if (!cast)
         return blame(planner, ast);
     if (!(ast->flags & AST_SAFE) || cast->kind != EXPR_CALL || cast == value)
@@ -288,10 +242,14 @@ static const Expr *analyze_node(const ExprContext *context, const Ast *ast) {
     if (ast->kind >= AST_NULL && ast->kind <= AST_INTERVAL)
         return analyze_literal(context->planner, ast);
     switch (ast->kind) {
-    case AST_NAME: {
-        const Field *field = scope_resolve(context->planner, context->scope, ast);
-        return field ? field_expr(context->planner, field, ast->position) : NULL;
-    }
+    case AST_NAME: return analyze_name(context, ast);
+    case AST_ARRAY:
+    case AST_ROW:
+    case AST_SUBSCRIPT:
+    case AST_FIELD: return analyze_nested(context, ast);
+    case AST_LAMBDA:
+        return fail_null_at(context->planner->err, ast->position, ERR_TYPE_MISMATCH,
+                            "Lambda expression should always be used inside a function");
     case AST_AND:
     case AST_OR:
     case AST_NOT: return analyze_logical(context, ast);
@@ -312,6 +270,7 @@ static const Expr *analyze_node(const ExprContext *context, const Ast *ast) {
 const Expr *analyze_expr(const ExprContext *context, const Ast *ast) {
     const Expr *expr = context->aggregation ? aggregation_known_key(context->aggregation, ast) : NULL;
     TRY(expr || (expr = analyze_node(context, ast)));
+    TRY(check_type_size(context->planner, ast, expr->type));
     return planner_check_size(context->planner, ast->position, expr->size, expr->depth) ? expr : NULL;
 }
 
@@ -324,7 +283,7 @@ static bool add_conjuncts(const ExprContext *context, const Ast *ast, const char
     bool compares_rows = ast->kind == AST_IN_QUERY || ast->kind == AST_QUANTIFIED;
     const Expr *expr =
         compares_rows ? analyze_subquery(context, ast, true) : analyze_boolean(context, ast, what);
-    TRY(expr);
+    TRY(expr && (expr = as_condition(context->planner, expr)));
     expr_add_conjuncts(context->planner->arena, conjuncts, expr);
     return true;
 }

@@ -6,10 +6,53 @@
 
 #include <ctype.h>
 
+// A quoted name keeps its case.
+static const char *field_name(const Ast *identifier) {
+    return !identifier ? NULL : identifier->source.data[0] == '"' ? identifier->text : identifier->name;
+}
+
+static void *fail_type(Planner *planner, const Ast *type) {
+    return fail_null_at(planner->err, type->position, ERR_TYPE_NOT_FOUND, "Unknown type: %.*s",
+                        (int)MIN(type->source.size, 300), type->source.data);
+}
+
+static const Type *analyze_compound(Planner *planner, const Ast *type, TypeKind kind) {
+    TypeList types = {0};
+    NameList names = {0};
+    FOR_EACH (field, type->children) {
+        if (field->kind == AST_INTEGER)
+            return fail_type(planner, type);
+        bool of_row = field->kind == AST_ROW_FIELD;
+        LIST_PUSH(planner->arena, &names, of_row ? field_name(ast_child(field, 0)) : NULL);
+        LIST_PUSH(planner->arena, &types, analyze_type(planner, of_row ? ast_child(field, 1) : field));
+        TRY(types.items[field_at]);
+    }
+    bool fits = kind == TYPE_ROW   ? types.count > 0
+                : kind == TYPE_MAP ? types.count == 2 && type_is_comparable(types.items[0])
+                                   : types.count == 1 && kind != TYPE_FUNCTION;
+    if (!fits)
+        return fail_type(planner, type);
+    const Type *compound = type_compound(planner->arena, kind, types, names.items);
+    return check_type_size(planner, type, compound) ? compound : NULL;
+}
+
+bool check_type_size(Planner *planner, const Ast *ast, const Type *type) {
+    return !(type->traits & TOO_LARGE) || fail_at(planner->err, ast->position, ERR_SYNTAX_ERROR,
+                                                  "statement is too large: a type nests more than %d levels "
+                                                  "deep, or takes more than %d bytes to name",
+                                                  TYPE_MAX_DEPTH, TYPE_MAX_NAME_BYTES);
+}
+
 const Type *analyze_type(Planner *planner, const Ast *type) {
+    TypeKind compound = kind_with_fields_named(type->name);
+    if (compound != TYPE_UNKNOWN)
+        return analyze_compound(planner, type, compound);
     int64_t *parameters = ARENA_ARRAY(planner->arena, int64_t, type->children.count);
-    FOR_EACH (parameter, type->children)
+    FOR_EACH (parameter, type->children) {
+        if (parameter->kind != AST_INTEGER)
+            return fail_type(planner, type);
         parameters[parameter_at] = parameter->value;
+    }
     const Type *result =
         type_from_name(planner->arena, type->name, parameters, type->children.count, planner->err);
     return result ? result : blame(planner, type);

@@ -62,6 +62,8 @@ bool analyze_relation(Planner *planner, const Scope *scope, const Scope *lateral
     case AST_JOIN:
         return analyze_join(planner, scope, lateral, ast, out) &&
                planner_check_size(planner, ast->position, out->plan->size, out->plan->depth);
+    case AST_UNNEST:
+    case AST_SAMPLE: return fail_at(planner->err, ast->position, ERR_NOT_SUPPORTED, "Not supported yet");
     default: return analyze_body(planner, scope, ast, out);
     }
 }

@@ -1,5 +1,6 @@
 // analyze/scope.c: resolving column names.
 #include "analyze/scope.h"
+#include "base/names.h"
 
 enum { INDEXED_FIELDS = 64 };
 
@@ -33,24 +34,38 @@ static const Field *next_candidate(const Scope *scope, const char *name, uint32_
     return map_next(scope->index, hash_text(text_of(name)), cursor);
 }
 
-const Field *scope_resolve(Planner *planner, const Scope *scope, const Ast *name) {
-    const char *last = ast_last_child(name)->name;
-    for (; scope; scope = scope->parent) {
-        const Field *found = NULL, *field;
+bool scope_find(Planner *planner, const Scope *scope, const Ast *name, uint32_t count, const Field **out) {
+    const char *last = ast_child(name, count - 1)->name;
+    for (*out = NULL; scope && !*out; scope = scope->parent) {
+        const Field *field;
         for (uint32_t cursor = 0; (field = next_candidate(scope, last, &cursor));) {
-            if (!field->name || strcmp(field->name, last) != 0 ||
-                !field_has_prefix(field, name, name->children.count - 1))
+            if (!field->name || strcmp(field->name, last) != 0 || !field_has_prefix(field, name, count - 1))
                 continue;
-            if (found)
-                return fail_null_at(planner->err, name->position, ERR_AMBIGUOUS_NAME,
-                                    "Column '%s' is ambiguous", ast_dotted_name(planner->arena, name));
-            found = field;
+            if (*out)
+                return fail_at(planner->err, name->position, ERR_AMBIGUOUS_NAME, "Column '%s' is ambiguous",
+                               ast_dotted_name(planner->arena, name));
+            *out = field;
         }
-        if (found)
-            return found;
     }
-    return fail_null_at(planner->err, name->position, ERR_COLUMN_NOT_FOUND, "Column '%s' cannot be resolved",
-                        ast_dotted_name(planner->arena, name));
+    return true;
+}
+
+void *fail_unresolved(Planner *planner, const Scope *scope, const Ast *name) {
+    fail_at(planner->err, name->position, ERR_COLUMN_NOT_FOUND, "Column '%s' cannot be resolved",
+            ast_dotted_name(planner->arena, name));
+    NameList names = {0};
+    for (; scope; scope = scope->parent)
+        FOR_EACH (field, scope->fields)
+            if (field.name && field_has_prefix(&field, name, name->children.count - 1))
+                LIST_PUSH(planner->arena, &names, field.name);
+    error_suggest(planner->err, name_nearest(text_of(ast_last_child(name)->name), names));
+    return NULL;
+}
+
+const Field *scope_resolve(Planner *planner, const Scope *scope, const Ast *name) {
+    const Field *field;
+    TRY(scope_find(planner, scope, name, name->children.count, &field));
+    return field ? field : fail_unresolved(planner, scope, name);
 }
 
 const Expr *field_expr(Planner *planner, const Field *field, SourcePos position) {

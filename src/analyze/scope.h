@@ -31,6 +31,11 @@ typedef struct Scope {
 } Scope;
 
 const Scope *scope_new(Planner *planner, const Scope *parent, Fields fields);
+// The field that the first `count` parts of `name` name, or NULL. Fails if there are several.
+MUST_USE bool scope_find(Planner *planner, const Scope *scope, const Ast *name, uint32_t count,
+                         const Field **out);
+// Always fails, with COLUMN_NOT_FOUND.
+void *fail_unresolved(Planner *planner, const Scope *scope, const Ast *name);
 MUST_USE const Field *scope_resolve(Planner *planner, const Scope *scope, const Ast *name);
 // Whether the first `count` parts of `name` name the field's relation.
 bool field_has_prefix(const Field *field, const Ast *name, uint32_t count);
@@ -65,6 +70,7 @@ typedef struct ExprContext {
     Aggregation *aggregation; // NULL where there can be none; `clause` then names the place
     const char *clause;
     const Ast *enclosing_aggregate;
+    bool in_lambda;
 } ExprContext;
 
 // analyze/expression.c
@@ -72,21 +78,54 @@ MUST_USE const Expr *analyze_expr(const ExprContext *context, const Ast *ast);
 // A condition of WHERE, HAVING or ON, where null is as good as false.
 MUST_USE bool analyze_condition(const ExprContext *context, const Ast *ast, ExprList *conjuncts);
 MUST_USE const Expr *coerce(Planner *planner, const Expr *expr, const Type *type);
-// Coerces both sides to their common type. `ast` is blamed.
-MUST_USE const Expr *analyze_comparison(Planner *planner, const Ast *ast, AstOp op, const Expr *left,
-                                        const Expr *right);
-// The form in which a value is compared: see type_has_key_form().
-MUST_USE const Expr *key_form(Planner *planner, const Expr *expr);
-// The form in which it is ordered: a char has its trailing spaces there.
-MUST_USE const Expr *order_form(Planner *planner, const Expr *expr);
+MUST_USE bool analyze_all(const ExprContext *context, AstList asts, ExprList *out);
+// Coerces the expressions, in place, to their common type. `asts` has one for each, to blame.
+MUST_USE bool unify(Planner *planner, ExprList exprs, AstList asts, const char *what);
 // Gives the error that a call left without a position one, and returns NULL.
 void *blame(Planner *planner, const Ast *ast);
 
+// analyze/comparison.c
+// Coerces both sides to their common type. `ast` is blamed.
+MUST_USE const Expr *analyze_comparison(Planner *planner, const Ast *ast, AstOp op, const Expr *left,
+                                        const Expr *right);
+MUST_USE const Expr *analyze_in_list(Planner *planner, const Ast *ast, ExprList args);
+// A test that is true for the same rows, and that joins and scans can use; it may be null where that was
+// false.
+MUST_USE const Expr *as_condition(Planner *planner, const Expr *test);
+// The form in which a value is grouped: see type_has_key_form().
+MUST_USE const Expr *key_form(Planner *planner, const Expr *expr);
+// The form in which it is sorted: a char has its trailing spaces there.
+MUST_USE const Expr *order_form(Planner *planner, const Expr *expr);
+// TYPE_MISMATCH unless the type has equality, or an order. `place` is the clause that needs it.
+MUST_USE bool check_comparable(Planner *planner, const Ast *ast, const Type *type, const char *place);
+MUST_USE bool check_orderable(Planner *planner, const Ast *ast, const Type *type, const char *place);
+
+// analyze/nested.c
+MUST_USE const Expr *analyze_name(const ExprContext *context, const Ast *name);
+// AST_ARRAY, AST_ROW, AST_SUBSCRIPT or AST_FIELD.
+MUST_USE const Expr *analyze_nested(const ExprContext *context, const Ast *ast);
+MUST_USE const Expr *row_of(Planner *planner, ExprList fields);
+MUST_USE const Expr *row_field(Planner *planner, const Expr *row, uint32_t index);
+
 // analyze/call.c
+// Resolves one of the engine's own functions for arguments that have its types.
+MUST_USE const Expr *call_operator(Planner *planner, const char *name, ExprList args);
+MUST_USE bool analyze_arguments(const ExprContext *context, const Ast *call, ExprList *args);
 MUST_USE const Expr *analyze_call(const ExprContext *context, const Ast *call);
 MUST_USE const Expr *call_function(Planner *planner, const Ast *ast, const char *name, ExprList args);
 
+MUST_USE bool coerce_arguments(Planner *planner, ExprList *args, const Type *const *types);
+
+// analyze/aggregate_call.c
+// An EXPR_AGGREGATE whose arguments are analysed in `context`.
+MUST_USE const Expr *bind_aggregate(const ExprContext *context, const Ast *call);
+// Adds it to the context's aggregation, and gives the column of its result.
+MUST_USE const Expr *analyze_aggregate(const ExprContext *context, const Ast *call);
+// For an aggregate, a window function or GROUPING where there can be none.
+void *fail_misplaced(const ExprContext *context, const Ast *call);
+
 // analyze/literal.c
+MUST_USE bool check_type_size(Planner *planner, const Ast *ast, const Type *type);
 MUST_USE const Expr *analyze_literal(Planner *planner, const Ast *literal);
 
 // analyze/subquery.c

@@ -108,6 +108,9 @@ static bool is_bare_expression(const Plan *plan) {
 
 const Expr *analyze_subquery(const ExprContext *context, const Ast *ast, bool null_is_false) {
     Planner *planner = context->planner;
+    if (context->in_lambda)
+        return fail_null_at(planner->err, ast->position, ERR_NOT_SUPPORTED,
+                            "Lambda expression cannot contain subqueries");
     if (!context->subqueries)
         return fail_null_at(planner->err, ast->position, ERR_EXPRESSION_NOT_CONSTANT,
                             "Constant expression cannot contain a subquery");

@@ -3,6 +3,7 @@
 #include "exec/group_table.h"
 
 #include "base/cpu.h"
+#include "expr/evaluator.h"
 #include "vector/select.h"
 
 enum { MOST_CODES = 1 << 22, SMALL_DICTIONARY = 4096, CODES_CLEARED_PER_ROW = 16, RUNS_REST_PAGES = 31 };
@@ -21,7 +22,8 @@ typedef struct CodeCache {
     uint64_t credit; // rows seen, which pay for clearing the array
 } CodeCache;
 
-GroupTable *group_table_create(Arena *arena, TypeList key_types, ExprList aggregates) {
+GroupTable *group_table_create(Arena *arena, const Environment *environment, TypeList key_types,
+                               ExprList aggregates) {
     GroupTable *table = ARENA_NEW(arena, GroupTable);
     *table = (GroupTable){.arena = arena,
                           .keys = key_table_create(arena, key_types),
@@ -34,7 +36,10 @@ GroupTable *group_table_create(Arena *arena, TypeList key_types, ExprList aggreg
     Arena *heap = arena_child(arena);
     FOR_EACH (aggregate, aggregates) {
         LIST_PUSH(arena, &table->accumulators,
-                  (Accumulator){.aggregate = aggregate->aggregate.function, .heap = heap});
+                  (Accumulator){.aggregate = aggregate->aggregate.function,
+                                .heap = heap,
+                                .lambdas = evaluator_lambdas(
+                                    arena, environment, aggregate_lambdas(aggregate->aggregate.function))});
         table->states[aggregate_at] = arena_block(arena);
     }
     return table;

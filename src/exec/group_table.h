@@ -15,7 +15,8 @@ typedef struct GroupTable {
 } GroupTable;
 
 // Without keys there is always one group.
-GroupTable *group_table_create(Arena *arena, TypeList key_types, ExprList aggregates);
+GroupTable *group_table_create(Arena *arena, const Environment *environment, TypeList key_types,
+                               ExprList aggregates);
 void group_table_clear(GroupTable *table, bool shrink);
 size_t group_table_size_bytes(const GroupTable *table);
 // The group of each row; new groups get empty states. The keys are not lazy.

@@ -123,8 +123,11 @@ void task_add_progress(Task *task, TaskProgress more);
 
 static inline TaskLinks *slot_links(const Slot *slot) { return task_options(slot->task)->links; }
 static inline void slot_notify_links(const Slot *slot) { slot_links(slot)->notify(slot_links(slot)); }
+static inline const Environment *operator_environment(const Operator *op) {
+    return &task_options(op->slot->task)->session->environment;
+}
 static inline Evaluator *operator_evaluator(Operator *op, ExprList inputs, ExprList exprs) {
-    return evaluator_create(op->arena, &task_options(op->slot->task)->session->environment, inputs, exprs);
+    return evaluator_create(op->arena, operator_environment(op), inputs, exprs);
 }
 // Counts this driver in, once. True for the last of the pipeline's drivers.
 bool operator_arrive(Operator *op);

@@ -12,6 +12,49 @@ typedef struct Compiler {
     Map nodes;    // by hash
 } Compiler;
 
+typedef struct BoundLambda {
+    Lambda lambda;
+    const Expr *expr;
+    Evaluator *body;
+    const Vector **captured; // for the rows of the call at hand
+} BoundLambda;
+
+static const Vector *run_lambda(Lambda *lambda, const Vector *const *parameters, Rows owners, Arena *arena,
+                                Error *err) {
+    const BoundLambda *bound = CONTAINER_OF(lambda, BoundLambda, lambda);
+    const Expr *expr = bound->expr;
+    if (owners.count == 0)
+        return vector_new(arena, expr->body->type, expr->body->type->layout, 0);
+    uint32_t parameter_count = expr->type->fields.count - 1;
+    Page *page = page_new(arena, parameter_count + expr->args.count, owners.count);
+    for (uint32_t i = 0; i < page->column_count; i++)
+        page->columns[i] = i < parameter_count
+                               ? (Vector *)parameters[i]
+                               : vector_select(arena, bound->captured[i - parameter_count], owners);
+    TRY((page = evaluator_run(bound->body, page, arena, err)) && page_load(page, err));
+    return budget_check(arena_budget(arena), err) ? vector_flatten(arena, page->columns[0]) : NULL;
+}
+
+static BoundLambda *bind_lambda(Arena *arena, const Environment *environment, const Expr *expr) {
+    BoundLambda bound = {
+        {run_lambda},
+        expr,
+        evaluator_create(arena, environment, lambda_inputs(arena, expr), EXPRS(arena, expr->body)),
+        ARENA_ARRAY(arena, const Vector *, expr->args.count)};
+    return arena_copy(arena, &bound, sizeof bound);
+}
+
+Lambda **evaluator_lambdas(Arena *arena, const Environment *environment, ExprList args) {
+    Lambda **lambdas = NULL;
+    FOR_EACH (arg, args) {
+        if (arg->kind != EXPR_LAMBDA)
+            continue;
+        lambdas = lambdas ? lambdas : ARENA_ARRAY(arena, Lambda *, args.count);
+        lambdas[arg_at] = &bind_lambda(arena, environment, arg)->lambda;
+    }
+    return lambdas;
+}
+
 static Node *compile(Compiler *compiler, const Expr *expr);
 
 static uint32_t channel_of(Compiler *compiler, const Expr *column) {
@@ -31,8 +74,9 @@ static Node *compile_unshared(Compiler *compiler, const Expr *expr) {
     bool one_column = !expr->is_volatile;
     for (uint32_t i = 0; i < arg_count; i++) {
         const Expr *arg = expr->args.items[i];
-        Node *child = node->args[i] =
-            expr->kind == EXPR_TRY ? compile_unshared(compiler, arg) : compile(compiler, arg);
+        Node *child = node->args[i] = expr->kind == EXPR_TRY || arg->kind == EXPR_LAMBDA
+                                          ? compile_unshared(compiler, arg)
+                                          : compile(compiler, arg);
         if (expr->kind == EXPR_TRY && arg->kind == EXPR_CALL)
             child->call.null_on_error = true;
         node->is_costly |= child->is_costly || (expr->kind == EXPR_CALL && arg->type->layout == LAYOUT_STR);
@@ -55,8 +99,10 @@ static Node *compile_unshared(Compiler *compiler, const Expr *expr) {
             value.text.data = arena_copy(arena, value.text.data, value.text.size);
         node->constant = vector_constant(arena, expr->type, value, 1);
     } else if (expr->kind == EXPR_CALL) {
-        node->call =
-            (Call){.function = expr->call.function, .environment = compiler->environment, .lasting = arena};
+        node->call = (Call){.function = expr->call.function,
+                            .environment = compiler->environment,
+                            .lasting = arena,
+                            .lambdas = evaluator_lambdas(arena, compiler->environment, expr->args)};
     }
     return node;
 }
@@ -80,10 +126,23 @@ Evaluator *evaluator_create(Arena *arena, const Environment *environment, ExprLi
     return evaluator;
 }
 
+// Gives what stands in the lambda's place among the arguments: a constant if it is the same for all rows.
+static const Vector *capture(BoundLambda *lambda, const Node *node, const Frame *frame) {
+    Vector *placeholder = vector_constant(frame->arena, &type_boolean, (Value){0}, frame->rows.count);
+    bool varies = node->expr->is_volatile;
+    for (uint32_t i = 0; i < node->expr->args.count; i++) {
+        TRY(lambda->captured[i] = node_evaluate(node->args[i], frame));
+        varies |= lambda->captured[i]->encoding != VECTOR_CONSTANT;
+    }
+    return varies ? vector_flatten(frame->arena, placeholder) : placeholder;
+}
+
 static const Vector *evaluate_call(Node *node, const Frame *frame) {
     const Vector **args = ARENA_RAW(frame->arena, const Vector *, node->expr->args.count);
     for (uint32_t i = 0; i < node->expr->args.count; i++) {
-        TRY(args[i] = node_evaluate(node->args[i], frame));
+        Lambda *lambda = node->call.lambdas ? node->call.lambdas[i] : NULL;
+        TRY(args[i] = lambda ? capture(CONTAINER_OF(lambda, BoundLambda, lambda), node->args[i], frame)
+                             : node_evaluate(node->args[i], frame));
         args[i] = vector_decode(frame->arena, args[i]);
     }
     node->call.arena = frame->arena;
@@ -182,6 +241,7 @@ static const Vector *evaluate_rows(Node *node, const Frame *frame) {
         return value ? value
                      : vector_constant(frame->arena, &type_boolean, (Value){.integer = 1}, frame->rows.count);
     }
+    case EXPR_LAMBDA:
     case EXPR_AGGREGATE: break;
     }
     UNREACHABLE();

@@ -10,5 +10,7 @@ typedef struct Evaluator Evaluator;
 Evaluator *evaluator_create(Arena *arena, const Environment *environment, ExprList inputs, ExprList exprs);
 // One vector for each expression, in `scratch`. A bare column is passed on as it is, lazy or not.
 MUST_USE Page *evaluator_run(Evaluator *evaluator, const Page *page, Arena *scratch, Error *err);
+// The lambdas among a call's arguments, by position. NULL if it has none.
+Lambda **evaluator_lambdas(Arena *arena, const Environment *environment, ExprList args);
 // Loads the columns that the expressions read.
 MUST_USE bool evaluator_load(const Evaluator *evaluator, const Page *page, Error *err);

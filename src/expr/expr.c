@@ -9,6 +9,8 @@ static uint64_t own_hash(const Expr *expr) {
         word = hash_text(text_of(expr->call.function->name)) + expr->call.instance;
     else if (expr->kind == EXPR_COMPARE)
         word = expr->compare;
+    else if (expr->kind == EXPR_LAMBDA)
+        word = expr->body->hash;
     else if (expr->kind == EXPR_AGGREGATE)
         word = hash_text(text_of(expr->aggregate.function->name));
     else if (expr->kind == EXPR_CONSTANT && !expr->value.is_null && expr->type->layout == LAYOUT_STR)
@@ -26,6 +28,12 @@ const Expr *expr_make(Arena *arena, Expr prototype) {
     expr->can_fail = flags & CAN_FAIL;
     expr->is_volatile = flags & VOLATILE;
     expr->has_columns = expr->kind == EXPR_COLUMN;
+    if (expr->kind == EXPR_LAMBDA) {
+        expr->size = expr->body->size;
+        expr->depth = expr->body->depth + 1;
+        expr->can_fail = expr->body->can_fail;
+        expr->is_volatile = expr->body->is_volatile;
+    }
     FOR_EACH (arg, expr->args) {
         expr->hash = hash_combine(expr->hash, arg->hash);
         expr->size = (uint32_t)MIN((uint64_t)expr->size + arg->size, UINT32_MAX);
@@ -104,9 +112,42 @@ const Expr *expr_coalesce(Arena *arena, ExprList args) {
                : expr_make(arena, (Expr){.kind = EXPR_COALESCE, .type = args.items[0]->type, .args = args});
 }
 
+static const Expr *numbered_column(Arena *arena, uint32_t number, const Type *type) {
+    return expr_make(arena, (Expr){.kind = EXPR_COLUMN, .type = type, .column = {number, "lambda"}});
+}
+
+ExprList lambda_inputs(Arena *arena, const Expr *lambda) {
+    ExprList inputs = {0};
+    for (uint32_t i = 0; i + 1 < lambda->type->fields.count; i++)
+        LIST_PUSH(arena, &inputs, numbered_column(arena, i, type_field(lambda->type, i)));
+    FOR_EACH (captured, lambda->args)
+        LIST_PUSH(arena, &inputs, numbered_column(arena, inputs.count, captured->type));
+    return inputs;
+}
+
+const Expr *expr_lambda(Arena *arena, ExprList parameters, const Expr *body) {
+    ExprSet read = expr_set_of(arena, parameters);
+    expr_collect_columns(&read, body);
+    TypeList types = exprs_types(arena, parameters);
+    LIST_PUSH(arena, &types, body->type);
+    Expr lambda = {.kind = EXPR_LAMBDA,
+                   .type = type_compound(arena, TYPE_FUNCTION, types, NULL),
+                   .args = exprs_slice(read.list, parameters.count, read.list.count - parameters.count)};
+    Map numbers = substitution_of(arena, read.list, lambda_inputs(arena, &lambda));
+    lambda.body = expr_substitute(arena, body, &numbers);
+    return expr_make(arena, lambda);
+}
+
+const Aggregate *aggregate_with_lambdas(Arena *arena, const Aggregate *aggregate, ExprList lambdas) {
+    Aggregate *copy = arena_copy(arena, aggregate, sizeof *aggregate);
+    copy->lambdas.items = lambdas.items;
+    copy->lambdas.count = lambdas.count;
+    return copy;
+}
+
 const Expr *expr_or_empty_result(Arena *arena, const Expr *result, const Aggregate *aggregate, Error *err) {
-    Accumulator accumulator = {aggregate, arena_alloc(arena, aggregate->ops->state_bytes), 1, arena, arena,
-                               err};
+    Accumulator accumulator = {
+        aggregate, arena_alloc(arena, aggregate->ops->state_bytes), 1, arena, arena, err, NULL};
     Vector *vector;
     TRY(aggregate->ops->finish(&accumulator, 0, 1, &vector));
     Value empty = vector_get(vector, 0);
@@ -120,6 +161,12 @@ const Expr *expr_cast(Arena *arena, const Expr *arg, const Type *type, Error *er
         return arg;
     if (arg->kind == EXPR_CONSTANT && (arg->type->kind == TYPE_UNKNOWN || type_only_widens(arg->type, type)))
         return expr_constant(arena, type, arg->value);
+    if (arg->kind == EXPR_LAMBDA) {
+        Expr lambda = *arg;
+        lambda.type = type;
+        TRY(lambda.body = expr_cast(arena, arg->body, type_field(type, type->fields.count - 1), err));
+        return expr_make(arena, lambda);
+    }
     const Function *cast = function_resolve_cast(arena, arg->type, type, err);
     return cast ? expr_call(arena, cast, EXPRS(arena, arg)) : NULL;
 }
@@ -144,12 +191,20 @@ int32_t exprs_find(ExprList list, const Expr *expr) {
     return -1;
 }
 
+static bool same_aggregate(const Aggregate *a, const Aggregate *b) {
+    TRY(strcmp(a->name, b->name) == 0 && a->lambdas.count == b->lambdas.count);
+    FOR_EACH (lambda, a->lambdas)
+        TRY(expr_equal(lambda, b->lambdas.items[lambda_at]));
+    return true;
+}
+
 static bool constants_equal(const Expr *a, const Expr *b) {
     if (a->value.is_null || b->value.is_null)
         return a->value.is_null == b->value.is_null;
     // The hashes, which are equal, tell 0.0 from -0.0.
-    return value_compare(a->type, a->value, b->value) == 0 &&
-           (!layout_is_integer(a->type->layout) || a->value.integer == b->value.integer);
+    return a->type->layout == LAYOUT_STR ? text_equal(a->value.text, b->value.text)
+           : type_is_float(a->type)      ? value_compare(a->type, a->value, b->value) == 0
+                                         : a->value.integer == b->value.integer;
 }
 
 bool expr_equal(const Expr *a, const Expr *b) {
@@ -166,8 +221,9 @@ bool expr_equal(const Expr *a, const Expr *b) {
     case EXPR_CONSTANT: return constants_equal(a, b);
     case EXPR_CALL: return expr_is_call(a, b->call.function->name) && a->call.instance == b->call.instance;
     case EXPR_COMPARE: return a->compare == b->compare;
+    case EXPR_LAMBDA: return expr_equal(a->body, b->body);
     case EXPR_AGGREGATE:
-        return strcmp(a->aggregate.function->name, b->aggregate.function->name) == 0 &&
+        return same_aggregate(a->aggregate.function, b->aggregate.function) &&
                a->aggregate.distinct == b->aggregate.distinct &&
                a->aggregate.filtered == b->aggregate.filtered;
     default: return true;

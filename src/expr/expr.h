@@ -20,7 +20,10 @@ typedef enum ExprKind {
     EXPR_TRY,
     // A conjunct's early copy, which cannot fail: where the argument fails, it is true for all rows at hand.
     EXPR_HINT,
-    EXPR_AGGREGATE, // only in an aggregation; the arguments, then the FILTER if it has one
+    // Only as an argument of a function or aggregate. Its own arguments are the values that it captures. Its
+    // body is closed: the columns there are numbered from zero, first the parameters and then those values.
+    EXPR_LAMBDA,
+    EXPR_AGGREGATE, // only in an aggregation or a window; the arguments, then the FILTER if it has one
 } ExprKind;
 
 typedef struct Expr Expr;
@@ -47,6 +50,7 @@ struct Expr {
             uint32_t instance; // tells two calls of a volatile function apart; else zero
         } call;
         CompareOp compare;
+        const Expr *body; // of a lambda
         struct {
             const Aggregate *function;
             bool distinct, filtered;
@@ -69,6 +73,14 @@ const Expr *expr_and(Arena *arena, ExprList args); // of none: true
 const Expr *expr_or(Arena *arena, ExprList args);  // of none: false
 const Expr *expr_if(Arena *arena, const Expr *condition, const Expr *then, const Expr *otherwise);
 const Expr *expr_coalesce(Arena *arena, ExprList args);
+// Closes `body`, in which `parameters` are columns.
+const Expr *expr_lambda(Arena *arena, ExprList parameters, const Expr *body);
+// The columns that a lambda's body reads.
+ExprList lambda_inputs(Arena *arena, const Expr *lambda);
+const Aggregate *aggregate_with_lambdas(Arena *arena, const Aggregate *aggregate, ExprList lambdas);
+static inline ExprList aggregate_lambdas(const Aggregate *aggregate) {
+    return (ExprList){aggregate->lambdas.items, aggregate->lambdas.count, 0};
+}
 // `result`, or where that is null, what the aggregate gives for no rows: a count's zero.
 MUST_USE const Expr *expr_or_empty_result(Arena *arena, const Expr *result, const Aggregate *aggregate,
                                           Error *err);

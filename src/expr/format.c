@@ -86,6 +86,11 @@ void expr_format(TextBuffer *out, const Expr *expr) {
     case EXPR_COALESCE: format_wrapped(out, "coalesce", expr->args, ", "); break;
     case EXPR_TRY: format_wrapped(out, "try", expr->args, ""); break;
     case EXPR_HINT: format_wrapped(out, "hint", expr->args, ""); break;
+    case EXPR_LAMBDA:
+        format_wrapped(out, "lambda", expr->args, ", ");
+        buffer_puts(out, " -> ");
+        expr_format(out, expr->body);
+        break;
     case EXPR_AGGREGATE: format_aggregate(out, expr); break;
     }
 }

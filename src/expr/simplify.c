@@ -194,6 +194,7 @@ static const Expr *simplify_node(Arena *arena, const Expr *expr) {
     case EXPR_COLUMN:
     case EXPR_CONSTANT:
     case EXPR_IS_NULL:
+    case EXPR_LAMBDA:
     case EXPR_AGGREGATE: break;
     }
     return expr;
@@ -206,6 +207,11 @@ const Expr *expr_simplify(Arena *arena, const Environment *environment, const Ex
     FOR_EACH (arg, expr->args)
         args.items[arg_at] = expr_simplify(arena, environment, arg);
     expr = simplify_node(arena, expr_with_args(arena, expr, args));
+    if (expr->kind == EXPR_LAMBDA) {
+        Expr lambda = *expr;
+        lambda.body = expr_simplify(arena, environment, expr->body);
+        return lambda.body == expr->body ? expr : expr_make(arena, lambda);
+    }
     Value value;
     Error ignored;
     bool folds = !expr->has_columns && !expr->is_volatile && expr->kind != EXPR_AGGREGATE &&

@@ -21,6 +21,32 @@ bool writer_grow(StrWriter *out, size_t size) {
     return true;
 }
 
+bool array_writer_grow(ArrayWriter *out, size_t count) {
+    if (count <= out->capacity - out->count)
+        return true;
+    if (count > NESTED_MAX_BYTES - out->count)
+        return fail_argument(out->call, "An array cannot have more than %d elements", NESTED_MAX_BYTES);
+    size_t capacity = MAX(2 * out->count + count, 64);
+    Value *larger = arena_try_alloc(out->call->arena, capacity * sizeof(Value), out->call->err);
+    TRY(larger);
+    out->items = out->count ? memcpy(larger, out->items, out->count * sizeof(Value)) : larger;
+    out->capacity = capacity;
+    return true;
+}
+
+bool write_array(Call *call, Vector *out, uint32_t row, const ArrayWriter *writer) {
+    Value packed = {0};
+    return pack_array(call->arena, out->type, writer->items, writer->count, &packed.text, call->err) &&
+           write_value(call, out, row, &packed);
+}
+
+bool write_map(Call *call, Vector *out, uint32_t row, const MapWriter *writer) {
+    Value packed = {0};
+    return pack_map(call->arena, out->type, writer->keys.items, writer->values.items, writer->keys.count,
+                    &packed.text, call->err) &&
+           write_value(call, out, row, &packed);
+}
+
 bool share_values_loop(Call *call, const Vector *const *args, Vector *out) {
     const Vector *in = args[0]->encoding == VECTOR_CONSTANT && out->count > 1
                            ? vector_flatten(call->arena, args[0])

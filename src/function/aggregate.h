@@ -15,6 +15,7 @@ typedef struct Accumulator {
     Arena *heap;    // for what states point to; dies with them
     Arena *scratch; // reset between pages; holds the vectors that are produced
     Error *err;
+    Lambda **lambdas; // one for each of the aggregate's
 } Accumulator;
 
 // Adds `count` rows, row i to the group groups[i]. The vectors are flat, and may have nulls.
@@ -41,6 +42,9 @@ struct Aggregate {
     uint32_t intermediate_count;
     const AggregateOps *ops;
     const Type *const *given_types; // as in a Function
+    // The last arguments, if they are lambdas. They capture nothing, and have no input vector. The analyzer
+    // sets them.
+    LIST(const struct Expr *) lambdas;
 };
 
 bool aggregate_exists(const char *name);

@@ -233,7 +233,7 @@ static bool float_to_exact_loop(Call *call, const Vector *const *args, Vector *o
         }
         if (value != (int64_t)value && out->layout != LAYOUT_I128)
             change_layout(call, out, LAYOUT_I128);
-        write_i128(out, row, &value);
+        store_integer(out->layout, out->values, row, value);
     }
     if (to->layout == LAYOUT_I32)
         change_layout(call, out, LAYOUT_I32);

@@ -12,6 +12,13 @@ typedef struct Environment {
 
 typedef struct Function Function;
 
+// An argument such as x -> x + y. `run` gives the body's value, flat, for each row of the parameters, which
+// are not lazy. `owners` says for each which row of the call gives what the body captures.
+typedef struct Lambda {
+    const Vector *(*run)(struct Lambda *lambda, const Vector *const *parameters, Rows owners, Arena *arena,
+                         Error *err);
+} Lambda;
+
 // One place in one driver's expression where a function is called.
 typedef struct Call {
     const Function *function;
@@ -21,6 +28,7 @@ typedef struct Call {
     void *state;        // the function's own, such as a compiled pattern; starts as NULL
     bool null_on_error; // under try(): a row with a suppressible error becomes null
     bool returned_null; // the adapter's own: see return_null()
+    Lambda **lambdas;   // by argument; the vector in such an argument's place holds nothing
     Error *err;
 } Call;
 
@@ -49,6 +57,7 @@ struct Function {
 // Operators go by "$add", "$subtract", "$multiply", "$divide", "$modulus", "$negate", "$like" (text,
 // pattern and perhaps escape) and "$key" (see type_has_key_form); `||` is "concat"; AT TIME ZONE is
 // "at_timezone"; CURRENT_DATE and its kin are functions of no arguments under their lower-case names.
+// What follows a colon in a name is the function's to read: "$field:2".
 // Fails with Trino's error, without a position: FUNCTION_NOT_FOUND, or TYPE_MISMATCH for an operator.
 MUST_USE const Function *function_resolve(Arena *arena, const char *name, const Type *const *types,
                                           uint32_t count, Error *err);
@@ -56,3 +65,8 @@ MUST_USE const Function *function_resolve_cast(Arena *arena, const Type *from, c
 
 // Arguments and the result are flat or constant, with `count` rows.
 MUST_USE Vector *function_call(Call *call, const Vector *const *args, uint32_t count);
+
+static inline MUST_USE const Vector *call_lambda(Call *call, uint32_t argument,
+                                                 const Vector *const *parameters, Rows owners) {
+    return call->lambdas[argument]->run(call->lambdas[argument], parameters, owners, call->arena, call->err);
+}

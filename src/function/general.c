@@ -7,7 +7,7 @@
 
 // Whether `a` is strictly before `b`.
 static ALWAYS_INLINE bool precedes_i128(const Call *call, int128 a, int128 b) {
-    return type_has_key_form(call->function->result) ? timestamp_tz_picos(a) < timestamp_tz_picos(b) : a < b;
+    return type_is_zoned(call->function->result) ? timestamp_tz_picos(a) < timestamp_tz_picos(b) : a < b;
 }
 
 // The first of the greatest or least arguments. NaN loses to any number either way.
@@ -57,10 +57,10 @@ static bool bind_extreme(Binding *binding) {
     return true;
 }
 
-// The instant, as a timestamp in UTC.
+// The instant, as a time or timestamp in UTC.
 static bool instant_key(Call *call, int128 *out, int128 value) {
     *out = timestamp_tz_picos(value);
-    if (call->function->result->precision <= TIMESTAMP_MICROS_PRECISION)
+    if (type_holds_micros(call->function->result))
         *out /= PICOS_PER_MICRO;
     return true;
 }
@@ -114,9 +114,10 @@ STRING_LOOP(current_catalog, call->environment->catalog)
 STRING_LOOP(current_schema, call->environment->schema)
 
 const ScalarDef general_functions[] = {
-    {"greatest(E...) -> E", NULL, 0, bind_extreme},
-    {"least(E...) -> E", NULL, 0, bind_extreme},
+    {"greatest(E:orderable...) -> E", NULL, 0, bind_extreme},
+    {"least(E:orderable...) -> E", NULL, 0, bind_extreme},
     {"$key(timestamp(p) with time zone) -> timestamp(p)", instant_key_loop},
+    {"$key(time(p) with time zone) -> time(p)", instant_key_loop},
     {"$check_length(varchar(x), bigint, varchar) -> boolean", check_length_loop, CAN_FAIL},
     {"$check_length(char(x), bigint, varchar) -> boolean", check_length_loop, CAN_FAIL},
     {"typeof(T) -> varchar", type_name_loop, TAKES_NULLS},

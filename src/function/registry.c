@@ -4,19 +4,9 @@
 #include "function/signature.h"
 #include "function/unsupported.h"
 
-static const ScalarDef *const scalar_tables[] = {
-    arithmetic_functions, datetime_operators,       like_functions,          string_functions,
-    datetime_functions,   rounding_functions,       math_functions,          general_functions,
-    regexp_functions,     bitwise_functions,        probability_functions,   unicode_functions,
-    encoding_functions,   datetime_field_functions, datetime_unit_functions, datetime_pattern_functions,
-    iso8601_functions,
-};
-static const AggregateDef *const aggregate_tables[] = {aggregate_functions, statistical_aggregates};
-static const CastDef *const cast_tables[] = {number_casts, text_casts, datetime_casts};
-
-#define FOR_EACH_ROW(row, tables, field)                      \
-    for (size_t table = 0; table < COUNT_OF(tables); table++) \
-        for (__typeof__(**(tables)) *row = (tables)[table]; row->field; row++)
+#define FOR_EACH_ROW(row, table, field)                              \
+    for (const Family *family = families; family->subject; family++) \
+        for (__typeof__(*family->table) *row = family->table; row && row->field; row++)
 
 static const struct {
     const char *alias, *name;
@@ -25,7 +15,7 @@ static const struct {
 static const struct {
     const char *name, *symbol;
 } operators[] = {{"$add", "+"},     {"$subtract", "-"}, {"$multiply", "*"}, {"$divide", "/"},
-                 {"$modulus", "%"}, {"$negate", "-"},   {"$like", "LIKE"}};
+                 {"$modulus", "%"}, {"$negate", "-"},   {"$like", "LIKE"},  {"$subscript", "[]"}};
 
 enum { MAX_OVERLOADS = 48 };
 
@@ -46,14 +36,14 @@ typedef struct Search {
 
 static void search_start(Search *search, Binding binding, const char *name) {
     search->binding = binding;
-    search->name = name;
+    search->binding.name = search->name = name;
     search->fitting_count = search->signature_count = 0;
 }
 
 static inline bool signature_is_named(const char *signature, const char *name) {
     while (*name && *name == *signature)
         name++, signature++;
-    return !*name && *signature == '(';
+    return (!*name || *name == ':') && *signature == '(';
 }
 
 // True when the row takes the very types given, so that no other need be looked at.
@@ -69,7 +59,7 @@ static bool search_row(Search *search, const void *row, const char *text) {
     search->fitting_count++;
     for (uint32_t i = 0; i < call->count; i++) {
         const Parameter *parameter = signature_parameter(&overload->signature, i);
-        if (parameter->form == FORM_ANY || !type_equal(parameter->type, call->given[i]))
+        if (parameter->is_generic || !type_equal(parameter->type, call->given[i]))
             return false;
     }
     search->fitting[0] = *overload;
@@ -82,7 +72,7 @@ static bool is_as_specific(const Binding *call, const Signature *specific, Signa
     const Type *types[MAX_PARAMETERS];
     uint32_t count = MIN(call->count, MAX_PARAMETERS); // further arguments repeat the last type
     for (uint32_t i = 0; i < count; i++)
-        types[i] = signature_parameter(specific, i)->type;
+        types[i] = signature_argument(specific, call->given, i);
     return signature_bind(call->arena, &general, types, count);
 }
 
@@ -98,8 +88,8 @@ static bool is_outdone(const Search *search, const Signature *signature) {
 
 static bool coerces_only_nulls(const Binding *call, const Signature *signature) {
     for (uint32_t i = 0; i < call->count; i++)
-        if (call->given[i]->kind != TYPE_UNKNOWN &&
-            !type_equal(call->given[i], signature_parameter(signature, i)->type))
+        if (call->given[i]->kind != TYPE_UNKNOWN && call->given[i]->kind != TYPE_FUNCTION &&
+            !type_equal(call->given[i], signature_argument(signature, call->given, i)))
             return false;
     return true;
 }
@@ -107,7 +97,8 @@ static bool coerces_only_nulls(const Binding *call, const Signature *signature) 
 static const char *given_names(const Binding *call, const char *separator) {
     TextBuffer names = {.arena = call->arena};
     for (uint32_t i = 0; i < call->count; i++)
-        buffer_printf(&names, "%s%s", i ? separator : "", call->given[i]->name);
+        buffer_printf(&names, "%s%s", i ? separator : "",
+                      call->given[i]->kind == TYPE_FUNCTION ? "<function>" : call->given[i]->name);
     return buffer_string(&names);
 }
 
@@ -125,9 +116,8 @@ static void *fail_search(const Search *search) {
     }
     TextBuffer expected = {.arena = call->arena};
     for (uint32_t i = 0; i < search->signature_count; i++) {
-        Text parameters = signature_parameters_text(search->signatures[i]);
-        buffer_printf(&expected, "%s%s(%.*s)", i ? ", " : "", search->name, (int)parameters.size,
-                      parameters.data);
+        const char *parameters = signature_parameters_text(call->arena, search->signatures[i]);
+        buffer_printf(&expected, "%s%s(%s)", i ? ", " : "", search->name, parameters);
     }
     return fail_null(call->err, ERR_FUNCTION_NOT_FOUND,
                      "Unexpected parameters (%s) for function %s. Expected: %s", given_names(call, ", "),
@@ -169,7 +159,7 @@ static const void *search_finish(Search *search) {
     Binding *binding = &search->binding;
     binding->arguments = ARENA_RAW(binding->arena, const Type *, binding->count);
     for (uint32_t i = 0; i < binding->count; i++)
-        binding->arguments[i] = signature_parameter(&chosen->signature, i)->type;
+        binding->arguments[i] = signature_argument(&chosen->signature, binding->given, i);
     binding->result = signature_result(binding->arena, &chosen->signature);
     return chosen->row;
 }
@@ -190,7 +180,7 @@ static const Function *function_of(Binding *binding, const char *name, ScalarLoo
 }
 
 static void search_scalars(Search *search, const char *name) {
-    FOR_EACH_ROW(row, scalar_tables, signature) {
+    FOR_EACH_ROW(row, scalars, signature) {
         if (signature_is_named(row->signature, name) && search_row(search, row, row->signature))
             return;
     }
@@ -222,7 +212,7 @@ const Function *function_resolve_cast(Arena *arena, const Type *from, const Type
         return function_of(&binding, "$cast", share_values_loop, OWN_VALUES, NULL);
     if (from->kind == TYPE_UNKNOWN)
         return function_of(&binding, "$cast", all_null_loop, 0, NULL);
-    FOR_EACH_ROW(row, cast_tables, from) {
+    FOR_EACH_ROW(row, casts, from) {
         if (row->from >> from->kind & row->to >> to->kind & 1)
             return function_of(&binding, "$cast", row->loop, row->flags, row->bind);
     }
@@ -230,7 +220,7 @@ const Function *function_resolve_cast(Arena *arena, const Type *from, const Type
 }
 
 bool aggregate_exists(const char *name) {
-    FOR_EACH_ROW(row, aggregate_tables, signature) {
+    FOR_EACH_ROW(row, aggregates, signature) {
         if (signature_is_named(row->signature, name))
             return true;
     }
@@ -238,7 +228,7 @@ bool aggregate_exists(const char *name) {
 }
 
 static void search_aggregates(Search *search) {
-    FOR_EACH_ROW(row, aggregate_tables, signature) {
+    FOR_EACH_ROW(row, aggregates, signature) {
         if (signature_is_named(row->signature, search->name) && search_row(search, row, row->signature))
             return;
     }
@@ -265,9 +255,9 @@ const Aggregate *aggregate_resolve(Arena *arena, const char *name, const Type *c
 
 static void list_signature(Arena *arena, FunctionListings *list, const char *signature, bool is_aggregate,
                            bool is_deterministic) {
-    FunctionListing line = {
-        text_to_string(arena, (Text){signature, strcspn(signature, "(")}), signature_result_text(signature),
-        text_to_string(arena, signature_parameters_text(signature)), is_aggregate, is_deterministic};
+    FunctionListing line = {text_to_string(arena, (Text){signature, strcspn(signature, "(")}),
+                            signature_result_text(signature), signature_parameters_text(arena, signature),
+                            is_aggregate, is_deterministic};
     if (line.name[0] != '$')
         LIST_PUSH(arena, list, line);
     for (size_t i = 0; i < COUNT_OF(aliases); i++) {
@@ -280,11 +270,9 @@ static void list_signature(Arena *arena, FunctionListings *list, const char *sig
 
 FunctionListings functions_list(Arena *arena) {
     FunctionListings list = {0};
-    FOR_EACH_ROW(row, scalar_tables, signature) {
+    FOR_EACH_ROW(row, scalars, signature) {
         list_signature(arena, &list, row->signature, false, !(row->flags & VOLATILE));
     }
-    FOR_EACH_ROW(row, aggregate_tables, signature) {
-        list_signature(arena, &list, row->signature, true, true);
-    }
+    FOR_EACH_ROW(row, aggregates, signature) { list_signature(arena, &list, row->signature, true, true); }
     return list;
 }

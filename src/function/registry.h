@@ -5,6 +5,10 @@
 //   varchar(x), char(x), decimal(p,s), time(p), timestamp(p), timestamp(p) with time zone
 //                                   any size, kept as it is; an integer becomes the decimal that holds it
 //   T                               one capital letter: any type
+//   T:comparable, T:orderable       the same, of types that have equality, or an order; said once
+//   any, row                        any type, or any row, whatever the other arguments are
+//   array(T), map(K, V), row(K, V), qdigest(T), function(T, U)
+//                                   made of these; the last is a lambda, with its result last
 //   varchar...                      last only: one or more
 // Arguments that are spelled alike are coerced to their common type. The result may use the arguments'
 // variables; if it names another one ("-> decimal(rp,rs)"), `bind` must set it.
@@ -15,7 +19,8 @@
 // Rows leave out the fields that they do not need.
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers"
 
-// The chosen row, as its signature binds it. A BindFn may change the last four fields, or fail.
+// The chosen row, as its signature binds it. A BindFn may change the fields from `arguments` to `loop`, or
+// fail.
 typedef struct Binding {
     Arena *arena;
     Error *err;
@@ -25,6 +30,7 @@ typedef struct Binding {
     const Type *result;
     uint32_t flags;
     ScalarLoop *loop;
+    const char *name; // as it was called
 } Binding;
 
 typedef bool BindFn(Binding *binding);
@@ -32,8 +38,9 @@ typedef bool BindFn(Binding *binding);
 typedef struct ScalarDef {
     const char *signature;
     ScalarLoop *loop;
-    uint32_t flags; // FunctionFlag
-    BindFn *bind;   // optional
+    uint32_t flags;    // FunctionFlag
+    BindFn *bind;      // optional
+    const char *about; // one line for users, on the first row of each name
 } ScalarDef;
 
 #define KIND(name) (1u << TYPE_##name)
@@ -55,16 +62,18 @@ typedef struct AggregateDef {
     // `aggregate` has what the row and the signature give; its argument_types are binding->arguments.
     // This adds the intermediate types, and may change the rest.
     bool (*bind)(Binding *binding, Aggregate *aggregate);
+    const char *about;
 } AggregateDef;
 
-extern const ScalarDef arithmetic_functions[], rounding_functions[], math_functions[], bitwise_functions[],
-    probability_functions[], general_functions[];
-extern const ScalarDef string_functions[], unicode_functions[], encoding_functions[], like_functions[],
-    regexp_functions[];
-extern const ScalarDef datetime_operators[], datetime_functions[], datetime_field_functions[],
-    datetime_unit_functions[], datetime_pattern_functions[], iso8601_functions[];
-extern const CastDef number_casts[], text_casts[], datetime_casts[];
-extern const AggregateDef aggregate_functions[], statistical_aggregates[];
+// The tables of one subject. function/families.c lists them all, and ends with a row of zeros.
+typedef struct Family {
+    const char *subject; // a heading of the manual
+    const ScalarDef *scalars;
+    const AggregateDef *aggregates;
+    const CastDef *casts;
+} Family;
+
+extern const Family families[];
 
 // One line of SHOW FUNCTIONS.
 typedef struct FunctionListing {

@@ -66,14 +66,21 @@ static bool code_call(PlanCodec *plans, Expr *expr) {
                      "Function %s resolves to another type on a worker", function.name);
 }
 
+static bool code_exprs(PlanCodec *plans, ExprList *exprs);
+
 static bool code_aggregate(PlanCodec *plans, Expr *expr) {
     Aggregate function = plans->codec->reading ? (Aggregate){0} : *expr->aggregate.function;
     CODEC_FIELD(plans->codec, expr->aggregate.filtered);
     codec_string(plans->codec, &function.name);
     const Type *const *types = code_types(plans, function.given_types, &function.argument_count);
-    return !plans->codec->reading ||
-           (expr->aggregate.function = aggregate_resolve(plans->planner.arena, function.name, types,
-                                                         function.argument_count, plans->planner.err));
+    ExprList lambdas = aggregate_lambdas(&function);
+    TRY(code_exprs(plans, &lambdas));
+    if (!plans->codec->reading)
+        return true;
+    Planner *planner = &plans->planner;
+    const Aggregate *found =
+        aggregate_resolve(planner->arena, function.name, types, function.argument_count, planner->err);
+    return found && (expr->aggregate.function = aggregate_with_lambdas(planner->arena, found, lambdas));
 }
 
 static void code_value(Codec *codec, const Type *type, Value *value) {
@@ -87,8 +94,6 @@ static void code_value(Codec *codec, const Type *type, Value *value) {
     else
         CODEC_FIELD(codec, value->integer);
 }
-
-static bool code_exprs(PlanCodec *plans, ExprList *exprs);
 
 static bool code_expr(PlanCodec *plans, const Expr **place) {
     Codec *codec = plans->codec;
@@ -106,7 +111,8 @@ static bool code_expr(PlanCodec *plans, const Expr **place) {
     } else if (expr.kind == EXPR_COMPARE) {
         CODEC_FIELD(codec, expr.compare);
     }
-    TRY((expr.kind != EXPR_CALL || code_call(plans, &expr)) &&
+    TRY((expr.kind != EXPR_LAMBDA || code_expr(plans, &expr.body)) &&
+        (expr.kind != EXPR_CALL || code_call(plans, &expr)) &&
         (expr.kind != EXPR_AGGREGATE || code_aggregate(plans, &expr)));
     if (codec->reading)
         *place = expr_make(plans->planner.arena, expr);

@@ -4,6 +4,7 @@
 #include "base/base64.h"
 #include "base/utf8.h"
 #include "type/datetime.h"
+#include "type/nested.h"
 
 #include <math.h>
 
@@ -126,43 +127,102 @@ static char *write_time(JsonRows *rows, char *out, const Type *type, Value value
     return write_formatted(rows, out, type, value);
 }
 
-static char *write_value(JsonRows *rows, char *out, const Vector *vector, uint32_t row) {
-    const Type *type = vector->type;
-    const Str *strings = vector->values;
-    if (vector_is_null(vector, row))
-        return stpcpy(out, "null");
-    switch (type->kind) {
+static char *write_value(JsonRows *rows, char *out, const Type *type, Value value);
+
+static Text nested_key_text(JsonRows *rows, const Type *type, Value key) {
+    rows->scratch.size = 0;
+    value_format(&rows->scratch, type, key);
+    return buffer_text(&rows->scratch);
+}
+
+// A key is a string, whatever its type.
+static char *write_key(JsonRows *rows, char *out, const Type *type, Value key) {
+    if (type_is_nested(type))
+        return write_string(out, nested_key_text(rows, type, key), 0);
+    char *end = write_value(rows, out, type, key);
+    if (*out == '"')
+        return end;
+    memmove(out + 1, out, (size_t)(end - out));
+    *out = end[1] = '"';
+    return end + 2;
+}
+
+static char *write_nested(JsonRows *rows, char *out, const Type *type, Text packed) {
+    Parts parts = parts_of(type, packed);
+    bool is_map = type->kind == TYPE_MAP;
+    uint32_t first = is_map ? parts.count / 2 : 0;
+    *out++ = is_map ? '{' : '[';
+    for (uint32_t i = first; i < parts.count; i++) {
+        if (i > first)
+            *out++ = ',';
+        if (is_map)
+            out = stpcpy(write_key(rows, out, type_field(type, 0), parts_get(&parts, i - first)), ":");
+        out = write_value(rows, out, parts_type(&parts, i), parts_get(&parts, i));
+    }
+    *out++ = is_map ? '}' : ']';
+    return out;
+}
+
+static char *write_value(JsonRows *rows, char *out, const Type *type, Value value) {
+    switch (value.is_null ? TYPE_UNKNOWN : type->kind) {
+    case TYPE_FUNCTION:
     case TYPE_UNKNOWN: return stpcpy(out, "null");
-    case TYPE_BOOLEAN: return stpcpy(out, load_i64(vector->layout, vector->values, row) ? "true" : "false");
+    case TYPE_BOOLEAN: return stpcpy(out, value.integer ? "true" : "false");
     case TYPE_TINYINT:
     case TYPE_SMALLINT:
     case TYPE_INTEGER:
-    case TYPE_BIGINT: return write_integer(out, load_i64(vector->layout, vector->values, row));
-    case TYPE_VARCHAR: return write_string(out, str_text(&strings[row]), 0);
-    case TYPE_CHAR:
-        return write_string(out, str_text(&strings[row]),
-                            spaces_to_fill(str_text(&strings[row]), type->precision));
-    case TYPE_VARBINARY: return write_base64(out, str_text(&strings[row]));
+    case TYPE_BIGINT: return write_integer(out, (int64_t)value.integer);
+    case TYPE_JSON:
+    case TYPE_VARCHAR: return write_string(out, value.text, 0);
+    case TYPE_CHAR: return write_string(out, value.text, spaces_to_fill(value.text, type->precision));
+    case TYPE_HYPERLOGLOG:
+    case TYPE_P4HYPERLOGLOG:
+    case TYPE_SETDIGEST:
+    case TYPE_TDIGEST:
+    case TYPE_QDIGEST:
+    case TYPE_VARBINARY: return write_base64(out, value.text);
     case TYPE_TIME:
+    case TYPE_TIME_TZ:
     case TYPE_TIMESTAMP:
-    case TYPE_TIMESTAMP_TZ: return write_time(rows, out, type, vector_get(vector, row));
+    case TYPE_TIMESTAMP_TZ: return write_time(rows, out, type, value);
     case TYPE_REAL:
     case TYPE_DOUBLE:
     case TYPE_DECIMAL:
     case TYPE_DATE:
+    case TYPE_UUID:
+    case TYPE_IPADDRESS:
     case TYPE_INTERVAL_DAY:
-    case TYPE_INTERVAL_YEAR: return write_formatted(rows, out, type, vector_get(vector, row));
+    case TYPE_INTERVAL_YEAR: return write_formatted(rows, out, type, value);
+    case TYPE_ARRAY:
+    case TYPE_MAP:
+    case TYPE_ROW: return write_nested(rows, out, type, value.text);
     }
     UNREACHABLE();
+}
+
+// Beyond SMALL_VALUE_BYTES, for a value of a string layout that is not null.
+static size_t value_room(const Type *type, Text text) {
+    if (!type_is_nested(type))
+        return string_room(text.size) + (type->kind == TYPE_CHAR ? type->precision : 0);
+    Parts parts = parts_of(type, text);
+    size_t room = 0;
+    for (uint32_t i = 0; i < parts.count; i++) {
+        const Type *part = parts_type(&parts, i);
+        const char *name = type->kind == TYPE_ROW ? type->fields.items[i].name : NULL; // shown in a map's key
+        room += (type_is_numeric(part) ? SMALL_VALUE_BYTES / 2 : SMALL_VALUE_BYTES) +
+                (name ? string_room(strlen(name)) : 0);
+        Value value = part->layout == LAYOUT_STR ? parts_get(&parts, i) : (Value){.is_null = true};
+        room += value.is_null ? 0 : value_room(part, value.text);
+    }
+    return room;
 }
 
 static size_t row_room(const JsonRows *rows, const Page *page, uint32_t row) {
     size_t room = SMALL_VALUE_BYTES * ((size_t)page->column_count + 1);
     for (uint32_t column = 0; column < page->column_count; column++) {
         const Vector *vector = page->columns[column];
-        if (vector->layout == LAYOUT_STR)
-            room += string_room(((const Str *)vector->values)[row].size) +
-                    (vector->type->kind == TYPE_CHAR ? vector->type->precision : 0);
+        if (vector->layout == LAYOUT_STR && !vector_is_null(vector, row))
+            room += value_room(vector->type, str_text((const Str *)vector->values + row));
         if (rows->keys.count)
             room += string_room(strlen(rows->keys.items[column]));
     }
@@ -187,7 +247,8 @@ bool json_rows_append(JsonRows *rows, const Page *page, uint32_t *row, size_t li
                 *out++ = ',';
             if (objects)
                 out = stpcpy(write_string(out, text_of(rows->keys.items[column]), 0), ":");
-            out = write_value(rows, out, page->columns[column], *row);
+            out =
+                write_value(rows, out, page->columns[column]->type, vector_get(page->columns[column], *row));
         }
         rows->size_bytes = stpcpy(out, objects ? "}\n" : "]") - start;
     }

@@ -3,38 +3,18 @@
 
 #include "protocol/json.h"
 #include "protocol/stats.h"
+#include "protocol/type_signature.h"
 
 #include <inttypes.h>
 
 enum { LISTED_SQL_BYTES = 10000 };
-
-static void append_type(TextBuffer *out, const Type *type, Dialect dialect) {
-    const char *open = strchrnul(type->name, '('), *close = *open ? strchr(open, ')') + 1 : open;
-    const char *raw = string_format(out->arena, "%.*s%s", (int)(open - type->name), type->name, close);
-    const char *name = type->name;
-    uint32_t count = type->kind == TYPE_DECIMAL ? 2 : *open || type->kind == TYPE_VARCHAR;
-    if (type->kind >= TYPE_TIME && type->kind <= TYPE_TIMESTAMP_TZ && !dialect.parametric_datetime) {
-        name = raw;
-        count = 0;
-    } else if (type->kind == TYPE_DECIMAL && !dialect.presto) {
-        name = string_format(out->arena, "decimal(%d, %d)", type->precision, type->scale);
-    } else if ((type->kind == TYPE_INTERVAL_DAY || type->kind == TYPE_INTERVAL_YEAR) && !dialect.presto) {
-        name = type->kind == TYPE_INTERVAL_DAY ? "INTERVAL DAY TO SECOND" : "INTERVAL YEAR TO MONTH";
-    }
-    buffer_printf(out, "\"type\":\"%s\",\"typeSignature\":{\"rawType\":\"%s\",%s\"arguments\":[", name, raw,
-                  dialect.presto ? "\"typeArguments\":[],\"literalArguments\":[]," : "");
-    for (uint32_t i = 0; i < count; i++)
-        buffer_printf(out, "%s{\"kind\":\"%s\",\"value\":%d}", i ? "," : "",
-                      dialect.presto ? "LONG_LITERAL" : "LONG", i ? type->scale : type->precision);
-    buffer_puts(out, "]}");
-}
 
 static void append_columns(TextBuffer *out, ResultColumns columns, Dialect dialect) {
     buffer_puts(out, ",\"columns\":[");
     for (uint32_t i = 0; i < columns.count; i++) {
         json_append_field(out, i ? ",{\"name\":" : "{\"name\":", columns.items[i].name);
         buffer_puts(out, ",");
-        append_type(out, columns.items[i].type, dialect);
+        type_signature_append(out, columns.items[i].type, dialect);
         buffer_puts(out, "}");
     }
     buffer_puts(out, "]");

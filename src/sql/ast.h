@@ -34,7 +34,7 @@ typedef enum AstKind {
     AST_BETWEEN,    // value, low, high
     AST_IN_LIST,    // value, item...
     AST_IN_QUERY,   // value, query
-    AST_LIKE,       // value, pattern, escape?
+    AST_LIKE,       // value, pattern, escape?; AST_ANY_CASE for ILIKE
     AST_EXISTS,     // query
     AST_SUBQUERY,   // query
     AST_CASE,       // operand?, else?, when...: see AST_CASE_*
@@ -44,36 +44,54 @@ typedef enum AstKind {
     AST_COALESCE,   // value...: two or more
     AST_TRY,        // value
     AST_CAST,       // value, type; AST_SAFE for TRY_CAST
+    AST_ARRAY,      // value...
+    AST_ROW,        // value...
+    AST_SUBSCRIPT,  // value, index
+    AST_FIELD,      // value, identifier: where the value is not a name
+    AST_LAMBDA,     // body, identifier...
+    AST_GROUPING,   // name...
     // CURRENT_TIMESTAMP(3). `name` is current_date, current_time, current_timestamp, localtime or
     // localtimestamp; `value` is the precision, unchecked, or -1.
     AST_CURRENT_TIME,
-    // filter?, order?, argument...: see AST_CALL_*. `name` is the function; AST_DISTINCT. count(*) has no
-    // argument. These are calls too: || (concat), POSITION (strpos), SUBSTRING (substr), TRIM (trim, ltrim,
-    // rtrim), NORMALIZE, EXTRACT (year, day_of_week...), AT TIME ZONE (at_timezone), CURRENT_USER,
-    // CURRENT_CATALOG, CURRENT_SCHEMA and CURRENT_PATH (their own names).
+    // filter?, order?, over?, argument...: see AST_CALL_*. `name` is the function; AST_DISTINCT,
+    // AST_IGNORE_NULLS, AST_RESPECT_NULLS. count(*) has no argument. These are calls too: || (concat),
+    // POSITION (strpos), SUBSTRING (substr), TRIM (trim, ltrim, rtrim), NORMALIZE, EXTRACT (year,
+    // day_of_week...), AT TIME ZONE (at_timezone), CURRENT_USER, CURRENT_CATALOG, CURRENT_SCHEMA and
+    // CURRENT_PATH (their own names).
     AST_CALL,
-    AST_TYPE, // integer...: the numbers in brackets; `name` as type_from_name() takes it
+    AST_TYPE,      // parameter...: integers, types or row fields; `name` as type_from_name() takes it
+    AST_ROW_FIELD, // identifier?, type
+
+    // Windows.
+    AST_WINDOW,       // base? (an identifier), partition? (a list), order?, frame?; AST_BY_NAME for OVER w
+    AST_FRAME,        // start, end?; `name` is "rows", "range" or "groups"
+    AST_BOUND,        // offset?; `name` is "preceding", "following" or "current"
+    AST_NAMED_WINDOW, // identifier, window
 
     // Queries. A body is an AST_SELECT, AST_VALUES, AST_TABLE (TABLE t), set operation or, where it was in
     // brackets, an AST_QUERY. ORDER BY sees the FROM clause only when the body is an AST_SELECT.
-    AST_QUERY,       // with?, body, order?, offset?, limit?: see AST_QUERY_*
-    AST_WITH_QUERY,  // identifier, columns? (a list of identifiers), query
-    AST_SORT_ITEM,   // value; AST_DESCENDING; AST_NULLS_FIRST (otherwise last, in both directions)
-    AST_LIMIT,       // `value` rows, not negative; AST_FETCH, AST_WITH_TIES. LIMIT ALL makes no node
-    AST_SELECT,      // items, from?, where?, group?, having?: see AST_SELECT_*; AST_DISTINCT
+    AST_QUERY,      // with?, body, order?, offset?, limit?: see AST_QUERY_*; AST_RECURSIVE
+    AST_WITH_QUERY, // identifier, columns? (a list of identifiers), query
+    AST_SORT_ITEM,  // value; AST_DESCENDING; AST_NULLS_FIRST (otherwise last, in both directions)
+    AST_LIMIT,      // `value` rows, not negative; AST_FETCH, AST_WITH_TIES. LIMIT ALL makes no node
+    AST_SELECT, // items, from?, where?, group?, having?, windows?, qualify?: see AST_SELECT_*; AST_DISTINCT
     AST_SELECT_ITEM, // value, alias? (an identifier)
-    AST_STAR,        // prefix? (a name), aliases? (a list of identifiers): an item of a SELECT
-    AST_VALUES,      // row...: each an AST_ROW or a single expression
-    AST_ROW,         // value...: only as a child of AST_VALUES
-    AST_UNION,       // body...: two or more, from left to right; AST_ALL, or else it is DISTINCT
-    AST_INTERSECT,   // likewise
-    AST_EXCEPT,      // likewise
+    AST_STAR, // prefix? (a name or a row), aliases?, excluded? (lists of identifiers): an item of a SELECT
+    AST_GROUPING_SETS, // list...: each a set of expressions, which may be empty
+    AST_ROLLUP,        // likewise
+    AST_CUBE,          // likewise
+    AST_VALUES,        // value...
+    AST_UNION,         // body...: two or more, from left to right; AST_ALL, or else it is DISTINCT
+    AST_INTERSECT,     // likewise
+    AST_EXCEPT,        // likewise
 
     // Relations. An AST_QUERY is one too.
     AST_TABLE,   // name
     AST_FILES,   // FROM 'path/*.parquet': `text`
     AST_ALIASED, // relation, identifier, columns? (a list of identifiers)
     AST_LATERAL, // query
+    AST_UNNEST,  // value...; AST_ORDINALITY
+    AST_SAMPLE,  // relation, percentage; `name` is "bernoulli" or "system"
     AST_JOIN,    // left, right, on?, using?: see AST_JOIN_*; `op`. A comma is AST_CROSS_JOIN
 
     // Statements. An AST_QUERY is one too. `like` and `escape` are strings.
@@ -103,12 +121,22 @@ typedef enum AstKind {
 
 // `with` is a list of AST_WITH_QUERY, `order` a list of AST_SORT_ITEM, `offset` an integer, not negative.
 enum { AST_QUERY_WITH, AST_QUERY_BODY, AST_QUERY_ORDER, AST_QUERY_OFFSET, AST_QUERY_LIMIT };
-// `items` and `group` are lists. GROUP BY () is an empty list.
-enum { AST_SELECT_ITEMS, AST_SELECT_FROM, AST_SELECT_WHERE, AST_SELECT_GROUP, AST_SELECT_HAVING };
+// `items`, `group` and `windows` are lists. `group` holds expressions and the three kinds of grouping sets,
+// and may have AST_DISTINCT; GROUP BY () is an empty list.
+enum {
+    AST_SELECT_ITEMS,
+    AST_SELECT_FROM,
+    AST_SELECT_WHERE,
+    AST_SELECT_GROUP,
+    AST_SELECT_HAVING,
+    AST_SELECT_WINDOWS,
+    AST_SELECT_QUALIFY
+};
+enum { AST_WINDOW_BASE, AST_WINDOW_PARTITION, AST_WINDOW_ORDER, AST_WINDOW_FRAME };
 // `using` is a list of identifiers. Every join but a cross join has `on` or `using`.
 enum { AST_JOIN_LEFT, AST_JOIN_RIGHT, AST_JOIN_ON, AST_JOIN_USING };
 // `order` is a list of AST_SORT_ITEM. The last of each enum is where the repeated children start.
-enum { AST_CALL_FILTER, AST_CALL_ORDER, AST_CALL_ARGUMENTS };
+enum { AST_CALL_FILTER, AST_CALL_ORDER, AST_CALL_OVER, AST_CALL_ARGUMENTS };
 enum { AST_CASE_OPERAND, AST_CASE_ELSE, AST_CASE_WHENS };
 enum { AST_SHOW_FROM, AST_SHOW_LIKE, AST_SHOW_ESCAPE };
 // `columns` is a list of AST_COLUMN or, with AS, of identifiers; `properties` is a list of AST_PROPERTY.
@@ -138,6 +166,12 @@ typedef enum AstOp {
 
 typedef enum AstFlag {
     AST_DISTINCT = 1 << 0,
+    AST_IGNORE_NULLS = 1 << 24,
+    AST_RESPECT_NULLS = 1 << 25,
+    AST_BY_NAME = 1 << 26,
+    AST_RECURSIVE = 1 << 27,
+    AST_ORDINALITY = 1 << 28,
+    AST_ANY_CASE = 1 << 29,
     AST_ALL = 1 << 1,
     AST_NEGATIVE = 1 << 2,
     AST_SAFE = 1 << 3,

@@ -28,9 +28,10 @@ static void apply_call_form(Parser *p, Ast *call, const struct CallForm *form) {
     if (arguments.count < form->least || arguments.count > form->most)
         parser_fail(p, call->position, ERR_SYNTAX_ERROR, "The '%s' function must have %s", form->name,
                     form->arity);
-    if (call->flags & AST_DISTINCT || ast_child(call, AST_CALL_FILTER) || ast_child(call, AST_CALL_ORDER))
+    if (call->flags || ast_child(call, AST_CALL_FILTER) || ast_child(call, AST_CALL_ORDER) ||
+        ast_child(call, AST_CALL_OVER))
         parser_fail(p, call->position, ERR_SYNTAX_ERROR,
-                    "DISTINCT, ORDER BY and FILTER are not valid for the '%s' function", form->name);
+                    "DISTINCT, ORDER BY, FILTER and OVER are not valid for the '%s' function", form->name);
     if (form->kind == AST_CALL)
         return;
     call->kind = form->kind;
@@ -47,6 +48,14 @@ static const Ast *parse_argument(Parser *p) {
     return argument;
 }
 
+static void parse_filter(Parser *p, Ast *call) {
+    if (looking_at(p, "FILTER (")) {
+        expect(p, "FILTER ( WHERE");
+        node_set(p, call, AST_CALL_FILTER, parse_expression(p));
+        expect(p, ")");
+    }
+}
+
 const Ast *parse_call(Parser *p, const Ast *name, const Token *first) {
     Ast *call = call_begin(p, ast_dotted_name(p->arena, name), first);
     expect(p, "(");
@@ -58,11 +67,14 @@ const Ast *parse_call(Parser *p, const Ast *name, const Token *first) {
         node_set(p, call, AST_CALL_ORDER, parse_order_by(p));
     }
     expect(p, ")");
-    if (looking_at(p, "FILTER (")) {
-        expect(p, "FILTER ( WHERE");
-        node_set(p, call, AST_CALL_FILTER, parse_expression(p));
-        expect(p, ")");
+    parse_filter(p, call);
+    if (looking_at(p, "IGNORE NULLS") || looking_at(p, "RESPECT NULLS")) {
+        call->flags |= starts_with(advance(p), "IGNORE") ? AST_IGNORE_NULLS : AST_RESPECT_NULLS;
+        advance(p);
+        if (!looking_at(p, "OVER"))
+            expect(p, "OVER");
     }
+    node_set(p, call, AST_CALL_OVER, parse_over(p));
     for (size_t i = 0; i < COUNT_OF(call_forms); i++)
         if (strcmp(call->name, call_forms[i].name) == 0)
             apply_call_form(p, call, &call_forms[i]);
@@ -199,6 +211,45 @@ static void parse_normalize(Parser *p, Ast *call) {
     node_add(p, call, node_end(p, form));
 }
 
+static void parse_grouping(Parser *p, Ast *node) {
+    expect(p, "(");
+    if (!looking_at(p, ")"))
+        add_list(p, node, parse_name);
+    expect(p, ")");
+}
+
+// What a clause that was left out stands for.
+static const Ast *implied(Parser *p, AstKind kind, const char *text, bool value) {
+    Ast *node = node_begin(p, kind, p->next - 1);
+    node->text = text;
+    node->text_size = text ? strlen(text) : 0;
+    node->value = value;
+    return node_end(p, node);
+}
+
+// The arguments are the value, the separator, whether an overflow fails, its filler, and whether it is
+// counted.
+static void parse_listagg(Parser *p, Ast *call) {
+    expect(p, "(");
+    call->flags = accept_distinct(p) ? AST_DISTINCT : 0;
+    node_add(p, call, parse_expression(p));
+    node_add(p, call, accept_phrase(p, ",") ? parse_string(p) : implied(p, AST_STRING, "", false));
+    bool truncates = !accept_phrase(p, "ON OVERFLOW ERROR") && accept_phrase(p, "ON OVERFLOW TRUNCATE");
+    node_add(p, call, implied(p, AST_BOOLEAN, NULL, !truncates));
+    node_add(p, call,
+             truncates && is_string(p->next) ? parse_string(p) : implied(p, AST_STRING, "...", false));
+    bool counts = truncates && accept_phrase(p, "WITH COUNT");
+    if (truncates && !counts)
+        expect(p, "WITHOUT COUNT");
+    node_add(p, call, implied(p, AST_BOOLEAN, NULL, counts));
+    expect(p, ") WITHIN GROUP (");
+    if (!looking_at(p, "ORDER BY"))
+        expect(p, "ORDER BY");
+    node_set(p, call, AST_CALL_ORDER, parse_order_by(p));
+    expect(p, ")");
+    parse_filter(p, call);
+}
+
 static const struct Form {
     const char *start; // a keyword, with the bracket that must follow if it is not reserved
     AstKind kind;
@@ -217,6 +268,8 @@ static const struct Form {
     {"SUBSTRING (", AST_CALL, parse_substring, "FROM"},
     {"TRIM", AST_CALL, parse_trim, NULL},
     {"NORMALIZE", AST_CALL, parse_normalize, NULL},
+    {"GROUPING", AST_GROUPING, parse_grouping, NULL},
+    {"LISTAGG", AST_CALL, parse_listagg, NULL},
     {"CURRENT_DATE", AST_CURRENT_TIME, parse_current_time, NULL},
     {"CURRENT_TIME", AST_CURRENT_TIME, parse_current_time, NULL},
     {"CURRENT_TIMESTAMP", AST_CURRENT_TIME, parse_current_time, NULL},
@@ -229,9 +282,8 @@ static const struct Form {
 };
 
 const Ast *parse_special_form(Parser *p) {
-    static const char *const missing[] = {"GROUPING (",    "LISTAGG (",    "JSON_ARRAY (", "JSON_EXISTS (",
-                                          "JSON_OBJECT (", "JSON_QUERY (", "JSON_VALUE ("};
-    refuse(p, "ARRAY [", "arrays");
+    static const char *const missing[] = {"JSON_ARRAY (", "JSON_EXISTS (", "JSON_OBJECT (", "JSON_QUERY (",
+                                          "JSON_VALUE ("};
     if (p->next->kind != TOKEN_RESERVED && !starts_with(p->next + 1, "("))
         return NULL;
     for (const struct Form *form = forms; form < forms + COUNT_OF(forms); form++) {

@@ -35,7 +35,7 @@ bool starts_row_limit(const Token *token) {
 static BracketContent classify_bracket(const Parser *p, const Token *open) {
     const Token *first = open + 1;
     if (starts_with(first, "SELECT") || starts_with(first, "WITH") || starts_with(first, "VALUES") ||
-        (starts_with(first, "TABLE") && !starts_with(first, "TABLE (")))
+        starts_with(first, "FROM") || (starts_with(first, "TABLE") && !starts_with(first, "TABLE (")))
         return HOLDS_QUERY;
     if (bracket_content(p, first) == HOLDS_OTHER)
         return HOLDS_OTHER;
@@ -221,9 +221,7 @@ Ast *node_begin(Parser *p, AstKind kind, const Token *first) {
     return node;
 }
 
-void node_set(Parser *p, Ast *node, uint32_t index, const Ast *child) {
-    if (child && child->kind == AST_ROW && node->kind != AST_VALUES)
-        unsupported(p, child->position, "row values");
+void node_set(Parser *p UNUSED, Ast *node, uint32_t index, const Ast *child) {
     node->children.items[index] = child;
 }
 

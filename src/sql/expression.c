@@ -33,24 +33,26 @@ static const Operator *next_operator(const Parser *p) {
     return NULL;
 }
 
-bool starts_expression(const Token *token) {
-    static const char *const followers[] = {
-        "AND",  "AS",          "BETWEEN", "EXCEPT",   "FROM", "GROUP", "HAVING", "IN",    "INTERSECT", "IS",
-        "LIKE", "NOT BETWEEN", "NOT IN",  "NOT LIKE", "OR",   "ORDER", "UNION",  "WHERE", "WITH"};
+bool starts_expression(const Parser *p, const Token *token) {
+    static const char *const followers[] = {"AND",    "AS",    "BETWEEN",     "EXCEPT", "FROM",     "GROUP",
+                                            "HAVING", "IN",    "INTERSECT",   "IS",     "JOIN",     "INNER",
+                                            "LEFT",   "RIGHT", "FULL",        "CROSS",  "NATURAL",  "ON",
+                                            "USING",  "LIKE",  "NOT BETWEEN", "NOT IN", "NOT LIKE", "OR",
+                                            "ORDER",  "UNION", "WHERE",       "WITH"};
     if (token->kind == TOKEN_SYMBOL)
         return starts_with(token, "(") || starts_with(token, "+") || starts_with(token, "-") ||
                starts_with(token, "?");
     for (size_t i = 0; i < COUNT_OF(followers); i++)
         if (starts_with(token, followers[i]))
             return false;
-    return token->kind != TOKEN_END && !starts_row_limit(token);
+    return token->kind != TOKEN_END && !starts_clause(p, token);
 }
 
 bool accept_distinct(Parser *p) {
     if (accept_phrase(p, "DISTINCT"))
         return true;
     if (looking_at(p, "ALL") &&
-        (starts_expression(p->next + 1) || looking_at(p, "ALL *"))) // or it is a column
+        (starts_expression(p, p->next + 1) || looking_at(p, "ALL *"))) // or it is a column
         advance(p);
     return false;
 }
@@ -73,6 +75,30 @@ static const Ast *parse_brackets(Parser *p) {
     return node_end(p, row);
 }
 
+static const Ast *parse_lambda(Parser *p) {
+    Ast *lambda = node_begin(p, AST_LAMBDA, p->next);
+    node_add(p, lambda, NULL);
+    if (!accept_phrase(p, "(")) {
+        node_add(p, lambda, parse_identifier(p));
+    } else if (!accept_phrase(p, ")")) {
+        add_list(p, lambda, parse_identifier);
+        expect(p, ")");
+    }
+    expect(p, "->");
+    node_set(p, lambda, 0, parse_expression(p));
+    return node_end(p, lambda);
+}
+
+static const Ast *parse_array(Parser *p) {
+    Ast *array = node_begin(p, AST_ARRAY, p->next);
+    expect(p, "ARRAY [");
+    if (!accept_phrase(p, "]")) {
+        add_list(p, array, parse_expression);
+        expect(p, "]");
+    }
+    return node_end(p, array);
+}
+
 static const Ast *parse_atom(Parser *p) {
     const Token *first = p->next;
     if (is_number(first) || (starts_with(first, "-") && is_number(first + 1)))
@@ -82,7 +108,9 @@ static const Ast *parse_atom(Parser *p) {
     if (first->kind == TOKEN_BINARY)
         return parse_binary(p);
     if (starts_with(skip_brackets(p, first), "->"))
-        unsupported(p, first->position, "lambda expressions");
+        return parse_lambda(p);
+    if (looking_at(p, "ARRAY ["))
+        return parse_array(p);
     refuse(p, "?", "parameters");
     if (looking_at(p, "(") || (looking_at(p, "ROW (") && !looking_at(p, "ROW ( )")))
         return parse_brackets(p);
@@ -98,19 +126,32 @@ static const Ast *parse_atom(Parser *p) {
     if (is_string(p->next + 1) || (looking_at(p, "DOUBLE PRECISION") && is_string(p->next + 2)))
         return parse_typed_literal(p);
     const Ast *name = parse_name(p);
-    const Ast *value = looking_at(p, "(") ? parse_call(p, name, first) : name;
-    if (looking_at(p, "OVER (") || (looking_at(p, "OVER") && is_identifier(p->next + 1)) ||
-        looking_at(p, "IGNORE NULLS") || looking_at(p, "RESPECT NULLS"))
-        unsupported(p, p->next->position, "window functions");
+    return looking_at(p, "(") ? parse_call(p, name, first) : name;
+}
+
+// Subscripts, fields and x::type.
+static const Ast *parse_suffixes(Parser *p, const Token *first, const Ast *value) {
+    while (p->next->kind == TOKEN_SYMBOL) {
+        AstKind kind = looking_at(p, "[") ? AST_SUBSCRIPT : looking_at(p, ": :") ? AST_CAST : AST_FIELD;
+        if (kind == AST_FIELD && (!looking_at(p, ".") || looking_at(p, ". *")))
+            break;
+        Ast *node = node_begin(p, kind, first);
+        node_add(p, node, value);
+        expect(p, kind == AST_SUBSCRIPT ? "[" : kind == AST_CAST ? ": :" : ".");
+        node_add(p, node,
+                 (kind == AST_SUBSCRIPT ? parse_value
+                  : kind == AST_CAST    ? parse_type
+                                        : parse_identifier)(p));
+        if (kind == AST_SUBSCRIPT)
+            expect(p, "]");
+        value = node_end(p, node);
+    }
     return value;
 }
 
 static const Ast *parse_primary(Parser *p) {
     const Token *first = p->next;
-    const Ast *value = parse_atom(p);
-    refuse(p, "[", "subscripts");
-    if (looking_at(p, ".") && value->kind != AST_NAME)
-        unsupported(p, p->next->position, "fields of rows");
+    const Ast *value = parse_suffixes(p, first, parse_atom(p));
     while (looking_at(p, "AT") && accept_phrase(p, "AT TIME ZONE")) {
         Ast *call = call_begin(p, "at_timezone", first);
         call->flags = AST_OPERATOR;
@@ -197,7 +238,8 @@ static void finish_test(Parser *p, Ast *node) {
         node_add(p, node, parse_operand(p));
         expect(p, "AND");
         node_add(p, node, parse_operand(p));
-    } else if (accept_phrase(p, "LIKE")) {
+    } else if (looking_at(p, "ILIKE") || looking_at(p, "LIKE")) {
+        node->flags = starts_with(advance(p), "ILIKE") ? AST_ANY_CASE : 0;
         node->kind = AST_LIKE;
         node_add(p, node, parse_operand(p));
         node_add(p, node, parse_after(p, "ESCAPE", parse_operand));
@@ -221,9 +263,11 @@ static const Ast *parse_predicate(Parser *p) {
     const Operator *comparison = next_operator(p);
     if (comparison)
         return finish_comparison(p, operator_begin(p, comparison, first, value));
-    if (p->next->kind != TOKEN_RESERVED ||
-        !(looking_at(p, "IS") || looking_at(p, "NOT") || looking_at(p, "IN") || looking_at(p, "BETWEEN") ||
-          looking_at(p, "LIKE")))
+    bool tests = p->next->kind == TOKEN_RESERVED
+                     ? looking_at(p, "IS") || looking_at(p, "NOT") || looking_at(p, "IN") ||
+                           looking_at(p, "BETWEEN") || looking_at(p, "LIKE")
+                     : looking_at(p, "ILIKE") && starts_expression(p, p->next + 1); // or it is an alias
+    if (!tests)
         return value;
     Ast *node = node_begin(p, AST_IS_NULL, first);
     node->position = p->next->position;

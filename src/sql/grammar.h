@@ -95,11 +95,16 @@ static inline bool is_number(const Token *token) {
 Rule parse_identifier, parse_name, parse_string, parse_binary, parse_typed_literal, parse_interval;
 Rule parse_number;   // perhaps after a minus; it must come next
 Rule parse_unsigned; // an integer
-Rule parse_type;
 bool at_interval(const Parser *p);
+bool is_interval_field(const Token *token);
+const char *parse_interval_fields(Parser *p);
+
+// type.c
+Rule parse_type;
+const char *parse_type_name(Parser *p);
 
 // expression.c
-bool starts_expression(const Token *token);
+bool starts_expression(const Parser *p, const Token *token);
 Rule parse_expression;
 Rule parse_value; // an expression without predicates, NOT, AND or OR
 // Whether DISTINCT comes next. It passes that, or ALL.
@@ -110,9 +115,14 @@ Ast *call_begin(Parser *p, const char *name, const Token *first); // its argumen
 Rule parse_special_form;                                          // optional
 const Ast *parse_call(Parser *p, const Ast *name, const Token *first);
 
+// window.c
+Rule parse_over, parse_window_clause; // both optional
+
 // query.c
 Rule parse_query, parse_order_by; // ORDER BY is optional
 
 // relation.c
 Rule parse_from;
+// Whether a word that is not reserved begins a clause here, and so is no alias or column.
+bool starts_clause(const Parser *p, const Token *token);
 Rule parse_alias, parse_column_aliases; // both optional

@@ -1,4 +1,4 @@
-// sql/literal.c: the leaves of the grammar: names, literals and types.
+// sql/literal.c: the leaves of the grammar: names and literals.
 #include "base/utf8.h"
 #include "sql/grammar.h"
 
@@ -180,11 +180,6 @@ const Ast *parse_unsigned(Parser *p) {
     return parse_number(p);
 }
 
-static const char *parse_type_name(Parser *p) {
-    return looking_at(p, "DOUBLE") && accept_phrase(p, "DOUBLE PRECISION") ? "double"
-                                                                           : parse_identifier(p)->name;
-}
-
 const Ast *parse_typed_literal(Parser *p) {
     Ast *node = node_begin(p, AST_TYPED_LITERAL, p->next);
     if (looking_at(p, "X"))
@@ -197,14 +192,14 @@ const Ast *parse_typed_literal(Parser *p) {
 
 static const char *const interval_fields[] = {"YEAR", "MONTH", "DAY", "HOUR", "MINUTE", "SECOND", NULL};
 
-static bool is_interval_field(const Token *token) {
+bool is_interval_field(const Token *token) {
     for (const char *const *field = interval_fields; *field; field++)
         if (starts_with(token, *field))
             return true;
     return false;
 }
 
-static const char *parse_interval_fields(Parser *p) {
+const char *parse_interval_fields(Parser *p) {
     const char *from = expect_one_of(p, interval_fields);
     if (!accept_phrase(p, "TO"))
         return from;
@@ -226,32 +221,4 @@ const Ast *parse_interval(Parser *p) {
     set_text(node, parse_string_text(p));
     node->name = parse_interval_fields(p);
     return node_end(p, node);
-}
-
-static const Ast *parse_type_parameter(Parser *p) {
-    if (is_identifier(p->next)) // such as varchar(max), which is good grammar
-        parser_fail(p, p->next->position, ERR_TYPE_MISMATCH, "A type's parameter must be a number");
-    return parse_unsigned(p);
-}
-
-const Ast *parse_type(Parser *p) {
-    Ast *type = node_begin(p, AST_TYPE, p->next);
-    refuse(p, "ARRAY", "arrays");
-    refuse(p, "MAP", "maps");
-    refuse(p, "ROW", "row types");
-    if (looking_at(p, "INTERVAL") && is_interval_field(p->next + 1)) {
-        advance(p);
-        type->name = string_format(p->arena, "interval %s", parse_interval_fields(p));
-    } else {
-        bool may_have_zone = looking_at(p, "TIME") || looking_at(p, "TIMESTAMP");
-        type->name = parse_type_name(p);
-        if (accept_phrase(p, "(")) {
-            add_list(p, type, parse_type_parameter);
-            expect(p, ")");
-        }
-        if (may_have_zone && !accept_phrase(p, "WITHOUT TIME ZONE") && accept_phrase(p, "WITH TIME ZONE"))
-            type->name = string_format(p->arena, "%s with time zone", type->name);
-    }
-    refuse(p, "ARRAY", "arrays");
-    return node_end(p, type);
 }

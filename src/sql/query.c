@@ -15,60 +15,100 @@ const Ast *parse_order_by(Parser *p) {
     return accept_phrase(p, "ORDER BY") ? parse_list(p, parse_sort_item) : NULL;
 }
 
-static bool at_star(const Parser *p) {
-    const Token *token = p->next;
-    while (is_identifier(token) && starts_with(token + 1, "."))
-        token += 2;
-    return starts_with(token, "*");
+// EXCEPT before a query is the set operation.
+static const Ast *parse_excluded(Parser *p) {
+    bool excepts = looking_at(p, "EXCEPT (") && bracket_content(p, p->next + 1) == HOLDS_OTHER;
+    TRY(excepts || looking_at(p, "EXCLUDE"));
+    advance(p);
+    return looking_at(p, "(") ? parse_bracketed_list(p, parse_identifier)
+                              : node_around(p, AST_LIST, p->next, parse_identifier(p));
 }
 
 static const Ast *parse_select_item(Parser *p) {
-    Ast *item = node_begin(p, at_star(p) ? AST_STAR : AST_SELECT_ITEM, p->next);
-    if (accept_phrase(p, "*")) {
-        node_add(p, item, NULL);
-        node_add(p, item, NULL);
-    } else if (item->kind == AST_STAR) {
-        node_add(p, item, parse_name(p));
-        expect(p, ". *");
-        node_add(p, item, accept_phrase(p, "AS") ? parse_bracketed_list(p, parse_identifier) : NULL);
-    } else {
-        node_add(p, item, parse_expression(p));
+    Ast *item = node_begin(p, AST_STAR, p->next);
+    const Ast *value = accept_phrase(p, "*") ? NULL : parse_expression(p);
+    node_add(p, item, value);
+    if (value && !(looking_at(p, ". *") && accept_phrase(p, ". *"))) {
+        item->kind = AST_SELECT_ITEM;
         node_add(p, item, parse_alias(p));
+        return node_end(p, item);
     }
+    node_add(p, item, value && accept_phrase(p, "AS") ? parse_bracketed_list(p, parse_identifier) : NULL);
+    node_add(p, item, parse_excluded(p));
     return node_end(p, item);
 }
 
-// With no grouping sets, GROUP BY (a, b), (), c is GROUP BY a, b, c, and DISTINCT changes nothing.
+// The last may have a comma after it.
+static const Ast *parse_select_items(Parser *p) {
+    Ast *items = node_begin(p, AST_LIST, p->next);
+    do
+        node_add(p, items, parse_select_item(p));
+    while (accept_phrase(p, ",") && (looking_at(p, "*") || starts_expression(p, p->next)));
+    return node_end(p, items);
+}
+
+// One expression, or any number in brackets.
+static const Ast *parse_grouping_set(Parser *p) {
+    const Token *first = p->next;
+    Ast *set = node_begin(p, AST_LIST, first);
+    if (starts_with(first, "( )") && accept_phrase(p, "( )"))
+        return node_end(p, set);
+    const Ast *key = parse_expression(p);
+    if (key->kind == AST_ROW && key->source.data == first->text.data && starts_with(first, "("))
+        set->children = key->children;
+    else
+        node_add(p, set, key);
+    return node_end(p, set);
+}
+
+// GROUP BY (a, b), (), c is GROUP BY a, b, c.
 static const Ast *parse_group_by(Parser *p) {
     Ast *keys = node_begin(p, AST_LIST, p->next);
-    accept_distinct(p);
+    keys->flags = accept_distinct(p) ? AST_DISTINCT : 0;
     do {
-        refuse(p, "ROLLUP", "ROLLUP");
-        refuse(p, "CUBE", "CUBE");
-        refuse(p, "GROUPING SETS", "GROUPING SETS");
-        const Token *first = p->next;
-        if (starts_with(first, "( )") && accept_phrase(p, "( )"))
+        Ast *sets = node_begin(p, AST_LIST, p->next);
+        sets->kind = accept_phrase(p, "ROLLUP")                                            ? AST_ROLLUP
+                     : accept_phrase(p, "CUBE")                                            ? AST_CUBE
+                     : looking_at(p, "GROUPING SETS") && accept_phrase(p, "GROUPING SETS") ? AST_GROUPING_SETS
+                                                                                           : AST_LIST;
+        if (sets->kind == AST_LIST) {
+            FOR_EACH (key, parse_grouping_set(p)->children)
+                node_add(p, keys, key);
             continue;
-        const Ast *key = parse_expression(p);
-        if (key->kind == AST_ROW && key->source.data == first->text.data && starts_with(first, "(")) {
-            FOR_EACH (part, key->children)
-                node_add(p, keys, part);
-        } else {
-            node_add(p, keys, key);
         }
+        expect(p, "(");
+        if (sets->kind == AST_GROUPING_SETS || !looking_at(p, ")"))
+            add_list(p, sets, parse_grouping_set);
+        expect(p, ")");
+        node_add(p, keys, node_end(p, sets));
     } while (accept_phrase(p, ","));
     return node_end(p, keys);
 }
 
+// FROM t alone is SELECT * FROM t.
+static const Ast *implied_star(Parser *p) {
+    Ast *star = node_begin(p, AST_STAR, p->next), *items = node_begin(p, AST_LIST, p->next);
+    while (star->children.count < 3)
+        node_add(p, star, NULL);
+    ast_seal(star);
+    node_add(p, items, star);
+    ast_seal(items);
+    return items;
+}
+
 static const Ast *parse_select(Parser *p, const Token *first) {
     Ast *select = node_begin(p, AST_SELECT, first);
-    select->flags = accept_distinct(p) ? AST_DISTINCT : 0;
-    node_add(p, select, parse_list(p, parse_select_item));
+    bool has_items = p->next != first;
+    select->flags = has_items && accept_distinct(p) ? AST_DISTINCT : 0;
+    node_add(p, select, has_items ? parse_select_items(p) : implied_star(p));
     node_add(p, select, parse_after(p, "FROM", parse_from));
     node_add(p, select, parse_after(p, "WHERE", parse_expression));
     node_add(p, select, parse_after(p, "GROUP BY", parse_group_by));
     node_add(p, select, parse_after(p, "HAVING", parse_expression));
-    refuse(p, "WINDOW", "the WINDOW clause");
+    const Ast *qualify = looking_at(p, "QUALIFY") ? parse_after(p, "QUALIFY", parse_expression) : NULL;
+    node_add(p, select, parse_window_clause(p));
+    node_add(p, select,
+             qualify || !looking_at(p, "QUALIFY") ? qualify : parse_after(p, "QUALIFY", parse_expression));
     return node_end(p, select);
 }
 
@@ -76,7 +116,7 @@ static Rule parse_query_without_with;
 
 static const Ast *parse_query_primary(Parser *p) {
     const Token *first = p->next;
-    if (accept_phrase(p, "SELECT"))
+    if (looking_at(p, "FROM") || accept_phrase(p, "SELECT"))
         return parse_select(p, first);
     if (accept_phrase(p, "TABLE"))
         return node_around(p, AST_TABLE, first, parse_name(p));
@@ -161,6 +201,7 @@ static const Ast *parse_limit(Parser *p) {
 
 static const Ast *finish_query(Parser *p, const Token *first, const Ast *with) {
     Ast *query = node_begin(p, AST_QUERY, first);
+    query->flags = with && starts_with(first, "WITH RECURSIVE") ? AST_RECURSIVE : 0;
     node_add(p, query, with);
     node_add(p, query, parse_set_operations(p, false));
     node_add(p, query, parse_order_by(p));
@@ -182,10 +223,10 @@ static const Ast *parse_with_query(Parser *p) {
 
 static const Ast *parse_whole_query(Parser *p) {
     const Token *first = p->next;
-    refuse(p, "WITH RECURSIVE", "WITH RECURSIVE");
     if (looking_at(p, "WITH FUNCTION") && is_identifier(p->next + 2))
         unsupported(p, first->position, "WITH FUNCTION");
-    return finish_query(p, first, accept_phrase(p, "WITH") ? parse_list(p, parse_with_query) : NULL);
+    bool has_with = accept_phrase(p, "WITH RECURSIVE") || accept_phrase(p, "WITH");
+    return finish_query(p, first, has_with ? parse_list(p, parse_with_query) : NULL);
 }
 
 const Ast *parse_query(Parser *p) { return parse_nested(p, parse_whole_query); }

@@ -1,16 +1,28 @@
 // sql/relation.c: the FROM clause.
 #include "sql/grammar.h"
 
-// Some clauses start with a word that is not reserved.
-static bool starts_clause(const Token *token) {
+// In `t qualify (a, b)` it is an alias with its columns.
+static bool starts_qualify(const Parser *p, const Token *token) {
+    TRY(starts_with(token, "QUALIFY") && !starts_with(token + 1, "QUALIFY") &&
+        starts_expression(p, token + 1));
+    if (!starts_with(token + 1, "("))
+        return token[1].kind != TOKEN_SYMBOL;
+    const Token *after = skip_brackets(p, token + 1);
+    for (const Token *inner = token + 2; inner + 1 < after; inner++)
+        if (!is_identifier(inner) && !starts_with(inner, ","))
+            return true;
+    return after->kind == TOKEN_SYMBOL && !strchr(",);", after->text.data[0]);
+}
+
+bool starts_clause(const Parser *p, const Token *token) {
     return starts_row_limit(token) ||
-           (starts_with(token, "WINDOW") && is_identifier(token + 1) && starts_with(token + 2, "AS")) ||
+           (starts_with(token, "WINDOW") && is_identifier(token + 1) && starts_with(token + 2, "AS (")) ||
            starts_with(token, "TABLESAMPLE BERNOULLI") || starts_with(token, "TABLESAMPLE SYSTEM") ||
-           starts_with(token, "MATCH_RECOGNIZE (");
+           starts_with(token, "MATCH_RECOGNIZE (") || starts_qualify(p, token);
 }
 
 const Ast *parse_alias(Parser *p) {
-    if (accept_phrase(p, "AS") || (is_identifier(p->next) && !starts_clause(p->next)))
+    if (accept_phrase(p, "AS") || (is_identifier(p->next) && !starts_clause(p, p->next)))
         return parse_identifier(p);
     note_expected(p, "<identifier>");
     return NULL;
@@ -33,8 +45,18 @@ static const Ast *parse_files(Parser *p) {
     return node_end(p, files);
 }
 
+static const Ast *parse_unnest(Parser *p) {
+    Ast *unnest = node_begin(p, AST_UNNEST, p->next);
+    expect(p, "UNNEST (");
+    add_list(p, unnest, parse_expression);
+    expect(p, ")");
+    unnest->flags = accept_phrase(p, "WITH ORDINALITY") ? AST_ORDINALITY : 0;
+    return node_end(p, unnest);
+}
+
 static const Ast *parse_relation_primary(Parser *p) {
-    refuse(p, "UNNEST", "UNNEST");
+    if (looking_at(p, "UNNEST"))
+        return parse_unnest(p);
     refuse(p, "JSON_TABLE", "JSON_TABLE");
     refuse(p, "TABLE (", "table functions");
     const Token *first = p->next;
@@ -63,8 +85,14 @@ static const Ast *parse_aliased_relation(Parser *p) {
         relation = node_end(p, aliased);
     }
     refuse(p, "MATCH_RECOGNIZE", "MATCH_RECOGNIZE");
-    refuse(p, "TABLESAMPLE", "TABLESAMPLE");
-    return relation;
+    if (!accept_phrase(p, "TABLESAMPLE"))
+        return relation;
+    static const char *const methods[] = {"BERNOULLI", "SYSTEM", NULL};
+    Ast *sample = node_begin(p, AST_SAMPLE, first);
+    sample->name = expect_one_of(p, methods);
+    node_add(p, sample, relation);
+    node_add(p, sample, parse_bracketed(p, parse_expression));
+    return node_end(p, sample);
 }
 
 static AstOp accept_join(Parser *p) {

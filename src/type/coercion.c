@@ -17,6 +17,8 @@ static bool kind_coerces_to(const Type *from, TypeKind kind) {
     case TYPE_REAL: return from->kind == TYPE_DECIMAL;
     case TYPE_DOUBLE: return from->kind == TYPE_DECIMAL || from->kind == TYPE_REAL;
     case TYPE_CHAR: return from->kind == TYPE_VARCHAR;
+    case TYPE_TIME_TZ: return from->kind == TYPE_TIME;
+    case TYPE_HYPERLOGLOG: return from->kind == TYPE_P4HYPERLOGLOG;
     case TYPE_TIMESTAMP: return from->kind == TYPE_DATE;
     case TYPE_TIMESTAMP_TZ: return from->kind == TYPE_DATE || from->kind == TYPE_TIMESTAMP;
     default: return false;
@@ -53,20 +55,57 @@ const Type *type_coerce_to_kind(Arena *arena, const Type *from, TypeKind kind) {
     return kind_coerces_to(from, kind) ? type_with(arena, least_parameters(from, kind), from) : NULL;
 }
 
+// Whether the relation holds for each pair of fields of two types of one kind, whatever their names.
+static bool all_fields(const Type *from, const Type *to, bool (*holds)(const Type *, const Type *)) {
+    TRY(from->fields.count == to->fields.count);
+    FOR_EACH (field, from->fields)
+        TRY(holds(field.type, type_field(to, field_at)));
+    return true;
+}
+
 bool type_coerces_to(const Type *from, const Type *to) {
     if (!kind_coerces_to(from, to->kind))
         return false;
+    if (from->kind == TYPE_FUNCTION) // a lambda's parameters are what its caller makes them
+        return type_coerces_to(type_field(from, from->fields.count - 1),
+                               type_field(to, to->fields.count - 1));
+    if (from->fields.count)
+        return all_fields(from, to, type_is_nested(from) ? type_coerces_to : type_equal);
     Type common = common_parameters(from, to);
     return type_equal(&common, to);
 }
 
+// A field keeps its name if it has the same one in both.
+static const Type *common_nested(Arena *arena, const Type *a, const Type *b) {
+    TRY(type_is_nested(a) && a->fields.count == b->fields.count);
+    TypeList types = {0};
+    NameList names = {0};
+    FOR_EACH (field, a->fields) {
+        TypeField other = b->fields.items[field_at];
+        const Type *common = type_common(arena, field.type, other.type);
+        TRY(common);
+        LIST_PUSH(arena, &types, common);
+        LIST_PUSH(arena, &names,
+                  field.name && other.name && strcmp(field.name, other.name) == 0 ? field.name : NULL);
+    }
+    return type_compound(arena, a->kind, types, names.items);
+}
+
 const Type *type_common(Arena *arena, const Type *a, const Type *b) {
+    if (a->kind == b->kind && a->fields.count)
+        return type_equal(a, b) ? a : common_nested(arena, a, b);
     if (kind_coerces_to(b, a->kind))
         return type_with(arena, common_parameters(b, a), a);
     return kind_coerces_to(a, b->kind) ? type_with(arena, common_parameters(a, b), b) : NULL;
 }
 
+static bool packs_alike(const Type *from, const Type *to) {
+    return from->layout == to->layout && type_only_widens(from, to);
+}
+
 bool type_only_widens(const Type *from, const Type *to) {
+    if (from->fields.count)
+        return from->kind == to->kind && all_fields(from, to, packs_alike);
     if (type_is_exact(from) && type_is_exact(to))
         return from->scale == to->scale && type_min_value(from) >= type_min_value(to) &&
                type_max_value(from) <= type_max_value(to);

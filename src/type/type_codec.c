@@ -1,7 +1,7 @@
 // type/type_codec.c: a type travels as its name and parameters, and is checked as one from SQL is.
 #include "type/type_codec.h"
 
-void type_codec(Codec *codec, const Type **type) {
+static void code_plain(Codec *codec, const Type **type) {
     const Type *given = codec->reading ? NULL : *type;
     const char *name = given ? given->name : NULL, *open = name ? strchr(name, '(') : NULL;
     uint8_t count = !open ? 0 : given->kind == TYPE_DECIMAL ? 2 : 1;
@@ -21,3 +21,32 @@ void type_codec(Codec *codec, const Type **type) {
         *type = &type_unknown;
     }
 }
+
+static void code_type(Codec *codec, const Type **type, uint32_t depth) {
+    const Type *given = codec->reading ? NULL : *type;
+    const char *compound = given && given->fields.count ? kind_with_fields_name(given->kind) : NULL;
+    codec_string(codec, &compound);
+    if (!compound) {
+        code_plain(codec, type);
+        return;
+    }
+    uint32_t count = given ? given->fields.count : 0;
+    codec_count(codec, &count);
+    TypeList types = {0};
+    NameList names = {0};
+    for (uint32_t i = 0; i < count && depth <= TYPE_MAX_DEPTH; i++) {
+        TypeField field = given ? given->fields.items[i] : (TypeField){0};
+        codec_string(codec, &field.name);
+        code_type(codec, &field.type, depth + 1);
+        codec->failed |= !field.type;
+        LIST_PUSH(codec->arena, &types, field.type);
+        LIST_PUSH(codec->arena, &names, field.name);
+    }
+    if (!codec->reading)
+        return;
+    TypeKind kind = kind_with_fields_named(compound);
+    codec->failed |= kind == TYPE_UNKNOWN || types.count == 0;
+    *type = codec->failed ? &type_unknown : type_compound(codec->arena, kind, types, names.items);
+}
+
+void type_codec(Codec *codec, const Type **type) { code_type(codec, type, 0); }

@@ -3,8 +3,10 @@
 
 #include "base/utf8.h"
 #include "type/datetime.h"
+#include "type/nested.h"
 #include "type/number_text.h"
 
+#include <arpa/inet.h>
 #include <math.h>
 
 // As if the shorter one went on with spaces.
@@ -17,9 +19,24 @@ static int compare_padded(Text a, Text b) {
     return order;
 }
 
+static int compare_nested(const Type *type, Text a, Text b) {
+    Parts left = parts_of(type, a), right = parts_of(type, b);
+    for (uint32_t i = 0; i < MIN(left.count, right.count); i++) {
+        Value first = parts_get(&left, i), second = parts_get(&right, i);
+        int order = first.is_null || second.is_null ? first.is_null - second.is_null
+                                                    : value_compare(parts_type(&left, i), first, second);
+        if (order)
+            return order;
+    }
+    return (left.count > right.count) - (left.count < right.count);
+}
+
 int value_compare(const Type *type, Value a, Value b) {
     if (layout_is_integer(type->layout))
-        return (a.integer > b.integer) - (a.integer < b.integer);
+        return (value_ordinal(type, a) > value_ordinal(type, b)) -
+               (value_ordinal(type, a) < value_ordinal(type, b));
+    if (type_is_nested(type))
+        return compare_nested(type, a.text, b.text);
     if (type->layout == LAYOUT_STR)
         return type->kind == TYPE_CHAR ? compare_padded(a.text, b.text) : text_compare(a.text, b.text);
     if (isunordered(a.number, b.number))
@@ -43,6 +60,60 @@ static void format_hexadecimal(TextBuffer *out, Text bytes) {
     buffer_commit(out, 2 * bytes.size);
 }
 
+int128 value_from_octets(const uint8_t octets[16]) {
+    uint128 bits = 0;
+    for (size_t i = 0; i < 16; i++)
+        bits = bits << 8 | octets[i];
+    return (int128)bits ^ INT128_MIN;
+}
+
+void value_to_octets(int128 value, uint8_t octets[16]) {
+    for (size_t i = 0; i < 16; i++)
+        octets[i] = (uint8_t)((value ^ INT128_MIN) >> 8 * (15 - i));
+}
+
+static void format_uuid(TextBuffer *out, int128 value) {
+    static const uint8_t groups[] = {0, 4, 6, 8, 10, 16};
+    uint8_t octets[16];
+    value_to_octets(value, octets);
+    for (size_t i = 0; i + 1 < COUNT_OF(groups); i++) {
+        buffer_puts(out, i ? "-" : "");
+        format_hexadecimal(out,
+                           (Text){(const char *)octets + groups[i], (size_t)(groups[i + 1] - groups[i])});
+    }
+}
+
+static void format_address(TextBuffer *out, int128 value) {
+    struct in6_addr address;
+    char text[INET6_ADDRSTRLEN];
+    value_to_octets(value, address.s6_addr);
+    buffer_puts(out, IN6_IS_ADDR_V4MAPPED(&address)
+                         ? inet_ntop(AF_INET, address.s6_addr + 12, text, sizeof text)
+                         : inet_ntop(AF_INET6, &address, text, sizeof text));
+}
+
+static void format_part(TextBuffer *out, const Parts *parts, uint32_t index) {
+    Value value = parts_get(parts, index);
+    value_format(out, value.is_null ? &type_unknown : parts_type(parts, index), value);
+}
+
+static void format_nested(TextBuffer *out, const Type *type, Text packed) {
+    Parts parts = parts_of(type, packed);
+    uint32_t count = type->kind == TYPE_MAP ? parts.count / 2 : parts.count;
+    buffer_puts(out, type->kind == TYPE_ARRAY ? "[" : "{");
+    for (uint32_t i = 0; i < count; i++) {
+        buffer_puts(out, i ? ", " : "");
+        if (type->kind == TYPE_ROW && type->fields.items[i].name)
+            buffer_printf(out, "%s=", type->fields.items[i].name);
+        format_part(out, &parts, i);
+        if (type->kind == TYPE_MAP) {
+            buffer_puts(out, "=");
+            format_part(out, &parts, count + i);
+        }
+    }
+    buffer_puts(out, type->kind == TYPE_ARRAY ? "]" : "}");
+}
+
 size_t spaces_to_fill(Text text, int32_t length) {
     size_t used = utf8_length(text);
     return (size_t)length - MIN(used, (size_t)length);
@@ -50,6 +121,7 @@ size_t spaces_to_fill(Text text, int32_t length) {
 
 void value_format(TextBuffer *out, const Type *type, Value value) {
     switch (type->kind) {
+    case TYPE_FUNCTION:
     case TYPE_UNKNOWN: buffer_puts(out, "NULL"); break;
     case TYPE_BOOLEAN: buffer_puts(out, value.integer ? "true" : "false"); break;
     case TYPE_TINYINT:
@@ -63,11 +135,23 @@ void value_format(TextBuffer *out, const Type *type, Value value) {
     case TYPE_DOUBLE:
         buffer_commit(out, print_float(buffer_reserve(out, NUMBER_TEXT_BYTES), value.number, type->layout));
         break;
+    case TYPE_JSON:
     case TYPE_VARCHAR: buffer_append(out, value.text); break;
     case TYPE_CHAR: format_char(out, type, value.text); break;
+    case TYPE_UUID: format_uuid(out, value.integer); break;
+    case TYPE_IPADDRESS: format_address(out, value.integer); break;
+    case TYPE_ARRAY:
+    case TYPE_MAP:
+    case TYPE_ROW: format_nested(out, type, value.text); break;
+    case TYPE_HYPERLOGLOG:
+    case TYPE_P4HYPERLOGLOG:
+    case TYPE_SETDIGEST:
+    case TYPE_TDIGEST:
+    case TYPE_QDIGEST:
     case TYPE_VARBINARY: format_hexadecimal(out, value.text); break;
     case TYPE_DATE:
     case TYPE_TIME:
+    case TYPE_TIME_TZ:
     case TYPE_TIMESTAMP:
     case TYPE_TIMESTAMP_TZ:
     case TYPE_INTERVAL_DAY:

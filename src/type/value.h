@@ -11,10 +11,18 @@ typedef struct Value {
     };
 } Value;
 
-// A total order of values that are not null: NaN is the greatest number, and -0.0 equals 0.0.
+// What orders a value of an integer layout: one with a zone is ordered by its instant.
+static inline int128 value_ordinal(const Type *type, Value value) {
+    return type_is_zoned(type) ? value.integer >> ZONE_BITS : value.integer;
+}
+// A total order of values that are not null: NaN is the greatest number, and -0.0 equals 0.0. Arrays and rows
+// go part by part, nulls last. Not for maps.
 int value_compare(const Type *type, Value a, Value b);
 // Appends a value that is not null as the protocol and the command show it, without quotes:
-// 1.50, 1.0E7, NaN, 2024-02-29, a char with its padding, a varbinary in hexadecimal.
+// 1.50, 1.0E7, NaN, 2024-02-29, a char with its padding, a varbinary in hexadecimal, [1, NULL], {a=1}.
 void value_format(TextBuffer *out, const Type *type, Value value);
+// A uuid or an IP address from its bytes in network order, and back.
+int128 value_from_octets(const uint8_t octets[16]);
+void value_to_octets(int128 value, uint8_t octets[16]);
 // How many spaces fill a char's text to `length` characters.
 size_t spaces_to_fill(Text text, int32_t length);

@@ -3,8 +3,6 @@
 #pragma once
 #include "vector/page.h"
 
-typedef LIST(const Type *) TypeList;
-
 typedef struct RowBuffer {
     TypeList types; // borrowed
     uint32_t row_count, capacity;

@@ -52,11 +52,6 @@ struct Vector {
     struct Lazy *lazy;
 };
 
-static ALWAYS_INLINE size_t layout_size(Layout layout) {
-    static const uint8_t sizes[] = {1, 4, 8, 16, 4, 8, 16};
-    return sizes[layout];
-}
-
 // Calls an inline `kernel(size, ...)` with the size of a layout as a constant.
 #define FOR_SIZE(size, kernel, ...)         \
     ((size) == 4   ? kernel(4, __VA_ARGS__) \

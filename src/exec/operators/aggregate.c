@@ -61,7 +61,7 @@ static bool open_partial(Operator *op) {
     PartialOperator *self = (PartialOperator *)op;
     const AggregateSlot *slot = (const AggregateSlot *)op->slot;
     self->evaluator = operator_evaluator(op, plan_input(op->slot->plan)->outputs, slot->inputs);
-    self->table = group_table_create(op->arena, slot->key_types, slot->aggregates);
+    self->table = group_table_create(op->arena, operator_environment(op), slot->key_types, slot->aggregates);
     self->review_groups = FIRST_REVIEW_GROUPS;
     return true;
 }
@@ -185,7 +185,8 @@ typedef struct FinalOperator {
 
 static bool open_final(Operator *op) {
     const AggregateSlot *slot = (const AggregateSlot *)op->slot;
-    return (((FinalOperator *)op)->table = group_table_create(op->arena, slot->key_types, slot->aggregates));
+    return (((FinalOperator *)op)->table =
+                group_table_create(op->arena, operator_environment(op), slot->key_types, slot->aggregates));
 }
 
 static bool merge_page(GroupTable *table, const Page *page, Arena *scratch, Error *err) {

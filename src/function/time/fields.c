@@ -32,7 +32,7 @@ static ALWAYS_INLINE int32_t part_of(Moment moment, bool is_time) {
 }
 
 // Each row's local day, or millisecond of the day. A call of one argument is constant only for a single row.
-static ALWAYS_INLINE const Vector *parts_of(Call *call, const Vector *in, bool is_time) {
+static ALWAYS_INLINE const Vector *days_or_times(Call *call, const Vector *in, bool is_time) {
     if (in->type->kind == TYPE_DATE)
         return vector_to_layout(call->arena, in, LAYOUT_I32);
     Vector *parts = vector_new(call->arena, &type_integer, LAYOUT_I32, in->count);
@@ -56,7 +56,7 @@ static ALWAYS_INLINE const Vector *parts_of(Call *call, const Vector *in, bool i
 
 bool timestamp_to_date_loop(Call *call, const Vector *const *args, Vector *out) {
     out->layout = LAYOUT_I32;
-    out->values = parts_of(call, args[0], false)->values;
+    out->values = days_or_times(call, args[0], false)->values;
     return true;
 }
 
@@ -64,7 +64,7 @@ typedef void FieldKernel(const int32_t *restrict in, int32_t *restrict out, size
 
 static bool extract(Call *call, const Vector *in, Vector *out, FieldKernel *kernel, bool is_time,
                     Bounds bounds) {
-    const Vector *parts = is_time ? parts_of(call, in, true) : parts_of(call, in, false);
+    const Vector *parts = is_time ? days_or_times(call, in, true) : days_or_times(call, in, false);
     out->layout = LAYOUT_I32;
     out->values = ARENA_RAW(call->arena, int32_t, out->count);
     kernel(parts->values, out->values, out->count);

@@ -1,0 +1,42 @@
+// function/families.c: every table of functions, aggregates and casts. The most used come first.
+#include "function/registry.h"
+
+// clang-format off
+#define FAMILIES(SCALARS, AGGREGATES, CASTS) \
+    SCALARS("Mathematics", arithmetic_functions) \
+    SCALARS("Dates and times", datetime_operators) \
+    SCALARS("Strings", like_functions) \
+    SCALARS("Strings", string_functions) \
+    SCALARS("Dates and times", datetime_functions) \
+    SCALARS("Mathematics", rounding_functions) \
+    SCALARS("Mathematics", math_functions) \
+    SCALARS("General", general_functions) \
+    SCALARS("Regular expressions", regexp_functions) \
+    SCALARS("Bits", bitwise_functions) \
+    SCALARS("Mathematics", probability_functions) \
+    SCALARS("Strings", unicode_functions) \
+    SCALARS("Binary", encoding_functions) \
+    SCALARS("Dates and times", datetime_field_functions) \
+    SCALARS("Dates and times", datetime_unit_functions) \
+    SCALARS("Dates and times", datetime_pattern_functions) \
+    SCALARS("Dates and times", iso8601_functions) \
+    CASTS(number_casts) \
+    CASTS(text_casts) \
+    CASTS(datetime_casts) \
+    \
+    SCALARS("General", nested_operators) \
+    CASTS(nested_casts) \
+    \
+    AGGREGATES("Aggregates", aggregate_functions) \
+    AGGREGATES("Aggregates", statistical_aggregates) \
+
+#define DECLARE_SCALARS(subject, table) extern const ScalarDef table[];
+#define DECLARE_AGGREGATES(subject, table) extern const AggregateDef table[];
+#define DECLARE_CASTS(table) extern const CastDef table[];
+FAMILIES(DECLARE_SCALARS, DECLARE_AGGREGATES, DECLARE_CASTS)
+
+#define LIST_SCALARS(subject, table) {subject, .scalars = (table)},
+#define LIST_AGGREGATES(subject, table) {subject, .aggregates = (table)},
+#define LIST_CASTS(table) {"", .casts = (table)},
+const Family families[] = {FAMILIES(LIST_SCALARS, LIST_AGGREGATES, LIST_CASTS) {0}};
+// clang-format on

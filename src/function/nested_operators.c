@@ -1,0 +1,106 @@
+// function/nested_operators.c: what the analyzer makes of ARRAY[...], ROW(...), fields, and comparisons of
+// arrays, maps and rows.
+#include "function/adapter.h"
+#include "type/value_key.h"
+#include "vector/nested.h"
+
+#include <stdlib.h>
+
+static bool make_array(Call *call, ArrayWriter *out, const Vector *const *args, uint32_t row) {
+    for (uint32_t i = 0; i < call->function->argument_count; i++)
+        TRY(array_add(out, vector_get(args[i], row)));
+    return true;
+}
+SCALAR_LOOP(make_array, array, 0, args, row)
+
+static bool make_row_loop(Call *call, const Vector *const *args, Vector *out) {
+    return rows_pack(call->arena, out->type, args, out->count, out->values, call->err);
+}
+
+static bool bind_row(Binding *binding) {
+    binding->result =
+        type_compound(binding->arena, TYPE_ROW, (TypeList){binding->arguments, binding->count, 0}, NULL);
+    return true;
+}
+
+static uint32_t field_index(const char *name) { return (uint32_t)strtoul(strchr(name, ':') + 1, NULL, 10); }
+
+static bool field_loop(Call *call, const Vector *const *args, Vector *out) {
+    *out = *rows_field(call->arena, args[0], field_index(call->function->name));
+    return true;
+}
+
+static bool bind_field(Binding *binding) {
+    binding->result = type_field(binding->arguments[0], field_index(binding->name));
+    return true;
+}
+
+static const Type *operand_type(const Call *call) { return call->function->argument_types[0]; }
+
+static bool equal(Call *call, bool *out, Value a, Value b) {
+    const Type *type = operand_type(call);
+    if (!type_has_key_form(type) && !value_is_indeterminate(type, a) && !value_is_indeterminate(type, b)) {
+        *out = text_equal(a.text, b.text);
+        return true;
+    }
+    Truth truth = value_equals(call->arena, type, a, b);
+    *out = truth == TRUTH_TRUE;
+    return truth != TRUTH_UNKNOWN || return_null(call);
+}
+SCALAR_LOOP_2(equal, flag, value, value)
+
+// As value_compare(), but a null that it comes to is an error.
+static bool order_strictly(Call *call, const Type *type, Value a, Value b, int64_t *out) {
+    if (!type_is_nested(type)) {
+        *out = value_compare(type, a, b);
+        return true;
+    }
+    Parts left = parts_of(type, a.text), right = parts_of(type, b.text);
+    *out = 0;
+    for (uint32_t i = 0; *out == 0 && i < MIN(left.count, right.count); i++) {
+        Value first = parts_get(&left, i), second = parts_get(&right, i);
+        if (first.is_null || second.is_null)
+            return fail_with(
+                call->err, ERR_NOT_SUPPORTED, "%s comparison not supported for %s with null elements",
+                type->kind == TYPE_ROW ? "ROW" : "ARRAY", type->kind == TYPE_ROW ? "fields" : "arrays");
+        TRY(order_strictly(call, parts_type(&left, i), first, second, out));
+    }
+    *out = *out ? *out : (left.count > right.count) - (left.count < right.count);
+    return true;
+}
+
+static bool order(Call *call, int64_t *out, Value a, Value b) {
+    return order_strictly(call, operand_type(call), a, b, out);
+}
+SCALAR_LOOP_2(order, i64, value, value)
+
+static bool key(Call *call, StrWriter *out, Value value) {
+    TextBuffer bytes = {.arena = call->arena};
+    buffer_reserve(&bytes, 2 * value.text.size);
+    value_append_key(&bytes, operand_type(call), value);
+    return budget_check(arena_budget(call->arena), call->err) && writer_borrow(out, buffer_text(&bytes));
+}
+
+// Null for a value that equals none, not even itself.
+static bool match_key(Call *call, StrWriter *out, Value value) {
+    const Type *type = operand_type(call);
+    if (!type_has_key_form(type))
+        return value_is_indeterminate(type, value) ? return_null(call) : writer_borrow(out, value.text);
+    return value_equals(call->arena, type, value, value) == TRUTH_TRUE ? key(call, out, value)
+                                                                       : return_null(call);
+}
+
+SCALAR_LOOP_1(key, text, value)
+SCALAR_LOOP_1(match_key, text, value)
+
+const ScalarDef nested_operators[] = {
+    {"$array() -> array(unknown)", make_array_loop},
+    {"$array(E...) -> array(E)", make_array_loop, TAKES_NULLS},
+    {"$row(any...) -> row", make_row_loop, TAKES_NULLS, bind_row},
+    {"$field(row) -> any", field_loop, OWN_VALUES, bind_field},
+    {"$equal(T:comparable, T) -> boolean", equal_loop},
+    {"$order(T:orderable, T) -> integer", order_loop, CAN_FAIL},
+    {"$key(T:comparable) -> varbinary", key_loop},
+    {"$match_key(T:comparable) -> varbinary", match_key_loop},
+    {0},
+};

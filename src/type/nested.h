@@ -1,0 +1,139 @@
+// type/nested.h: arrays, maps and rows. Each value is packed into one string of bytes that points nowhere
+// else, so whatever can join, keep, spill or send a string can do so with these.
+//
+//   array   | count << 1, has nulls | a slot for each | a byte for each, if it has nulls | strings' bytes |
+//   map     | size of the keys' array | the keys' array | the values' array |
+//   row     | for each field: a byte for null, and a slot | strings' bytes |
+//
+// A number's slot has the width of its type's layout. In an array, a string's slot is where it ends, after
+// one more that holds zero; in a row, where it starts and its size. Sizes take 32 bits, and nothing is
+// aligned. Invariant: a null's slot is zeroed or empty, so values that are the same have the same bytes,
+// unless their type has a key form. A map keeps its entries in the order of their arrival; its keys differ
+// and are not null.
+#pragma once
+#include "type/value.h"
+
+enum { NESTED_MAX_BYTES = INT32_MAX };
+
+// Borrows the packed bytes.
+typedef struct ArrayView {
+    const Type *type; // of the elements
+    uint32_t count;
+    const char *slots, *strings;
+    const uint8_t *nulls; // NULL if none is
+} ArrayView;
+
+typedef struct MapView {
+    ArrayView keys, values;
+} MapView;
+
+static ALWAYS_INLINE uint32_t load_size(const char *at) {
+    uint32_t size;
+    memcpy(&size, at, sizeof size);
+    return size;
+}
+static ALWAYS_INLINE char *store_size(char *at, size_t size) {
+    return mempcpy(at, &(uint32_t){(uint32_t)size}, sizeof(uint32_t));
+}
+
+static ALWAYS_INLINE size_t array_slot_bytes(const Type *element) {
+    return element->layout == LAYOUT_STR ? sizeof(uint32_t) : layout_size(element->layout);
+}
+static inline uint32_t row_slot_bytes(const Type *field) {
+    return 1 + (uint32_t)(field->layout == LAYOUT_STR ? 2 * sizeof(uint32_t) : layout_size(field->layout));
+}
+// Of all but the strings.
+static ALWAYS_INLINE size_t array_fixed_bytes(const Type *element, size_t count, bool has_nulls) {
+    return sizeof(uint32_t) + (count + (element->layout == LAYOUT_STR)) * array_slot_bytes(element) +
+           (has_nulls ? count : 0);
+}
+
+// No bytes, which is what a null slot of a vector may hold, read as an empty array or map.
+static ALWAYS_INLINE ArrayView array_view(const Type *element, Text packed) {
+    uint32_t header = packed.size ? load_size(packed.data) : 0, count = header >> 1;
+    const char *nulls = packed.data + (packed.size ? array_fixed_bytes(element, count, false) : 0);
+    return (ArrayView){element, count, packed.data + (packed.size ? sizeof header : 0),
+                       nulls + (header & 1 ? count : 0), header & 1 ? (const uint8_t *)nulls : NULL};
+}
+
+static ALWAYS_INLINE MapView map_view(const Type *map, Text packed) {
+    size_t header = packed.size ? sizeof(uint32_t) : 0, size = packed.size ? load_size(packed.data) : 0;
+    return (MapView){
+        array_view(type_field(map, 0), (Text){packed.data + header, size}),
+        array_view(type_field(map, 1), (Text){packed.data + header + size, packed.size - header - size})};
+}
+
+static ALWAYS_INLINE ArrayView array_slice(ArrayView array, uint32_t first, uint32_t count) {
+    return (ArrayView){array.type, count, array.slots + first * array_slot_bytes(array.type), array.strings,
+                       array.nulls ? array.nulls + first : NULL};
+}
+
+static ALWAYS_INLINE Value slot_load(Layout layout, const char *slot) {
+    union {
+        int32_t i32;
+        int64_t i64;
+        int128 i128;
+        float f32;
+        double f64;
+    } as;
+    switch (layout) {
+    case LAYOUT_I8: return (Value){.integer = *slot};
+    case LAYOUT_I32: memcpy(&as, slot, 4); return (Value){.integer = as.i32};
+    case LAYOUT_I64: memcpy(&as, slot, 8); return (Value){.integer = as.i64};
+    case LAYOUT_F32: memcpy(&as, slot, 4); return (Value){.number = as.f32};
+    case LAYOUT_F64: memcpy(&as, slot, 8); return (Value){.number = as.f64};
+    default: memcpy(&as, slot, 16); return (Value){.integer = as.i128};
+    }
+}
+
+static ALWAYS_INLINE bool array_is_null(const ArrayView *array, uint32_t index) {
+    return array->nulls && array->nulls[index];
+}
+
+static ALWAYS_INLINE Text array_text(const ArrayView *array, uint32_t index) {
+    const char *slot = array->slots + index * sizeof(uint32_t);
+    uint32_t start = load_size(slot);
+    return (Text){array->strings + start, load_size(slot + sizeof start) - start};
+}
+
+// From zero. Text is borrowed, here and in row_get().
+static ALWAYS_INLINE Value array_get(const ArrayView *array, uint32_t index) {
+    if (array_is_null(array, index))
+        return (Value){.is_null = true};
+    Layout layout = array->type->layout;
+    return layout == LAYOUT_STR ? (Value){.text = array_text(array, index)}
+                                : slot_load(layout, array->slots + index * layout_size(layout));
+}
+
+static ALWAYS_INLINE Value row_get(const Type *row, Text packed, uint32_t index) {
+    const TypeField *field = &row->fields.items[index];
+    const char *slot = packed.data + field->offset;
+    if (*slot++)
+        return (Value){.is_null = true};
+    if (field->type->layout != LAYOUT_STR)
+        return slot_load(field->type->layout, slot);
+    return (Value){.text = {packed.data + load_size(slot), load_size(slot + sizeof(uint32_t))}};
+}
+
+// Room for a packed value; fails past NESTED_MAX_BYTES.
+MUST_USE char *nested_reserve(Arena *arena, size_t size_bytes, Error *err);
+// Each takes the type of the whole, and copies the values.
+MUST_USE bool pack_array(Arena *arena, const Type *type, const Value *elements, size_t count, Text *out,
+                         Error *err);
+MUST_USE bool pack_map(Arena *arena, const Type *type, const Value *keys, const Value *values, size_t count,
+                       Text *out, Error *err);
+MUST_USE bool pack_row(Arena *arena, const Type *type, const Value *fields, Text *out, Error *err);
+// From two packed arrays.
+MUST_USE bool pack_map_of(Arena *arena, Text keys, Text values, Text *out, Error *err);
+
+// The parts of any nested value: an array's elements, a row's fields, or a map's keys and then its values.
+typedef struct Parts {
+    const Type *type;
+    Text packed;
+    MapView view; // an array has only `keys`
+    uint32_t count;
+} Parts;
+
+Parts parts_of(const Type *type, Text packed);
+const Type *parts_type(const Parts *parts, uint32_t index);
+Value parts_get(const Parts *parts, uint32_t index);

@@ -1,0 +1,13 @@
+// type/value_key.h: what makes values of any comparable type equal, and bytes that stand for them.
+#pragma once
+#include "type/value.h"
+
+typedef enum Truth { TRUTH_FALSE, TRUTH_TRUE, TRUTH_UNKNOWN } Truth;
+
+// SQL's `=`: unknown if a null, at any depth, leaves it open. NaN equals nothing. Maps use `scratch`.
+Truth value_equals(Arena *scratch, const Type *type, Value a, Value b);
+// Whether it is null or has a null inside.
+bool value_is_indeterminate(const Type *type, Value value);
+// Appends bytes that are equal for values that are not distinct and, if the type has an order, are ordered as
+// value_compare() orders them, nulls last. No value's bytes begin another's.
+void value_append_key(TextBuffer *out, const Type *type, Value value);
