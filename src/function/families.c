@@ -26,6 +26,12 @@
     \
     SCALARS("General", nested_operators) \
     CASTS(nested_casts) \
+    SCALARS("Arrays and maps", lookup_functions) \
+    SCALARS("Arrays and maps", generator_functions) \
+    SCALARS("Arrays and maps", reshape_functions) \
+    SCALARS("Arrays and maps", map_functions) \
+    SCALARS("Lambdas", transform_functions) \
+    SCALARS("Strings", splitting_functions) \
     \
     AGGREGATES("Aggregates", aggregate_functions) \
     AGGREGATES("Aggregates", statistical_aggregates) \

@@ -1,0 +1,9 @@
+// function/collections/map_keys.h: checking the keys of a map that is being made.
+#pragma once
+#include "function/collections/workspace.h"
+#include "vector/nested.h"
+
+// Adds a key to the set, or fails with `code` because it is null or is there already.
+MUST_USE bool add_map_key(Call *call, ValueSet *keys, Value key, ErrorCode code);
+// The same for the keys of each of `count` maps.
+MUST_USE bool check_map_keys(Call *call, const Unpacked *keys, uint32_t count, ErrorCode code);

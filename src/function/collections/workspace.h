@@ -1,0 +1,64 @@
+// function/collections/workspace.h: memory that a call's rows use in turn. It occupies call->state.
+#pragma once
+#include "function/adapter.h"
+#include "type/value_set.h"
+
+// The distinct elements of an array, or keys of a map, that all the rows of a page share.
+typedef struct SharedIndex {
+    bool applies; // to the page at hand
+    ValueSet set;
+    uint32_t *positions;    // by number: where each first occurs
+    bool has_open_elements; // some element has a null inside
+    Arena *arena;
+    Text packed; // a copy of what is indexed
+} SharedIndex;
+
+typedef struct Workspace {
+    ValueSet sets[2];
+    Block *blocks[3];
+    SharedIndex index;
+    const char *checked_keys; // see make_map()
+    Call cast;                // for a function that casts its elements
+} Workspace;
+
+static ALWAYS_INLINE Workspace *workspace_of(Call *call) {
+    return LIKELY(call->state) ? call->state : (call->state = ARENA_NEW(call->lasting, Workspace));
+}
+
+// One of the sets, emptied. A call always asks for the same type.
+static inline ValueSet *workspace_set(Call *call, uint32_t which, const Type *type) {
+    ValueSet *set = &workspace_of(call)->sets[which];
+    if (set->arena)
+        value_set_clear(set);
+    else
+        *set = value_set_new(call->lasting, type);
+    return set;
+}
+
+// One of the blocks, whose bytes are undefined; NULL if memory is refused.
+MUST_USE void *workspace_block(Call *call, uint32_t which, size_t size_bytes);
+#define WORKSPACE_ARRAY(call, which, T, count) \
+    ((T *)workspace_block(call, which, sizeof(T) * (size_t)(count)))
+// The first block, holding 0, 1, ... count - 1.
+MUST_USE uint32_t *workspace_positions(Call *call, uint32_t count);
+
+// Indexes the argument if it is one large value for many rows, and keeps the index until the value changes.
+MUST_USE bool workspace_index(Call *call, const Vector *argument);
+static ALWAYS_INLINE SharedIndex *shared_index(Call *call) {
+    SharedIndex *index = &workspace_of(call)->index;
+    return index->applies ? index : NULL;
+}
+
+// Defines name##_indexed: name##_loop, with shared_index() set from one of the arguments.
+#define INDEXED(name, argument)                                                       \
+    static bool name##_indexed(Call *call, const Vector *const *args, Vector *out) {  \
+        return workspace_index(call, args[argument]) && name##_loop(call, args, out); \
+    }
+
+static inline MUST_USE bool set_add_all(Call *call, ValueSet *set, const ArrayView *array) {
+    for (uint32_t i = 0, number; i < array->count; i++) {
+        Value element = array_get(array, i);
+        TRY(value_set_add(set, &element, &number, call->err));
+    }
+    return true;
+}
