@@ -1,5 +1,6 @@
 // analyze/call.c: calls of scalar functions, and their lambdas.
 #include "analyze/scope.h"
+#include "type/datetime.h"
 
 bool coerce_arguments(Planner *planner, ExprList *args, const Type *const *types) {
     *args = exprs_copy(planner->arena, args->items, args->count);
@@ -110,7 +111,7 @@ bool analyze_arguments(const ExprContext *context, const Ast *call, ExprList *ar
 // EXTRACT and AT TIME ZONE do not coerce their operand, where the functions that they stand for would.
 static bool takes_operand(const char *name, TypeKind kind) {
     if (strncmp(name, "timezone_", strlen("timezone_")) == 0)
-        return kind == TYPE_TIMESTAMP_TZ;
+        return kind == TYPE_TIMESTAMP_TZ || kind == TYPE_TIME_TZ;
     bool needs_time = strcmp(name, "hour") == 0 || strcmp(name, "minute") == 0 ||
                       strcmp(name, "second") == 0 || strcmp(name, "at_timezone") == 0;
     return kind != TYPE_UNKNOWN && !(needs_time && kind == TYPE_DATE);
@@ -128,7 +129,9 @@ const Expr *analyze_call(const ExprContext *context, const Ast *call) {
         return fail_null_at(context->planner->err, call->position, ERR_TYPE_MISMATCH,
                             "'%.*s' cannot take a value of type %s", (int)MIN(call->source.size, 300),
                             call->source.data, args.items[0]->type->name);
-    const Expr *expr = call_function(context->planner, call, call->name, args);
+    bool moves_time = (call->flags & AST_OPERATOR) && strcmp(call->name, "at_timezone") == 0 &&
+                      kind_is_time_of_day(args.items[0]->type->kind); // only the operator takes a time
+    const Expr *expr = call_function(context->planner, call, moves_time ? "$at_timezone" : call->name, args);
     const char *misused = ast_child(call, AST_CALL_FILTER)  ? "Filter"
                           : ast_child(call, AST_CALL_ORDER) ? "ORDER BY"
                           : call->flags & AST_DISTINCT      ? "DISTINCT"

@@ -232,6 +232,7 @@ static const Expr *analyze_current_time(Planner *planner, const Ast *ast) {
     if (!now || ast->value < 0)
         return now;
     const char *name = now->type->kind == TYPE_TIME        ? "time"
+                       : now->type->kind == TYPE_TIME_TZ   ? "time with time zone"
                        : now->type->kind == TYPE_TIMESTAMP ? "timestamp"
                                                            : "timestamp with time zone";
     const Type *type = type_from_name(planner->arena, name, &ast->value, 1, planner->err);

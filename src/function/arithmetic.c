@@ -318,8 +318,8 @@ static bool bind_remainder(Binding *binding) {
 }
 
 // clang-format off
-#define BINARY(name, integer_loop, decimal_loop, decimal_flags, bind, float_loop)                          \
-    {name "(tinyint, tinyint) -> tinyint", integer_loop, OWN_VALUES | CAN_FAIL},                           \
+#define BINARY(name, integer_loop, decimal_loop, decimal_flags, bind, float_loop, ...)                     \
+    {name "(tinyint, tinyint) -> tinyint", integer_loop, OWN_VALUES | CAN_FAIL, __VA_ARGS__},              \
     {name "(smallint, smallint) -> smallint", integer_loop, OWN_VALUES | CAN_FAIL},                        \
     {name "(integer, integer) -> integer", integer_loop, OWN_VALUES | CAN_FAIL},                           \
     {name "(bigint, bigint) -> bigint", integer_loop, OWN_VALUES | CAN_FAIL},                              \
@@ -333,8 +333,8 @@ const ScalarDef arithmetic_functions[] = {
     BINARY("$subtract", subtract_loop, subtract_loop, 0, bind_sum, float_subtract_loop),
     BINARY("$multiply", multiply_loop, multiply_loop, 0, bind_product, float_multiply_loop),
     BINARY("$divide", divide_loop, divide_rounded_loop, CAN_FAIL, bind_quotient, float_divide_loop),
-    BINARY("$modulus", modulus_loop, modulus_loop, CAN_FAIL, bind_remainder, float_modulus_loop),
-    BINARY("mod", modulus_loop, modulus_loop, CAN_FAIL, bind_remainder, float_modulus_loop),
+    BINARY("$modulus", modulus_loop, modulus_loop, CAN_FAIL, bind_remainder, float_modulus_loop,
+           .about = "The remainder of a division, with the sign of the dividend"),
     {"$negate(tinyint) -> tinyint", negate_loop, OWN_VALUES | CAN_FAIL},
     {"$negate(smallint) -> smallint", negate_loop, OWN_VALUES | CAN_FAIL},
     {"$negate(integer) -> integer", negate_loop, OWN_VALUES | CAN_FAIL},

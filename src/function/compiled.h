@@ -13,6 +13,18 @@ typedef struct Compiled {
     void *result; // NULL after a failure
 } Compiled;
 
+// For a "%.*s" in an error's message.
+#define QUOTED(text) (int)MIN((text).size, 200), (text).data
+
+// An empty buffer that the call's rows use in turn. It occupies call->state.
+static inline TextBuffer *call_buffer(Call *call) {
+    if (!call->state)
+        call->state = arena_copy(call->lasting, &(TextBuffer){.arena = call->lasting}, sizeof(TextBuffer));
+    TextBuffer *buffer = call->state;
+    buffer->size = 0;
+    return buffer;
+}
+
 #define NO_OPTION ((Text){"", 0})
 
 MUST_USE void *call_recompile(Call *call, CompileFn *compile, Text pattern, Text option);

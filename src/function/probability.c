@@ -107,11 +107,18 @@ static bool wilson_upper(Call *call, double *out, int64_t successes, int64_t tri
 SCALAR_LOOP_3(wilson_upper, f64, i64, i64, f64)
 
 const ScalarDef probability_functions[] = {
-    {"normal_cdf(double, double, double) -> double", normal_cdf_loop, CAN_FAIL},
-    {"inverse_normal_cdf(double, double, double) -> double", inverse_normal_cdf_loop, CAN_FAIL},
-    {"beta_cdf(double, double, double) -> double", beta_cdf_loop, CAN_FAIL},
-    {"inverse_beta_cdf(double, double, double) -> double", inverse_beta_cdf_loop, CAN_FAIL},
-    {"wilson_interval_lower(bigint, bigint, double) -> double", wilson_lower_loop, CAN_FAIL},
-    {"wilson_interval_upper(bigint, bigint, double) -> double", wilson_upper_loop, CAN_FAIL},
+    {"normal_cdf(double, double, double) -> double", normal_cdf_loop, CAN_FAIL,
+     .about =
+         "For a mean and a standard deviation, the probability of a normal value below the third argument"},
+    {"inverse_normal_cdf(double, double, double) -> double", inverse_normal_cdf_loop, CAN_FAIL,
+     .about = "For a mean and a standard deviation, the value at which normal_cdf gives a probability"},
+    {"beta_cdf(double, double, double) -> double", beta_cdf_loop, CAN_FAIL,
+     .about = "For a beta distribution's a and b, the probability of a value below the third argument"},
+    {"inverse_beta_cdf(double, double, double) -> double", inverse_beta_cdf_loop, CAN_FAIL,
+     .about = "For a beta distribution's a and b, the value at which beta_cdf gives a probability"},
+    {"wilson_interval_lower(bigint, bigint, double) -> double", wilson_lower_loop, CAN_FAIL,
+     .about = "The lower end of Wilson's score interval for successes, trials and a z-score"},
+    {"wilson_interval_upper(bigint, bigint, double) -> double", wilson_upper_loop, CAN_FAIL,
+     .about = "The upper end of Wilson's score interval for successes, trials and a z-score"},
     {0},
 };

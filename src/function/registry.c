@@ -1,5 +1,6 @@
 // function/registry.c: finding a function, aggregate or cast in the tables, and choosing among overloads.
 // The tables are searched and their signatures read on each call, so there is no start-up work and no state.
+#include "base/names.h"
 #include "function/adapter.h"
 #include "function/signature.h"
 #include "function/unsupported.h"
@@ -102,6 +103,21 @@ static const char *given_names(const Binding *call, const char *separator) {
     return buffer_string(&names);
 }
 
+static void *fail_unknown(const Binding *call, const char *name) {
+    static const char *const special_forms[] = {"coalesce", "nullif", "if",      "try",
+                                                "try_cast", "cast",   "grouping"};
+    if (function_is_unsupported(name))
+        return fail_null(call->err, ERR_NOT_SUPPORTED, "Function '%s' is not supported", name);
+    NameList names = {0};
+    FOR_EACH (line, functions_list(call->arena))
+        LIST_PUSH(call->arena, &names, line.name);
+    for (size_t i = 0; i < COUNT_OF(special_forms); i++)
+        LIST_PUSH(call->arena, &names, special_forms[i]);
+    fail_with(call->err, ERR_FUNCTION_NOT_FOUND, "Function '%s' not registered", name);
+    error_suggest(call->err, name_nearest(text_of(name), names));
+    return NULL;
+}
+
 static void *fail_search(const Search *search) {
     const Binding *call = &search->binding;
     for (size_t i = 0; i < COUNT_OF(operators); i++)
@@ -109,11 +125,8 @@ static void *fail_search(const Search *search) {
             return fail_null(call->err, ERR_TYPE_MISMATCH, "Cannot apply operator: %s%s",
                              call->count == 1 ? operators[i].symbol : "",
                              given_names(call, string_format(call->arena, " %s ", operators[i].symbol)));
-    if (search->signature_count == 0) {
-        if (function_is_unsupported(search->name))
-            return fail_null(call->err, ERR_NOT_SUPPORTED, "Function '%s' is not supported", search->name);
-        return fail_null(call->err, ERR_FUNCTION_NOT_FOUND, "Function '%s' not registered", search->name);
-    }
+    if (search->signature_count == 0)
+        return fail_unknown(call, search->name);
     TextBuffer expected = {.arena = call->arena};
     for (uint32_t i = 0; i < search->signature_count; i++) {
         const char *parameters = signature_parameters_text(call->arena, search->signatures[i]);
@@ -253,11 +266,12 @@ const Aggregate *aggregate_resolve(Arena *arena, const char *name, const Type *c
     return aggregate;
 }
 
-static void list_signature(Arena *arena, FunctionListings *list, const char *signature, bool is_aggregate,
-                           bool is_deterministic) {
-    FunctionListing line = {text_to_string(arena, (Text){signature, strcspn(signature, "(")}),
-                            signature_result_text(signature), signature_parameters_text(arena, signature),
-                            is_aggregate, is_deterministic};
+// `line` has what the signature does not tell.
+static void list_signature(Arena *arena, FunctionListings *list, const char *signature,
+                           FunctionListing line) {
+    line.name = text_to_string(arena, (Text){signature, strcspn(signature, "(")});
+    line.result = signature_result_text(signature);
+    line.arguments = signature_parameters_text(arena, signature);
     if (line.name[0] != '$')
         LIST_PUSH(arena, list, line);
     for (size_t i = 0; i < COUNT_OF(aliases); i++) {
@@ -268,11 +282,28 @@ static void list_signature(Arena *arena, FunctionListings *list, const char *sig
     }
 }
 
+// Looks back from the line, and then around from the end.
+static const char *nearest_about(FunctionListings list, uint32_t at) {
+    const FunctionListing *line = &list.items[at];
+    for (uint32_t distance = 0; distance < list.count; distance++) {
+        const FunctionListing *other = &list.items[(at + list.count - distance) % list.count];
+        if (other->about && strcmp(other->name, line->name) == 0 && strcmp(other->kind, line->kind) == 0)
+            return other->about;
+    }
+    return "";
+}
+
+#define LIST_ROWS(table, kind_name, deterministic)                                                        \
+    FOR_EACH_ROW(row, table, signature) {                                                                 \
+        list_signature(arena, &list, row->signature,                                                      \
+                       (FunctionListing){.kind = kind_name, family->subject, row->about, deterministic}); \
+    }
+
 FunctionListings functions_list(Arena *arena) {
     FunctionListings list = {0};
-    FOR_EACH_ROW(row, scalars, signature) {
-        list_signature(arena, &list, row->signature, false, !(row->flags & VOLATILE));
-    }
-    FOR_EACH_ROW(row, aggregates, signature) { list_signature(arena, &list, row->signature, true, true); }
+    LIST_ROWS(scalars, "scalar", !(row->flags & VOLATILE))
+    LIST_ROWS(aggregates, "aggregate", true)
+    for (uint32_t i = 0; i < list.count; i++)
+        list.items[i].about = nearest_about(list, i);
     return list;
 }

@@ -78,9 +78,12 @@ extern const Family families[];
 // One line of SHOW FUNCTIONS.
 typedef struct FunctionListing {
     const char *name, *result, *arguments; // "lpad", "varchar", "varchar(x), bigint, varchar(y)"
-    bool is_aggregate, is_deterministic;
+    const char *kind;                      // "scalar", "aggregate" or "window"
+    const char *subject;
+    const char *about; // the row's, or else that of the nearest row before it of the same name and kind
+    bool is_deterministic;
 } FunctionListing;
 typedef LIST(FunctionListing) FunctionListings;
 
-// Every signature but the operators', in no order.
+// Every signature but the operators', in the order of the tables.
 FunctionListings functions_list(Arena *arena);

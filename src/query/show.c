@@ -124,9 +124,9 @@ bool show_functions(Statement *statement, const Ast *show) {
         row_set_add_string(rows, function.name);
         row_set_add_string(rows, function.result);
         row_set_add_string(rows, function.arguments);
-        row_set_add_string(rows, function.is_aggregate ? "aggregate" : "scalar");
+        row_set_add_string(rows, function.kind);
         row_set_add_integer(rows, function.is_deterministic);
-        row_set_add_string(rows, "");
+        row_set_add_string(rows, function.about);
     }
     return apply_like(statement, show);
 }

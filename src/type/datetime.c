@@ -56,6 +56,12 @@ bool moment_to_value(const Type *type, Moment moment, int128 *out) {
         *out = floor_modulo(seconds, SECONDS_PER_DAY) * PICOS_PER_SECOND + picos;
         return true;
     }
+    if (type->kind == TYPE_TIME_TZ) {
+        ZoneId zone = zone_fixed_at(moment.zone, moment.seconds);
+        seconds = floor_modulo(seconds - zone_offset(zone, 0), SECONDS_PER_DAY);
+        *out = timestamp_tz_pack(seconds * PICOS_PER_SECOND + picos, zone);
+        return true;
+    }
     int64_t kept = MAX(-TIMESTAMP_MAX_SECONDS, MIN(seconds, TIMESTAMP_MAX_SECONDS));
     if (type_holds_micros(type))
         *out = kept * MICROS_PER_SECOND + picos / PICOS_PER_MICRO;

@@ -15,6 +15,7 @@
 
 enum { TIME_MAX_PRECISION = 12, TIMESTAMP_MICROS_PRECISION = 6 };
 
+static inline bool kind_is_time_of_day(TypeKind kind) { return kind == TYPE_TIME || kind == TYPE_TIME_TZ; }
 static inline bool type_holds_micros(const Type *type) {
     return type->kind == TYPE_TIMESTAMP && type->precision <= TIMESTAMP_MICROS_PRECISION;
 }
@@ -94,7 +95,7 @@ static ALWAYS_INLINE int128 timestamp_tz_pack(int128 picos, ZoneId zone) {
 static ALWAYS_INLINE int128 timestamp_tz_picos(int128 value) { return value >> ZONE_BITS; }
 static ALWAYS_INLINE ZoneId timestamp_tz_zone(int128 value) { return (ZoneId)value; }
 
-// A date, time, timestamp or timestamp with time zone in one form. Only the last has a zone other than UTC.
+// A date, time or timestamp in one form. One of a type without a zone is in UTC.
 typedef struct Moment {
     int64_t seconds; // of the instant, since 1970; a time lies in the first day
     int64_t picos;   // less than a second, not negative
@@ -110,13 +111,13 @@ Moment moment_from_picos(int128 picos, ZoneId zone);
 static ALWAYS_INLINE Moment moment_from_value(const Type *type, int128 value) {
     if (type->kind == TYPE_DATE)
         return (Moment){.seconds = (int64_t)value * SECONDS_PER_DAY};
-    if (type->kind == TYPE_TIMESTAMP_TZ)
+    if (type_is_zoned(type))
         return moment_from_picos(timestamp_tz_picos(value), timestamp_tz_zone(value));
     return type_holds_micros(type) ? moment_from_micros((int64_t)value, ZONE_UTC)
                                    : moment_from_picos(value, ZONE_UTC);
 }
 
-// Rounds to the type's precision, halves up; a date or a time takes its part.
+// Rounds to the type's precision, halves up; a date or a time takes its part, with the offset then in use.
 // Beyond the type's range the result is false, and `*out` is at the nearer end.
 bool moment_to_value(const Type *type, Moment moment, int128 *out);
 // What the zone's clocks show, in seconds since 1970.
@@ -136,12 +137,12 @@ static inline Moment moment_with_zone(Moment moment, ZoneId zone) {
     return result;
 }
 
-// Appends a date, time, timestamp, timestamp with time zone or interval as Trino shows it.
+// Appends a date, time, timestamp or interval as Trino shows it.
 void datetime_format(TextBuffer *out, const Type *type, int128 value);
 // Appends at least `width` digits, after a minus sign if need be.
 void digits_format(TextBuffer *out, int64_t value, int32_t width);
-// Reads text as a cast from varchar to a date, time, timestamp or timestamp with time zone does; false if
-// it is not one. A timestamp with time zone whose text names none is in `zone`.
+// Reads text as a cast from varchar to a date, time or timestamp does; false if it is not one. A value of a
+// type with a zone whose text names none is in `zone`.
 bool datetime_parse(const Type *type, Text text, ZoneId zone, int128 *out);
 
 // The digits after a decimal point, as picoseconds. Returns how many there were; 12 of them count.

@@ -66,7 +66,7 @@ void datetime_format(TextBuffer *out, const Type *type, int128 value) {
     } else {
         Moment moment = moment_from_value(type, value);
         int64_t local = moment_local_seconds(moment);
-        if (type->kind != TYPE_TIME) {
+        if (!kind_is_time_of_day(type->kind)) {
             at = put_date(at, floor_divide(local, SECONDS_PER_DAY));
             *at++ = ' ';
         }
@@ -76,5 +76,7 @@ void datetime_format(TextBuffer *out, const Type *type, int128 value) {
     if (type->kind == TYPE_TIMESTAMP_TZ) {
         buffer_puts(out, " ");
         zone_format(out, timestamp_tz_zone(value));
+    } else if (type->kind == TYPE_TIME_TZ) {
+        zone_format_offset(out, zone_offset(timestamp_tz_zone(value), 0), ":");
     }
 }

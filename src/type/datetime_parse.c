@@ -56,7 +56,7 @@ static bool parse(TypeKind kind, Text text, Parsed *out) {
     *out = (Parsed){0};
     if (kind == TYPE_DATE)
         return scan_date(&in, 1, out) && scan_done(&in);
-    if (kind == TYPE_TIME)
+    if (kind_is_time_of_day(kind))
         TRY(scan_time(&in, out));
     else
         TRY(scan_date(&in, 4, out) &&
@@ -66,12 +66,17 @@ static bool parse(TypeKind kind, Text text, Parsed *out) {
     return true;
 }
 
+// A time's zone can only be an offset, in full.
+static bool find_zone(TypeKind kind, Text name, ZoneId *out) {
+    return (!kind_is_time_of_day(kind) || (name.size == strlen("+05:30") && name.data[3] == ':')) &&
+           zone_find(name, out);
+}
+
 bool datetime_parse(const Type *type, Text text, ZoneId zone, int128 *out) {
     Parsed parsed;
     TRY(parse(type->kind, text, &parsed));
-    TRY(parsed.zone.size == 0 || (type->kind != TYPE_TIME && zone_find(parsed.zone, &zone)));
-    return moment_to_value(
-        type, moment_with_zone(parsed.moment, type->kind == TYPE_TIMESTAMP_TZ ? zone : ZONE_UTC), out);
+    TRY(parsed.zone.size == 0 || (type->kind != TYPE_TIME && find_zone(type->kind, parsed.zone, &zone)));
+    return moment_to_value(type, moment_with_zone(parsed.moment, type_is_zoned(type) ? zone : ZONE_UTC), out);
 }
 
 static const Type *fail_literal(Error *err, Text text, const char *keyword) {
@@ -91,16 +96,14 @@ const Type *datetime_literal(Arena *arena, TypeKind kind, Text text, Value *out,
     if (parsed.zone.size > 0) {
         Scanner in = scanner_of(parsed.zone);
         int64_t minutes;
-        bool is_offset = zone_scan_offset(&in, &minutes) && scan_done(&in);
-        if (is_offset && kind == TYPE_TIME)
-            return fail_null(err, ERR_NOT_SUPPORTED, "The type time with time zone is not supported");
-        if (is_offset && !zone_from_offset(minutes, &moment->zone))
+        if (kind == TYPE_TIMESTAMP && zone_scan_offset(&in, &minutes) && scan_done(&in) &&
+            !zone_from_offset(minutes, &moment->zone))
             return fail_null(err, ERR_NOT_SUPPORTED, "Time zone not supported: %.*s", (int)parsed.zone.size,
                              parsed.zone.data);
-        if (kind == TYPE_TIME || !zone_find(parsed.zone, &moment->zone) ||
+        if (!find_zone(kind, parsed.zone, &moment->zone) ||
             !zone_to_instant(moment->zone, moment->seconds, &moment->seconds))
             return fail_literal(err, text, keyword);
-        kind = TYPE_TIMESTAMP_TZ;
+        kind = kind == TYPE_TIME ? TYPE_TIME_TZ : TYPE_TIMESTAMP_TZ;
     }
     const Type *type = kind == TYPE_DATE ? &type_date : type_sized(arena, kind, (int32_t)parsed.precision);
     *out = (Value){0};

@@ -169,6 +169,12 @@ int32_t zone_offset(ZoneId zone, int64_t seconds) {
     return type ? type->offset : 0;
 }
 
+ZoneId zone_fixed_at(ZoneId zone, int64_t seconds) {
+    int32_t minutes = zone_offset(zone, seconds) / 60;
+    zone_from_offset(MAX(-ZONE_MAX_OFFSET_MINUTES, MIN(minutes, ZONE_MAX_OFFSET_MINUTES)), &zone);
+    return zone;
+}
+
 const char *zone_abbreviation(ZoneId zone, int64_t seconds) {
     if (zone == ZONE_UTC)
         return "UTC";

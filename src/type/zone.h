@@ -22,6 +22,8 @@ void zone_format_offset(TextBuffer *out, int32_t seconds, const char *separator)
 
 // Seconds east of UTC at an instant, given in seconds since 1970.
 int32_t zone_offset(ZoneId zone, int64_t seconds);
+// The zone of fixed offset that is nearest to that: it has whole minutes, and is within the limit.
+ZoneId zone_fixed_at(ZoneId zone, int64_t seconds);
 // The abbreviation then in use, such as "CEST"; NULL when there is only an offset.
 const char *zone_abbreviation(ZoneId zone, int64_t seconds);
 // The instant at which the zone's clocks show `local`; the earlier one if they show it twice. When they

@@ -42,7 +42,7 @@ static void every_signature_resolves(void **state UNUSED) {
     assert_true(listings.count > 0);
     FOR_EACH (line, listings)
         check_signature(arena, string_format(arena, "%s(%s) -> %s", line.name, line.arguments, line.result),
-                        line.is_aggregate);
+                        strcmp(line.kind, "aggregate") == 0);
     const ScalarDef *const operators[] = {arithmetic_functions, datetime_operators, like_functions};
     for (size_t i = 0; i < COUNT_OF(operators); i++)
         for (const ScalarDef *row = operators[i]; row->signature; row++)

@@ -66,14 +66,18 @@ static bool from_base64url(Call *call, StrWriter *out, Text in) { return decode(
 SCALAR_LOOP_1(from_base64url, text, text)
 
 const ScalarDef encoding_functions[] = {
-    {"to_hex(varbinary) -> varchar", to_hex_loop},
-    {"from_hex(varchar(x)) -> varbinary", from_hex_loop, CAN_FAIL},
+    {"to_hex(varbinary) -> varchar", to_hex_loop, .about = "Bytes as hexadecimal digits"},
+    {"from_hex(varchar(x)) -> varbinary", from_hex_loop, CAN_FAIL,
+     .about = "The bytes that hexadecimal digits spell"},
     {"from_hex(varbinary) -> varbinary", from_hex_loop, CAN_FAIL},
-    {"to_base64(varbinary) -> varchar", to_base64_loop},
-    {"from_base64(varchar(x)) -> varbinary", from_base64_loop, CAN_FAIL},
+    {"to_base64(varbinary) -> varchar", to_base64_loop, .about = "Bytes as base64"},
+    {"from_base64(varchar(x)) -> varbinary", from_base64_loop, CAN_FAIL,
+     .about = "The bytes that base64 spells"},
     {"from_base64(varbinary) -> varbinary", from_base64_loop, CAN_FAIL},
-    {"to_base64url(varbinary) -> varchar", to_base64url_loop},
-    {"from_base64url(varchar(x)) -> varbinary", from_base64url_loop, CAN_FAIL},
+    {"to_base64url(varbinary) -> varchar", to_base64url_loop,
+     .about = "Bytes as base64 in the alphabet for URLs"},
+    {"from_base64url(varchar(x)) -> varbinary", from_base64url_loop, CAN_FAIL,
+     .about = "The bytes that base64 in the alphabet for URLs spells"},
     {"from_base64url(varbinary) -> varbinary", from_base64url_loop, CAN_FAIL},
     {0},
 };

@@ -7,10 +7,17 @@
 static bool convert(Call *call, int128 *out, int128 value) {
     TypeKind from = call->function->argument_types[0]->kind, to = call->function->result->kind;
     Moment moment = argument_moment(call, 0, value);
-    if (from == TYPE_TIME && to != TYPE_TIME)
-        moment.seconds += moment_local_days(query_start(call)) * SECONDS_PER_DAY;
-    if (to == TYPE_TIMESTAMP_TZ && from != TYPE_TIMESTAMP_TZ)
-        moment = timestamp_in_zone(moment, call->environment->zone);
+    if (kind_is_time_of_day(from) && !kind_is_time_of_day(to)) {
+        Moment today = query_start(call);
+        today.zone = from == TYPE_TIME_TZ && to == TYPE_TIMESTAMP_TZ ? moment.zone : today.zone;
+        moment = moment_on_day(moment, moment_local_days(today));
+    }
+    if (!type_is_zoned(call->function->argument_types[0])) {
+        if (to == TYPE_TIMESTAMP_TZ)
+            moment = timestamp_in_zone(moment, call->environment->zone);
+        else if (to == TYPE_TIME_TZ)
+            moment = moment_with_zone(moment, current_offset(call, call->environment->zone));
+    }
     moment_to_value(call->function->result, moment, out);
     return true;
 }
@@ -41,7 +48,8 @@ static bool bind_convert(Binding *binding) {
 
 static bool from_text(Call *call, int128 *out, Text text) {
     const Type *type = call->function->result;
-    return datetime_parse(type, text, call->environment->zone, out) ||
+    ZoneId zone = call->environment->zone;
+    return datetime_parse(type, text, type->kind == TYPE_TIME_TZ ? current_offset(call, zone) : zone, out) ||
            fail_with(call->err, ERR_INVALID_CAST_ARGUMENT, "Value cannot be cast to %s: %.*s", type->name,
                      QUOTED(text));
 }
@@ -76,12 +84,13 @@ static bool bind_to_text(Binding *binding) {
 }
 
 #define TIMESTAMPS (KIND(TIMESTAMP) | KIND(TIMESTAMP_TZ))
-#define MOMENTS (KIND(DATE) | KIND(TIME) | TIMESTAMPS)
+#define TIMES (KIND(TIME) | KIND(TIME_TZ))
+#define MOMENTS (KIND(DATE) | TIMES | TIMESTAMPS)
 
 const CastDef datetime_casts[] = {
     {TIMESTAMPS, KIND(DATE), timestamp_to_date_loop, OWN_VALUES},
     {MOMENTS, TIMESTAMPS, convert_loop, 0, bind_convert},
-    {KIND(TIME) | TIMESTAMPS, KIND(TIME), convert_loop, 0, bind_convert},
+    {TIMES | TIMESTAMPS, TIMES, convert_loop, 0, bind_convert},
     {KIND(VARCHAR), MOMENTS, text_to_datetime_loop, CAN_FAIL},
     {MOMENTS | KIND(INTERVAL_DAY) | KIND(INTERVAL_YEAR), KIND(VARCHAR), to_text_loop, 0, bind_to_text},
     {0},

@@ -3,8 +3,9 @@
 #include "function/compiled.h"
 #include "type/datetime.h"
 
-// For a "%.*s" in an error's message.
-#define QUOTED(text) (int)MIN((text).size, 200), (text).data
+// In signatures.
+#define ZONED "timestamp(p) with time zone"
+#define ZONED_TIME "time(p) with time zone"
 
 static ALWAYS_INLINE Moment argument_moment(const Call *call, uint32_t index, int128 value) {
     return moment_from_value(call->function->argument_types[index], value);
@@ -28,6 +29,11 @@ static inline Moment query_start(const Call *call) {
     return moment_from_micros(call->environment->start_us / 1000 * 1000, call->environment->zone);
 }
 
+// A time has no date, so a zone's offset for it is the one in use when the query began.
+static inline ZoneId current_offset(const Call *call, ZoneId zone) {
+    return zone_fixed_at(zone, query_start(call).seconds);
+}
+
 // The moment on another day, with the same time on the clock.
 static inline Moment moment_on_day(Moment moment, int64_t days) {
     int64_t seconds = days * SECONDS_PER_DAY + floor_modulo(moment_local_seconds(moment), SECONDS_PER_DAY);
@@ -40,15 +46,6 @@ static inline Moment timestamp_in_zone(Moment local, ZoneId zone) {
     int32_t offset = zone_offset(zone, local.seconds);
     Moment nearer = {local.seconds - offset, local.picos, zone};
     return zone_offset(zone, nearer.seconds) == offset ? nearer : moment_with_zone(local, zone);
-}
-
-// An empty buffer that the call's rows use in turn. It occupies call->state.
-static inline TextBuffer *call_buffer(Call *call) {
-    if (!call->state)
-        call->state = arena_copy(call->lasting, &(TextBuffer){.arena = call->lasting}, sizeof(TextBuffer));
-    TextBuffer *buffer = call->state;
-    buffer->size = 0;
-    return buffer;
 }
 
 // Appends the value as a cast to varchar shows it.

@@ -134,34 +134,51 @@ static bool last_day_of_month(Call *call, int128 *out, int128 value) {
 SCALAR_LOOP_1(last_day_of_month, i128, i128)
 
 // clang-format off
-#define FIELD_ROWS(name, type, field)                                            \
-    {#name "(" type ") -> bigint", field##_loop, OWN_VALUES},                    \
-    {#name "(timestamp(p)) -> bigint", field##_loop, OWN_VALUES},                \
-    {#name "(timestamp(p) with time zone) -> bigint", field##_loop, OWN_VALUES},
-#define DATE_ROWS(name, ...) FIELD_ROWS(name, "date", name)
-#define TIME_ROWS(name, ...)           \
-    FIELD_ROWS(name, "time(p)", name)  \
-    {#name "(interval day to second) -> bigint", interval_##name##_loop},
+#define FIELD_ROWS(name, type, field, text)                                    \
+    {#name "(" type ") -> bigint", field##_loop, OWN_VALUES, .about = (text)}, \
+    {#name "(timestamp(p)) -> bigint", field##_loop, OWN_VALUES},              \
+    {#name "(" ZONED ") -> bigint", field##_loop, OWN_VALUES}
+#define DATE_ROWS(name, field, text) FIELD_ROWS(name, "date", field, text)
+#define TIME_ROWS(name, text)                                             \
+    FIELD_ROWS(name, "time(p)", name, text),                              \
+    {#name "(" ZONED_TIME ") -> bigint", name##_loop, OWN_VALUES},        \
+    {#name "(interval day to second) -> bigint", interval_##name##_loop}
 
 const ScalarDef datetime_field_functions[] = {
-    DATE_FIELDS(DATE_ROWS)
-    TIME_FIELDS(TIME_ROWS)
-    FIELD_ROWS(day_of_month, "date", day)
-    FIELD_ROWS(week_of_year, "date", week)
-    FIELD_ROWS(dow, "date", day_of_week)
-    FIELD_ROWS(doy, "date", day_of_year)
-    FIELD_ROWS(yow, "date", year_of_week)
+    DATE_ROWS(year, year, "The year"),
+    DATE_ROWS(year_of_week, year_of_week, "The year to which the ISO week belongs"),
+    DATE_ROWS(quarter, quarter, "The quarter of the year, from 1 to 4"),
+    DATE_ROWS(month, month, "The month of the year, from 1 to 12"),
+    DATE_ROWS(week, week, "The ISO week of the year, from 1 to 53"),
+    DATE_ROWS(day, day, "The day of the month, or an interval's whole days"),
+    DATE_ROWS(day_of_week, day_of_week, "The day of the week, from 1 for Monday to 7 for Sunday"),
+    DATE_ROWS(day_of_year, day_of_year, "The day of the year, from 1 to 366"),
+    TIME_ROWS(hour, "The hour of the day, from 0 to 23"),
+    TIME_ROWS(minute, "The minute of the hour"),
+    TIME_ROWS(second, "The whole seconds of the minute"),
+    TIME_ROWS(millisecond, "The whole milliseconds of the second"),
+    DATE_ROWS(day_of_month, day, "The same as day"),
+    DATE_ROWS(week_of_year, week, "The same as week"),
+    DATE_ROWS(dow, day_of_week, "The same as day_of_week"),
+    DATE_ROWS(doy, day_of_year, "The same as day_of_year"),
+    DATE_ROWS(yow, year_of_week, "The same as year_of_week"),
     {"year(interval year to month) -> bigint", interval_year_loop},
     {"month(interval year to month) -> bigint", interval_month_loop},
     {"day(interval day to second) -> bigint", interval_day_loop},
     {"day_of_month(interval day to second) -> bigint", interval_day_loop},
-    {"to_milliseconds(interval day to second) -> bigint", share_values_loop, OWN_VALUES},
-    {"timezone_hour(timestamp(p) with time zone) -> bigint", timezone_hour_loop},
-    {"timezone_minute(timestamp(p) with time zone) -> bigint", timezone_minute_loop},
-    {"last_day_of_month(date) -> date", last_day_of_month_loop, CAN_FAIL},
+    {"to_milliseconds(interval day to second) -> bigint", share_values_loop, OWN_VALUES,
+     .about = "An interval's length in milliseconds"},
+    {"timezone_hour(timestamp(p) with time zone) -> bigint", timezone_hour_loop,
+     .about = "The whole hours of the zone's offset from UTC"},
+    {"timezone_hour(" ZONED_TIME ") -> bigint", timezone_hour_loop},
+    {"timezone_minute(timestamp(p) with time zone) -> bigint", timezone_minute_loop,
+     .about = "The minutes of the zone's offset beyond its hours"},
+    {"timezone_minute(" ZONED_TIME ") -> bigint", timezone_minute_loop},
+    {"last_day_of_month(date) -> date", last_day_of_month_loop, CAN_FAIL,
+     .about = "The last day of the value's month"},
     {"last_day_of_month(timestamp(p)) -> date", last_day_of_month_loop},
     {"last_day_of_month(timestamp(p) with time zone) -> date", last_day_of_month_loop},
-    {"date(varchar(x)) -> date", text_to_datetime_loop, CAN_FAIL},
+    {"date(varchar(x)) -> date", text_to_datetime_loop, CAN_FAIL, .about = "The same as a cast to date"},
     {"date(timestamp(p)) -> date", timestamp_to_date_loop, OWN_VALUES},
     {"date(timestamp(p) with time zone) -> date", timestamp_to_date_loop, OWN_VALUES},
     {0},

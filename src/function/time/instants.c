@@ -31,7 +31,8 @@ static bool find_offset(Call *call, int128 minutes, ZoneId *out) {
 static bool at_named_zone(Call *call, int128 *out, int128 value, Text name) {
     const ZoneId *zone = call_compiled(call, find_zone, name, NO_OPTION);
     TRY(zone);
-    *out = timestamp_tz_pack(timestamp_tz_picos(value), *zone);
+    bool is_time = call->function->result->kind == TYPE_TIME_TZ;
+    *out = timestamp_tz_pack(timestamp_tz_picos(value), is_time ? current_offset(call, *zone) : *zone);
     return true;
 }
 SCALAR_LOOP_2(at_named_zone, i128, i128, text)
@@ -78,6 +79,15 @@ static bool from_unixtime_at_offset(Call *call, int128 *out, double seconds, int
 }
 SCALAR_LOOP_3(from_unixtime_at_offset, i128, f64, i64, i64)
 
+static bool from_unixtime_nanos(Call *call, int128 *out, int128 amount) {
+    int128 nanos = divide_rounded(amount, powers_of_ten[call->function->argument_types[0]->scale]);
+    if (magnitude_of(nanos) > (uint128)TIMESTAMP_MAX_SECONDS * (PICOS_PER_SECOND / 1000))
+        return fail_range(call);
+    *out = timestamp_tz_pack(nanos * 1000, call->environment->zone);
+    return true;
+}
+SCALAR_LOOP_1(from_unixtime_nanos, i128, i128)
+
 static bool to_unixtime(Call *call, double *out, int128 value) {
     Moment moment = argument_moment(call, 0, value);
     *out = (double)(moment.seconds * 1000 + moment.picos / PICOS_PER_MILLI) / 1000 +
@@ -86,23 +96,34 @@ static bool to_unixtime(Call *call, double *out, int128 value) {
 }
 SCALAR_LOOP_1(to_unixtime, f64, i128)
 
-#define ZONED "timestamp(p) with time zone"
-
 const ScalarDef datetime_functions[] = {
-    {"now() -> timestamp(3) with time zone", now_loop},
-    {"current_timestamp() -> timestamp(3) with time zone", now_loop},
-    {"current_date() -> date", now_loop},
-    {"localtimestamp() -> timestamp(3)", now_loop},
-    {"localtime() -> time(3)", now_loop},
-    {"current_timezone() -> varchar", current_timezone_loop},
-    {"at_timezone(" ZONED ", varchar(x)) -> " ZONED, at_named_zone_loop, CAN_FAIL},
+    {"now() -> timestamp(3) with time zone", now_loop,
+     .about = "The instant at which the query began, in the session's zone"},
+    {"current_timestamp() -> timestamp(3) with time zone", now_loop, .about = "The same as now"},
+    {"current_time() -> time(3) with time zone", now_loop,
+     .about = "The time of day at which the query began, with the session's offset"},
+    {"current_date() -> date", now_loop, .about = "The day on which the query began, in the session's zone"},
+    {"localtimestamp() -> timestamp(3)", now_loop,
+     .about = "The session's date and time when the query began, without a zone"},
+    {"localtime() -> time(3)", now_loop,
+     .about = "The session's time of day when the query began, without a zone"},
+    {"current_timezone() -> varchar", current_timezone_loop, .about = "The name of the session's zone"},
+    {"at_timezone(" ZONED ", varchar(x)) -> " ZONED, at_named_zone_loop, CAN_FAIL,
+     .about = "The same instant in another zone"},
     {"at_timezone(" ZONED ", interval day to second) -> " ZONED, at_offset_loop, CAN_FAIL},
-    {"with_timezone(timestamp(p), varchar(x)) -> " ZONED, with_timezone_loop, CAN_FAIL},
-    {"from_unixtime(double) -> timestamp(3) with time zone", from_unixtime_loop, CAN_FAIL},
+    {"$at_timezone(" ZONED_TIME ", varchar(x)) -> " ZONED_TIME, at_named_zone_loop, CAN_FAIL},
+    {"$at_timezone(" ZONED_TIME ", interval day to second) -> " ZONED_TIME, at_offset_loop, CAN_FAIL},
+    {"with_timezone(timestamp(p), varchar(x)) -> " ZONED, with_timezone_loop, CAN_FAIL,
+     .about = "The instant at which a zone's clocks show the timestamp"},
+    {"from_unixtime(double) -> timestamp(3) with time zone", from_unixtime_loop, CAN_FAIL,
+     .about = "The instant a number of seconds after 1970 began; in the session's zone unless one is given"},
     {"from_unixtime(double, varchar(x)) -> timestamp(3) with time zone", from_unixtime_in_zone_loop,
      CAN_FAIL},
     {"from_unixtime(double, bigint, bigint) -> timestamp(3) with time zone", from_unixtime_at_offset_loop,
      CAN_FAIL},
-    {"to_unixtime(" ZONED ") -> double", to_unixtime_loop},
+    {"from_unixtime_nanos(bigint) -> timestamp(9) with time zone", from_unixtime_nanos_loop,
+     .about = "The instant a number of nanoseconds after 1970 began"},
+    {"from_unixtime_nanos(decimal(p,s)) -> timestamp(9) with time zone", from_unixtime_nanos_loop, CAN_FAIL},
+    {"to_unixtime(" ZONED ") -> double", to_unixtime_loop, .about = "The seconds since 1970 began in UTC"},
     {0},
 };

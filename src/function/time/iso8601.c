@@ -92,11 +92,61 @@ static bool from_iso8601(Call *call, int128 *out, Text text) {
 }
 SCALAR_LOOP_1(from_iso8601, i128, text)
 
+static bool scan_field(Scanner *in, char separator, int64_t limit, int64_t *out) {
+    return scan_char(in, separator) && scan_digits(in, 2, 2, out) && *out < limit;
+}
+
+// "Z" or "+05:30", and perhaps then the zone to show the instant in: "[Asia/Kolkata]".
+static bool scan_strict_zone(Scanner *in, Moment *moment) {
+    int64_t hours = 0, minutes = 0, seconds = 0;
+    char sign = *in->at;
+    TRY(scan_word(in, "Z") ||
+        ((sign == '+' || sign == '-') && scan_field(in, sign, 19, &hours) &&
+         scan_field(in, ':', 60, &minutes) && (scan_peek(in) != ':' || scan_field(in, ':', 1, &seconds))));
+    minutes = (hours * 60 + minutes) * (sign == '-' ? -1 : 1);
+    moment->seconds -= minutes * 60;
+    if (!scan_char(in, '['))
+        return scan_done(in) && zone_from_offset(minutes, &moment->zone);
+    return !scan_done(in) && in->end[-1] == ']' &&
+           zone_find((Text){in->at, scan_rest(in).size - 1}, &moment->zone);
+}
+
+// As java.time reads it: every field down to the minute is there, with all its digits.
+static bool parse_strictly(Text text, ZoneId zone, Moment *out) {
+    Scanner in = scanner_of(text);
+    int64_t sign = scan_sign(&in), year, month, day, hour, minute, second = 0, picos = 0;
+    bool has_sign = in.at > text.data;
+    TRY(scan_digits(&in, has_sign && sign > 0 ? 5 : 4, has_sign ? 9 : 4, &year) &&
+        scan_field(&in, '-', 13, &month) && scan_field(&in, '-', 32, &day) &&
+        civil_is_valid(year, month, day));
+    TRY(scan_field(&in, scan_peek(&in) == 't' ? 't' : 'T', 24, &hour) && scan_field(&in, ':', 60, &minute));
+    if (scan_peek(&in) == ':')
+        TRY(scan_field(&in, ':', 60, &second) && (!scan_char(&in, '.') || scan_fraction(&in, &picos) <= 9));
+    int64_t days = days_from_civil(sign * year, (int32_t)month, (int32_t)day);
+    *out = (Moment){days * SECONDS_PER_DAY + hour * 3600 + minute * 60 + second, picos};
+    if (!scan_done(&in))
+        return scan_strict_zone(&in, out);
+    *out = moment_with_zone(*out, zone);
+    return true;
+}
+
+static bool from_iso8601_nanos(Call *call, int128 *out, Text text) {
+    Moment moment;
+    if (!parse_strictly(text, call->environment->zone, &moment))
+        return fail_argument(call, "Not a valid ISO 8601 timestamp: \"%.*s\"", QUOTED(text));
+    return return_moment(call, out, moment);
+}
+SCALAR_LOOP_1(from_iso8601_nanos, i128, text)
+
 const ScalarDef iso8601_functions[] = {
-    {"to_iso8601(date) -> varchar(16)", to_iso8601_loop},
+    {"to_iso8601(date) -> varchar(16)", to_iso8601_loop, .about = "The value as ISO 8601 text"},
     {"to_iso8601(timestamp(p)) -> varchar(n)", to_iso8601_loop, 0, bind_length},
     {"to_iso8601(timestamp(p) with time zone) -> varchar(n)", to_iso8601_loop, CAN_FAIL, bind_length},
-    {"from_iso8601_date(varchar(x)) -> date", from_iso8601_loop, CAN_FAIL},
-    {"from_iso8601_timestamp(varchar(x)) -> timestamp(3) with time zone", from_iso8601_loop, CAN_FAIL},
+    {"from_iso8601_date(varchar(x)) -> date", from_iso8601_loop, CAN_FAIL,
+     .about = "Reads an ISO 8601 calendar, week or ordinal date"},
+    {"from_iso8601_timestamp(varchar(x)) -> timestamp(3) with time zone", from_iso8601_loop, CAN_FAIL,
+     .about = "Reads an ISO 8601 date with an optional time and offset"},
+    {"from_iso8601_timestamp_nanos(varchar(x)) -> timestamp(9) with time zone", from_iso8601_nanos_loop,
+     CAN_FAIL, .about = "Reads an ISO 8601 date and time, to the nanosecond"},
     {0},
 };

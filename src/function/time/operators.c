@@ -32,9 +32,11 @@ static ALWAYS_INLINE bool add_interval(Call *call, int128 *out, int128 value, in
             return fail_argument(call, "Cannot add hours, minutes or seconds to a date");
         return return_date(call, out, (int64_t)value + (int64_t)amount / MILLIS_PER_DAY);
     }
-    if (type->kind == TYPE_TIME) {
-        *out = floor_modulo((int64_t)(value + amount % MILLIS_PER_DAY * PICOS_PER_MILLI),
-                            SECONDS_PER_DAY * PICOS_PER_SECOND);
+    if (kind_is_time_of_day(type->kind)) {
+        int128 picos = value_ordinal(type, (Value){.integer = value});
+        picos = floor_modulo((int64_t)picos + (int64_t)(amount % MILLIS_PER_DAY) * PICOS_PER_MILLI,
+                             SECONDS_PER_DAY * PICOS_PER_SECOND);
+        *out = type_is_zoned(type) ? timestamp_tz_pack(picos, timestamp_tz_zone(value)) : picos;
         return true;
     }
     int128 second = type_holds_micros(type)        ? MICROS_PER_SECOND
@@ -111,7 +113,6 @@ SCALAR_LOOP_2(divide, i128, i64, f64)
 // clang-format off
 #define DAYS "interval day to second"
 #define MONTHS "interval year to month"
-#define ZONED "timestamp(p) with time zone"
 #define SHIFT_ROWS(type, interval, ...)                                       \
     {"$add(" type ", " interval ") -> " type, plus_loop, __VA_ARGS__},          \
     {"$add(" interval ", " type ") -> " type, plus_reversed_loop, __VA_ARGS__}, \
@@ -135,9 +136,11 @@ const ScalarDef datetime_operators[] = {
     SHIFT_ROWS("timestamp(p)", MONTHS, CAN_FAIL),
     SHIFT_ROWS(ZONED, DAYS, CAN_FAIL, bind_millis),
     SHIFT_ROWS(ZONED, MONTHS, CAN_FAIL),
+    SHIFT_ROWS(ZONED_TIME, DAYS, 0, bind_millis),
     {"$subtract(time(p), time(p)) -> " DAYS, difference_loop},
     {"$subtract(timestamp(p), timestamp(p)) -> " DAYS, difference_loop},
     {"$subtract(" ZONED ", " ZONED ") -> " DAYS, difference_loop},
+    {"$subtract(" ZONED_TIME ", " ZONED_TIME ") -> " DAYS, difference_loop},
     INTERVAL_ROWS(DAYS),
     INTERVAL_ROWS(MONTHS),
     {0},

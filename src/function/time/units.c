@@ -17,7 +17,8 @@ static const Unit units[] = {
 static void *find_unit(Call *call, Arena *arena UNUSED, Text name, Text option UNUSED) {
     const Type *type = call->function->argument_types[call->function->argument_count - 1];
     for (const Unit *unit = units; unit < units + COUNT_OF(units); unit++)
-        if (text_is_word(name, unit->name) && type->kind != (unit->millis ? TYPE_DATE : TYPE_TIME))
+        if (text_is_word(name, unit->name) &&
+            (unit->millis ? type->kind != TYPE_DATE : !kind_is_time_of_day(type->kind)))
             return (void *)unit;
     return fail_null(call->err, ERR_INVALID_FUNCTION_ARGUMENT, "'%.*s' is not a valid unit for %s",
                      QUOTED(name), type->name);
@@ -63,7 +64,7 @@ SCALAR_LOOP_2(date_trunc, i128, text, i128)
 static bool date_add(Call *call, int128 *out, Text name, int64_t count, int128 value) {
     const Unit *unit = call_compiled(call, find_unit, name, NO_OPTION);
     TRY(unit);
-    if (call->function->result->kind == TYPE_TIME)
+    if (kind_is_time_of_day(call->function->result->kind))
         count %= MILLIS_PER_DAY;
     int64_t amount;
     if (__builtin_mul_overflow(count, unit->millis + unit->days + unit->months, &amount) ||
@@ -97,8 +98,10 @@ static int64_t months_between(int64_t early, int64_t late) {
 static bool date_diff(Call *call, int64_t *out, Text name, int128 first, int128 second) {
     const Unit *unit = call_compiled(call, find_unit, name, NO_OPTION);
     TRY(unit);
-    if (call->function->argument_types[1]->kind == TYPE_TIME) {
-        *out = (int64_t)(second - first) / (unit->millis * PICOS_PER_MILLI);
+    const Type *type = call->function->argument_types[1];
+    if (kind_is_time_of_day(type->kind)) {
+        int shift = type_is_zoned(type) ? ZONE_BITS : 0;
+        *out = (int64_t)((second >> shift) - (first >> shift)) / (unit->millis * PICOS_PER_MILLI);
         return true;
     }
     Moment a = argument_moment(call, 1, first), b = argument_moment(call, 2, second);
@@ -116,16 +119,16 @@ static bool date_diff(Call *call, int64_t *out, Text name, int128 first, int128 
 SCALAR_LOOP_3(date_diff, i64, text, i128, i128)
 
 // clang-format off
-#define UNIT_ROWS(type)                                                                \
-    {"date_trunc(varchar(x), " type ") -> " type, date_trunc_loop, CAN_FAIL},           \
-    {"date_add(varchar(x), bigint, " type ") -> " type, date_add_loop, CAN_FAIL},       \
-    {"date_diff(varchar(x), " type ", " type ") -> bigint", date_diff_loop, CAN_FAIL}
+#define UNIT_ROWS(type)                                                                        \
+    {"date_trunc(varchar(x), " type ") -> " type, date_trunc_loop, CAN_FAIL,                   \
+     .about = "The start of the unit, from 'millisecond' to 'year', in which a value lies"},   \
+    {"date_add(varchar(x), bigint, " type ") -> " type, date_add_loop, CAN_FAIL,               \
+     .about = "Adds a number of units, from 'millisecond' to 'year', to a value"},             \
+    {"date_diff(varchar(x), " type ", " type ") -> bigint", date_diff_loop, CAN_FAIL,          \
+     .about = "How many whole units pass from the first value to the second"}
 // clang-format on
 
 const ScalarDef datetime_unit_functions[] = {
-    UNIT_ROWS("date"),
-    UNIT_ROWS("time(p)"),
-    UNIT_ROWS("timestamp(p)"),
-    UNIT_ROWS("timestamp(p) with time zone"),
-    {0},
+    UNIT_ROWS("date"), UNIT_ROWS("time(p)"),  UNIT_ROWS("timestamp(p)"),
+    UNIT_ROWS(ZONED),  UNIT_ROWS(ZONED_TIME), {0},
 };
