@@ -1,6 +1,8 @@
 // function/aggregate.h: aggregate functions.
 // A group's state is `state_bytes` long and starts as zeros; the states of one aggregate form an array.
 // An aggregate has one intermediate form, a few ordinary vectors, for partial results and spill alike.
+// Extracting changes no state's meaning, later adds change nothing that was extracted, and a merge counts as
+// rows that arrive then.
 #pragma once
 #include "function/function.h"
 
@@ -45,7 +47,17 @@ struct Aggregate {
     // The last arguments, if they are lambdas. They capture nothing, and have no input vector. The analyzer
     // sets them.
     LIST(const struct Expr *) lambdas;
+    bool heeds_order;                // whether the order of the rows can change the result
+    const struct Ordering *ordering; // see aggregates/ordered.h
 };
+
+// How many arguments come before the lambdas.
+static inline uint32_t aggregate_value_count(const Aggregate *aggregate) {
+    uint32_t count = aggregate->argument_count;
+    while (count && aggregate->argument_types[count - 1]->kind == TYPE_FUNCTION)
+        count--;
+    return count;
+}
 
 bool aggregate_exists(const char *name);
 // count(*) is "count" with no arguments. Fails as function_resolve() does.

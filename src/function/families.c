@@ -35,6 +35,7 @@
     \
     AGGREGATES("Aggregates", aggregate_functions) \
     AGGREGATES("Aggregates", statistical_aggregates) \
+    AGGREGATES("Aggregates", collecting_aggregates) \
 
 #define DECLARE_SCALARS(subject, table) extern const ScalarDef table[];
 #define DECLARE_AGGREGATES(subject, table) extern const AggregateDef table[];

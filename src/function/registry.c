@@ -2,6 +2,7 @@
 // The tables are searched and their signatures read on each call, so there is no start-up work and no state.
 #include "base/names.h"
 #include "function/adapter.h"
+#include "function/aggregates/ordered.h"
 #include "function/signature.h"
 #include "function/unsupported.h"
 
@@ -249,6 +250,8 @@ static void search_aggregates(Search *search) {
 
 const Aggregate *aggregate_resolve(Arena *arena, const char *name, const Type *const *types, uint32_t count,
                                    Error *err) {
+    if (strchr(name, ':'))
+        return ordered_resolve(arena, name, types, count, err);
     Search search;
     search_start(&search, (Binding){arena, err, types, count}, name);
     search_aggregates(&search);

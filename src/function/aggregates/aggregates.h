@@ -7,6 +7,10 @@
 
 enum { VERY_FEW_GROUPS = 8, FEW_GROUPS = 64, LANES = 8 };
 
+static inline void push_intermediate(Aggregate *aggregate, const Type *type) {
+    aggregate->intermediate_types[aggregate->intermediate_count++] = type;
+}
+
 // Whether the rows repay clearing and folding the lanes.
 static inline bool suits_lanes(const Accumulator *accumulator, uint32_t count) {
     return accumulator->group_count <= FEW_GROUPS && count >= 4 * FEW_GROUPS;

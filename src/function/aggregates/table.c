@@ -2,10 +2,6 @@
 #include "function/aggregates/aggregates.h"
 #include "function/registry.h"
 
-static void push_intermediate(Aggregate *aggregate, const Type *type) {
-    aggregate->intermediate_types[aggregate->intermediate_count++] = type;
-}
-
 static bool bind_count(Binding *binding UNUSED, Aggregate *aggregate) {
     push_intermediate(aggregate, &type_bigint);
     return true;

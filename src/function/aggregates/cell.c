@@ -1,0 +1,69 @@
+// function/aggregates/cell.c: keeping single values, and handing them back.
+#include "function/aggregates/cell.h"
+
+#include "function/integer_writer.h"
+#include "type/value_key.h"
+
+bool kept_set(Accumulator *accumulator, Kept *kept, const Vector *flat, uint32_t row) {
+    kept->has_value = !vector_is_null(flat, row);
+    if (!kept->has_value)
+        return true;
+    kept->cell = cell_load(flat->layout, flat->values, row);
+    uint32_t size = kept->cell.string.size;
+    if (flat->layout != LAYOUT_STR || size <= STR_INLINE_BYTES)
+        return true;
+    if (size > kept->capacity) {
+        uint32_t capacity = MAX(size, 2 * kept->capacity);
+        char *buffer = arena_try_alloc(accumulator->heap, capacity, accumulator->err);
+        TRY(buffer);
+        kept->buffer = buffer;
+        kept->capacity = capacity;
+    }
+    kept->cell.string.pointer = memmove(kept->buffer, kept->cell.string.pointer, size);
+    return true;
+}
+
+static ALWAYS_INLINE const Kept *kept_at(const Kept *first, size_t stride_bytes, uint32_t index) {
+    return (const Kept *)((const char *)first + index * stride_bytes);
+}
+
+Vector *kept_extract(Accumulator *accumulator, const Type *type, const Kept *first, size_t stride_bytes,
+                     uint32_t count) {
+    Arena *scratch = accumulator->scratch;
+    if (layout_is_integer(type->layout) && type->layout != LAYOUT_I8) {
+        IntegerWriter writer = integers_new(scratch, type, count);
+        for (uint32_t i = 0; i < count; i++) {
+            const Kept *kept = kept_at(first, stride_bytes, i);
+            if (kept->has_value)
+                integers_put(&writer, i, kept->cell.integer);
+            else
+                integers_put_null(&writer, i);
+        }
+        return integers_end(&writer);
+    }
+    Vector *out = vector_new(scratch, type, type->layout, count);
+    for (uint32_t i = 0; i < count; i++) {
+        const Kept *kept = kept_at(first, stride_bytes, i);
+        if (kept->has_value && type->layout == LAYOUT_STR)
+            ((Str *)out->values)[i] = kept->cell.string;
+        else
+            vector_set(scratch, out, i, kept_value(type, kept));
+    }
+    TRY(type->layout != LAYOUT_STR || strings_retain(scratch, out->values, count, accumulator->err));
+    return out;
+}
+
+const Vector *vector_key_form(Arena *arena, const Vector *flat) {
+    if (!type_has_key_form(flat->type))
+        return flat;
+    Vector *keys = vector_new(arena, &type_varbinary, LAYOUT_STR, flat->count);
+    TextBuffer bytes = {.arena = arena};
+    for (uint32_t row = 0; row < flat->count; row++) {
+        bytes.size = 0;
+        value_append_key(&bytes, flat->type, vector_get(flat, row));
+        ((Str *)keys->values)[row] =
+            str_borrow((Text){arena_copy(arena, bytes.data, bytes.size), bytes.size});
+    }
+    keys->nulls = flat->nulls;
+    return keys;
+}

@@ -1,0 +1,50 @@
+// function/aggregates/cell.h: single values of any type inside an aggregate's state.
+#pragma once
+#include "function/aggregate.h"
+
+// Values whose bits are equal are the same. A long string is borrowed.
+typedef union __attribute__((packed, aligned(8))) Cell {
+    int128 integer;
+    double number;
+    Str string;
+} Cell;
+
+// Of a row of a flat vector that is not null.
+static ALWAYS_INLINE Cell cell_load(Layout layout, const void *values, uint32_t row) {
+    Cell cell = {0};
+    if (layout == LAYOUT_STR)
+        cell.string = ((const Str *)values)[row];
+    else if (layout_is_integer(layout))
+        cell.integer = load_integer(layout, values, row);
+    else
+        cell.number = load_double(layout, values, row);
+    return cell;
+}
+
+// Borrows from the cell.
+static ALWAYS_INLINE Value cell_value(const Type *type, const Cell *cell) {
+    return type->layout == LAYOUT_STR ? (Value){.text = str_text((const void *)cell)}
+           : type_is_float(type)      ? (Value){.number = cell->number}
+                                      : (Value){.integer = cell->integer};
+}
+
+// A value that outlives its page, and may be replaced. A long string is in `buffer`, which is reused and at
+// least doubles when it is replaced, so what the heap holds for it stays within a few times its longest
+// string.
+typedef struct Kept {
+    Cell cell;
+    char *buffer;
+    uint32_t capacity;
+    bool has_value;
+} Kept;
+
+MUST_USE bool kept_set(Accumulator *accumulator, Kept *kept, const Vector *flat, uint32_t row);
+static ALWAYS_INLINE Value kept_value(const Type *type, const Kept *kept) {
+    return kept->has_value ? cell_value(type, &kept->cell) : (Value){.is_null = true};
+}
+// Copies of `count` values that lie `stride_bytes` apart.
+MUST_USE Vector *kept_extract(Accumulator *accumulator, const Type *type, const Kept *first,
+                              size_t stride_bytes, uint32_t count);
+
+// A flat vector whose rows are equal, for hashing and matching, where those of `flat` are not distinct.
+const Vector *vector_key_form(Arena *arena, const Vector *flat);
