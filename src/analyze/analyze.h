@@ -16,3 +16,5 @@ MUST_USE const Type *analyze_type(Planner *planner, const Ast *type);
 MUST_USE bool analyze_table_name(Planner *planner, const Ast *name, TableName *out);
 // Fails with CATALOG_NOT_FOUND, SCHEMA_NOT_FOUND or TABLE_NOT_FOUND.
 MUST_USE Table *analyze_table(Planner *planner, TableName name, SourcePos position);
+// Adds to the planner's error what the last part of `name` may misspell; later parts are NULL. Returns false.
+bool suggest_name(Planner *planner, TableName name);

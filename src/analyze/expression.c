@@ -1,4 +1,5 @@
 // analyze/expression.c: the types and coercions of operators and special forms.
+#include "analyze/describe.h"
 #include "analyze/scope.h"
 #include "expr/simplify.h"
 
@@ -9,6 +10,7 @@ void *blame(Planner *planner, const Ast *ast) {
 }
 
 const Expr *coerce(Planner *planner, const Expr *expr, const Type *type) {
+    describe_coercion(planner, expr, type);
     if (!expr_is_call(expr, "$row") || !type_coerces_to(expr->type, type) || type_equal(expr->type, type))
         return expr_cast(planner->arena, expr, type, planner->err);
     ExprList fields =
@@ -263,6 +265,7 @@ static const Expr *analyze_node(const ExprContext *context, const Ast *ast) {
     case AST_IF: return analyze_if(context, ast);
     case AST_CAST: return analyze_cast(context, ast);
     case AST_CURRENT_TIME: return analyze_current_time(context->planner, ast);
+    case AST_PARAMETER: return analyze_parameter(context->planner, ast);
     case AST_CALL: return analyze_call(context, ast);
     default: return analyze_operator(context, ast);
     }

@@ -1,5 +1,8 @@
 // analyze/table.c: finding what a name in FROM stands for in the catalogs.
+#include "analyze/describe.h"
 #include "analyze/scope.h"
+#include "analyze/view.h"
+#include "base/names.h"
 
 bool analyze_table_name(Planner *planner, const Ast *name, TableName *out) {
     const Environment *environment = &planner->session->environment;
@@ -19,22 +22,37 @@ bool analyze_table_name(Planner *planner, const Ast *name, TableName *out) {
     return true;
 }
 
-Table *analyze_table(Planner *planner, TableName name, SourcePos position) {
+bool suggest_name(Planner *planner, TableName name) {
     Metadata *metadata = planner->session->metadata;
-    if (!metadata->has_catalog(metadata, name.catalog))
-        return fail_null_at(planner->err, position, ERR_CATALOG_NOT_FOUND, "Catalog '%s' does not exist",
-                            name.catalog);
-    Table *table;
-    TRY(metadata->find_table(metadata, name, &table, planner->err));
-    if (table)
-        return table;
+    const char *misspelt = name.table ? name.table : name.schema ? name.schema : name.catalog;
+    NameList names =
+        metadata->list_names(metadata, name.schema ? name.catalog : NULL, name.table ? name.schema : NULL);
+    return error_suggest(planner->err, name_nearest(text_of(misspelt), names));
+}
+
+static bool fail_missing(Planner *planner, TableName name, SourcePos position) {
+    Metadata *metadata = planner->session->metadata;
     bool has_schema;
     TRY(metadata->has_schema(metadata, name.catalog, name.schema, &has_schema, planner->err));
-    if (!has_schema)
-        return fail_null_at(planner->err, position, ERR_SCHEMA_NOT_FOUND, "Schema '%s' does not exist",
-                            name.schema);
-    return fail_null_at(planner->err, position, ERR_TABLE_NOT_FOUND, "Table '%s.%s.%s' does not exist",
-                        name.catalog, name.schema, name.table);
+    if (has_schema) {
+        fail_at(planner->err, position, ERR_TABLE_NOT_FOUND, "Table '%s' does not exist",
+                table_name_text(planner->arena, name));
+    } else if (metadata->has_catalog(metadata, name.catalog)) {
+        fail_at(planner->err, position, ERR_SCHEMA_NOT_FOUND, "Schema '%s' does not exist", name.schema);
+        name.table = NULL;
+    } else {
+        fail_at(planner->err, position, ERR_CATALOG_NOT_FOUND, "Catalog '%s' does not exist", name.catalog);
+        name.table = name.schema = NULL;
+    }
+    return suggest_name(planner, name);
+}
+
+Table *analyze_table(Planner *planner, TableName name, SourcePos position) {
+    Metadata *metadata = planner->session->metadata;
+    Table *table;
+    TRY(metadata->find_table(metadata, name, &table, planner->err));
+    TRY(table || fail_missing(planner, name, position));
+    return table;
 }
 
 static Relation scan_table(Planner *planner, Table *table, TableName name) {
@@ -54,12 +72,29 @@ static Relation scan_table(Planner *planner, Table *table, TableName name) {
     return relation;
 }
 
+static bool read_view(Planner *planner, const Table *view, SourcePos position, Relation *out) {
+    QueryPlan query;
+    TRY(analyze_view(planner, view, position, &query));
+    *out = (Relation){.plan = query.plan};
+    FOR_EACH (column, view->columns)
+        LIST_PUSH(planner->arena, &out->fields,
+                  (Field){.name = column.name,
+                          .display = query.names.items[column_at],
+                          .relation = view->name,
+                          .expr = query.plan->outputs.items[column_at]});
+    return true;
+}
+
 bool analyze_stored_relation(Planner *planner, const Ast *name, Relation *out) {
     TableName full;
     TRY(analyze_table_name(planner, name, &full));
     Table *table = analyze_table(planner, full, name->position);
     TRY(table);
-    *out = scan_table(planner, table, full);
+    if (table->view)
+        TRY(read_view(planner, table, name->position, out));
+    else
+        *out = scan_table(planner, table, full);
+    describe_source(planner, table, out->plan->outputs);
     return true;
 }
 

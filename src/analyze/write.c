@@ -31,25 +31,82 @@ bool analyze_no_properties(Planner *planner, const Ast *properties, const char *
                                     catalog, owner, ast_child(ast_child(properties, 0), 0)->name);
 }
 
-bool analyze_column_definitions(Planner *planner, const Ast *create, ColumnDefs *out) {
-    TableName table;
-    TRY(analyze_table_name(planner, ast_child(create, AST_CREATE_NAME), &table));
+const Type *analyze_column_type(Planner *planner, const Ast *ast, const char *column, SourcePos position) {
+    const Type *type = analyze_type(planner, ast);
+    if (type ? type->kind == TYPE_UNKNOWN : planner->err->code != ERR_NOT_SUPPORTED)
+        return fail_null_at(planner->err, position, type ? ERR_COLUMN_TYPE_UNKNOWN : ERR_TYPE_NOT_FOUND,
+                            "Unknown type '%.*s' for column '%s'", (int)ast->source.size, ast->source.data,
+                            column);
+    return type;
+}
+
+bool analyze_column_definition(Planner *planner, const Ast *definition, const char *catalog, ColumnDef *out) {
+    const Ast *comment = ast_child(definition, AST_COLUMN_COMMENT);
+    *out = (ColumnDef){.name = ast_last_child(ast_child(definition, AST_COLUMN_NAME))->name,
+                       .comment = comment ? comment->text : NULL,
+                       .not_null = definition->flags & AST_NOT_NULL};
+    TRY(out->type = analyze_column_type(planner, ast_child(definition, AST_COLUMN_TYPE), out->name,
+                                        definition->position));
+    return analyze_no_properties(planner, ast_child(definition, AST_COLUMN_PROPERTIES), catalog, "column",
+                                 ERR_INVALID_COLUMN_PROPERTY);
+}
+
+static const Table *liked_table(Planner *planner, const Ast *like, const char *catalog) {
+    Metadata *metadata = planner->session->metadata;
+    TableName name;
+    Table *table;
+    TRY(analyze_table_name(planner, ast_child(like, 0), &name));
+    if (!metadata->has_catalog(metadata, name.catalog))
+        return fail_null_at(planner->err, like->position, ERR_CATALOG_NOT_FOUND,
+                            "LIKE table catalog '%s' does not exist", name.catalog);
+    TRY(metadata->find_table(metadata, name, &table, planner->err));
+    if (!table) {
+        fail_at(planner->err, like->position, ERR_TABLE_NOT_FOUND, "LIKE table '%s' does not exist",
+                table_name_text(planner->arena, name));
+        suggest_name(planner, name);
+    } else if (like->value && strcmp(name.catalog, catalog) != 0) {
+        return fail_null_at(planner->err, like->position, ERR_NOT_SUPPORTED,
+                            "CREATE TABLE LIKE table INCLUDING PROPERTIES across catalogs is not supported");
+    }
+    return table;
+}
+
+// NOT NULL is copied only within a catalog: all of tpch's columns have it, and its copies should take nulls.
+static bool add_liked_columns(Planner *planner, const Ast *like, const char *catalog, Map *by_name,
+                              ColumnDefs *out) {
+    const Table *table = liked_table(planner, like, catalog);
+    TRY(table);
+    FOR_EACH (column, table->columns) {
+        if (column.hidden)
+            continue;
+        if (!column.type)
+            return fail_at(planner->err, like->position, ERR_NOT_SUPPORTED,
+                           "Column '%s' has a type that is not supported yet: %s", column.name,
+                           column.foreign_type);
+        column.not_null &= strcmp(table->name.catalog, catalog) == 0;
+        TRY(add_column(planner, by_name, out, column, like->position));
+    }
+    return true;
+}
+
+bool analyze_column_definitions(Planner *planner, const Ast *create, const char *catalog, ColumnDefs *out) {
     Map by_name = {.arena = planner->arena};
-    FOR_EACH (definition, ast_child(create, AST_CREATE_COLUMNS)->children) {
-        const Ast *comment = ast_child(definition, AST_COLUMN_COMMENT),
-                  *type = ast_child(definition, AST_COLUMN_TYPE);
-        ColumnDef column = {.name = ast_child(definition, AST_COLUMN_NAME)->name,
-                            .type = analyze_type(planner, type),
-                            .comment = comment ? comment->text : NULL,
-                            .not_null = definition->flags & AST_NOT_NULL};
-        if (!column.type && planner->err->code != ERR_NOT_SUPPORTED)
-            fail_at(planner->err, definition->position, ERR_TYPE_NOT_FOUND,
-                    "Unknown type '%.*s' for column '%s'", (int)type->source.size, type->source.data,
-                    column.name);
-        TRY(column.type);
-        TRY(analyze_no_properties(planner, ast_child(definition, AST_COLUMN_PROPERTIES), table.catalog,
-                                  "column", ERR_INVALID_COLUMN_PROPERTY));
-        TRY(add_column(planner, &by_name, out, column, definition->position));
+    int64_t inclusions = 0;
+    FOR_EACH (element, ast_child(create, AST_CREATE_COLUMNS)->children) {
+        if (element->kind == AST_LIKE_TABLE) {
+            if ((inclusions += element->value) > 1)
+                return fail_at(planner->err, element->position, ERR_NOT_SUPPORTED,
+                               "Only one LIKE clause can specify INCLUDING PROPERTIES");
+            TRY(add_liked_columns(planner, element, catalog, &by_name, out));
+            continue;
+        }
+        const Ast *name = ast_child(element, AST_COLUMN_NAME);
+        if (name->children.count > 1)
+            return fail_at(planner->err, name->position, ERR_NOT_SUPPORTED,
+                           "Column name '%s' must not be qualified", ast_dotted_name(planner->arena, name));
+        ColumnDef column;
+        TRY(analyze_column_definition(planner, element, catalog, &column));
+        TRY(add_column(planner, &by_name, out, column, element->position));
     }
     return true;
 }
@@ -141,24 +198,27 @@ static bool check_types(Planner *planner, ExprList values, Positions positions, 
                      buffer_string(&table), buffer_string(&query));
 }
 
+const Plan *analyze_assignments(Planner *planner, const Plan *input, const Expr *const *given,
+                                TableWrite *write) {
+    ExprList values = {0}, checks = {0};
+    FOR_EACH (column, write->columns) {
+        const Expr *value = given[column_at] ? assign(planner, given[column_at], column.type, &checks)
+                                             : expr_null(planner->arena, column.type);
+        TRY(value);
+        LIST_PUSH(planner->arena, &values, value);
+    }
+    input = plan_extend(planner, plan_filter(planner, input, checks), &values);
+    return plan_write(planner, input, values, write);
+}
+
 const Plan *analyze_insert(Planner *planner, const Ast *insert, TableWrite *write) {
-    Arena *arena = planner->arena;
     QueryPlan query;
     Positions positions = {0};
     TRY(analyze_query(planner, ast_last_child(insert), &query));
     TRY(target_positions(planner, ast_child(insert, 1), write->columns, &positions));
     TRY(check_types(planner, query.plan->outputs, positions, write->columns));
-
-    const Expr **given = ARENA_ARRAY(arena, const Expr *, write->columns.count);
+    const Expr **given = ARENA_ARRAY(planner->arena, const Expr *, write->columns.count);
     for (uint32_t i = 0; i < positions.count; i++)
         given[positions.items[i]] = query.plan->outputs.items[i];
-    ExprList values = {0}, checks = {0};
-    for (uint32_t i = 0; i < write->columns.count; i++) {
-        const Type *type = write->columns.items[i].type;
-        const Expr *value = given[i] ? assign(planner, given[i], type, &checks) : expr_null(arena, type);
-        TRY(value);
-        LIST_PUSH(arena, &values, value);
-    }
-    const Plan *input = plan_extend(planner, plan_filter(planner, query.plan, checks), &values);
-    return plan_write(planner, input, values, write);
+    return analyze_assignments(planner, query.plan, given, write);
 }

@@ -2,13 +2,22 @@
 #pragma once
 #include "analyze/analyze.h"
 
+MUST_USE const Type *analyze_column_type(Planner *planner, const Ast *ast, const char *column,
+                                         SourcePos position);
+// An AST_COLUMN, which is named by the last part of its name.
+MUST_USE bool analyze_column_definition(Planner *planner, const Ast *definition, const char *catalog,
+                                        ColumnDef *out);
 // The columns that CREATE TABLE lists.
-MUST_USE bool analyze_column_definitions(Planner *planner, const Ast *create, ColumnDefs *out);
-// The columns that CREATE TABLE AS takes from its query and its aliases.
+MUST_USE bool analyze_column_definitions(Planner *planner, const Ast *create, const char *catalog,
+                                         ColumnDefs *out);
+// The columns that CREATE TABLE AS or CREATE VIEW takes from its query and its aliases.
 MUST_USE bool analyze_derived_columns(Planner *planner, const Ast *create, const QueryPlan *query,
                                       ColumnDefs *out);
-// No connector has properties yet, so any is an error. `owner` is "schema", "table" or "column".
+// No connector has properties yet, so any is an error. `owner` is "schema", "table" or the like.
 MUST_USE bool analyze_no_properties(Planner *planner, const Ast *properties, const char *catalog,
                                     const char *owner, ErrorCode code);
-// Converts the query's rows to the table's columns by the rules of assignment, and writes them.
+// Converts values to the table's columns by the rules of assignment, and writes them. `given` has an
+// expression over `input` for each column, or NULL for a null.
+MUST_USE const Plan *analyze_assignments(Planner *planner, const Plan *input, const Expr *const *given,
+                                         TableWrite *write);
 MUST_USE const Plan *analyze_insert(Planner *planner, const Ast *insert, TableWrite *write);

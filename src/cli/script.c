@@ -153,6 +153,8 @@ bool script_run(const Options *options) {
     zone_format(&zone, zone_of_system());
     runner.session.time_zone = zone.data;
     runner.session.source = "stretto";
+    runner.session.capabilities = KEEPS_TRANSACTION | KEEPS_PATH | KEEPS_USER;
+    runner.session = client_session_copy(runner.arena, &runner.session);
     sem_init(&runner.news, 0, 0);
     bool ok = run_statements(&runner, options);
     arena_destroy(runner.arena);

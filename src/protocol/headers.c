@@ -63,15 +63,17 @@ static const char *form_encode(Arena *arena, const char *text) {
     return buffer_string(&out);
 }
 
-static bool read_properties(Arena *arena, HttpHeaders headers, const char *name, Properties *out,
+static bool read_properties(Arena *arena, HttpHeaders headers, const char *header, Properties *out,
                             Error *err) {
-    NameList items = list_items(arena, headers, name);
+    NameList items = list_items(arena, headers, header);
     FOR_EACH (item, items) {
         const char *equals = strchr(item, '=');
-        const char *value = equals && equals > item ? form_decode(arena, trim(text_of(equals + 1))) : NULL;
+        const char *name =
+            equals && equals > item ? form_decode(arena, trim((Text){item, equals - item})) : NULL;
+        const char *value = name ? form_decode(arena, trim(text_of(equals + 1))) : NULL;
         if (!value)
-            return fail_with(err, ERR_GENERIC_USER_ERROR, "Invalid %s header", name);
-        LIST_PUSH(arena, out, (Property){text_to_string(arena, trim((Text){item, equals - item})), value});
+            return fail_with(err, ERR_GENERIC_USER_ERROR, "Invalid %s header", header);
+        LIST_PUSH(arena, out, (Property){name, value});
     }
     return true;
 }
@@ -86,9 +88,11 @@ bool headers_read_session(Arena *arena, HttpHeaders headers, ClientSession *sess
         const char *suffix, **value;
     } fields[] = {{"User", &session->user},           {"Source", &session->source},
                   {"Catalog", &session->catalog},     {"Schema", &session->schema},
+                  {"Path", &session->path},           {"Original-User", &session->original_user},
                   {"Time-Zone", &session->time_zone}, {"Transaction-Id", &session->transaction}};
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         *fields[i].value = http_header(headers, header_name(arena, *dialect, fields[i].suffix));
+    session->capabilities = session->transaction ? KEEPS_TRANSACTION : 0;
     if (session->transaction && strcasecmp(session->transaction, "NONE") == 0)
         session->transaction = NULL;
     if (session->transaction && strspn(session->transaction, "0123456789abcdefABCDEF-") != 36)
@@ -96,21 +100,41 @@ bool headers_read_session(Arena *arena, HttpHeaders headers, ClientSession *sess
     session->tags = list_items(arena, headers, header_name(arena, *dialect, "Client-Tags"));
 
     NameList capabilities = list_items(arena, headers, header_name(arena, *dialect, "Client-Capabilities"));
-    FOR_EACH (capability, capabilities)
+    FOR_EACH (capability, capabilities) {
         dialect->parametric_datetime |= strcmp(capability, "PARAMETRIC_DATETIME") == 0;
+        session->capabilities |= strcmp(capability, "PATH") == 0 ? KEEPS_PATH : 0;
+        session->capabilities |= strcmp(capability, "SESSION_AUTHORIZATION") == 0 ? KEEPS_USER : 0;
+    }
     return read_properties(arena, headers, header_name(arena, *dialect, "Session"), &session->properties,
-                           err);
+                           err) &&
+           read_properties(arena, headers, header_name(arena, *dialect, "Prepared-Statement"),
+                           &session->prepared, err);
+}
+
+const char *headers_pair(Arena *arena, Property property) {
+    TRY(property.value);
+    return string_format(arena, "%s=%s", form_encode(arena, property.name),
+                         form_encode(arena, property.value));
+}
+
+static const char *removed_name(Arena *arena, Property property) {
+    return property.name && !property.value ? form_encode(arena, property.name) : NULL;
 }
 
 HttpHeaders headers_of_change(Arena *arena, Dialect dialect, const SessionChange *change) {
-    Property property = change->property;
     const HttpHeader all[] = {
         {"Set-Catalog", change->catalog},
         {"Set-Schema", change->schema},
-        {"Set-Session", property.value
-                            ? string_format(arena, "%s=%s", property.name, form_encode(arena, property.value))
-                            : NULL},
-        {"Clear-Session", property.value ? NULL : property.name},
+        {"Set-Path", change->path},
+        {"Set-Role", headers_pair(arena, (Property){"system", change->role})},
+        {"Set-Authorization-User", change->user},
+        {"Reset-Authorization-User", change->resets_user ? "true" : NULL},
+        {"Started-Transaction-Id", change->transaction},
+        {"Clear-Transaction-Id", change->ends_transaction ? "true" : NULL},
+        {"Set-Session", headers_pair(arena, change->property)},
+        {"Clear-Session", removed_name(arena, change->property)},
+        {"Added-Prepare", headers_pair(arena, change->prepared)},
+        {"Deallocated-Prepare", removed_name(arena, change->prepared)},
     };
     HttpHeaders headers = {0};
     for (size_t i = 0; i < COUNT_OF(all); i++)

@@ -12,4 +12,6 @@ typedef struct Dialect {
 // Fails if a header is malformed. `session->user` is NULL if none is named.
 MUST_USE bool headers_read_session(Arena *arena, HttpHeaders headers, ClientSession *session,
                                    Dialect *dialect, Error *err);
+// `name=value`, encoded as in a header; NULL without a value.
+const char *headers_pair(Arena *arena, Property property);
 HttpHeaders headers_of_change(Arena *arena, Dialect dialect, const SessionChange *change);

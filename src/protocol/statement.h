@@ -8,22 +8,34 @@ typedef struct Property {
 } Property;
 typedef LIST(Property) Properties;
 
+// The parts of a session that a client has said it keeps.
+typedef enum Capability { KEEPS_TRANSACTION = 1, KEEPS_PATH = 2, KEEPS_USER = 4 } Capability;
+
 // The client holds all session state, and sends it with every statement. All but `user` may be NULL.
 typedef struct ClientSession {
-    const char *user, *source, *catalog, *schema, *time_zone, *transaction;
-    Properties properties; // a later one replaces an earlier one of its name
-    NameList tags;         // for the selectors of resource groups
+    const char *user, *source, *catalog, *schema, *path, *time_zone, *transaction;
+    const char *original_user; // before SET SESSION AUTHORIZATION
+    Properties properties;     // a later one replaces an earlier one of its name
+    Properties prepared;       // likewise; the statements, as protocol/prepared.h packs them
+    size_t max_prepared_bytes; // that they may take in a header; zero for no limit
+    NameList tags;             // for the selectors of resource groups
+    uint32_t capabilities;
 } ClientSession;
 
 // What a statement asks the client to change. NULL leaves a part as it is.
 typedef struct SessionChange {
-    const char *catalog, *schema;
-    Property property; // without a value it is reset
+    const char *catalog, *schema, *path, *role, *user, *transaction;
+    bool resets_user, ends_transaction;
+    Property property, prepared; // without a value, each is removed
 } SessionChange;
+
+// The last value of that name, or NULL.
+const char *properties_get(Properties properties, const char *name);
 
 // These copy the strings into `arena`.
 ClientSession client_session_copy(Arena *arena, const ClientSession *session);
 SessionChange session_change_copy(Arena *arena, const SessionChange *change);
+// `session` must be a copy of its own: its lists change in place.
 void client_session_apply(Arena *arena, ClientSession *session, const SessionChange *change);
 
 typedef struct ResultColumn {

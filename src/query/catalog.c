@@ -2,6 +2,7 @@
 #include "query/catalog.h"
 
 #include "base/hash.h"
+#include "query/listing.h"
 
 #include <stdlib.h>
 
@@ -19,6 +20,10 @@ static int compare_names(const void *a, const void *b) {
 static void sort_names(NameList *names) {
     if (names->count)
         qsort(names->items, names->count, sizeof *names->items, compare_names);
+}
+
+bool sorted_names_have(NameList names, const char *name) {
+    return names.count && bsearch(&name, names.items, names.count, sizeof name, compare_names);
 }
 
 bool catalog_list_schemas(const Catalog *catalog, Arena *arena, NameList *out, Error *err) {
@@ -44,10 +49,20 @@ bool catalog_list_tables(const Catalog *catalog, const char *schema, Arena *aren
     return true;
 }
 
+bool catalog_list_views(const Catalog *catalog, const char *schema, Arena *arena, NameList *out, Error *err) {
+    Connector *connector = catalog->connector;
+    *out = (NameList){0};
+    TRY(!connector->ops->list_views || connector->ops->list_views(connector, schema, arena, out, err));
+    sort_names(out);
+    return true;
+}
+
 bool catalog_find_table(Catalog *catalog, const char *schema, const char *name, Arena *arena, Table **out,
                         Error *err) {
     if (strcmp(schema, INFORMATION_SCHEMA) == 0)
-        TRY(virtual_find_table(information_schema_tables, catalog, schema, name, arena, out, err));
+        TRY(virtual_find_table(information_schema_tables,
+                               arena_copy(arena, &(Catalogs){.list = {catalog, 1, 0}}, sizeof(Catalogs)),
+                               schema, name, arena, out, err));
     else
         TRY(catalog->connector->ops->find_table(catalog->connector, schema, name, arena, out, err));
     if (*out)
@@ -58,6 +73,7 @@ bool catalog_find_table(Catalog *catalog, const char *schema, const char *name, 
 typedef struct Snapshot {
     Metadata metadata;
     const Catalogs *catalogs;
+    const char *isolation;
     Map tables, files; // by the hashes of their names
 } Snapshot;
 
@@ -68,10 +84,19 @@ static uint64_t table_name_hash(TableName name) {
 static Table *find_pinned(const Snapshot *snapshot, TableName name) {
     Table *table;
     for (uint32_t cursor = 0; (table = map_next(&snapshot->tables, table_name_hash(name), &cursor));)
-        if (strcmp(table->name.catalog, name.catalog) == 0 && strcmp(table->name.schema, name.schema) == 0 &&
-            strcmp(table->name.table, name.table) == 0)
+        if (table_name_equal(table->name, name))
             break;
     return table;
+}
+
+// Each statement takes a snapshot of its own. What the engine says of itself is always as of now.
+static bool check_isolation(const Snapshot *snapshot, const Connector *connector, Error *err) {
+    return !snapshot->isolation || connector->ops->is_constant ||
+           strcmp(connector->ops->name, "system") == 0 ||
+           fail_with(err, ERR_UNSUPPORTED_ISOLATION_LEVEL,
+                     "Connector supported isolation level READ COMMITTED does not meet requested isolation "
+                     "level %s",
+                     snapshot->isolation);
 }
 
 static bool find_table(Metadata *metadata, TableName name, Table **out, Error *err) {
@@ -80,6 +105,7 @@ static bool find_table(Metadata *metadata, TableName name, Table **out, Error *e
     *out = catalog ? find_pinned(snapshot, name) : NULL;
     if (!catalog || *out)
         return true;
+    TRY(strcmp(name.schema, INFORMATION_SCHEMA) == 0 || check_isolation(snapshot, catalog->connector, err));
     TRY(catalog_find_table(catalog, name.schema, name.table, snapshot->tables.arena, out, err));
     if (*out)
         map_put(&snapshot->tables, table_name_hash(name), *out);
@@ -99,9 +125,25 @@ static bool has_schema(Metadata *metadata, const char *name, const char *schema,
     const ConnectorOps *ops = catalog->connector->ops;
     NameList schemas;
     TRY(catalog_list_schemas(catalog, snapshot->tables.arena, &schemas, err));
-    *found = bsearch(&schema, schemas.items, schemas.count, sizeof schema, compare_names) ||
+    *found = sorted_names_have(schemas, schema) ||
              (ops->has_unlisted_schema && ops->has_unlisted_schema(catalog->connector, schema));
     return true;
+}
+
+static NameList list_names(Metadata *metadata, const char *name, const char *schema) {
+    const Snapshot *snapshot = (Snapshot *)metadata;
+    Arena *arena = snapshot->tables.arena;
+    NameList names = {0};
+    if (!name) {
+        FOR_EACH (each, snapshot->catalogs->list)
+            LIST_PUSH(arena, &names, each.name);
+        return names;
+    }
+    const Catalog *catalog = catalogs_find(snapshot->catalogs, name);
+    Error ignored;
+    bool listed = catalog && (schema ? catalog_list_tables(catalog, schema, arena, &names, &ignored)
+                                     : catalog_list_schemas(catalog, arena, &names, &ignored));
+    return listed ? names : (NameList){0};
 }
 
 static Table *open_files(Metadata *metadata, const char *pattern, Error *err) {
@@ -112,18 +154,21 @@ static Table *open_files(Metadata *metadata, const char *pattern, Error *err) {
     for (uint32_t cursor = 0; (table = map_next(&snapshot->files, hash, &cursor));)
         if (strcmp(table->name.table, pattern) == 0)
             return table;
+    TRY(check_isolation(snapshot, files, err));
     TRY(table = files->ops->open_files(files, pattern, snapshot->files.arena, err));
     table->name = (TableName){.table = pattern};
     map_put(&snapshot->files, hash, table);
     return table;
 }
 
-Metadata *metadata_create(Arena *arena, const Catalogs *catalogs) {
+Metadata *metadata_create(Arena *arena, const Catalogs *catalogs, const char *isolation) {
     Snapshot *snapshot = ARENA_NEW(arena, Snapshot);
     *snapshot = (Snapshot){.metadata = {.find_table = find_table,
                                         .has_catalog = has_catalog,
                                         .has_schema = has_schema,
+                                        .list_names = list_names,
                                         .open_files = open_files},
+                           .isolation = isolation,
                            .catalogs = catalogs,
                            .tables = {.arena = arena},
                            .files = {.arena = arena}};

@@ -18,19 +18,21 @@ typedef struct Catalogs {
 
 Catalog *catalogs_find(const Catalogs *catalogs, const char *name); // or NULL
 
-// Both lists are sorted.
+// These lists are sorted. The tables include the views.
 MUST_USE bool catalog_list_schemas(const Catalog *catalog, Arena *arena, NameList *out, Error *err);
 MUST_USE bool catalog_list_tables(const Catalog *catalog, const char *schema, Arena *arena, NameList *out,
                                   Error *err);
+MUST_USE bool catalog_list_views(const Catalog *catalog, const char *schema, Arena *arena, NameList *out,
+                                 Error *err);
+bool sorted_names_have(NameList names, const char *name);
 // `*out` is NULL if there is no such table.
 MUST_USE bool catalog_find_table(Catalog *catalog, const char *schema, const char *name, Arena *arena,
                                  Table **out, Error *err);
 
-// One statement's view, which pins each table in `arena` when it is first named.
-Metadata *metadata_create(Arena *arena, const Catalogs *catalogs);
+// One statement's view, which pins each table in `arena` when it is first named. `isolation` is the level of
+// a transaction whose reads must repeat, or NULL: a table that can change is then refused.
+Metadata *metadata_create(Arena *arena, const Catalogs *catalogs, const char *isolation);
 
-// Their context is the Catalog.
-extern const VirtualTableDef information_schema_tables[];
 // The name of a column's type, also of one that the engine cannot read.
 static inline const char *column_type_name(const ColumnDef *column) {
     return column->type ? column->type->name : column->foreign_type;

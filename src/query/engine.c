@@ -113,6 +113,7 @@ Engine *engine_create(const EngineOptions *options, Error *err) {
     Engine *engine = ARENA_NEW(arena, Engine);
     engine->arena = arena;
     engine->options = *options;
+    TAILQ_INIT(&engine->transactions.list);
     if (start(engine, err))
         return engine;
     engine_destroy(engine);
@@ -123,6 +124,7 @@ void engine_destroy(Engine *engine) {
     engine_stop(engine);
     if (engine->executor)
         executor_destroy(engine->executor);
+    transactions_destroy(&engine->transactions);
     arena_destroy(engine->arena);
 }
 

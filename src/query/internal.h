@@ -6,7 +6,6 @@
 #include "query/etc.h"
 #include "query/query.h"
 #include "query/statement.h"
-#include "type/zone.h"
 
 #include <pthread.h>
 
@@ -20,7 +19,6 @@ struct Query {
     Budget budget; // of its statement, and of its tasks on this node
     ClientSession client;
     SessionValues values;
-    ZoneId zone;
     int64_t deadline_ns; // INT64_MAX for none
 
     // Under the lock:
@@ -36,7 +34,7 @@ struct Query {
     uint32_t references;                                               // the engine's and the client's
     bool scheduled, working;                                           // for a planning thread
     bool demanded;                                                     // query_read() has been called
-    bool readable, reading, retired;
+    bool readable, reading, retired, in_transaction;
     Statement *statement;
     GroupPath group_path;   // in the statement's arena
     Execution *execution;   // once it has started
@@ -66,6 +64,7 @@ struct Engine {
     uint64_t query_count;
     int64_t deadline_ns; // no live query has an earlier one
     Groups *groups;
+    Transactions transactions;
     int64_t measured_ns;      // when the groups' memory last was
     uint32_t ungrouped_count; // of the queries that are not done
     pthread_t housekeeper, planners[MAX_PLANNERS];

@@ -1,7 +1,6 @@
 // query/procedure.c: CALL, and the one procedure that there is: system.runtime.kill_query.
 #include "analyze/analyze.h"
-#include "expr/simplify.h"
-#include "query/statement.h"
+#include "query/steps.h"
 
 enum { QUERY_ID, MESSAGE, PARAMETER_COUNT };
 static const char *const parameters[PARAMETER_COUNT] = {"query_id", "message"};
@@ -35,14 +34,12 @@ static bool bind_arguments(Statement *statement, const Ast *call, const Ast *giv
 static bool evaluate_text(Statement *statement, const Ast *given, const char **out) {
     if (!given)
         return true;
-    const Expr *expr = analyze_constant(&statement->planner, given);
-    TRY(expr);
-    if (!type_coerces_to(expr->type, &type_varchar))
-        return fail_at(&statement->error, given->position, ERR_TYPE_MISMATCH,
-                       "Cannot cast type %s to varchar", expr->type->name);
+    const Type *type;
     Value value;
-    TRY(expr_evaluate_constant(statement->arena, &statement->session.environment, expr, &value,
-                               &statement->error));
+    TRY(statement_evaluate(statement, given, &type, &value));
+    if (!type_coerces_to(type, &type_varchar))
+        return fail_at(&statement->error, given->position, ERR_TYPE_MISMATCH,
+                       "Cannot cast type %s to varchar", type->name);
     if (!value.is_null)
         *out = text_to_string(statement->arena, value.text);
     return true;
@@ -67,7 +64,7 @@ static bool kill_query(Engine *engine, const char *id, const char *message, Erro
 bool call_procedure(Statement *statement, const Ast *call) {
     TableName name;
     TRY(analyze_table_name(&statement->planner, ast_child(call, 0), &name));
-    TRY(statement_catalog(statement, name.catalog));
+    TRY(require_catalog(statement, name.catalog));
     if (strcmp(name.catalog, "system") != 0 || strcmp(name.schema, "runtime") != 0 ||
         strcmp(name.table, "kill_query") != 0)
         return fail_with(&statement->error, ERR_PROCEDURE_NOT_FOUND, "Procedure not registered: %s.%s",

@@ -96,6 +96,11 @@ static bool set_spill_threshold(SessionValues *values, const char *value, Error 
     return read_size(value, &values->settings.spill_threshold_bytes, err);
 }
 
+static bool set_zone(SessionValues *values, const char *value, Error *err) {
+    return zone_find(text_of(value), &values->zone) ||
+           fail_with(err, ERR_INVALID_SESSION_PROPERTY, "Time zone not supported: %s", value);
+}
+
 const PropertyDef session_properties[] = {
     {"disabled_optimizers", &type_varchar, "", "Optimizer rules and passes to skip, with commas between them",
      set_disabled_optimizers},
@@ -116,6 +121,7 @@ const PropertyDef session_properties[] = {
      set_spill_enabled},
     {"spill_threshold", &type_varchar, "", "Spill when an operator holds this much on one thread",
      set_spill_threshold},
+    {TIME_ZONE_PROPERTY, &type_varchar, "", NULL, set_zone},
     {0},
 };
 

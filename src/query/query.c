@@ -6,9 +6,6 @@
 #include "base/names.h"
 #include "base/utf8.h"
 
-// The parser cannot be refused memory, so a statement is admitted only if the densest tree would fit.
-enum { TREE_BYTES_PER_SQL_BYTE = 128 };
-
 const Error query_canceled = {.code = ERR_USER_CANCELED, .message = "Query was canceled"};
 
 static void lock(const Query *query) { pthread_mutex_lock(&query->engine->lock); }
@@ -32,6 +29,8 @@ void query_end(Query *query, const Error *error) {
         if (query->execution)
             execution_cancel(query->execution, error);
     }
+    if (query->in_transaction)
+        transaction_leave(&query->engine->transactions, query->client.transaction, error);
     notify_listener(query);
     admission_leave(query);
     manager_review(query);
@@ -46,27 +45,15 @@ void query_interrupt(Query *query, const Error *reason) {
 
 static bool open_session(Query *query, Error *err) {
     const ClientSession *client = &query->client;
+    if (client->time_zone && !zone_find(text_of(client->time_zone), &query->values.zone))
+        return fail_with(err, ERR_NOT_SUPPORTED, "Time zone not supported: %s", client->time_zone);
     TRY(properties_apply(&query->values, query->engine->options.properties, err));
     TRY(properties_apply(&query->values, client->properties, err));
-    if (client->time_zone && !zone_find(text_of(client->time_zone), &query->zone))
-        return fail_with(err, ERR_NOT_SUPPORTED, "Time zone not supported: %s", client->time_zone);
-    if (client->transaction)
-        return fail_with(err, ERR_UNKNOWN_TRANSACTION, "Unknown transaction ID: %s", client->transaction);
     query->values.settings.no_spill |= !query->engine->options.spill_directory;
     query->budget.limit_bytes = query->values.max_memory_bytes;
     if (query->values.max_run_ns)
         query->deadline_ns = query->created_ns + query->values.max_run_ns;
     return true;
-}
-
-static bool check_sql_size(Query *query, size_t size_bytes, Error *err) {
-    if (size_bytes > QUERY_MAX_SQL_BYTES)
-        return fail_with(err, ERR_QUERY_TEXT_TOO_LARGE,
-                         "Query text length (%zu) exceeds the maximum length (%d)", size_bytes,
-                         QUERY_MAX_SQL_BYTES);
-    return budget_pressure(query->budget.parent, size_bytes * TREE_BYTES_PER_SQL_BYTE) <= 1 ||
-           fail_with(err, ERR_EXCEEDED_LOCAL_MEMORY_LIMIT,
-                     "There is not enough memory left to plan a statement of %zu bytes", size_bytes);
 }
 
 Query *query_submit(Engine *engine, const ClientSession *client, Text sql, QueryListener listener) {
@@ -84,7 +71,7 @@ Query *query_submit(Engine *engine, const ClientSession *client, Text sql, Query
                      .references = 2};
     query->status.stats.created_us = query->status.stats.heartbeat_us = clock_epoch_us();
     Error err;
-    bool admitted = check_sql_size(query, sql.size, &err);
+    bool admitted = statement_check_size(&engine->budget, sql.size, &err);
     sql = admitted ? sql : utf8_prefix(sql, REFUSED_SQL_CHARACTERS);
     query->status.sql = (Text){text_to_string(arena, sql), sql.size};
     admitted = admitted && open_session(query, &err);
@@ -108,10 +95,11 @@ static Statement *create_statement(Query *query) {
     statement->cluster = query->engine->options.cluster;
     statement->catalogs = &query->engine->catalogs;
     statement->default_properties = query->engine->options.properties;
-    statement->properties = client->properties;
+    statement->client = client;
+    statement->session.path = client->path;
     statement->session.settings = query->values.settings;
     statement->session.environment =
-        (Environment){.zone = query->zone,
+        (Environment){.zone = query->values.zone,
                       .start_us = query->status.stats.created_us,
                       .user = client->user,
                       .catalog = client->catalog ? name_lower(arena, text_of(client->catalog)) : NULL,
@@ -130,6 +118,20 @@ static bool enter_state(Query *query, QueryState state, int64_t *mark_ns) {
     }
     unlock(query);
     return alive;
+}
+
+// A statement that does not parse aborts nothing, as in Trino. COMMIT and ROLLBACK judge for themselves.
+static bool join_transaction(Query *query) {
+    Statement *statement = query->statement;
+    const char *id = query->client.transaction;
+    if (!id || statement->ast->kind == AST_COMMIT || statement->ast->kind == AST_ROLLBACK)
+        return true;
+    lock(query);
+    bool joined = is_done(query) ||
+                  (query->in_transaction = transaction_enter(&query->engine->transactions, id,
+                                                             &statement->transaction, &statement->error));
+    unlock(query);
+    return joined;
 }
 
 // `*begins` is false if the query must wait: for its client, or for its turn.
@@ -251,7 +253,7 @@ static bool advance(Query *query) {
     int64_t started_ns = clock_monotonic_ns();
     if (!query->statement) {
         query->statement = create_statement(query);
-        TRY(statement_parse(query->statement, query->status.sql));
+        TRY(statement_parse(query->statement, query->status.sql) && join_transaction(query));
         TRY(admission_select(query, &query->statement->error));
     }
     Statement *statement = query->statement;
@@ -279,7 +281,7 @@ void query_work(Query *query) {
     if (advance(query))
         return;
     lock(query);
-    query_end(query, &query->statement->error);
+    query_end(query, statement_failure(query->statement));
     unlock(query);
 }
 

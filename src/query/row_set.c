@@ -9,7 +9,18 @@ void row_set_add_string(RowSet *rows, const char *string) {
     if (string)
         row_set_add_text(rows, text_of(string));
     else
+        row_set_add_nulls(rows, 1);
+}
+
+void row_set_add_nulls(RowSet *rows, uint32_t count) {
+    while (count--)
         LIST_PUSH(rows->arena, &rows->cells, (Value){.is_null = true});
+}
+
+void row_set_add_table_name(RowSet *rows, TableName name) {
+    row_set_add_string(rows, name.catalog);
+    row_set_add_string(rows, name.schema);
+    row_set_add_string(rows, name.table);
 }
 
 void row_set_add_integer(RowSet *rows, int128 integer) {

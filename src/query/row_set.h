@@ -12,10 +12,16 @@ typedef struct RowSet {
 #define ROW_SET(arena, columns) ((RowSet){arena, columns, COUNT_OF(columns), {0}})
 #define VARCHAR_COLUMN(column) \
     { .name = (column), .type = &type_varchar }
+#define BIGINT_COLUMN(column) \
+    { .name = (column), .type = &type_bigint }
+#define BOOLEAN_COLUMN(column) \
+    { .name = (column), .type = &type_boolean }
 
 void row_set_add_text(RowSet *rows, Text text);            // copies it
 void row_set_add_string(RowSet *rows, const char *string); // likewise; NULL is null
 void row_set_add_integer(RowSet *rows, int128 integer);
+void row_set_add_nulls(RowSet *rows, uint32_t count);
+void row_set_add_table_name(RowSet *rows, TableName name); // its three parts
 
 static inline uint32_t row_set_count(const RowSet *rows) { return rows->cells.count / rows->column_count; }
 // One column of the rows `first` + each of `selected`.

@@ -1,10 +1,8 @@
 // query/show.c: SHOW and DESCRIBE. Their rows come straight from the catalogs, so no name is ever parsed as
 // SQL.
 #include "analyze/analyze.h"
-#include "base/utf8.h"
 #include "function/registry.h"
-#include "query/statement.h"
-#include "sql/lexer.h"
+#include "query/steps.h"
 
 #include <stdlib.h>
 
@@ -55,7 +53,7 @@ bool show_catalogs(Statement *statement, const Ast *show) {
 bool show_schemas(Statement *statement, const Ast *show) {
     static const ColumnDef column = VARCHAR_COLUMN("Schema");
     const Ast *from = ast_child(show, AST_SHOW_FROM);
-    const Catalog *catalog = statement_catalog(statement, from ? ast_child(from, 0)->name : NULL);
+    const Catalog *catalog = require_catalog(statement, from ? ast_child(from, 0)->name : NULL);
     NameList names;
     TRY(catalog && catalog_list_schemas(catalog, statement->arena, &names, &statement->error));
     return show_names(statement, show, &column, names);
@@ -65,27 +63,25 @@ bool show_tables(Statement *statement, const Ast *show) {
     static const ColumnDef column = VARCHAR_COLUMN("Table");
     SchemaName name;
     bool found;
-    TRY(statement_schema_name(statement, ast_child(show, AST_SHOW_FROM), &name));
-    const Catalog *catalog = statement_catalog(statement, name.catalog);
-    TRY(catalog && statement_has_schema(statement, name, &found));
-    if (!found)
-        return fail_at(&statement->error, show->position, ERR_SCHEMA_NOT_FOUND, "Schema '%s' does not exist",
-                       name.schema);
+    TRY(resolve_schema_name(statement, ast_child(show, AST_SHOW_FROM), &name));
+    const Catalog *catalog = require_catalog(statement, name.catalog);
+    TRY(catalog && find_schema(statement, name, &found));
+    if (!found) {
+        fail_at(&statement->error, show->position, ERR_SCHEMA_NOT_FOUND, "Schema '%s' does not exist",
+                name.schema);
+        return suggest_name(&statement->planner, (TableName){name.catalog, name.schema, NULL});
+    }
     NameList names;
     TRY(catalog_list_tables(catalog, name.schema, statement->arena, &names, &statement->error));
     return show_names(statement, show, &column, names);
 }
 
-static const Table *shown_table(Statement *statement, const Ast *show) {
-    TableName name;
-    TRY(analyze_table_name(&statement->planner, ast_child(show, AST_SHOW_FROM), &name));
-    return analyze_table(&statement->planner, name, show->position);
-}
-
 bool show_columns(Statement *statement, const Ast *show) {
     static const ColumnDef columns[] = {VARCHAR_COLUMN("Column"), VARCHAR_COLUMN("Type"),
                                         VARCHAR_COLUMN("Extra"), VARCHAR_COLUMN("Comment")};
-    const Table *table = shown_table(statement, show);
+    TableName name;
+    TRY(analyze_table_name(&statement->planner, ast_child(show, AST_SHOW_FROM), &name));
+    const Table *table = analyze_table(&statement->planner, name, show->position);
     TRY(table);
     RowSet *rows = &statement->rows;
     *rows = ROW_SET(statement->arena, columns);
@@ -118,6 +114,8 @@ bool show_functions(Statement *statement, const Ast *show) {
     };
     RowSet *rows = &statement->rows;
     *rows = ROW_SET(statement->arena, columns);
+    if (ast_child(show, AST_SHOW_FROM)) // no schema holds functions
+        return resolve_schema_name(statement, ast_child(show, AST_SHOW_FROM), &(SchemaName){0});
     FunctionListings functions = functions_list(statement->arena);
     qsort(functions.items, functions.count, sizeof *functions.items, compare_functions);
     FOR_EACH (function, functions) {
@@ -131,11 +129,9 @@ bool show_functions(Statement *statement, const Ast *show) {
     return apply_like(statement, show);
 }
 
-static const char *property_value(Properties properties, const char *name, const char *value) {
-    FOR_EACH (property, properties)
-        if (strcmp(property.name, name) == 0)
-            value = property.value;
-    return value;
+static const char *property_value(Properties properties, const char *name, const char *otherwise) {
+    const char *value = properties_get(properties, name);
+    return value ? value : otherwise;
 }
 
 bool show_session(Statement *statement, const Ast *show) {
@@ -145,59 +141,15 @@ bool show_session(Statement *statement, const Ast *show) {
     RowSet *rows = &statement->rows;
     *rows = ROW_SET(statement->arena, columns);
     for (const PropertyDef *def = session_properties; def->name; def++) {
+        if (!def->description)
+            continue;
         const char *default_value =
             property_value(statement->default_properties, def->name, def->default_value);
         row_set_add_string(rows, def->name);
-        row_set_add_string(rows, property_value(statement->properties, def->name, default_value));
+        row_set_add_string(rows, property_value(statement->client->properties, def->name, default_value));
         row_set_add_string(rows, default_value);
         row_set_add_string(rows, def->type->name);
         row_set_add_string(rows, def->description);
     }
     return apply_like(statement, show);
-}
-
-static void append_quoted(TextBuffer *out, const char *prefix, const char *text, char quote) {
-    buffer_printf(out, "%s%c", prefix, quote);
-    for (; *text; text++)
-        buffer_append(out, (Text){(char[]){*text, *text}, *text == quote ? 2 : 1});
-    buffer_printf(out, "%c", quote);
-}
-
-static void append_identifier(TextBuffer *out, const char *prefix, const char *name) {
-    Lexer lexer = lexer_start(text_of(name));
-    Token token = lexer_next(&lexer);
-    if (token.kind != TOKEN_WORD || token.text.size != strlen(name))
-        append_quoted(out, prefix, name, '"');
-    else
-        buffer_printf(out, "%s%s", prefix, name);
-}
-
-bool show_create_table(Statement *statement, const Ast *show) {
-    const Table *table = shown_table(statement, show);
-    TRY(table);
-    TextBuffer sql = {.arena = statement->arena};
-    append_identifier(&sql, "CREATE TABLE ", table->name.catalog);
-    append_identifier(&sql, ".", table->name.schema);
-    append_identifier(&sql, ".", table->name.table);
-    const char *separator = " (\n   ";
-    FOR_EACH (column, table->columns) {
-        if (column.hidden)
-            continue;
-        append_identifier(&sql, separator, column.name);
-        buffer_printf(&sql, " %s%s", column_type_name(&column), column.not_null ? " NOT NULL" : "");
-        if (column.comment)
-            append_quoted(&sql, " COMMENT ", column.comment, '\'');
-        separator = ",\n   ";
-    }
-    buffer_puts(&sql, "\n)");
-    if (table->comment)
-        append_quoted(&sql, "\nCOMMENT ", table->comment, '\'');
-
-    ColumnDef *column = ARENA_NEW(statement->arena, ColumnDef);
-    *column = (ColumnDef){
-        .name = "Create Table",
-        .type = type_sized(statement->arena, TYPE_VARCHAR, (int32_t)utf8_length(buffer_text(&sql)))};
-    statement->rows = (RowSet){.arena = statement->arena, .columns = column, .column_count = 1};
-    row_set_add_text(&statement->rows, buffer_text(&sql));
-    return true;
 }

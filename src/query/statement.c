@@ -1,149 +1,232 @@
-// query/statement.c: the table of statement kinds, queries, and EXPLAIN.
+// query/statement.c: the table of statement kinds, and the steps that all of them take.
 #include "query/statement.h"
 
 #include "analyze/analyze.h"
 #include "base/hash.h"
+#include "base/utf8.h"
+#include "expr/simplify.h"
 #include "optimize/optimize.h"
+#include "query/query.h"
+#include "query/steps.h"
 #include "sql/parser.h"
 
-typedef bool Step(Statement *statement, const Ast *ast);
-static Step begin_query, begin_explain;
+static Step begin_query;
 
-static const struct {
-    Step *analyze, *finish;
-    const char *update_type;
-    bool writes, has_plan;
-} kinds[] = {
-    [AST_QUERY] = {.analyze = begin_query, .has_plan = true},
-    [AST_EXPLAIN] = {.analyze = begin_explain},
-    [AST_SHOW_CATALOGS] = {.analyze = show_catalogs},
-    [AST_SHOW_SCHEMAS] = {.analyze = show_schemas},
-    [AST_SHOW_TABLES] = {.analyze = show_tables},
-    [AST_SHOW_COLUMNS] = {.analyze = show_columns},
-    [AST_SHOW_FUNCTIONS] = {.analyze = show_functions},
-    [AST_SHOW_SESSION] = {.analyze = show_session},
-    [AST_SHOW_CREATE_TABLE] = {.analyze = show_create_table},
-    [AST_USE] = {.analyze = use_schema, .update_type = "USE"},
-    [AST_SET_SESSION] = {.analyze = set_session, .update_type = "SET SESSION"},
-    [AST_RESET_SESSION] = {.analyze = reset_session, .update_type = "RESET SESSION"},
-    [AST_CREATE_SCHEMA] = {.finish = create_schema, .update_type = "CREATE SCHEMA", .writes = true},
-    [AST_DROP_SCHEMA] = {.finish = drop_schema, .update_type = "DROP SCHEMA", .writes = true},
-    [AST_CREATE_TABLE] = {.analyze = begin_create_table, .update_type = "CREATE TABLE", .writes = true},
-    [AST_CREATE_TABLE_AS] = {.analyze = begin_create_table_as,
-                             .update_type = "CREATE TABLE",
-                             .writes = true,
-                             .has_plan = true},
-    [AST_INSERT] = {.analyze = begin_insert, .update_type = "INSERT", .writes = true, .has_plan = true},
-    [AST_DROP_TABLE] = {.finish = drop_table, .update_type = "DROP TABLE", .writes = true},
-    [AST_CALL_PROCEDURE] = {.finish = call_procedure, .update_type = "CALL", .writes = true},
+#define LISTS(step) \
+    { .analyze = (step) }
+#define SETS(step, type) \
+    { .analyze = (step), .update_type = (type) }
+#define ACTS(step, type) \
+    { .finish = (step), .update_type = (type), .writes = true }
+#define BEGINS(step, type) \
+    { .analyze = (step), .update_type = (type), .writes = true }
+#define COUNTS(step, type) \
+    { .analyze = (step), .update_type = (type), .writes = true, .is_planned = true }
+
+static const StatementKind kinds[] = {
+    [AST_QUERY] = {.analyze = begin_query, .is_planned = true},
+    [AST_EXPLAIN] = {.analyze = begin_explain, .finish = finish_explain},
+    [AST_SHOW_CATALOGS] = LISTS(show_catalogs),
+    [AST_SHOW_SCHEMAS] = LISTS(show_schemas),
+    [AST_SHOW_TABLES] = LISTS(show_tables),
+    [AST_SHOW_COLUMNS] = LISTS(show_columns),
+    [AST_SHOW_FUNCTIONS] = LISTS(show_functions),
+    [AST_SHOW_SESSION] = LISTS(show_session),
+    [AST_SHOW_STATS] = LISTS(show_stats),
+    [AST_SHOW_CREATE_SCHEMA] = LISTS(show_create_schema),
+    [AST_SHOW_CREATE_TABLE] = LISTS(show_create_table),
+    [AST_SHOW_CREATE_VIEW] = LISTS(show_create_view),
+    [AST_SHOW_CREATE_MATERIALIZED_VIEW] = LISTS(show_create_materialized_view),
+    [AST_SHOW_GRANTS] = LISTS(show_grants),
+    [AST_SHOW_ROLES] = LISTS(show_roles),
+    [AST_SHOW_ROLE_GRANTS] = LISTS(show_roles),
+    [AST_DESCRIBE_INPUT] = LISTS(describe_input),
+    [AST_DESCRIBE_OUTPUT] = LISTS(describe_output),
+
+    [AST_USE] = SETS(use_schema, "USE"),
+    [AST_SET_SESSION] = SETS(set_session, "SET SESSION"),
+    [AST_RESET_SESSION] = SETS(reset_session, "RESET SESSION"),
+    [AST_SET_TIME_ZONE] = SETS(set_time_zone, "SET TIME ZONE"),
+    [AST_SET_PATH] = SETS(set_path, "SET PATH"),
+    [AST_SET_ROLE] = SETS(set_role, "SET ROLE"),
+    [AST_SET_AUTHORIZATION] = SETS(change_authorization, "SET SESSION AUTHORIZATION"),
+    [AST_RESET_AUTHORIZATION] = SETS(change_authorization, "RESET SESSION AUTHORIZATION"),
+    [AST_PREPARE] = SETS(prepare_statement, "PREPARE"),
+    [AST_DEALLOCATE] = SETS(deallocate_statement, "DEALLOCATE"),
+    [AST_EXECUTE] = SETS(refuse_nested_execute, "EXECUTE"),
+    [AST_START_TRANSACTION] = ACTS(start_transaction, "START TRANSACTION"),
+    [AST_COMMIT] = ACTS(end_transaction, "COMMIT"),
+    [AST_ROLLBACK] = ACTS(end_transaction, "ROLLBACK"),
+
+    [AST_CREATE_SCHEMA] = ACTS(create_schema, "CREATE SCHEMA"),
+    [AST_DROP_SCHEMA] = ACTS(drop_schema, "DROP SCHEMA"),
+    [AST_RENAME_SCHEMA] = ACTS(rename_schema, "RENAME SCHEMA"),
+    [AST_CREATE_TABLE] = BEGINS(begin_create_table, "CREATE TABLE"),
+    [AST_CREATE_TABLE_AS] = COUNTS(begin_create_table_as, "CREATE TABLE"),
+    [AST_CREATE_VIEW] = ACTS(create_view, "CREATE VIEW"),
+    [AST_DROP_TABLE] = ACTS(drop_table, "DROP TABLE"),
+    [AST_DROP_VIEW] = ACTS(drop_table, "DROP VIEW"),
+    [AST_DROP_MATERIALIZED_VIEW] = ACTS(drop_table, "DROP MATERIALIZED VIEW"),
+    [AST_RENAME_TABLE] = ACTS(rename_table, "RENAME TABLE"),
+    [AST_RENAME_VIEW] = ACTS(rename_table, "RENAME VIEW"),
+    [AST_RENAME_MATERIALIZED_VIEW] = ACTS(rename_table, "RENAME MATERIALIZED VIEW"),
+    [AST_COMMENT] = ACTS(set_comment, "COMMENT"),
+    [AST_ADD_COLUMN] = BEGINS(begin_add_column, "ADD COLUMN"),
+    [AST_DROP_COLUMN] = BEGINS(begin_drop_column, "DROP COLUMN"),
+    [AST_RENAME_COLUMN] = BEGINS(begin_rename_column, "RENAME COLUMN"),
+    [AST_SET_COLUMN_TYPE] = BEGINS(begin_set_column_type, "SET DATA TYPE"),
+    [AST_INSERT] = COUNTS(begin_insert, "INSERT"),
+    [AST_ANALYZE_TABLE] = COUNTS(begin_analyze, "ANALYZE"),
+    [AST_CALL_PROCEDURE] = ACTS(call_procedure, "CALL"),
+
+    [AST_CREATE_CATALOG] = ACTS(change_catalogs, "CREATE CATALOG"),
+    [AST_DROP_CATALOG] = ACTS(change_catalogs, "DROP CATALOG"),
+    [AST_CREATE_MATERIALIZED_VIEW] = ACTS(create_materialized_view, "CREATE MATERIALIZED VIEW"),
+    [AST_REFRESH_MATERIALIZED_VIEW] = COUNTS(refresh_materialized_view, "REFRESH MATERIALIZED VIEW"),
+    [AST_SET_PROPERTIES] = ACTS(set_properties, "SET PROPERTIES"),
+    [AST_SET_OWNER] = ACTS(set_owner, "SET AUTHORIZATION"),
+    [AST_TABLE_EXECUTE] = COUNTS(execute_table_procedure, "ALTER TABLE EXECUTE"),
+    [AST_DELETE] = COUNTS(modify_rows, "DELETE"),
+    [AST_UPDATE] = COUNTS(modify_rows, "UPDATE"),
+    [AST_MERGE] = COUNTS(modify_rows, "MERGE"),
+    [AST_TRUNCATE] = ACTS(modify_rows, "TRUNCATE TABLE"),
+    [AST_GRANT] = ACTS(grant_privileges, "GRANT"),
+    [AST_GRANT_ROLES] = ACTS(change_roles, "GRANT ROLE"),
+    [AST_CREATE_ROLE] = ACTS(change_roles, "CREATE ROLE"),
+    [AST_DROP_ROLE] = ACTS(change_roles, "DROP ROLE"),
 };
+
+const StatementKind *statement_kind(const Ast *ast) {
+    assert(ast->kind < COUNT_OF(kinds) && (kinds[ast->kind].analyze || kinds[ast->kind].finish));
+    return &kinds[ast->kind];
+}
 
 static bool check_memory(Statement *statement) {
     return budget_check(arena_budget(statement->arena), &statement->error);
 }
 
+// The parser cannot be refused memory, so a statement is admitted only if the densest tree would fit.
+bool statement_check_size(Budget *budget, size_t size_bytes, Error *err) {
+    enum { TREE_BYTES_PER_SQL_BYTE = 128 };
+    if (size_bytes > QUERY_MAX_SQL_BYTES)
+        return fail_with(err, ERR_QUERY_TEXT_TOO_LARGE,
+                         "Query text length (%zu) exceeds the maximum length (%d)", size_bytes,
+                         QUERY_MAX_SQL_BYTES);
+    return budget_pressure(budget, size_bytes * TREE_BYTES_PER_SQL_BYTE) <= 1 ||
+           fail_with(err, ERR_EXCEEDED_LOCAL_MEMORY_LIMIT,
+                     "There is not enough memory left to plan a statement of %zu bytes", size_bytes);
+}
+
+bool statement_check_parameters(Statement *statement, const Ast *ast, uint32_t wanted, uint32_t given) {
+    return wanted == given ||
+           fail_at(&statement->error, ast->position, ERR_INVALID_PARAMETER_USAGE,
+                   "Incorrect number of parameters: expected %u but found %u", wanted, given);
+}
+
+static void start_planner(Statement *statement) {
+    statement->planner =
+        (Planner){.arena = statement->arena, .session = &statement->session, .err = &statement->error};
+}
+
 bool statement_parse(Statement *statement, Text sql) {
-    TRY(statement->ast = parse_statement(statement->arena, sql, &statement->error));
-    AstKind kind = statement->ast->kind;
-    if (kind >= COUNT_OF(kinds) || !(kinds[kind].analyze || kinds[kind].finish))
-        return fail_with(&statement->error, ERR_NOT_SUPPORTED, "This statement is not supported");
+    Parameters parameters = {0};
+    start_planner(statement);
+    const Ast *ast =
+        parse_with_parameters(statement->arena, sql, (SourcePos){1, 1}, &parameters, &statement->error);
+    TRY(ast && statement_check_parameters(statement, ast, parameters.count, 0));
+    TRY(statement->ast = resolve_execute(statement, ast));
     return check_memory(statement);
 }
 
 // EXPLAIN ANALYZE counts as the statement that it runs.
-static AstKind effective_kind(const Statement *statement) {
+static const Ast *effective_ast(const Statement *statement) {
     const Ast *ast = statement->ast;
-    return (ast->kind == AST_EXPLAIN && ast->flags & AST_ANALYZE ? ast_child(ast, 0) : ast)->kind;
+    return ast->kind == AST_EXPLAIN && ast->flags & AST_ANALYZE ? ast_child(ast, 0) : ast;
 }
 
-bool statement_writes(const Statement *statement) {
-    AstKind kind = effective_kind(statement);
-    return kind < COUNT_OF(kinds) && kinds[kind].writes;
-}
+bool statement_writes(const Statement *statement) { return statement_kind(effective_ast(statement))->writes; }
 
 const char *statement_query_type(const Statement *statement) {
-    AstKind kind = effective_kind(statement);
-    if (kind == AST_EXPLAIN || kind >= COUNT_OF(kinds))
-        return "EXPLAIN";
-    if (kinds[kind].has_plan)
-        return kinds[kind].writes ? "INSERT" : "SELECT";
-    return kinds[kind].update_type ? "DATA_DEFINITION" : "DESCRIBE";
+    const Ast *ast = effective_ast(statement);
+    const StatementKind *kind = statement_kind(ast);
+    switch (ast->kind) {
+    case AST_QUERY: return "SELECT";
+    case AST_EXPLAIN: return "EXPLAIN";
+    case AST_CREATE_TABLE_AS:
+    case AST_REFRESH_MATERIALIZED_VIEW: return "INSERT";
+    case AST_TABLE_EXECUTE: return "ALTER_TABLE_EXECUTE";
+    default: return kind->is_planned ? kind->update_type : kind->update_type ? "DATA_DEFINITION" : "DESCRIBE";
+    }
 }
 
 static bool begin_query(Statement *statement, const Ast *ast) {
     Arena *arena = statement->arena;
     QueryPlan query;
     TRY(analyze_query(&statement->planner, ast, &query));
-    for (uint32_t i = 0; i < query.names.count; i++) {
-        const char *name = query.names.items[i] ? query.names.items[i] : string_format(arena, "_col%u", i);
-        LIST_PUSH(arena, &statement->columns, (ResultColumn){name, query.plan->outputs.items[i]->type});
-    }
+    FOR_EACH (column, query.plan->outputs)
+        LIST_PUSH(arena, &statement->columns,
+                  (ResultColumn){output_name(arena, query.names, column_at), column->type});
     statement->plan = query.plan;
     statement->streams = true;
     return true;
 }
 
-static bool read_explain_options(Statement *statement, const Ast *explain, bool *validate) {
-    if (explain->flags & AST_VERBOSE)
-        return fail_at(&statement->error, explain->position, ERR_NOT_SUPPORTED,
-                       "EXPLAIN VERBOSE is not supported");
-    statement->explains = explain->flags & AST_ANALYZE ? EXPLAINS_RUN : EXPLAINS_FRAGMENTS;
-    FOR_EACH (option, ast_children_from(explain, 1)) {
-        if (strcmp(option->text, "validate") == 0)
-            *validate = true;
-        else if (strcmp(option->text, "logical") == 0)
-            statement->explains = EXPLAINS_LOGICAL;
-        else if (strcmp(option->text, "distributed") == 0)
-            statement->explain.heads_lone_fragment = true;
-        else if (strcmp(option->text, "json") == 0)
-            statement->explain.format = EXPLAIN_JSON;
-        else if (strcmp(option->text, "graphviz") == 0)
-            statement->explain.format = EXPLAIN_GRAPHVIZ;
-        else if (strcmp(option->text, "text") != 0)
-            return fail_at(&statement->error, option->position, ERR_NOT_SUPPORTED,
-                           "EXPLAIN with %s %s is not supported", option->name, option->text);
-    }
-    return true;
-}
-
-static bool begin_explain(Statement *statement, const Ast *explain) {
-    static const ColumnDef plan_columns[] = {VARCHAR_COLUMN("Query Plan")};
-    static const ColumnDef valid_columns[] = {{.name = "Valid", .type = &type_boolean}};
-    const Ast *subject = ast_child(explain, 0);
-    bool validate = false;
-    TRY(read_explain_options(statement, explain, &validate));
-    if (subject->kind >= COUNT_OF(kinds) || !kinds[subject->kind].has_plan)
-        return fail_at(&statement->error, subject->position, ERR_NOT_SUPPORTED,
-                       "EXPLAIN supports only queries, INSERT and CREATE TABLE AS");
-    TRY(kinds[subject->kind].analyze(statement, subject));
-    statement->streams = false;
-    statement->columns = (ResultColumns){0};
-    statement->rows = ROW_SET(statement->arena, plan_columns);
-    if (!(explain->flags & AST_ANALYZE))
-        statement->write = NULL;
-    if (validate) {
-        statement->plan = NULL;
-        statement->explains = EXPLAINS_NOTHING;
-        statement->rows = ROW_SET(statement->arena, valid_columns);
-        row_set_add_integer(&statement->rows, true);
-    }
-    return true;
-}
-
 bool statement_analyze(Statement *statement) {
-    const Ast *ast = statement->ast;
-    statement->session.metadata = metadata_create(statement->arena, statement->catalogs);
-    statement->planner =
-        (Planner){.arena = statement->arena, .session = &statement->session, .err = &statement->error};
-    statement->update_type = kinds[ast->kind].update_type;
-    TRY(!kinds[ast->kind].analyze || kinds[ast->kind].analyze(statement, ast));
-    if (statement->update_type && statement->plan)
+    const StatementKind *kind = statement_kind(statement->ast);
+    const TransactionModes *modes = &statement->transaction;
+    statement->session.metadata = metadata_create(statement->arena, statement->catalogs,
+                                                  modes->repeats_reads ? modes->isolation : NULL);
+    statement->update_type = kind->update_type;
+    TRY(!kind->analyze || kind->analyze(statement, statement->ast));
+    if (kind->update_type && kind->is_planned)
         LIST_PUSH(statement->arena, &statement->columns, (ResultColumn){"rows", &type_bigint});
     for (uint32_t i = 0; i < statement->rows.column_count; i++) {
         const ColumnDef *column = &statement->rows.columns[i];
         LIST_PUSH(statement->arena, &statement->columns, (ResultColumn){column->name, column->type});
     }
     return check_memory(statement);
+}
+
+Statement *statement_rehearse(Statement *outer, const Ast *ast, struct Description *description) {
+    enum { MAX_NESTING = 8 }; // a prepared statement may describe itself
+    if (outer->nesting == MAX_NESTING)
+        return fail_null(&outer->error, ERR_NOT_SUPPORTED, "EXPLAIN and DESCRIBE nest at most %d deep",
+                         MAX_NESTING);
+    Statement *inner = ARENA_NEW(outer->arena, Statement);
+    *inner = (Statement){.arena = outer->arena,
+                         .engine = outer->engine,
+                         .cluster = outer->cluster,
+                         .catalogs = outer->catalogs,
+                         .client = outer->client,
+                         .default_properties = outer->default_properties,
+                         .session = outer->session,
+                         .ast = ast,
+                         .is_dry = true,
+                         .nesting = outer->nesting + 1};
+    inner->session.description = description ? description : outer->session.description;
+    start_planner(inner);
+    if (kind_is_silent(statement_kind(ast)) || statement_analyze(inner))
+        return inner;
+    outer->error = inner->error;
+    outer->is_out_of_sight |= inner->is_out_of_sight;
+    return NULL;
+}
+
+bool statement_evaluate(Statement *statement, const Ast *expression, const Type **type, Value *out) {
+    const Expr *expr = analyze_constant(&statement->planner, expression);
+    TRY(expr);
+    *type = expr->type;
+    return expr_evaluate_constant(statement->arena, &statement->session.environment, expr, out,
+                                  &statement->error);
+}
+
+void statement_give_text(Statement *statement, const char *name, Text text) {
+    ColumnDef column = {.name = name,
+                        .type = type_sized(statement->arena, TYPE_VARCHAR, (int32_t)utf8_length(text))};
+    statement->rows = (RowSet){.arena = statement->arena,
+                               .columns = arena_copy(statement->arena, &column, sizeof column),
+                               .column_count = 1};
+    row_set_add_text(&statement->rows, text);
 }
 
 static bool add_explanation(Statement *statement, const char *text) {
@@ -172,6 +255,8 @@ bool statement_optimize(Statement *statement) {
     if (statement->explains == EXPLAINS_LOGICAL)
         return add_explanation(statement,
                                explain_logical(planner, statement->plan, statement->explain.format));
+    if (statement->explains == EXPLAINS_IO)
+        return add_explanation(statement, explain_io(statement));
     Execution *execution = execution_plan(statement->cluster, planner, statement->plan);
     TRY(execution && check_memory(statement));
     const Fragments *fragments = execution_fragments(execution);
@@ -188,51 +273,16 @@ void statement_absorb(Statement *statement, const Page *page) {
 }
 
 bool statement_finish(Statement *statement) {
-    if (statement->explains == EXPLAINS_RUN) {
-        Execution *execution = statement->execution;
-        ExplainOptions *options = &statement->explain;
-        options->annotate = execution_annotate;
-        options->context = execution;
-        options->stages = execution_stages(execution, statement->arena);
-        TRY(add_explanation(statement,
-                            explain_fragments(&statement->planner, execution_fragments(execution), options)));
-    }
-    if (statement->write)
-        return statement->write->commit(statement->write, &statement->error);
-    Step *finish = kinds[statement->ast->kind].finish;
-    return !finish || finish(statement, statement->ast);
+    Step *finish = statement_kind(statement->ast)->finish;
+    TRY(!finish || finish(statement, statement->ast));
+    if (statement->altered)
+        return change_table(statement, statement->altered, statement->alteration, "renaming columns");
+    return !statement->write || statement->write->commit(statement->write, &statement->error);
 }
 
-static bool fail_unspecified(Statement *statement, ErrorCode code) {
-    bool catalog = code == ERR_MISSING_CATALOG_NAME;
-    return fail_at(&statement->error, statement->ast->position, code,
-                   "%s must be specified when session %s is not set", catalog ? "Catalog" : "Schema",
-                   catalog ? "catalog" : "schema");
-}
-
-bool statement_schema_name(Statement *statement, const Ast *name, SchemaName *out) {
-    const Environment *environment = &statement->session.environment;
-    AstList parts = ast_children_from(name, 0);
-    if (parts.count > 2)
-        return fail_at(&statement->error, name->position, ERR_SYNTAX_ERROR,
-                       "Too many parts in schema name: %s", ast_dotted_name(statement->arena, name));
-    *out = (SchemaName){parts.count == 2 ? parts.items[0]->name : environment->catalog,
-                        parts.count ? ast_last_child(name)->name : environment->schema};
-    if (!out->catalog)
-        return fail_unspecified(statement, ERR_MISSING_CATALOG_NAME);
-    return out->schema || fail_unspecified(statement, ERR_MISSING_SCHEMA_NAME);
-}
-
-bool statement_has_schema(Statement *statement, SchemaName name, bool *found) {
-    Metadata *metadata = statement->session.metadata;
-    return metadata->has_schema(metadata, name.catalog, name.schema, found, &statement->error);
-}
-
-Catalog *statement_catalog(Statement *statement, const char *name) {
-    name = name ? name : statement->session.environment.catalog;
-    TRY(name || fail_unspecified(statement, ERR_MISSING_CATALOG_NAME));
-    Catalog *catalog = catalogs_find(statement->catalogs, name);
-    return catalog ? catalog
-                   : fail_null_at(&statement->error, statement->ast->position, ERR_CATALOG_NOT_FOUND,
-                                  "Catalog '%s' does not exist", name);
+const Error *statement_failure(Statement *statement) {
+    Error *err = &statement->error;
+    if (statement->is_out_of_sight && err->position.line)
+        fail_with(err, err->code, "line %u:%u: %s", err->position.line, err->position.column, err->message);
+    return err;
 }

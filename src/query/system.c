@@ -1,5 +1,7 @@
-// query/system.c: the catalog `system`, which shows the engine's queries, tasks, nodes and catalogs.
+// query/system.c: the catalog `system`, and its schema `runtime`: queries, tasks, nodes and transactions.
+#include "base/cpu.h"
 #include "query/internal.h"
+#include "query/listing.h"
 #include "type/datetime.h"
 
 typedef struct SystemConnector {
@@ -9,9 +11,6 @@ typedef struct SystemConnector {
 
 static const Type type_instant = {
     .kind = TYPE_TIMESTAMP_TZ, .layout = LAYOUT_I128, .precision = 3, .name = "timestamp(3) with time zone"};
-
-#define BIGINT_COLUMN(column) \
-    { .name = (column), .type = &type_bigint }
 
 static const ColumnDef queries_columns[] = {
     VARCHAR_COLUMN("query_id"),
@@ -144,28 +143,52 @@ static bool fill_nodes(VirtualScan *scan, UNUSED Error *err) {
     return true;
 }
 
-static const ColumnDef catalogs_columns[] = {VARCHAR_COLUMN("catalog_name"), VARCHAR_COLUMN("connector_id"),
-                                             VARCHAR_COLUMN("connector_name")};
+static const ColumnDef transactions_columns[] = {
+    VARCHAR_COLUMN("transaction_id"),
+    VARCHAR_COLUMN("isolation_level"),
+    BOOLEAN_COLUMN("read_only"),
+    BOOLEAN_COLUMN("auto_commit_context"),
+    {.name = "create_time", .type = &type_instant},
+    BIGINT_COLUMN("idle_time_secs"),
+    VARCHAR_COLUMN("written_catalog"),
+};
 
-static bool fill_catalogs(VirtualScan *scan, UNUSED Error *err) {
-    const Engine *engine = scan->context;
-    FOR_EACH (catalog, engine->catalogs.list) {
-        row_set_add_string(&scan->rows, catalog.name);
-        row_set_add_string(&scan->rows, catalog.name);
-        row_set_add_string(&scan->rows, catalog.connector->ops->name);
+static bool fill_transactions(VirtualScan *scan, UNUSED Error *err) {
+    Engine *engine = scan->context;
+    RowSet *rows = &scan->rows;
+    pthread_mutex_lock(&engine->lock);
+    transactions_expire(&engine->transactions);
+    for (const Transaction *each = TAILQ_FIRST(&engine->transactions.list); each;
+         each = TAILQ_NEXT(each, link)) {
+        row_set_add_string(rows, each->id);
+        row_set_add_string(rows, each->modes.isolation);
+        row_set_add_integer(rows, each->modes.is_read_only);
+        row_set_add_integer(rows, false);
+        add_instant(rows, each->created_us);
+        row_set_add_integer(rows,
+                            each->query_count ? 0 : (clock_monotonic_ns() - each->used_ns) / 1000000000);
+        row_set_add_nulls(rows, 1);
     }
+    pthread_mutex_unlock(&engine->lock);
     return true;
 }
 
-static const VirtualTableDef tables[] = {
-    {"runtime", "queries", queries_columns, COUNT_OF(queries_columns), fill_queries, false},
-    {"runtime", "tasks", tasks_columns, COUNT_OF(tasks_columns), fill_tasks, false},
-    {"runtime", "nodes", nodes_columns, COUNT_OF(nodes_columns), fill_nodes, false},
-    {"metadata", "catalogs", catalogs_columns, COUNT_OF(catalogs_columns), fill_catalogs, false},
+static const VirtualTableDef runtime_tables[] = {
+    {"runtime", "queries", COLUMNS(queries_columns), fill_queries, false},
+    {"runtime", "tasks", COLUMNS(tasks_columns), fill_tasks, false},
+    {"runtime", "nodes", COLUMNS(nodes_columns), fill_nodes, false},
+    {"runtime", "transactions", COLUMNS(transactions_columns), fill_transactions, false},
     {0},
 };
 
+static const VirtualTableDef *tables_of(const char *schema) {
+    return strcmp(schema, "jdbc") == 0       ? system_jdbc_tables
+           : strcmp(schema, "metadata") == 0 ? system_metadata_tables
+                                             : runtime_tables;
+}
+
 static bool list_schemas(UNUSED Connector *connector, Arena *arena, NameList *out, UNUSED Error *err) {
+    LIST_PUSH(arena, out, "jdbc");
     LIST_PUSH(arena, out, "metadata");
     LIST_PUSH(arena, out, "runtime");
     return true;
@@ -173,13 +196,16 @@ static bool list_schemas(UNUSED Connector *connector, Arena *arena, NameList *ou
 
 static bool list_tables(UNUSED Connector *connector, const char *schema, Arena *arena, NameList *out,
                         UNUSED Error *err) {
-    virtual_list_tables(tables, schema, arena, out);
+    virtual_list_tables(tables_of(schema), schema, arena, out);
     return true;
 }
 
 static bool find_table(Connector *connector, const char *schema, const char *name, Arena *arena, Table **out,
                        Error *err) {
-    return virtual_find_table(tables, ((SystemConnector *)connector)->engine, schema, name, arena, out, err);
+    Engine *engine = ((SystemConnector *)connector)->engine;
+    const VirtualTableDef *tables = tables_of(schema);
+    void *context = tables == runtime_tables ? (void *)engine : &engine->catalogs;
+    return virtual_find_table(tables, context, schema, name, arena, out, err);
 }
 
 static void destroy(UNUSED Connector *connector) {} // it lives in the engine's arena

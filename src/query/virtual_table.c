@@ -111,5 +111,5 @@ bool virtual_find_table(const VirtualTableDef *defs, void *context, const char *
     virtual->filled = (VirtualScan){.context = context,
                                     .rows = {arena, defs->columns, defs->column_count, {0}}};
     *out = &virtual->table;
-    return defs->pruned || defs->fill(&virtual->filled, err);
+    return defs->pruned || !defs->fill || defs->fill(&virtual->filled, err);
 }

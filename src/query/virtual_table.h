@@ -13,10 +13,11 @@ typedef struct VirtualTableDef {
     const char *schema, *name;
     const ColumnDef *columns;
     uint32_t column_count;
-    bool (*fill)(VirtualScan *scan, Error *err);
+    bool (*fill)(VirtualScan *scan, Error *err); // NULL if it never has rows
     // Filled for each scan, with its filters at hand. Otherwise once, when the statement finds it.
     bool pruned;
 } VirtualTableDef;
+#define COLUMNS(array) array, COUNT_OF(array)
 
 // Whether the query's filters may keep a row with `value` in the table's `column`.
 bool virtual_scan_wants(const VirtualScan *scan, uint32_t column, const char *value);

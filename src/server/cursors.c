@@ -3,10 +3,10 @@
 #include "server/cursors.h"
 
 #include "base/cpu.h"
+#include "base/random.h"
 #include "protocol/json.h"
 #include "protocol/results.h"
 #include "query/query.h"
-#include "server/random.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -17,6 +17,9 @@ enum {
     LONGEST_WAIT_NS = 1000000000,
     SWEEP_INTERVAL_NS = 250000000,
     SLUG_BYTES = 16,
+    // Python's HTTP client reads no longer header line, and a request and its response must fit 256 KB
+    // together.
+    PREPARED_HEADER_BYTES = 60 << 10,
     // What the cursors of queries that are done may hold, with their last pages:
     CLOSED_BYTES = 2 << 20, // the client has seen the end, and may only repeat a request
     ENDED_BYTES = 64 << 20, // it has not yet
@@ -123,6 +126,7 @@ static bool read_session(const Cursors *cursors, HttpRequest *request, ClientSes
         return refuse(
             request, dialect->presto ? 400 : 401,
             "The X-Trino-User or X-Presto-User header, or Basic authentication, must name the user");
+    session->max_prepared_bytes = PREPARED_HEADER_BYTES;
     if (!session->catalog) {
         session->catalog = defaults->catalog;
         session->schema = session->schema ? session->schema : defaults->schema;

@@ -2,8 +2,8 @@
 #include "server/process.h"
 
 #include "base/cpu.h"
+#include "base/random.h"
 #include "protocol/units.h"
-#include "server/random.h"
 
 #include <inttypes.h>
 #include <signal.h>

@@ -12,6 +12,14 @@ typedef struct TableName {
     const char *catalog, *schema, *table;
 } TableName;
 
+static inline const char *table_name_text(Arena *arena, TableName name) {
+    return string_format(arena, "%s.%s.%s", name.catalog, name.schema, name.table);
+}
+static inline bool table_name_equal(TableName a, TableName b) {
+    return strcmp(a.table, b.table) == 0 && strcmp(a.schema, b.schema) == 0 &&
+           strcmp(a.catalog, b.catalog) == 0;
+}
+
 typedef struct ColumnDef {
     const char *name;
     const Type *type;         // NULL for a column that the engine cannot read yet: using it is NOT_SUPPORTED
@@ -78,13 +86,29 @@ typedef struct TableOps {
     Text (*save)(const Table *table, Arena *arena);
 } TableOps;
 
+typedef struct ViewDef {
+    Text sql;                     // a query
+    const char *catalog, *schema; // that complete its names; may be NULL
+    bool runs_as_invoker;
+} ViewDef;
+
 // A table as one query sees it: a snapshot that later writes do not change. Connectors embed it.
+// A view is a table whose rows its query gives, so the two share their names, comments and calls.
 struct Table {
-    const TableOps *ops;
-    TableName name; // the engine sets it
+    const TableOps *ops; // NULL for a view
+    TableName name;      // the engine sets it
     ColumnDefs columns;
     const char *comment; // may be NULL
+    const ViewDef *view; // NULL unless it is one
 };
+
+// A change to a table or a view that leaves its rows alone.
+typedef struct TableChange {
+    enum { CHANGE_NAME, CHANGE_COMMENT, CHANGE_COLUMN_NAME, CHANGE_COLUMN_COMMENT } kind;
+    const char *schema; // to which CHANGE_NAME moves it
+    const char *column;
+    const char *value; // the name, or the comment, which may be NULL
+} TableChange;
 
 // One driver's writer.
 typedef struct PageSink {
@@ -104,26 +128,35 @@ typedef struct TableWrite {
 // An operation that is NULL is NOT_SUPPORTED; the first three and destroy() are required.
 typedef struct ConnectorOps {
     const char *name;
+    bool is_constant; // no table ever changes
     bool (*list_schemas)(Connector *connector, Arena *arena, NameList *out, Error *err);
     bool (*list_tables)(Connector *connector, const char *schema, Arena *arena, NameList *out, Error *err);
     // `*out` is NULL if there is no such schema or table.
     bool (*find_table)(Connector *connector, const char *schema, const char *name, Arena *arena, Table **out,
                        Error *err);
+    // Those of the tables that are views. NULL if there are never any.
+    bool (*list_views)(Connector *connector, const char *schema, Arena *arena, NameList *out, Error *err);
     // For schemas that exist without being listed, such as tpch.sf3.
     bool (*has_unlisted_schema)(Connector *connector, const char *schema);
     // FROM 'logs/*.parquet'
     Table *(*open_files)(Connector *connector, const char *pattern, Arena *arena, Error *err);
 
     // On a worker, on the network loop, so it opens no file. The result only needs `columns` and read(),
-    // which
-    // takes the splits that the coordinator's table lists.
+    // which takes the splits that the coordinator's table lists.
     Table *(*restore_table)(Connector *connector, Text saved, Arena *arena, Error *err);
 
     bool (*create_schema)(Connector *connector, const char *schema, Error *err);
     bool (*drop_schema)(Connector *connector, const char *schema, Error *err);
+    bool (*rename_schema)(Connector *connector, const char *schema, const char *name, Error *err);
     TableWrite *(*begin_create)(Connector *connector, TableName name, ColumnDefs columns, const char *comment,
                                 Arena *arena, Error *err);
     TableWrite *(*begin_insert)(Connector *connector, Table *table, Arena *arena, Error *err);
+    // A new table that takes the place of `table`; or TRANSACTION_CONFLICT, if that has changed by then.
+    TableWrite *(*begin_replace)(Connector *connector, Table *table, ColumnDefs columns, const char *comment,
+                                 Arena *arena, Error *err);
+    // Of `view`, the name, columns, comment and definition count. It never replaces a table.
+    bool (*create_view)(Connector *connector, const Table *view, bool replace, Error *err);
+    bool (*alter_table)(Connector *connector, Table *table, const TableChange *change, Error *err);
     bool (*drop_table)(Connector *connector, Table *table, Error *err);
     void (*destroy)(Connector *connector);
 } ConnectorOps;

@@ -29,6 +29,9 @@ typedef struct Metadata {
     bool (*has_catalog)(struct Metadata *metadata, const char *catalog);
     bool (*has_schema)(struct Metadata *metadata, const char *catalog, const char *schema, bool *found,
                        Error *err);
+    // The schema's tables; if it is NULL, the catalog's schemas; if that is too, the catalogs. None on
+    // failure.
+    NameList (*list_names)(struct Metadata *metadata, const char *catalog, const char *schema);
     Table *(*open_files)(struct Metadata *metadata, const char *pattern, Error *err);
 } Metadata;
 
@@ -36,4 +39,8 @@ typedef struct Session {
     Environment environment;
     Settings settings;
     Metadata *metadata;
+    // The analyzer's:
+    const char *path;                // as SET PATH left it; may be NULL
+    const struct ViewUse *view;      // whose query is being analysed; or NULL
+    struct Description *description; // what DESCRIBE collects of a prepared statement; or NULL
 } Session;

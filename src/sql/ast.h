@@ -95,28 +95,88 @@ typedef enum AstKind {
     AST_JOIN,    // left, right, on?, using?: see AST_JOIN_*; `op`. A comma is AST_CROSS_JOIN
 
     // Statements. An AST_QUERY is one too. `like` and `escape` are strings.
-    AST_EXPLAIN,           // statement, option...; AST_ANALYZE, AST_VERBOSE
-    AST_EXPLAIN_OPTION,    // `name` is "format" or "type"; `text` is its value in lower case
-    AST_USE,               // name: of one or two parts
-    AST_SHOW_CATALOGS,     // NULL, like?, escape?: see AST_SHOW_*
-    AST_SHOW_SCHEMAS,      // catalog? (a name of one part), like?, escape?
-    AST_SHOW_TABLES,       // schema? (a name), like?, escape?
-    AST_SHOW_COLUMNS,      // table (a name), like?, escape?; DESCRIBE too
-    AST_SHOW_FUNCTIONS,    // NULL, like?, escape?
-    AST_SHOW_SESSION,      // NULL, like?, escape?
-    AST_SHOW_CREATE_TABLE, // name
+    AST_EXPLAIN,                       // statement, option...; AST_ANALYZE, AST_VERBOSE
+    AST_EXPLAIN_OPTION,                // `name` is "format" or "type"; `text` is its value in lower case
+    AST_USE,                           // name: of one or two parts
+    AST_SHOW_CATALOGS,                 // NULL, like?, escape?: see AST_SHOW_*
+    AST_SHOW_SCHEMAS,                  // catalog? (a name of one part), like?, escape?
+    AST_SHOW_TABLES,                   // schema? (a name), like?, escape?
+    AST_SHOW_COLUMNS,                  // table (a name), like?, escape?; DESCRIBE too
+    AST_SHOW_FUNCTIONS,                // schema? (a name), like?, escape?
+    AST_SHOW_SESSION,                  // NULL, like?, escape?
+    AST_SHOW_STATS,                    // a name or a query
+    AST_SHOW_CREATE_SCHEMA,            // name
+    AST_SHOW_CREATE_TABLE,             // name
+    AST_SHOW_CREATE_VIEW,              // name
+    AST_SHOW_CREATE_MATERIALIZED_VIEW, // name
+
     AST_SET_SESSION,       // name, value
     AST_RESET_SESSION,     // name
-    AST_CREATE_SCHEMA,     // name, properties?; AST_IF_NOT_EXISTS
-    AST_DROP_SCHEMA,       // name; AST_IF_EXISTS, AST_CASCADE
-    AST_CREATE_TABLE,      // name, columns, comment?, properties?: see AST_CREATE_*; AST_IF_NOT_EXISTS
-    AST_CREATE_TABLE_AS,   // name, columns?, comment?, properties?, query; AST_IF_NOT_EXISTS, AST_NO_DATA
-    AST_COLUMN,            // identifier, type, comment?, properties?: see AST_COLUMN_*; AST_NOT_NULL
-    AST_PROPERTY,          // identifier, value? (NULL for DEFAULT)
-    AST_INSERT,            // name, columns? (a list of identifiers), query
-    AST_DROP_TABLE,        // name; AST_IF_EXISTS
-    AST_CALL_PROCEDURE,    // name, argument...
-    AST_ARGUMENT,          // identifier? (NULL unless it is named with =>), value
+    AST_SET_TIME_ZONE,     // value? (NULL for LOCAL)
+    AST_SET_PATH,          // name...: each of one or two parts
+    AST_SET_AUTHORIZATION, // an identifier or a string
+    AST_RESET_AUTHORIZATION,
+    AST_START_TRANSACTION, // `name` is the isolation level, or NULL; `value` is 1 for READ ONLY
+    AST_COMMIT,
+    AST_ROLLBACK,
+
+    AST_PREPARE,         // identifier, statement
+    AST_EXECUTE,         // an identifier or, after IMMEDIATE, a string; value...
+    AST_DEALLOCATE,      // identifier
+    AST_DESCRIBE_INPUT,  // identifier
+    AST_DESCRIBE_OUTPUT, // identifier
+    AST_PARAMETER,       // an expression: value? Without one, `value` is its number, from 0
+
+    AST_CREATE_CATALOG, // name
+    AST_DROP_CATALOG,   // name
+    AST_CREATE_SCHEMA,  // name, properties?, owner? (a principal); AST_IF_NOT_EXISTS
+    AST_DROP_SCHEMA,    // name; AST_IF_EXISTS, AST_CASCADE
+    AST_RENAME_SCHEMA,  // name, identifier
+    // See AST_CREATE_*. All four take AST_OR_REPLACE, and all but a view AST_IF_NOT_EXISTS.
+    AST_CREATE_TABLE,              // name, columns, comment?, properties?
+    AST_CREATE_TABLE_AS,           // name, columns?, comment?, properties?, query; AST_NO_DATA
+    AST_CREATE_VIEW,               // name, NULL, comment?, NULL, query; `value` is 1 for SECURITY INVOKER
+    AST_CREATE_MATERIALIZED_VIEW,  // name, NULL, comment?, properties?, query
+    AST_COLUMN,                    // name, type, comment?, properties?: see AST_COLUMN_*; AST_NOT_NULL
+    AST_LIKE_TABLE,                // name; `value` is 1 for INCLUDING PROPERTIES
+    AST_PROPERTY,                  // identifier, value? (NULL for DEFAULT)
+    AST_DROP_TABLE,                // name; AST_IF_EXISTS
+    AST_DROP_VIEW,                 // likewise
+    AST_DROP_MATERIALIZED_VIEW,    // likewise
+    AST_REFRESH_MATERIALIZED_VIEW, // name
+    AST_COMMENT,                   // name, string?; `name` is "table", "view" or "column"
+
+    // ALTER. `name` is "schema", "table", "view" or "materialized view"; AST_IF_EXISTS is said of that.
+    AST_RENAME_TABLE,             // name, name
+    AST_RENAME_VIEW,              // likewise
+    AST_RENAME_MATERIALIZED_VIEW, // likewise
+    AST_ADD_COLUMN,               // name, column; `value` is 1 for IF NOT EXISTS
+    AST_DROP_COLUMN,              // name, column (a name); `value` is 1 for IF EXISTS
+    AST_RENAME_COLUMN,            // name, column (a name), identifier; likewise
+    AST_SET_COLUMN_TYPE,          // name, column (a name), type
+    AST_SET_PROPERTIES,           // name, properties
+    AST_SET_OWNER,                // name, principal
+    AST_TABLE_EXECUTE,            // name, identifier, argument...
+
+    AST_INSERT,         // name, columns? (a list of identifiers), query
+    AST_DELETE,         // name
+    AST_UPDATE,         // name, identifier...: the columns that it sets
+    AST_MERGE,          // name
+    AST_TRUNCATE,       // name
+    AST_ANALYZE_TABLE,  // name, properties?
+    AST_CALL_PROCEDURE, // name, argument...
+    AST_ARGUMENT,       // identifier? (NULL unless it is named with =>), value
+
+    // `role` is an identifier, and `catalog` a name.
+    AST_GRANT,            // name; `name` is "schema" or "table". DENY and REVOKE too
+    AST_GRANT_ROLES,      // role (the first), catalog?. REVOKE too
+    AST_CREATE_ROLE,      // role, catalog?
+    AST_DROP_ROLE,        // role, catalog?
+    AST_SET_ROLE,         // role?, catalog?; without a role, `name` is "all" or "none"
+    AST_SHOW_GRANTS,      // table? (a name)
+    AST_SHOW_ROLES,       // catalog?
+    AST_SHOW_ROLE_GRANTS, // catalog?
+    AST_PRINCIPAL,        // identifier; `value` is 1 for a role
 } AstKind;
 
 // `with` is a list of AST_WITH_QUERY, `order` a list of AST_SORT_ITEM, `offset` an integer, not negative.
@@ -139,7 +199,8 @@ enum { AST_JOIN_LEFT, AST_JOIN_RIGHT, AST_JOIN_ON, AST_JOIN_USING };
 enum { AST_CALL_FILTER, AST_CALL_ORDER, AST_CALL_OVER, AST_CALL_ARGUMENTS };
 enum { AST_CASE_OPERAND, AST_CASE_ELSE, AST_CASE_WHENS };
 enum { AST_SHOW_FROM, AST_SHOW_LIKE, AST_SHOW_ESCAPE };
-// `columns` is a list of AST_COLUMN or, with AS, of identifiers; `properties` is a list of AST_PROPERTY.
+// `columns` is a list of AST_COLUMN and AST_LIKE_TABLE or, with AS, of identifiers; `properties` is a list
+// of AST_PROPERTY.
 enum { AST_CREATE_NAME, AST_CREATE_COLUMNS, AST_CREATE_COMMENT, AST_CREATE_PROPERTIES, AST_CREATE_QUERY };
 enum { AST_COLUMN_NAME, AST_COLUMN_TYPE, AST_COLUMN_COMMENT, AST_COLUMN_PROPERTIES };
 
@@ -182,6 +243,7 @@ typedef enum AstFlag {
     AST_WITH_TIES = 1 << 8,
     AST_ANALYZE = 1 << 9,
     AST_VERBOSE = 1 << 10,
+    AST_OR_REPLACE = 1 << 30,
     AST_IF_EXISTS = 1 << 11,
     AST_IF_NOT_EXISTS = 1 << 12,
     AST_CASCADE = 1 << 13,

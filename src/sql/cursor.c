@@ -61,9 +61,10 @@ static void find_brackets(Parser *p) {
     }
 }
 
-void parser_start(Parser *p, Arena *arena, Text sql, Error *err) {
+void parser_start(Parser *p, Arena *arena, Text sql, SourcePos start, Error *err) {
     LIST(Token) tokens = {0};
     Lexer lexer = lexer_start(sql);
+    lexer.position = start;
     for (uint32_t ends = 0; ends <= MAX_LOOKAHEAD; ends += tokens.items[tokens.count - 1].kind == TOKEN_END)
         LIST_PUSH(arena, &tokens, lexer_next(&lexer));
     *p = (Parser){.arena = arena, .err = err, .end = &tokens.items[tokens.count - 1 - MAX_LOOKAHEAD]};

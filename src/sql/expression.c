@@ -111,7 +111,8 @@ static const Ast *parse_atom(Parser *p) {
         return parse_lambda(p);
     if (looking_at(p, "ARRAY ["))
         return parse_array(p);
-    refuse(p, "?", "parameters");
+    if (looking_at(p, "?"))
+        return parse_placeholder(p);
     if (looking_at(p, "(") || (looking_at(p, "ROW (") && !looking_at(p, "ROW ( )")))
         return parse_brackets(p);
     const Ast *form = parse_special_form(p);

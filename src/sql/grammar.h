@@ -32,14 +32,15 @@ typedef struct Parser {
     const Bracket *brackets;   // one for each token; zero for all but "("
     const Token *next;
     uint32_t nesting;
+    struct Parameters *parameters;
     // The furthest token at which something did not match, and all that would have.
     const Token *furthest;
-    const char *expected[48];
+    const char *expected[96];
     uint32_t expected_count;
 } Parser;
 
 // cursor.c. A phrase is keywords in upper case and symbols, separated by single spaces: "ORDER BY", "ROW (".
-void parser_start(Parser *p, Arena *arena, Text sql, Error *err);
+void parser_start(Parser *p, Arena *arena, Text sql, SourcePos start, Error *err);
 bool starts_with(const Token *token, const char *phrase);
 static inline bool looking_at(const Parser *p, const char *phrase) { return starts_with(p->next, phrase); }
 const Token *advance(Parser *p); // returns the token that it passes
@@ -117,6 +118,11 @@ const Ast *parse_call(Parser *p, const Ast *name, const Token *first);
 
 // window.c
 Rule parse_over, parse_window_clause; // both optional
+
+// parameter.c
+Rule parse_placeholder; // it must come next
+// An integer, or a parameter's value as one, which must be `least` or more.
+const Ast *parse_row_count(Parser *p, const char *clause, int64_t least);
 
 // query.c
 Rule parse_query, parse_order_by; // ORDER BY is optional

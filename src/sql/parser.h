@@ -7,6 +7,19 @@
 // Trino's syntax that Stretto lacks; varchar(max) is TYPE_MISMATCH. It needs up to 8 MB of stack.
 MUST_USE const Ast *parse_statement(Arena *arena, Text sql, Error *err);
 
+// What the question marks of a statement stand for.
+typedef struct Parameters {
+    AstList values; // those beyond these are left without one
+    // Gives the value of an AST_PARAMETER in `clause`: LIMIT, OFFSET or FETCH FIRST. If NULL, each is 1.
+    bool (*count_rows)(struct Parameters *parameters, const Ast *parameter, const char *clause,
+                       int64_t *count, Error *err);
+    uint32_t count; // set by the parser
+} Parameters;
+
+// The same, for text whose first character is to be blamed at `start`.
+MUST_USE const Ast *parse_with_parameters(Arena *arena, Text sql, SourcePos start, Parameters *parameters,
+                                          Error *err);
+
 typedef struct ScriptStatement {
     Text sql;        // from its first token, without its semicolon
     SourcePos start; // where `sql` begins in the script

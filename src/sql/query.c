@@ -166,15 +166,10 @@ static const Ast *parse_set_operations(Parser *p, bool intersections) {
     }
 }
 
-static const Ast *parse_row_count(Parser *p) {
-    refuse(p, "?", "parameters");
-    return parse_unsigned(p);
-}
-
 static const char *const row_words[] = {"ROW", "ROWS", NULL};
 
 static const Ast *parse_offset(Parser *p) {
-    const Ast *count = parse_row_count(p);
+    const Ast *count = parse_row_count(p, "OFFSET", 0);
     accept_one_of(p, row_words);
     return count;
 }
@@ -187,7 +182,7 @@ static const Ast *parse_limit(Parser *p) {
     Ast *limit = node_begin(p, AST_LIMIT, first);
     limit->value = 1;
     if (!fetch || !accept_one_of(p, row_words)) {
-        limit->value = parse_row_count(p)->value;
+        limit->value = parse_row_count(p, fetch ? "FETCH FIRST" : "LIMIT", fetch)->value;
         if (fetch)
             expect_one_of(p, row_words);
     }

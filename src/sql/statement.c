@@ -1,13 +1,8 @@
-// sql/statement.c: statements other than queries, and the parser's entry point.
-#include "sql/grammar.h"
+// sql/statement.c: the parser's entry point, and the statements that show things or change the session.
 #include "sql/parser.h"
+#include "sql/statement_rules.h"
 
 static Rule parse_any_statement;
-
-static void accept_flag(Parser *p, Ast *node, const char *phrase, AstFlag flag) {
-    if (accept_phrase(p, phrase))
-        node->flags |= flag;
-}
 
 static const Ast *parse_explain_option(Parser *p) {
     static const char *const formats[] = {"TEXT", "GRAPHVIZ", "JSON", NULL};
@@ -31,29 +26,40 @@ static void parse_explain(Parser *p, Ast *node) {
     node_set(p, node, 0, parse_nested(p, parse_any_statement));
 }
 
-static const Ast *parse_catalog_name(Parser *p) {
+void add_name(Parser *p, Ast *node) { node_add(p, node, parse_name(p)); }
+static void add_identifier(Parser *p, Ast *node) { node_add(p, node, parse_identifier(p)); }
+
+const Ast *parse_catalog_name(Parser *p) {
     const Token *first = p->next;
     return node_around(p, AST_NAME, first, parse_identifier(p));
 }
 
-static void parse_use(Parser *p, Ast *node) {
+static const Ast *parse_schema_name(Parser *p) {
     Ast *name = node_begin(p, AST_NAME, p->next);
-    node_add(p, name, parse_identifier(p));
+    add_identifier(p, name);
     if (accept_phrase(p, "."))
-        node_add(p, name, parse_identifier(p));
-    node_add(p, node, node_end(p, name));
+        add_identifier(p, name);
+    return node_end(p, name);
+}
+
+static void parse_use(Parser *p, Ast *node) { node_add(p, node, parse_schema_name(p)); }
+
+static const char *const from_words[] = {"FROM", "IN", NULL};
+
+const Ast *parse_from_catalog(Parser *p) {
+    return accept_one_of(p, from_words) ? parse_catalog_name(p) : NULL;
 }
 
 static void parse_show(Parser *p, Ast *node) {
-    static const char *const from_words[] = {"FROM", "IN", NULL};
     const Ast *from = NULL;
     if (node->kind == AST_SHOW_COLUMNS) {
         expect_one_of(p, from_words);
         from = parse_name(p);
-    } else if (node->kind == AST_SHOW_TABLES && accept_one_of(p, from_words)) {
+    } else if (node->kind == AST_SHOW_SCHEMAS) {
+        from = parse_from_catalog(p);
+    } else if ((node->kind == AST_SHOW_TABLES || node->kind == AST_SHOW_FUNCTIONS) &&
+               accept_one_of(p, from_words)) {
         from = parse_name(p);
-    } else if (node->kind == AST_SHOW_SCHEMAS && accept_one_of(p, from_words)) {
-        from = parse_catalog_name(p);
     }
     node_add(p, node, from);
     const Ast *like = parse_after(p, "LIKE", parse_string);
@@ -61,85 +67,83 @@ static void parse_show(Parser *p, Ast *node) {
     node_add(p, node, like ? parse_after(p, "ESCAPE", parse_string) : NULL);
 }
 
-static void parse_named(Parser *p, Ast *node) { node_add(p, node, parse_name(p)); }
+static void parse_show_stats(Parser *p, Ast *node) {
+    node_add(p, node, looking_at(p, "(") ? parse_bracketed(p, parse_query) : parse_name(p));
+}
 
-static void parse_describe(Parser *p, Ast *node) {
-    if ((looking_at(p, "INPUT") || looking_at(p, "OUTPUT")) && is_identifier(p->next + 1))
-        unsupported(p, node->position, "prepared statements");
-    parse_named(p, node);
+static void parse_desc(Parser *p, Ast *node) {
+    add_name(p, node);
     node_add(p, node, NULL);
     node_add(p, node, NULL);
 }
 
+// A table may be called `input`.
+static void parse_describe(Parser *p, Ast *node) {
+    if ((looking_at(p, "INPUT") || looking_at(p, "OUTPUT")) && is_identifier(p->next + 1)) {
+        node->kind = starts_with(advance(p), "INPUT") ? AST_DESCRIBE_INPUT : AST_DESCRIBE_OUTPUT;
+        add_identifier(p, node);
+    } else {
+        parse_desc(p, node);
+    }
+}
+
 static void parse_set_session(Parser *p, Ast *node) {
-    parse_named(p, node);
+    if (looking_at(p, "AUTHORIZATION") && (is_identifier(p->next + 1) || is_string(p->next + 1))) {
+        advance(p);
+        node->kind = AST_SET_AUTHORIZATION;
+        node_add(p, node, is_string(p->next) ? parse_string(p) : parse_identifier(p));
+        return;
+    }
+    add_name(p, node);
     expect(p, "=");
     node_add(p, node, parse_expression(p));
 }
 
-static const Ast *parse_property(Parser *p) {
-    Ast *property = node_begin(p, AST_PROPERTY, p->next);
-    node_add(p, property, parse_identifier(p));
-    expect(p, "=");
-    node_add(p, property, accept_phrase(p, "DEFAULT") ? NULL : parse_expression(p));
-    return node_end(p, property);
+static void parse_set_time_zone(Parser *p, Ast *node) {
+    node_add(p, node, accept_phrase(p, "LOCAL") ? NULL : parse_expression(p));
 }
 
-static const Ast *parse_properties(Parser *p) {
-    return accept_phrase(p, "WITH") ? parse_bracketed_list(p, parse_property) : NULL;
+static void parse_set_path(Parser *p, Ast *node) { add_list(p, node, parse_schema_name); }
+
+// Its parameters are not those of the statement around it.
+static void parse_prepare(Parser *p, Ast *node) {
+    Parameters *outer = p->parameters, own = {0};
+    add_identifier(p, node);
+    expect(p, "FROM");
+    p->parameters = &own;
+    node_add(p, node, parse_nested(p, parse_any_statement));
+    p->parameters = outer;
 }
 
-static void add_comment_and_properties(Parser *p, Ast *node) {
-    node_add(p, node, parse_after(p, "COMMENT", parse_string));
-    node_add(p, node, parse_properties(p));
+static void parse_execute(Parser *p, Ast *node) {
+    bool immediate = is_string(p->next + 1) && accept_phrase(p, "IMMEDIATE");
+    node_add(p, node, immediate ? parse_string(p) : parse_identifier(p));
+    if (accept_phrase(p, "USING"))
+        add_list(p, node, parse_expression);
 }
 
-static void parse_create_schema(Parser *p, Ast *node) {
-    accept_flag(p, node, "IF NOT EXISTS", AST_IF_NOT_EXISTS);
-    parse_named(p, node);
-    refuse(p, "AUTHORIZATION", "owners of schemas");
-    node_add(p, node, parse_properties(p));
-}
-
-static const Ast *parse_column(Parser *p) {
-    refuse(p, "LIKE", "LIKE in CREATE TABLE");
-    Ast *column = node_begin(p, AST_COLUMN, p->next);
-    node_add(p, column, parse_identifier(p));
-    node_add(p, column, parse_type(p));
-    accept_flag(p, column, "NOT NULL", AST_NOT_NULL);
-    add_comment_and_properties(p, column);
-    return node_end(p, column);
-}
-
-static void parse_create_table(Parser *p, Ast *node) {
-    accept_flag(p, node, "IF NOT EXISTS", AST_IF_NOT_EXISTS);
-    parse_named(p, node);
-    if (looking_at(p, "(") && !starts_with(p->next + 2, ",") && !starts_with(p->next + 2, ")")) {
-        node_add(p, node, parse_bracketed_list(p, parse_column));
-        add_comment_and_properties(p, node);
-        return;
+static void parse_start_transaction(Parser *p, Ast *node) {
+    static const char *const levels[] = {"READ UNCOMMITTED", "READ COMMITTED", "REPEATABLE READ",
+                                         "SERIALIZABLE", NULL};
+    bool has_access_mode = false;
+    for (bool more = looking_at(p, "ISOLATION") || looking_at(p, "READ"); more;
+         more = accept_phrase(p, ",")) {
+        SourcePos position = p->next->position;
+        if (accept_phrase(p, "ISOLATION LEVEL")) {
+            if (node->name)
+                parser_fail(p, position, ERR_SYNTAX_ERROR, "Multiple transaction isolation levels specified");
+            node->name = expect_one_of(p, levels);
+            continue;
+        }
+        if (!(node->value = accept_phrase(p, "READ ONLY")))
+            expect(p, "READ WRITE");
+        if (has_access_mode)
+            parser_fail(p, position, ERR_SYNTAX_ERROR, "Multiple transaction read modes specified");
+        has_access_mode = true;
     }
-    node->kind = AST_CREATE_TABLE_AS;
-    node_add(p, node, parse_column_aliases(p));
-    add_comment_and_properties(p, node);
-    expect(p, "AS");
-    node_add(p, node, looking_at(p, "( WITH") ? parse_bracketed(p, parse_query) : parse_query(p));
-    if (!accept_phrase(p, "WITH DATA"))
-        accept_flag(p, node, "WITH NO DATA", AST_NO_DATA);
 }
 
-static void parse_insert(Parser *p, Ast *node) {
-    parse_named(p, node);
-    node_add(p, node, bracket_content(p, p->next) == HOLDS_OTHER ? parse_column_aliases(p) : NULL);
-    node_add(p, node, parse_query(p));
-}
-
-static void parse_drop(Parser *p, Ast *node) {
-    accept_flag(p, node, "IF EXISTS", AST_IF_EXISTS);
-    parse_named(p, node);
-    if (node->kind == AST_DROP_SCHEMA && !accept_phrase(p, "RESTRICT"))
-        accept_flag(p, node, "CASCADE", AST_CASCADE);
-}
+static void parse_end_transaction(Parser *p, UNUSED Ast *node) { accept_phrase(p, "WORK"); }
 
 static const Ast *parse_argument(Parser *p) {
     Ast *argument = node_begin(p, AST_ARGUMENT, p->next);
@@ -151,70 +155,71 @@ static const Ast *parse_argument(Parser *p) {
     return node_end(p, argument);
 }
 
-static void parse_procedure_call(Parser *p, Ast *node) {
-    parse_named(p, node);
+void add_arguments(Parser *p, Ast *node) {
     expect(p, "(");
     if (!looking_at(p, ")"))
         add_list(p, node, parse_argument);
     expect(p, ")");
 }
 
-static const struct {
-    const char *start;
-    AstKind kind;
-    void (*rule)(Parser *p, Ast *node); // reads what follows `start`
-} statements[] = {
-    {"EXPLAIN", AST_EXPLAIN, parse_explain},
-    {"USE", AST_USE, parse_use},
-    {"SHOW CATALOGS", AST_SHOW_CATALOGS, parse_show},
-    {"SHOW SCHEMAS", AST_SHOW_SCHEMAS, parse_show},
-    {"SHOW TABLES", AST_SHOW_TABLES, parse_show},
-    {"SHOW COLUMNS", AST_SHOW_COLUMNS, parse_show},
-    {"SHOW FUNCTIONS", AST_SHOW_FUNCTIONS, parse_show},
-    {"SHOW SESSION", AST_SHOW_SESSION, parse_show},
-    {"SHOW CREATE TABLE", AST_SHOW_CREATE_TABLE, parse_named},
-    {"DESCRIBE", AST_SHOW_COLUMNS, parse_describe},
-    {"DESC", AST_SHOW_COLUMNS, parse_describe},
-    {"SET SESSION", AST_SET_SESSION, parse_set_session},
-    {"RESET SESSION", AST_RESET_SESSION, parse_named},
-    {"CREATE SCHEMA", AST_CREATE_SCHEMA, parse_create_schema},
-    {"CREATE TABLE", AST_CREATE_TABLE, parse_create_table},
-    {"DROP SCHEMA", AST_DROP_SCHEMA, parse_drop},
-    {"DROP TABLE", AST_DROP_TABLE, parse_drop},
-    {"INSERT INTO", AST_INSERT, parse_insert},
-    {"CALL", AST_CALL_PROCEDURE, parse_procedure_call},
-};
+static void parse_procedure_call(Parser *p, Ast *node) {
+    add_name(p, node);
+    add_arguments(p, node);
+}
 
-// clang-format off
-static const char *const missing_statements[] = {
-    "ALTER", "ANALYZE", "COMMENT ON", "COMMIT", "CREATE CATALOG", "CREATE FUNCTION",
-    "CREATE MATERIALIZED VIEW", "CREATE OR REPLACE", "CREATE ROLE", "CREATE VIEW", "DEALLOCATE", "DELETE",
-    "DENY", "DROP CATALOG", "DROP FUNCTION", "DROP MATERIALIZED VIEW", "DROP ROLE", "DROP VIEW", "EXECUTE",
-    "GRANT", "MERGE", "PREPARE", "REFRESH MATERIALIZED VIEW", "RESET SESSION AUTHORIZATION", "REVOKE",
-    "ROLLBACK", "SET PATH", "SET ROLE", "SET SESSION AUTHORIZATION", "SET TIME ZONE",
-    "SHOW CREATE MATERIALIZED VIEW", "SHOW CREATE SCHEMA", "SHOW CREATE VIEW", "SHOW CURRENT ROLES",
-    "SHOW FUNCTIONS FROM", "SHOW FUNCTIONS IN", "SHOW GRANTS", "SHOW ROLE GRANTS", "SHOW ROLES", "SHOW STATS",
-    "START TRANSACTION", "TRUNCATE", "UPDATE",
+static const StatementRule session_rules[] = {
+    {"EXPLAIN", AST_EXPLAIN, parse_explain, NULL},
+    {"USE", AST_USE, parse_use, NULL},
+    {"SHOW CATALOGS", AST_SHOW_CATALOGS, parse_show, NULL},
+    {"SHOW SCHEMAS", AST_SHOW_SCHEMAS, parse_show, NULL},
+    {"SHOW TABLES", AST_SHOW_TABLES, parse_show, NULL},
+    {"SHOW COLUMNS", AST_SHOW_COLUMNS, parse_show, NULL},
+    {"SHOW FUNCTIONS", AST_SHOW_FUNCTIONS, parse_show, NULL},
+    {"SHOW SESSION", AST_SHOW_SESSION, parse_show, NULL},
+    {"SHOW STATS FOR", AST_SHOW_STATS, parse_show_stats, NULL},
+    {"SHOW CREATE SCHEMA", AST_SHOW_CREATE_SCHEMA, add_name, NULL},
+    {"SHOW CREATE TABLE", AST_SHOW_CREATE_TABLE, add_name, NULL},
+    {"SHOW CREATE VIEW", AST_SHOW_CREATE_VIEW, add_name, NULL},
+    {"SHOW CREATE MATERIALIZED VIEW", AST_SHOW_CREATE_MATERIALIZED_VIEW, add_name, NULL},
+    {"DESCRIBE", AST_SHOW_COLUMNS, parse_describe, NULL},
+    {"DESC", AST_SHOW_COLUMNS, parse_desc, NULL},
+    {"SET SESSION", AST_SET_SESSION, parse_set_session, NULL},
+    {"SET TIME ZONE", AST_SET_TIME_ZONE, parse_set_time_zone, NULL},
+    {"SET PATH", AST_SET_PATH, parse_set_path, NULL},
+    {"RESET SESSION AUTHORIZATION", AST_RESET_AUTHORIZATION, NULL, NULL},
+    {"RESET SESSION", AST_RESET_SESSION, add_name, NULL},
+    {"PREPARE", AST_PREPARE, parse_prepare, NULL},
+    {"EXECUTE", AST_EXECUTE, parse_execute, NULL},
+    {"DEALLOCATE PREPARE", AST_DEALLOCATE, add_identifier, NULL},
+    {"START TRANSACTION", AST_START_TRANSACTION, parse_start_transaction, NULL},
+    {"COMMIT", AST_COMMIT, parse_end_transaction, NULL},
+    {"ROLLBACK", AST_ROLLBACK, parse_end_transaction, NULL},
+    {"CALL", AST_CALL_PROCEDURE, parse_procedure_call, NULL},
+    {0},
 };
-// clang-format on
 
 static const Ast *parse_any_statement(Parser *p) {
-    for (size_t i = 0; i < COUNT_OF(missing_statements); i++)
-        refuse(p, missing_statements[i], missing_statements[i]);
+    const StatementRule *const tables[] = {session_rules, access_rules, definition_rules, write_rules};
     const Token *first = p->next;
-    for (size_t i = 0; i < COUNT_OF(statements); i++) {
-        if (accept_phrase(p, statements[i].start)) {
-            Ast *node = node_begin(p, statements[i].kind, first);
-            statements[i].rule(p, node);
+    for (size_t i = 0; i < COUNT_OF(tables); i++) {
+        for (const StatementRule *rule = tables[i]; rule->start; rule++) {
+            if (!accept_phrase(p, rule->start))
+                continue;
+            Ast *node = node_begin(p, rule->kind, first);
+            node->name = rule->name;
+            if (rule->rule)
+                rule->rule(p, node);
             return node_end(p, node);
         }
     }
     return parse_query(p);
 }
 
-const Ast *parse_statement(Arena *arena, Text sql, Error *err) {
+const Ast *parse_with_parameters(Arena *arena, Text sql, SourcePos start, Parameters *parameters,
+                                 Error *err) {
     Parser parser, *p = &parser;
-    parser_start(p, arena, sql, err);
+    parser_start(p, arena, sql, start, err);
+    p->parameters = parameters;
     const Ast *statement = parse_any_statement(p);
     if (looking_at(p, ";"))
         advance(p);
@@ -223,4 +228,8 @@ const Ast *parse_statement(Arena *arena, Text sql, Error *err) {
         fail_mismatch(p);
     }
     return p->failed ? NULL : statement;
+}
+
+const Ast *parse_statement(Arena *arena, Text sql, Error *err) {
+    return parse_with_parameters(arena, sql, (SourcePos){1, 1}, &(Parameters){0}, err);
 }

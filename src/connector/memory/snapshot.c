@@ -1,11 +1,11 @@
 // connector/memory/snapshot.c: statistics, splits and scans of a table's rows at one moment.
-#include "connector/memory/stored_table.h"
+#include "connector/memory/entry.h"
 
 enum { SPLIT_ROWS = 16 * PAGE_ROWS };
 
 typedef struct Snapshot {
     Table table;
-    StoredTable *stored;
+    Entry *entry;
     const Segment **segments; // oldest first
     uint32_t segment_count;
     uint64_t row_count;
@@ -40,9 +40,10 @@ static bool column_statistics(Table *table, uint32_t column, ColumnStatistics *o
         total.null_count += summary->null_count;
         total.text_bytes += summary->text_bytes;
     }
-    pthread_mutex_lock(&snapshot->stored->lock);
-    double distinct = sketch_estimate(&snapshot->stored->sketches[column]); // may count later rows too
-    pthread_mutex_unlock(&snapshot->stored->lock);
+    StoredTable *stored = snapshot->entry->rows;
+    pthread_mutex_lock(&stored->lock);
+    double distinct = sketch_estimate(&stored->sketches[column]); // may count later rows too
+    pthread_mutex_unlock(&stored->lock);
     double values = (double)(snapshot->row_count - total.null_count);
     *out = (ColumnStatistics){.distinct_count = MIN(distinct, values),
                               .null_fraction = (double)total.null_count / (double)MAX(snapshot->row_count, 1),
@@ -136,20 +137,23 @@ static PageSource *read_table(const Table *table, const Scan *scan, Arena *arena
 
 static void release_segments(void *newest) { segment_release(newest); }
 
-Table *snapshot_create(StoredTable *table, Arena *arena) {
+Table *snapshot_create(Entry *entry, Arena *arena) {
     static const TableOps ops = {row_count, column_statistics, list_splits, read_table, NULL};
+    Snapshot *snapshot = ARENA_NEW(arena, Snapshot);
+    *snapshot = (Snapshot){.table = entry->definition, .entry = entry};
+    arena_defer(arena, entry_release, entry_retain(entry));
+    StoredTable *table = entry->rows;
+    if (!table)
+        return &snapshot->table;
     pthread_mutex_lock(&table->lock);
     Segment *newest = segment_retain(table->newest);
     bool is_dropped = table->is_dropped;
     pthread_mutex_unlock(&table->lock);
+    arena_defer(arena, release_segments, newest);
     if (is_dropped)
         return NULL;
-    arena_defer(arena, stored_table_release, stored_table_retain(table));
-    arena_defer(arena, release_segments, newest);
 
-    Snapshot *snapshot = ARENA_NEW(arena, Snapshot);
-    *snapshot = (Snapshot){.table = {.ops = &ops, .columns = table->columns, .comment = table->comment},
-                           .stored = table};
+    snapshot->table.ops = &ops;
     for (const Segment *segment = newest; segment; segment = segment->older) {
         snapshot->segment_count++;
         snapshot->row_count += segment->row_count;
@@ -160,4 +164,9 @@ Table *snapshot_create(StoredTable *table, Arena *arena) {
     return &snapshot->table;
 }
 
-StoredTable *snapshot_table(const Table *snapshot) { return ((const Snapshot *)snapshot)->stored; }
+Entry *snapshot_entry(const Table *snapshot) { return ((const Snapshot *)snapshot)->entry; }
+
+const Segment *snapshot_rows(const Table *table) {
+    const Snapshot *snapshot = (const Snapshot *)table;
+    return snapshot->segment_count ? snapshot->segments[snapshot->segment_count - 1] : NULL;
+}

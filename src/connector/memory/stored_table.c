@@ -1,27 +1,15 @@
 // connector/memory/stored_table.c: a table's lifetime, and writes to it.
 #include "connector/memory/stored_table.h"
 
-static const char *copy_string(Arena *arena, const char *string) {
-    return string ? text_to_string(arena, text_of(string)) : NULL;
-}
-
-StoredTable *stored_table_create(Budget *budget, TableName name, ColumnDefs columns, const char *comment) {
+StoredTable *stored_table_create(Budget *budget, ColumnDefs columns) {
     Arena *arena = arena_create(budget);
     StoredTable *table = ARENA_NEW(arena, StoredTable);
-    *table = (StoredTable){.name = copy_string(arena, name.table),
-                           .schema = copy_string(arena, name.schema),
-                           .comment = copy_string(arena, comment),
-                           .arena = arena,
+    *table = (StoredTable){.arena = arena,
                            .references = 1,
                            .lock = PTHREAD_MUTEX_INITIALIZER,
                            .sketches = ARENA_ARRAY(arena, Sketch, columns.count)};
-    FOR_EACH (column, columns) {
-        column.name = copy_string(arena, column.name);
-        column.comment = copy_string(arena, column.comment);
-        column.type = type_copy(arena, column.type);
-        LIST_PUSH(arena, &table->columns, column);
-        LIST_PUSH(arena, &table->types, column.type);
-    }
+    FOR_EACH (column, columns)
+        LIST_PUSH(arena, &table->types, type_copy(arena, column.type));
     return table;
 }
 
@@ -36,6 +24,14 @@ void stored_table_release(void *object) {
         return;
     segment_release(table->newest);
     arena_destroy(table->arena);
+}
+
+bool stored_table_close(StoredTable *table, const Segment *newest) {
+    pthread_mutex_lock(&table->lock);
+    bool is_unchanged = table->newest == newest;
+    table->is_dropped |= is_unchanged;
+    pthread_mutex_unlock(&table->lock);
+    return is_unchanged;
 }
 
 void stored_table_drop(StoredTable *table) {
@@ -74,7 +70,7 @@ static bool has_null(const Vector *vector) {
 
 static bool sink_append(PageSink *base, const Page *page, Error *err) {
     Sink *sink = (Sink *)base;
-    FOR_EACH (column, sink->insert->table->columns)
+    FOR_EACH (column, sink->insert->write.columns)
         if (column.not_null && page->row_count && has_null(page->columns[column_at]))
             return fail_with(err, ERR_CONSTRAINT_VIOLATION, "NULL value not allowed for NOT NULL column: %s",
                              column.name);
@@ -93,7 +89,7 @@ static bool sink_finish(PageSink *base, Error *err) {
     TRY(segment_writer_finish(sink->writer, &written, err));
     pthread_mutex_lock(&insert->lock);
     insert->newest = segments_join(insert->newest, written);
-    merge_sketches(insert->sketches, sink->sketches, insert->table->columns.count);
+    merge_sketches(insert->sketches, sink->sketches, insert->table->types.count);
     pthread_mutex_unlock(&insert->lock);
     return true;
 }
@@ -101,7 +97,7 @@ static bool sink_finish(PageSink *base, Error *err) {
 static PageSink *open_sink(TableWrite *write, Arena *arena, UNUSED Error *err) {
     Insert *insert = (Insert *)write;
     const StoredTable *table = insert->table;
-    Sketch *sketches = ARENA_ARRAY(arena, Sketch, table->columns.count);
+    Sketch *sketches = ARENA_ARRAY(arena, Sketch, table->types.count);
     Sink *sink = ARENA_NEW(arena, Sink);
     *sink = (Sink){{sink_append, sink_finish},
                    insert,
@@ -119,11 +115,12 @@ static bool commit(TableWrite *write, Error *err) {
         table->newest = segments_compact(segments_join(table->newest, insert->newest), table->types,
                                          insert->query_budget);
         insert->newest = NULL;
-        merge_sketches(table->sketches, insert->sketches, table->columns.count);
+        merge_sketches(table->sketches, insert->sketches, table->types.count);
     }
     pthread_mutex_unlock(&table->lock);
-    return !is_dropped || fail_with(err, ERR_TABLE_NOT_FOUND, "Table '%s.%s' was dropped during the insert",
-                                    table->schema, table->name);
+    return !is_dropped ||
+           fail_with(err, ERR_TABLE_NOT_FOUND, "Table '%s.%s' was dropped or rewritten during the insert",
+                     write->name.schema, write->name.table);
 }
 
 static void release_insert(void *object) {
@@ -132,13 +129,13 @@ static void release_insert(void *object) {
     stored_table_release(insert->table);
 }
 
-TableWrite *stored_table_write(StoredTable *table, Arena *arena) {
+TableWrite *stored_table_write(StoredTable *table, TableName name, ColumnDefs columns, Arena *arena) {
     Insert *insert = ARENA_NEW(arena, Insert);
-    *insert = (Insert){.write = {.columns = table->columns, .open_sink = open_sink, .commit = commit},
+    *insert = (Insert){.write = {.name = name, .columns = columns, .open_sink = open_sink, .commit = commit},
                        .table = stored_table_retain(table),
                        .query_budget = arena_budget(arena),
                        .lock = PTHREAD_MUTEX_INITIALIZER,
-                       .sketches = ARENA_ARRAY(arena, Sketch, table->columns.count)};
+                       .sketches = ARENA_ARRAY(arena, Sketch, table->types.count)};
     arena_defer(arena, release_insert, insert);
     return &insert->write;
 }

@@ -1,13 +1,12 @@
-// connector/memory/stored_table.h: one memory table, shared by the catalog and the queries that use it.
+// connector/memory/stored_table.h: the rows of one memory table, shared by the catalog and the queries that
+// use it.
 #pragma once
 #include "connector/memory/segment.h"
+#include "spi/connector.h"
 
 #include <pthread.h>
 
 typedef struct StoredTable {
-    const char *name; // first, as the catalog's key
-    const char *schema, *comment;
-    ColumnDefs columns;
     TypeList types;
     Arena *arena; // holds all of this; its budget takes the rows too
     atomic_size_t references;
@@ -18,16 +17,14 @@ typedef struct StoredTable {
     bool is_dropped;
 } StoredTable;
 
-// Empty, with one reference. Copies its arguments.
-StoredTable *stored_table_create(Budget *budget, TableName name, ColumnDefs columns, const char *comment);
+// Empty, with one reference. Copies the columns' types.
+StoredTable *stored_table_create(Budget *budget, ColumnDefs columns);
 StoredTable *stored_table_retain(StoredTable *table);
 void stored_table_release(void *table);
+// Refuses further rows, if `newest` is still the last that it has.
+bool stored_table_close(StoredTable *table, const Segment *newest);
 // Refuses further rows, and frees those that no snapshot holds.
 void stored_table_drop(StoredTable *table);
 
-// Adds the rows of its sinks to the table at commit().
-TableWrite *stored_table_write(StoredTable *table, Arena *arena);
-
-// snapshot.c: the table's present rows, for as long as `arena` lives. NULL once it is dropped.
-Table *snapshot_create(StoredTable *table, Arena *arena);
-StoredTable *snapshot_table(const Table *snapshot);
+// Adds the rows of its sinks to the table at commit(). `name` and `columns` must last as long as `arena`.
+TableWrite *stored_table_write(StoredTable *table, TableName name, ColumnDefs columns, Arena *arena);

@@ -293,6 +293,7 @@ static void destroy(UNUSED Connector *connector) {}
 
 Connector *tpch_create(UNUSED Error *err) {
     static const ConnectorOps ops = {.name = "tpch",
+                                     .is_constant = true,
                                      .list_schemas = list_schemas,
                                      .list_tables = list_tables,
                                      .find_table = find_table,

@@ -1,4 +1,4 @@
-// server/random.h: names that cannot be guessed.
+// base/random.h: names that cannot be guessed.
 #pragma once
 #include "base/core.h"
 

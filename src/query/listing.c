@@ -1,0 +1,68 @@
+// query/listing.c: walking over the catalogs' tables, opening as few as the filters allow.
+#include "query/listing.h"
+
+enum { COLUMN_CATALOG, COLUMN_SCHEMA, COLUMN_TABLE };
+
+typedef struct Walk {
+    VirtualScan *scan;
+    ListingDepth depth;
+    void (*visit)(RowSet *rows, const Table *table);
+    Catalog *catalog;
+    Arena *scratch;
+} Walk;
+
+static bool visit_table(const Walk *walk, TableName name, bool is_view, Error *err) {
+    static const ViewDef some_view = {.sql = {"", 0}};
+    Table named = {.name = name, .view = is_view ? &some_view : NULL}, *table = &named;
+    if (walk->depth != LIST_NAMES &&
+        !catalog_find_table(walk->catalog, name.schema, name.table, walk->scratch, &table, err)) {
+        TRY(err->code != ERR_EXCEEDED_LOCAL_MEMORY_LIMIT);
+        table = &named;
+    }
+    if (table && (walk->depth != LIST_VIEWS || table->view))
+        walk->visit(&walk->scan->rows, table);
+    arena_reset(walk->scratch);
+    return budget_check(arena_budget(walk->scratch), err);
+}
+
+static bool visit_schema(const Walk *walk, const char *schema, Error *err) {
+    Arena *arena = walk->scan->rows.arena;
+    NameList views, tables;
+    TRY(catalog_list_views(walk->catalog, schema, arena, &views, err));
+    tables = views;
+    TRY(walk->depth == LIST_VIEWS || catalog_list_tables(walk->catalog, schema, arena, &tables, err));
+    FOR_EACH (table, tables)
+        if (virtual_scan_wants(walk->scan, COLUMN_TABLE, table))
+            TRY(visit_table(walk, (TableName){walk->catalog->name, schema, table},
+                            sorted_names_have(views, table), err));
+    return true;
+}
+
+bool listing_visit_tables(VirtualScan *scan, ListingDepth depth,
+                          void (*visit)(RowSet *rows, const Table *table), Error *err) {
+    const Catalogs *catalogs = scan->context;
+    Walk walk = {scan, depth, visit, NULL, arena_child(scan->rows.arena)};
+    for (uint32_t i = 0; i < catalogs->list.count; i++) {
+        NameList schemas = {0};
+        walk.catalog = &catalogs->list.items[i];
+        if (virtual_scan_wants(scan, COLUMN_CATALOG, walk.catalog->name))
+            TRY(catalog_list_schemas(walk.catalog, scan->rows.arena, &schemas, err));
+        FOR_EACH (schema, schemas)
+            TRY(!virtual_scan_wants(scan, COLUMN_SCHEMA, schema) || visit_schema(&walk, schema, err));
+    }
+    return true;
+}
+
+bool listing_add_schemas(VirtualScan *scan, uint32_t catalog_at, Error *err) {
+    const Catalogs *catalogs = scan->context;
+    FOR_EACH (each, catalogs->list) {
+        NameList schemas = {0};
+        if (virtual_scan_wants(scan, catalog_at, each.name))
+            TRY(catalog_list_schemas(&each, scan->rows.arena, &schemas, err));
+        FOR_EACH (schema, schemas) {
+            row_set_add_string(&scan->rows, catalog_at == 0 ? each.name : schema);
+            row_set_add_string(&scan->rows, catalog_at == 0 ? schema : each.name);
+        }
+    }
+    return true;
+}

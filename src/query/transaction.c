@@ -1,0 +1,128 @@
+// query/transaction.c: START TRANSACTION, COMMIT and ROLLBACK, and the list of open transactions.
+#include "base/cpu.h"
+#include "base/random.h"
+#include "query/internal.h"
+#include "query/steps.h"
+
+#include <stdlib.h>
+
+enum { MAX_TRANSACTIONS = 10000 };
+static const int64_t idle_limit_ns = 300 * 1000000000ll;
+
+static bool has_expired(const Transaction *transaction) {
+    return !transaction->query_count && clock_monotonic_ns() - transaction->used_ns > idle_limit_ns;
+}
+
+static void remove_transaction(Transactions *transactions, Transaction *transaction) {
+    TAILQ_REMOVE(&transactions->list, transaction, link);
+    transactions->count--;
+    free(transaction);
+}
+
+static void remove_where(Transactions *transactions, bool (*test)(const Transaction *transaction)) {
+    for (Transaction *transaction = TAILQ_FIRST(&transactions->list), *next; transaction;
+         transaction = next) {
+        next = TAILQ_NEXT(transaction, link);
+        if (!test || test(transaction))
+            remove_transaction(transactions, transaction);
+    }
+}
+
+void transactions_expire(Transactions *transactions) { remove_where(transactions, has_expired); }
+void transactions_destroy(Transactions *transactions) { remove_where(transactions, NULL); }
+
+static Transaction *find_transaction(Transactions *transactions, const char *id) {
+    Transaction *transaction = TAILQ_FIRST(&transactions->list);
+    while (transaction && strcasecmp(transaction->id, id) != 0)
+        transaction = TAILQ_NEXT(transaction, link);
+    return transaction && !has_expired(transaction) ? transaction : NULL;
+}
+
+static bool fail_unknown(const char *id, Error *err) {
+    return fail_with(
+        err, ERR_UNKNOWN_TRANSACTION,
+        "Unknown transaction ID: %s. Possibly expired? Commands ignored until end of transaction block", id);
+}
+
+bool transaction_enter(Transactions *transactions, const char *id, TransactionModes *out, Error *err) {
+    Transaction *transaction = find_transaction(transactions, id);
+    if (!transaction)
+        return fail_unknown(id, err);
+    if (transaction->is_aborted)
+        return fail_with(err, ERR_TRANSACTION_ALREADY_ABORTED,
+                         "Current transaction is aborted, commands ignored until end of transaction block");
+    transaction->query_count++;
+    *out = transaction->modes;
+    return true;
+}
+
+void transaction_leave(Transactions *transactions, const char *id, bool failed) {
+    Transaction *transaction = find_transaction(transactions, id);
+    if (!transaction)
+        return;
+    transaction->query_count--;
+    transaction->used_ns = clock_monotonic_ns();
+    transaction->is_aborted |= failed;
+}
+
+static TransactionModes modes_of(const Ast *start) {
+    static const char *const levels[] = {"READ UNCOMMITTED", "READ COMMITTED", "REPEATABLE READ",
+                                         "SERIALIZABLE"};
+    size_t level = start->name ? COUNT_OF(levels) - 1 : 0;
+    while (level && strcasecmp(levels[level], start->name) != 0)
+        level--;
+    return (TransactionModes){levels[level], start->value, level >= 2};
+}
+
+static const char *add_transaction(Transactions *transactions, TransactionModes modes, Arena *arena,
+                                   Error *err) {
+    transactions_expire(transactions);
+    Transaction *transaction = transactions->count < MAX_TRANSACTIONS ? malloc(sizeof *transaction) : NULL;
+    if (!transaction)
+        return fail_null(err, ERR_GENERIC_INSUFFICIENT_RESOURCES, "Too many transactions are open");
+    *transaction =
+        (Transaction){.modes = modes, .created_us = clock_epoch_us(), .used_ns = clock_monotonic_ns()};
+    char *id = transaction->id;
+    random_hex(id, sizeof transaction->id);
+    id[8] = id[13] = id[18] = id[23] = '-';
+    TAILQ_INSERT_HEAD(&transactions->list, transaction, link);
+    transactions->count++;
+    return text_to_string(arena, text_of(id));
+}
+
+bool start_transaction(Statement *statement, const Ast *start) {
+    Engine *engine = statement->engine;
+    if (!(statement->client->capabilities & KEEPS_TRANSACTION))
+        return fail_with(&statement->error, ERR_INCOMPATIBLE_CLIENT, "Client does not support transactions");
+    if (statement->client->transaction)
+        return fail_with(&statement->error, ERR_NOT_SUPPORTED, "Nested transactions not supported");
+    pthread_mutex_lock(&engine->lock);
+    statement->change.transaction =
+        add_transaction(&engine->transactions, modes_of(start), statement->arena, &statement->error);
+    pthread_mutex_unlock(&engine->lock);
+    return statement->change.transaction != NULL;
+}
+
+// ROLLBACK always succeeds, so that a client can get out of a transaction that the server has forgotten.
+static bool close_transaction(Transactions *transactions, const char *id, bool commits, Error *err) {
+    Transaction *transaction = find_transaction(transactions, id);
+    if (!transaction)
+        return !commits || fail_unknown(id, err);
+    if (commits && transaction->is_aborted)
+        return fail_with(err, ERR_TRANSACTION_ALREADY_ABORTED,
+                         "Current transaction has already been aborted");
+    remove_transaction(transactions, transaction);
+    return true;
+}
+
+bool end_transaction(Statement *statement, const Ast *end) {
+    Engine *engine = statement->engine;
+    const char *id = statement->client->transaction;
+    if (!id)
+        return fail_with(&statement->error, ERR_NOT_IN_TRANSACTION, "No transaction in progress");
+    pthread_mutex_lock(&engine->lock);
+    statement->change.ends_transaction =
+        close_transaction(&engine->transactions, id, end->kind == AST_COMMIT, &statement->error);
+    pthread_mutex_unlock(&engine->lock);
+    return statement->change.ends_transaction;
+}
