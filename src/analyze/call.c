@@ -118,6 +118,9 @@ static bool takes_operand(const char *name, TypeKind kind) {
 }
 
 const Expr *analyze_call(const ExprContext *context, const Ast *call) {
+    if (strcmp(call->name, "current_path") == 0 && call->children.count == AST_CALL_ARGUMENTS)
+        return expr_constant(context->planner->arena, &type_varchar,
+                             (Value){.text = text_of(context->planner->session->path)});
     if (ast_child(call, AST_CALL_OVER))
         return fail_null_at(context->planner->err, call->position, ERR_NOT_SUPPORTED,
                             "Windows are not supported yet");

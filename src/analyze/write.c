@@ -1,6 +1,7 @@
 // analyze/write.c: CREATE TABLE and INSERT, with Trino's assignment rules and errors.
 #include "analyze/write.h"
 
+#include "analyze/scope.h"
 #include "base/names.h"
 
 static uint64_t name_hash(const char *name) { return hash_text(text_of(name)); }
@@ -180,12 +181,26 @@ static bool target_positions(Planner *planner, const Ast *names, ColumnDefs colu
     return true;
 }
 
-// Assignment allows any conversion between two types that have a common one, narrowing too.
+static bool holds_bounded_text(const Type *type) {
+    for (uint32_t i = 0; i < type->fields.count; i++) {
+        const Type *inner = type_field(type, i);
+        if ((is_character(inner) && inner->precision != UNBOUNDED_LENGTH) || holds_bounded_text(inner))
+            return true;
+    }
+    return false;
+}
+
+// Assignment allows any conversion between two types that have a common one, narrowing too; but not one that
+// could cut text inside a nested value, where no length is checked.
+static bool is_assignable(Arena *arena, const Type *from, const Type *to) {
+    return holds_bounded_text(to) ? type_coerces_to(from, to) : type_common(arena, from, to) != NULL;
+}
+
 static bool check_types(Planner *planner, ExprList values, Positions positions, ColumnDefs columns) {
     bool compatible = values.count == positions.count;
     for (uint32_t i = 0; compatible && i < values.count; i++)
         compatible =
-            type_common(planner->arena, values.items[i]->type, columns.items[positions.items[i]].type);
+            is_assignable(planner->arena, values.items[i]->type, columns.items[positions.items[i]].type);
     if (compatible)
         return true;
     TextBuffer table = {.arena = planner->arena}, query = {.arena = planner->arena};
@@ -221,4 +236,31 @@ const Plan *analyze_insert(Planner *planner, const Ast *insert, TableWrite *writ
     for (uint32_t i = 0; i < positions.count; i++)
         given[positions.items[i]] = query.plan->outputs.items[i];
     return analyze_assignments(planner, query.plan, given, write);
+}
+
+bool analyze_row_columns(Planner *planner, const Expr *row, ColumnDefs *columns, ExprList *values) {
+    for (uint32_t i = 0; i < row->type->fields.count; i++) {
+        const Expr *value = row_field(planner, row, i);
+        TRY(value);
+        LIST_PUSH(planner->arena, columns,
+                  (ColumnDef){.name = row->type->fields.items[i].name, .type = value->type});
+        LIST_PUSH(planner->arena, values, value);
+    }
+    return true;
+}
+
+const Expr *analyze_changed_row(Planner *planner, const Expr *row, ColumnDefs columns, ExprList values) {
+    Arena *arena = planner->arena;
+    TypeList types = {0};
+    NameList names = {0};
+    FOR_EACH (column, columns) {
+        LIST_PUSH(arena, &types, column.type);
+        LIST_PUSH(arena, &names, column.name);
+    }
+    const Type *type = type_compound(arena, TYPE_ROW, types, names.items);
+    if (type->traits & TOO_LARGE)
+        return fail_null(planner->err, ERR_NOT_SUPPORTED, "The row's type would be too large");
+    const Expr *changed = row_of(planner, values);
+    TRY(changed && (changed = expr_cast(arena, changed, type, planner->err)));
+    return expr_if(arena, expr_is_null(arena, row), expr_null(arena, type), changed);
 }

@@ -21,3 +21,9 @@ MUST_USE bool analyze_no_properties(Planner *planner, const Ast *properties, con
 MUST_USE const Plan *analyze_assignments(Planner *planner, const Plan *input, const Expr *const *given,
                                          TableWrite *write);
 MUST_USE const Plan *analyze_insert(Planner *planner, const Ast *insert, TableWrite *write);
+
+// A row's fields as columns, whose names may be NULL; and a row of such columns, which is null where `row`
+// is.
+MUST_USE bool analyze_row_columns(Planner *planner, const Expr *row, ColumnDefs *columns, ExprList *values);
+MUST_USE const Expr *analyze_changed_row(Planner *planner, const Expr *row, ColumnDefs columns,
+                                         ExprList values);

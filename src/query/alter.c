@@ -57,9 +57,9 @@ static bool comment_on_column(Statement *statement, const Ast *name, const char 
     TRY(find_target(statement, &table_name, &target));
     if (!target.table)
         return fail_missing(statement, ERR_TABLE_NOT_FOUND, "table", &target, NULL, NULL);
-    if (table_find_column(target.table, column) < 0) {
+    if (!table_has_column(target.table, column)) {
         fail_statement(statement, ERR_COLUMN_NOT_FOUND, "Column does not exist: %s", column);
-        return suggest_column(statement, target.table, column);
+        return suggest_column(statement, target.table->columns, column);
     }
     return change_table(statement, target.table,
                         (TableChange){.kind = CHANGE_COLUMN_COMMENT, .column = column, .value = comment},

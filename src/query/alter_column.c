@@ -1,129 +1,165 @@
-// query/alter_column.c: adding, dropping, renaming and retyping a table's columns. All but renaming write the
-// table anew, and the new one replaces it at commit.
+// query/alter_column.c: adding, dropping, renaming and retyping a table's columns, and the fields of its
+// rows. All but renaming a column write the table anew, and the new one replaces it at commit.
 #include "analyze/write.h"
+#include "base/names.h"
 #include "query/steps.h"
 
-// The table's columns as they are to be, each with its value over a scan of the table as it is.
-typedef struct Rewrite {
-    Statement *statement;
-    Table *table; // NULL if IF EXISTS found none
-    const Plan *scan;
+// A table's columns or a row's fields as they are to be, each with its value over a scan of the table as it
+// is.
+typedef struct Level {
     ColumnDefs columns;
     ExprList values;
-} Rewrite;
+    const char *noun; // "Column" or "Field"
+} Level;
 
-static bool start_rewrite(Statement *statement, const Ast *alter, Rewrite *out) {
-    Planner *planner = &statement->planner;
-    Target target;
-    TRY(require_table(statement, alter, "The columns of a view are those of its query", &target));
-    *out = (Rewrite){.statement = statement, .table = target.table};
-    if (!target.table)
-        return true;
-    uint32_t *positions = ARENA_ARRAY(statement->arena, uint32_t, target.table->columns.count);
-    FOR_EACH (column, target.table->columns) {
-        positions[column_at] = column_at;
-        LIST_PUSH(statement->arena, &out->columns, column);
-        LIST_PUSH(statement->arena, &out->values,
-                  plan_column(planner, column.name, column.type ? column.type : &type_unknown));
-    }
-    out->scan = plan_scan(planner, target.table,
-                          exprs_copy(statement->arena, out->values.items, out->values.count), positions);
+typedef struct Alteration {
+    Statement *statement;
+    const Ast *ast;
+    Table *table;
+    bool is_needless; // by IF EXISTS or IF NOT EXISTS
+} Alteration;
+
+static int32_t find_name(Arena *arena, const Level *level, const char *name) {
+    FOR_EACH (column, level->columns)
+        if (column.name && strcmp(name_lower(arena, text_of(column.name)), name) == 0)
+            return (int32_t)column_at;
+    return -1;
+}
+
+static bool fail_taken(Statement *statement, const Level *level, const char *name) {
+    return fail_statement(statement, ERR_COLUMN_ALREADY_EXISTS, "%s '%s' already exists", level->noun, name);
+}
+
+static bool add_column(Alteration *alteration, Level *level, bool exists) {
+    Statement *statement = alteration->statement;
+    const Ast *definition = ast_child(alteration->ast, 1);
+    ColumnDef column;
+    TRY(analyze_column_definition(&statement->planner, definition, alteration->table->name.catalog, &column));
+    if (exists)
+        return (alteration->is_needless = alteration->ast->value) ||
+               fail_taken(statement, level, column.name);
+    if (ast_child(definition, AST_COLUMN_NAME)->children.count > 1 && (column.not_null || column.comment))
+        return fail_statement(statement, ERR_NOT_SUPPORTED, "A field takes neither NOT NULL nor a comment");
+    LIST_PUSH(statement->arena, &level->columns, column);
+    LIST_PUSH(statement->arena, &level->values, expr_null(statement->arena, column.type));
     return true;
 }
 
-static bool plan_rewrite(const Rewrite *rewrite, const char *action) {
-    Statement *statement = rewrite->statement;
-    Table *table = rewrite->table;
+static bool drop_column(Statement *statement, Level *level, uint32_t index) {
+    if (level->columns.count == 1)
+        return fail_statement(statement, ERR_NOT_SUPPORTED, "Cannot drop the only %s",
+                              *level->noun == 'C' ? "column in a table" : "field in a row");
+    level->values.count = --level->columns.count;
+    for (uint32_t i = index; i < level->columns.count; i++) {
+        level->columns.items[i] = level->columns.items[i + 1];
+        level->values.items[i] = level->values.items[i + 1];
+    }
+    return true;
+}
+
+static bool rename_column(Statement *statement, Level *level, uint32_t index, const char *name) {
+    if (find_name(statement->arena, level, name) >= 0)
+        return fail_taken(statement, level, name);
+    level->columns.items[index].name = name;
+    return true;
+}
+
+// Only to a type that holds every value of the old one.
+static bool set_type(Statement *statement, ColumnDef *column, const Ast *ast) {
+    const Type *from = column->type ? column->type : &type_unknown;
+    TRY(column->type = analyze_column_type(&statement->planner, ast, column->name, ast->position));
+    return type_coerces_to(from, column->type) ||
+           fail_statement(statement, ERR_NOT_SUPPORTED, "Cannot change type from %s to %s", from->name,
+                          column->type->name);
+}
+
+static bool change_level(Alteration *alteration, Level *level, const Ast *path, uint32_t depth);
+
+static bool change_row(Alteration *alteration, ColumnDef *column, const Expr **value, const Ast *path,
+                       uint32_t depth) {
+    Statement *statement = alteration->statement;
+    Level fields = {.noun = "Field"};
+    if ((*value)->type->kind != TYPE_ROW)
+        return fail_statement(statement, ERR_NOT_SUPPORTED, "Cannot resolve field '%s' within %s type",
+                              ast_child(path, depth)->name, (*value)->type->name);
+    TRY(analyze_row_columns(&statement->planner, *value, &fields.columns, &fields.values));
+    TRY(change_level(alteration, &fields, path, depth));
+    TRY(*value = analyze_changed_row(&statement->planner, *value, fields.columns, fields.values));
+    column->type = (*value)->type;
+    return true;
+}
+
+// The part of `path` at `depth` names one of the level's columns.
+static bool change_level(Alteration *alteration, Level *level, const Ast *path, uint32_t depth) {
+    Statement *statement = alteration->statement;
+    const Ast *ast = alteration->ast;
+    const char *name = ast_child(path, depth)->name;
+    int32_t index = find_name(statement->arena, level, name);
+    bool is_last = depth + 1 == path->children.count;
+    if (is_last && ast->kind == AST_ADD_COLUMN)
+        return add_column(alteration, level, index >= 0);
+    if (index < 0 && (alteration->is_needless = ast->value && ast->kind != AST_ADD_COLUMN))
+        return true;
+    if (index < 0) {
+        fail_statement(statement, ERR_COLUMN_NOT_FOUND, "%s '%s' does not exist", level->noun, name);
+        return suggest_column(statement, level->columns, name);
+    }
+    if (!is_last)
+        return change_row(alteration, &level->columns.items[index], &level->values.items[index], path,
+                          depth + 1);
+    switch (ast->kind) {
+    case AST_DROP_COLUMN: return drop_column(statement, level, (uint32_t)index);
+    case AST_RENAME_COLUMN: return rename_column(statement, level, (uint32_t)index, ast_child(ast, 2)->name);
+    default: return set_type(statement, &level->columns.items[index], ast_child(ast, 2));
+    }
+}
+
+static const Plan *scan_whole(Planner *planner, Table *table, Level *out) {
+    uint32_t *positions = ARENA_ARRAY(planner->arena, uint32_t, table->columns.count);
+    FOR_EACH (column, table->columns) {
+        positions[column_at] = column_at;
+        LIST_PUSH(planner->arena, &out->columns, column);
+        LIST_PUSH(planner->arena, &out->values,
+                  plan_column(planner, column.name, column.type ? column.type : &type_unknown));
+    }
+    return plan_scan(planner, table, exprs_copy(planner->arena, out->values.items, out->values.count),
+                     positions);
+}
+
+static bool plan_rewrite(const Alteration *alteration, const Plan *scan, const Level *level) {
+    Statement *statement = alteration->statement;
+    Table *table = alteration->table;
     Connector *connector = writable_connector(statement, table->name.catalog, table->name.schema);
     TRY(connector);
     if (!connector->ops->begin_replace)
-        return fail_unsupported(statement, action);
-    TRY(statement->write = connector->ops->begin_replace(connector, table, rewrite->columns, table->comment,
+        return fail_unsupported(statement, alteration->ast->kind == AST_ADD_COLUMN ? "adding columns"
+                                           : alteration->ast->kind == AST_DROP_COLUMN
+                                               ? "dropping columns"
+                                               : "setting column types");
+    TRY(statement->write = connector->ops->begin_replace(connector, table, level->columns, table->comment,
                                                          statement->arena, &statement->error));
     statement->write->name = table->name;
-    statement->plan =
-        analyze_assignments(&statement->planner, rewrite->scan, rewrite->values.items, statement->write);
+    statement->plan = analyze_assignments(&statement->planner, scan, level->values.items, statement->write);
     return statement->plan != NULL;
 }
 
-static bool fail_taken(Statement *statement, const char *column) {
-    return fail_statement(statement, ERR_COLUMN_ALREADY_EXISTS, "Column '%s' already exists", column);
-}
-
-// `*index` is -1 where the statement has nothing to do.
-static bool find_column(const Rewrite *rewrite, const Ast *name, bool may_lack, int32_t *index) {
-    const char *column = ast_child(name, 0)->name;
-    *index = rewrite->table ? table_find_column(rewrite->table, column) : -1;
-    if (*index >= 0 && name->children.count > 1)
-        return fail_unsupported(rewrite->statement, "changing fields");
-    if (*index >= 0 || !rewrite->table || may_lack)
+bool begin_column_change(Statement *statement, const Ast *ast) {
+    const Ast *path =
+        ast->kind == AST_ADD_COLUMN ? ast_child(ast_child(ast, 1), AST_COLUMN_NAME) : ast_child(ast, 1);
+    Target target;
+    TRY(require_table(statement, ast, "The columns of a view are those of its query", &target));
+    if (!target.table)
         return true;
-    fail_statement(rewrite->statement, ERR_COLUMN_NOT_FOUND, "Column '%s' does not exist", column);
-    return suggest_column(rewrite->statement, rewrite->table, column);
-}
-
-bool begin_add_column(Statement *statement, const Ast *add) {
-    const Ast *definition = ast_child(add, 1), *name = ast_child(definition, AST_COLUMN_NAME);
-    Rewrite rewrite;
-    ColumnDef column;
-    int32_t index;
-    TRY(start_rewrite(statement, add, &rewrite));
-    if (!rewrite.table)
+    Alteration alteration = {.statement = statement, .ast = ast, .table = target.table};
+    Level level = {.noun = "Column"};
+    const Plan *scan = scan_whole(&statement->planner, target.table, &level);
+    TRY(change_level(&alteration, &level, path, 0));
+    if (alteration.is_needless)
         return true;
-    TRY(analyze_column_definition(&statement->planner, definition, rewrite.table->name.catalog, &column));
-    TRY(find_column(&rewrite, name, name->children.count == 1, &index));
-    if (index >= 0)
-        return add->value || fail_taken(statement, column.name);
-    LIST_PUSH(statement->arena, &rewrite.columns, column);
-    LIST_PUSH(statement->arena, &rewrite.values, NULL);
-    return plan_rewrite(&rewrite, "adding columns");
-}
-
-bool begin_drop_column(Statement *statement, const Ast *drop) {
-    Rewrite rewrite;
-    int32_t index;
-    TRY(start_rewrite(statement, drop, &rewrite) &&
-        find_column(&rewrite, ast_child(drop, 1), drop->value, &index));
-    if (index < 0)
-        return true;
-    if (rewrite.columns.count == 1)
-        return fail_statement(statement, ERR_NOT_SUPPORTED, "Cannot drop the only column in a table");
-    rewrite.values.count = --rewrite.columns.count;
-    for (uint32_t i = (uint32_t)index; i < rewrite.columns.count; i++) {
-        rewrite.columns.items[i] = rewrite.columns.items[i + 1];
-        rewrite.values.items[i] = rewrite.values.items[i + 1];
-    }
-    return plan_rewrite(&rewrite, "dropping columns");
-}
-
-bool begin_set_column_type(Statement *statement, const Ast *set) {
-    Rewrite rewrite;
-    int32_t index;
-    TRY(start_rewrite(statement, set, &rewrite) && find_column(&rewrite, ast_child(set, 1), false, &index));
-    if (index < 0)
-        return true;
-    ColumnDef *column = &rewrite.columns.items[index];
-    const Type *from = rewrite.values.items[index]->type;
-    TRY(column->type =
-            analyze_column_type(&statement->planner, ast_child(set, 2), column->name, set->position));
-    if (!type_coerces_to(from, column->type))
-        return fail_statement(statement, ERR_NOT_SUPPORTED, "Cannot change type from %s to %s", from->name,
-                              column->type->name);
-    return plan_rewrite(&rewrite, "setting column types");
-}
-
-bool begin_rename_column(Statement *statement, const Ast *rename) {
-    const char *name = ast_child(rename, 2)->name;
-    Rewrite rewrite;
-    int32_t index;
-    TRY(start_rewrite(statement, rename, &rewrite) &&
-        find_column(&rewrite, ast_child(rename, 1), rename->value, &index));
-    if (index < 0)
-        return true;
-    if (table_find_column(rewrite.table, name) >= 0)
-        return fail_taken(statement, name);
-    statement->altered = rewrite.table;
-    statement->alteration =
-        (TableChange){.kind = CHANGE_COLUMN_NAME, .column = rewrite.columns.items[index].name, .value = name};
+    if (ast->kind != AST_RENAME_COLUMN || path->children.count > 1)
+        return plan_rewrite(&alteration, scan, &level);
+    statement->altered = target.table;
+    statement->alteration = (TableChange){
+        .kind = CHANGE_COLUMN_NAME, .column = ast_child(path, 0)->name, .value = ast_child(ast, 2)->name};
     return true;
 }

@@ -2,6 +2,7 @@
 #include "analyze/view.h"
 #include "analyze/write.h"
 #include "query/steps.h"
+#include "sql/format.h"
 
 // `*is_needless` is set only under IF NOT EXISTS.
 static bool check_new_table(Statement *statement, const Ast *create, Target *target, bool *is_needless) {
@@ -112,7 +113,8 @@ bool create_view(Statement *statement, const Ast *create) {
                               table_name_text(statement->arena, target.name));
     Table view = {.name = target.name,
                   .comment = comment_of(create),
-                  .view = &(ViewDef){ast->source, environment->catalog, environment->schema, create->value}};
+                  .view = &(ViewDef){format_query(statement->arena, ast), environment->catalog,
+                                     environment->schema, create->value}};
     QueryPlan query;
     TRY(analyze_new_view(&statement->planner, target.name, ast, &query));
     TRY(analyze_derived_columns(&statement->planner, create, &query, &view.columns));

@@ -96,7 +96,7 @@ static Statement *create_statement(Query *query) {
     statement->catalogs = &query->engine->catalogs;
     statement->default_properties = query->engine->options.properties;
     statement->client = client;
-    statement->session.path = client->path;
+    statement->session.path = client->path ? client->path : "";
     statement->session.settings = query->values.settings;
     statement->session.environment =
         (Environment){.zone = query->values.zone,

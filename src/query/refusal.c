@@ -38,10 +38,10 @@ bool modify_rows(Statement *statement, const Ast *ast) {
     Target target;
     TRY(require_table(statement, ast, view_fault, &target));
     FOR_EACH (column, ast_children_from(ast, 1)) {
-        if (table_find_column(target.table, column->name) < 0) {
+        if (!table_has_column(target.table, column->name)) {
             fail_at(&statement->error, column->position, ERR_COLUMN_NOT_FOUND,
                     "The UPDATE SET target column %s doesn't exist", column->text);
-            return suggest_column(statement, target.table, column->name);
+            return suggest_column(statement, target.table->columns, column->name);
         }
     }
     return fail_unsupported(statement,

@@ -38,7 +38,11 @@ bool show_create_table(Statement *statement, const Ast *show) {
         if (column.hidden)
             continue;
         format_identifier(&sql, separator, column.name);
-        buffer_printf(&sql, " %s%s", column_type_name(&column), column.not_null ? " NOT NULL" : "");
+        if (column.type)
+            format_type(&sql, " ", column.type);
+        else
+            buffer_printf(&sql, " %s", column.foreign_type);
+        buffer_puts(&sql, column.not_null ? " NOT NULL" : "");
         if (column.comment)
             format_string(&sql, " COMMENT ", column.comment);
         separator = ",\n   ";

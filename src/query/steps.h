@@ -51,11 +51,11 @@ Step start_transaction, end_transaction; // transaction.c
 
 // Those that begin fill `write` and `plan`; the others act at once.
 Step begin_create_table, begin_create_table_as, begin_insert, begin_analyze, create_view,
-    drop_table;                                                                       // definition.c
-Step create_schema, drop_schema, rename_schema;                                       // schema.c
-Step rename_table, set_comment;                                                       // alter.c
-Step begin_add_column, begin_drop_column, begin_set_column_type, begin_rename_column; // alter_column.c
-Step call_procedure;                                                                  // procedure.c
+    drop_table;                                 // definition.c
+Step create_schema, drop_schema, rename_schema; // schema.c
+Step rename_table, set_comment;                 // alter.c
+Step begin_column_change;                       // alter_column.c
+Step call_procedure;                            // procedure.c
 // alter.c. `action` names the change if the connector lacks it.
 MUST_USE bool change_table(Statement *statement, Table *table, TableChange change, const char *action);
 

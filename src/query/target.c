@@ -90,16 +90,16 @@ bool require_table(Statement *statement, const Ast *ast, const char *view_fault,
     return !out->table->view || fail_statement(statement, ERR_NOT_SUPPORTED, "%s", view_fault);
 }
 
-int32_t table_find_column(const Table *table, const char *name) {
+bool table_has_column(const Table *table, const char *name) {
     FOR_EACH (column, table->columns)
         if (!column.hidden && strcmp(column.name, name) == 0)
-            return (int32_t)column_at;
-    return -1;
+            return true;
+    return false;
 }
 
-bool suggest_column(Statement *statement, const Table *table, const char *name) {
+bool suggest_column(Statement *statement, ColumnDefs columns, const char *name) {
     NameList names = {0};
-    FOR_EACH (column, table->columns)
+    FOR_EACH (column, columns)
         LIST_PUSH(statement->arena, &names, column.name);
     return error_suggest(&statement->error, name_nearest(text_of(name), names));
 }

@@ -33,9 +33,8 @@ bool fail_missing(Statement *statement, ErrorCode code, const char *noun, const 
 // Finds the statement's first child, and fails with TABLE_NOT_FOUND if there is none, or with NOT_SUPPORTED
 // and `view_fault` for a view. Under IF EXISTS, `out->table` may be NULL.
 MUST_USE bool require_table(Statement *statement, const Ast *ast, const char *view_fault, Target *out);
-// The position of a visible column, or -1.
-int32_t table_find_column(const Table *table, const char *name);
-bool suggest_column(Statement *statement, const Table *table, const char *name);
+bool table_has_column(const Table *table, const char *name); // that is not hidden
+bool suggest_column(Statement *statement, ColumnDefs columns, const char *name);
 
 // What may change a schema of a catalog that exists. It fails within a transaction. In information_schema,
 // which is the engine's, it gives a connector without operations.

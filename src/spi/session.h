@@ -40,7 +40,7 @@ typedef struct Session {
     Settings settings;
     Metadata *metadata;
     // The analyzer's:
-    const char *path;                // as SET PATH left it; may be NULL
+    const char *path;                // as SET PATH left it, or ""
     const struct ViewUse *view;      // whose query is being analysed; or NULL
     struct Description *description; // what DESCRIBE collects of a prepared statement; or NULL
 } Session;

@@ -1,4 +1,4 @@
-// sql/format.c: names, strings and queries as SQL text.
+// sql/format.c: names, strings and types as SQL text.
 #include "sql/format.h"
 
 #include "sql/lexer.h"
@@ -21,4 +21,25 @@ void format_identifier(TextBuffer *out, const char *prefix, const char *name) {
         append_quoted(out, prefix, name, '"');
     else
         buffer_printf(out, "%s%s", prefix, name);
+}
+
+void format_type(TextBuffer *out, const char *prefix, const Type *type) {
+    buffer_puts(out, prefix);
+    if (type->kind == TYPE_DECIMAL)
+        buffer_printf(out, "decimal(%d, %d)", type->precision, type->scale);
+    else if (type->kind == TYPE_INTERVAL_DAY || type->kind == TYPE_INTERVAL_YEAR)
+        buffer_puts(out,
+                    type->kind == TYPE_INTERVAL_DAY ? "INTERVAL DAY TO SECOND" : "INTERVAL YEAR TO MONTH");
+    else
+        buffer_puts(out, type->kind == TYPE_ROW ? "ROW"
+                         : type->fields.count   ? kind_with_fields_name(type->kind)
+                                                : type->name);
+    for (uint32_t i = 0; i < type->fields.count; i++) {
+        const TypeField *field = &type->fields.items[i];
+        buffer_puts(out, i ? ", " : "(");
+        if (field->name)
+            format_identifier(out, "", field->name);
+        format_type(out, field->name ? " " : "", field->type);
+    }
+    buffer_puts(out, type->fields.count ? ")" : "");
 }
