@@ -238,6 +238,8 @@ static const Expr *analyze_current_time(Planner *planner, const Ast *ast) {
                        : now->type->kind == TYPE_TIMESTAMP ? "timestamp"
                                                            : "timestamp with time zone";
     const Type *type = type_from_name(planner->arena, name, &ast->value, 1, planner->err);
+    if (!type)
+        planner->err->code = ERR_NUMERIC_VALUE_OUT_OF_RANGE;
     return type ? coerce(planner, now, type) : blame(planner, ast);
 }
 

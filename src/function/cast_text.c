@@ -1,9 +1,6 @@
-// function/cast_text.c: casts among varchar, char and varbinary, and between varchar and numbers or booleans.
-#include "base/utf8.h"
-#include "function/adapter.h"
+// function/cast_text.c: casts to and from varchar, char and varbinary.
+#include "function/text/common.h"
 #include "type/number_text.h"
-
-#include <strings.h>
 
 static bool fail_cast(Call *call, Text text) {
     enum { SHOWN_CHARACTERS = 100 };
@@ -49,13 +46,9 @@ static bool bind_printing(Binding *binding) {
     return true;
 }
 
-static bool is_word(Text text, const char *word) {
-    return text.size == strlen(word) && strncasecmp(text.data, word, text.size) == 0;
-}
-
 static bool varchar_to_boolean(Call *call, bool *out, Text text) {
-    *out = is_word(text, "true") || is_word(text, "t") || is_word(text, "1");
-    return *out || is_word(text, "false") || is_word(text, "f") || is_word(text, "0") ||
+    *out = text_is_word(text, "true") || text_is_word(text, "t") || text_is_word(text, "1");
+    return *out || text_is_word(text, "false") || text_is_word(text, "f") || text_is_word(text, "0") ||
            fail_cast(call, text);
 }
 SCALAR_LOOP_1(varchar_to_boolean, flag, text)
@@ -103,6 +96,51 @@ static bool char_to_varchar(Call *call, StrWriter *out, Text text) {
 }
 SCALAR_LOOP_1(char_to_varchar, text, text)
 
+static bool varchar_to_uuid(Call *call, int128 *out, Text text) {
+    uint64_t halves[2] = {0};
+    bool is_valid = text.size == strlen("12345678-1234-1234-1234-123456789012");
+    for (size_t at = 0; is_valid && at < text.size; at++) {
+        if (at == 8 || at == 13 || at == 18 || at == 23) {
+            is_valid = text.data[at] == '-';
+        } else {
+            int digit = hex_digit(text.data[at]);
+            is_valid = digit >= 0;
+            halves[at > 18] = halves[at > 18] << 4 | (uint64_t)digit;
+        }
+    }
+    *out = (int128)((uint128)halves[0] << 64 | halves[1]) ^ INT128_MIN;
+    return is_valid || fail_cast(call, text);
+}
+SCALAR_LOOP_1(varchar_to_uuid, i128, text)
+
+static bool varbinary_to_uuid(Call *call, int128 *out, Text bytes) {
+    if (bytes.size != sizeof *out)
+        return fail_with(call->err, ERR_INVALID_CAST_ARGUMENT, "A UUID has 16 bytes, not %zu", bytes.size);
+    *out = value_from_octets((const uint8_t *)bytes.data);
+    return true;
+}
+SCALAR_LOOP_1(varbinary_to_uuid, i128, text)
+
+static bool octets_to_varbinary(Call *call UNUSED, StrWriter *out, int128 value) {
+    uint8_t octets[sizeof value];
+    value_to_octets(value, octets);
+    return writer_append(out, (Text){(const char *)octets, sizeof octets});
+}
+SCALAR_LOOP_1(octets_to_varbinary, text, i128)
+
+static bool octets_to_varchar(Call *call, StrWriter *out, int128 value) {
+    TextBuffer *text = call_buffer(call);
+    value_format(text, call->function->argument_types[0], (Value){.integer = value});
+    return writer_append(out, buffer_text(text));
+}
+SCALAR_LOOP_1(octets_to_varchar, text, i128)
+
+static bool bind_unbounded(Binding *binding) {
+    return binding->result->precision == UNBOUNDED_LENGTH ||
+           fail_with(binding->err, ERR_TYPE_MISMATCH, "Cannot cast %s to %s", binding->arguments[0]->name,
+                     binding->result->name);
+}
+
 const CastDef text_casts[] = {
     {KIND(BOOLEAN), KIND(VARCHAR), boolean_to_varchar_loop, 0, bind_printing},
     {EXACT_KINDS, KIND(VARCHAR), exact_to_varchar_loop, 0, bind_printing},
@@ -115,5 +153,9 @@ const CastDef text_casts[] = {
     {KIND(VARCHAR), KIND(VARBINARY), share_values_loop, OWN_VALUES},
     {KIND(VARCHAR) | KIND(CHAR), KIND(CHAR), text_to_char_loop},
     {KIND(CHAR), KIND(VARCHAR), char_to_varchar_loop},
+    {KIND(VARCHAR), KIND(UUID), varchar_to_uuid_loop, CAN_FAIL},
+    {KIND(VARBINARY), KIND(UUID), varbinary_to_uuid_loop, CAN_FAIL},
+    {KIND(UUID) | KIND(IPADDRESS), KIND(VARBINARY), octets_to_varbinary_loop},
+    {KIND(UUID) | KIND(IPADDRESS), KIND(VARCHAR), octets_to_varchar_loop, 0, bind_unbounded},
     {0},
 };

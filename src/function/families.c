@@ -20,6 +20,13 @@
     SCALARS("Dates and times", datetime_unit_functions) \
     SCALARS("Dates and times", datetime_pattern_functions) \
     SCALARS("Dates and times", iso8601_functions) \
+    SCALARS("Mathematics", random_functions) \
+    SCALARS("Strings", format_functions) \
+    SCALARS("Strings", quantity_functions) \
+    SCALARS("Binary", digest_functions) \
+    SCALARS("URLs and addresses", url_functions) \
+    SCALARS("URLs and addresses", address_functions) \
+    CASTS(address_casts) \
     CASTS(number_casts) \
     CASTS(text_casts) \
     CASTS(datetime_casts) \

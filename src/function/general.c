@@ -113,6 +113,9 @@ STRING_LOOP(current_user, call->environment->user)
 STRING_LOOP(current_catalog, call->environment->catalog)
 STRING_LOOP(current_schema, call->environment->schema)
 
+static bool current_groups(Call *call UNUSED, ArrayWriter *out UNUSED) { return true; }
+SCALAR_LOOP_0(current_groups, array)
+
 const ScalarDef general_functions[] = {
     {"greatest(E:orderable...) -> E", NULL, 0, bind_extreme,
      .about = "The greatest of the arguments, or null if any is null"},
@@ -130,5 +133,7 @@ const ScalarDef general_functions[] = {
     {"current_user() -> varchar", current_user_loop, .about = "The session's user"},
     {"current_catalog() -> varchar", current_catalog_loop, .about = "The session's catalog, or null"},
     {"current_schema() -> varchar", current_schema_loop, .about = "The session's schema, or null"},
+    {"current_groups() -> array(varchar)", current_groups_loop,
+     .about = "The groups of the session's user; empty, since Stretto has none"},
     {0},
 };

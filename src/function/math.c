@@ -1,11 +1,8 @@
-// function/math.c: powers, logarithms, trigonometry, buckets, radixes and random numbers.
-#include "base/cpu.h"
-#include "base/hash.h"
+// function/math.c: powers, logarithms, trigonometry, buckets and radixes.
 #include "function/adapter.h"
 #include "type/number_text.h"
 
 #include <math.h>
-#include <sys/random.h>
 
 static double to_degrees(double radians) { return radians * (180 / M_PI); }
 static double to_radians(double degrees) { return degrees * (M_PI / 180); }
@@ -117,48 +114,8 @@ static bool from_base(Call *call, int64_t *out, Text text, int64_t radix) {
 }
 SCALAR_LOOP_2(from_base, i64, text, i64)
 
-// A mixed counter, seeded for each place of call.
-static uint64_t random_bits(Call *call) {
-    uint64_t *state = call->state;
-    if (UNLIKELY(!state)) {
-        call->state = state = ARENA_NEW(call->lasting, uint64_t);
-        if (getrandom(state, sizeof *state, GRND_NONBLOCK) < 0)
-            *state = (uint64_t)clock_monotonic_ns() ^ (uintptr_t)state;
-    }
-    return hash_mix(*state += 0x9e3779b97f4a7c15);
-}
-
-static bool random_fraction(Call *call, double *out) {
-    *out = (double)(random_bits(call) >> 11) * 0x1p-53;
-    return true;
-}
-SCALAR_LOOP_0(random_fraction, f64)
-
-static bool random_between(Call *call, int64_t *out, int64_t start, int64_t stop) {
-    if (start >= stop)
-        return fail_argument(call, "No random number is at least %" PRId64 " and less than %" PRId64, start,
-                             stop);
-    // Lemire's method: the few products that would make some results likelier are drawn again.
-    uint64_t range = (uint64_t)stop - (uint64_t)start;
-    uint128 product;
-    do
-        product = (uint128)random_bits(call) * range;
-    while ((uint64_t)product < range && (uint64_t)product < -range % range);
-    *out = (int64_t)((uint64_t)start + (uint64_t)(product >> 64));
-    return true;
-}
-SCALAR_LOOP_2(random_between, i64, i64, i64)
-
-static bool random_below(Call *call, int64_t *out, int64_t stop) {
-    return random_between(call, out, 0, stop);
-}
-SCALAR_LOOP_1(random_below, i64, i64)
-
 // clang-format off
 #define UNARY_ROW(name, function, text) {#name "(double) -> double", name##_double_loop, .about = (text)},
-#define RANDOM_ROWS(T)                                               \
-    {"random(" T ") -> " T, random_below_loop, VOLATILE | CAN_FAIL}, \
-    {"random(" T ", " T ") -> " T, random_between_loop, VOLATILE | CAN_FAIL}
 
 const ScalarDef math_functions[] = {
     UNARY_FUNCTIONS(UNARY_ROW)
@@ -183,12 +140,6 @@ const ScalarDef math_functions[] = {
      .about = "The digits of a number in a radix from 2 to 36"},
     {"from_base(varchar(x), bigint) -> bigint", from_base_loop, CAN_FAIL,
      .about = "The number that digits spell in a radix from 2 to 36"},
-    {"random() -> double", random_fraction_loop, VOLATILE,
-     .about = "A random number, at least 0 or the lower bound, and less than 1 or the upper bound"},
-    RANDOM_ROWS("tinyint"),
-    RANDOM_ROWS("smallint"),
-    RANDOM_ROWS("integer"),
-    RANDOM_ROWS("bigint"),
     {0},
 };
 // clang-format on

@@ -12,7 +12,11 @@
 
 static const struct {
     const char *alias, *name;
-} aliases[] = {{"mod", "$modulus"}, {"ceiling", "ceil"}, {"pow", "power"}, {"rand", "random"}};
+} aliases[] = {{"mod", "$modulus"},
+               {"ceiling", "ceil"},
+               {"pow", "power"},
+               {"rand", "random"},
+               {"secure_rand", "secure_random"}};
 
 static const struct {
     const char *name, *symbol;

@@ -87,6 +87,10 @@ static void format_address(TextBuffer *out, int128 value) {
     struct in6_addr address;
     char text[INET6_ADDRSTRLEN];
     value_to_octets(value, address.s6_addr);
+    if (IN6_IS_ADDR_V4COMPAT(&address) && address.s6_addr16[6]) { // which the C library would show with dots
+        buffer_printf(out, "::%x:%x", ntohs(address.s6_addr16[6]), ntohs(address.s6_addr16[7]));
+        return;
+    }
     buffer_puts(out, IN6_IS_ADDR_V4MAPPED(&address)
                          ? inet_ntop(AF_INET, address.s6_addr + 12, text, sizeof text)
                          : inet_ntop(AF_INET6, &address, text, sizeof text));

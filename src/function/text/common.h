@@ -4,8 +4,22 @@
 #include "base/utf8.h"
 #include "function/compiled.h"
 
+enum { SHARP_S = 0xDF }; // Unicode gives it no single capital, though utf8proc does
+
 static ALWAYS_INLINE Text text_between(Text text, size_t start, size_t end) {
     return (Text){text.data + start, end - start};
+}
+
+// -1 if the byte is not one.
+static inline int hex_digit(int byte) {
+    int letter = (byte | 0x20) - 'a';
+    return ascii_is_digit(byte) ? byte - '0' : letter >= 0 && letter < 6 ? letter + 10 : -1;
+}
+
+// The last `size` bytes of `bits`, the most significant first.
+static inline MUST_USE bool writer_append_big_endian(StrWriter *out, uint64_t bits, size_t size) {
+    uint64_t swapped = __builtin_bswap64(bits);
+    return writer_append(out, (Text){(const char *)&swapped + sizeof swapped - size, size});
 }
 
 // The whole result is `part` of an argument. A short part goes by one fixed-size copy, which the argument's

@@ -35,6 +35,12 @@ static bool length(Call *call, int64_t *out, Text text) {
 }
 SCALAR_LOOP_1(length, i64, text)
 
+static bool bit_length(Call *call UNUSED, int64_t *out, Text text) {
+    *out = 8 * (int64_t)text.size;
+    return true;
+}
+SCALAR_LOOP_1(bit_length, i64, text)
+
 static ALWAYS_INLINE bool substr(Call *call, StrWriter *out, Text text, int64_t start, int64_t count) {
     bool binary = is_binary(call);
     if (start < 0)
@@ -69,6 +75,14 @@ static bool substr_rest(Call *call, StrWriter *out, Text text, int64_t start) {
     return substr(call, out, text, start, INT64_MAX);
 }
 SCALAR_LOOP_2(substr_rest, text, text, i64)
+
+static bool trail(Call *call UNUSED, StrWriter *out, Text text, int64_t count) {
+    size_t start = text.size;
+    for (; count > 0 && start > 0; count--)
+        start = utf8_previous(text, start);
+    return writer_share(out, text_between(text, start, text.size));
+}
+SCALAR_LOOP_2(trail, text, text, i64)
 
 static bool concat(Call *call, StrWriter *out, const Vector *const *args, uint32_t row) {
     for (uint32_t i = 0; i < call->function->argument_count; i++)
@@ -112,6 +126,23 @@ static bool starts_with(Call *call UNUSED, bool *out, Text text, Text prefix) {
 }
 SCALAR_LOOP_2(starts_with, flag, text, text)
 
+static bool ends_with(Call *call UNUSED, bool *out, Text text, Text suffix) {
+    *out = text.size >= suffix.size &&
+           text_equal(text_between(text, text.size - suffix.size, text.size), suffix);
+    return true;
+}
+SCALAR_LOOP_2(ends_with, flag, text, text)
+
+static bool longest_common_prefix(Call *call UNUSED, StrWriter *out, Text a, Text b) {
+    size_t size = 0;
+    while (size < MIN(a.size, b.size) && a.data[size] == b.data[size])
+        size++;
+    if (size > 0 && size < a.size && utf8_is_continuation(a.data[size]))
+        size = utf8_previous(a, size);
+    return writer_share(out, text_between(a, 0, size));
+}
+SCALAR_LOOP_2(longest_common_prefix, text, text, text)
+
 // Occurrences may overlap. A negative instance counts from the end.
 static bool strpos_nth(Call *call, int64_t *out, Text text, Text needle, int64_t instance) {
     if (instance == 0)
@@ -136,6 +167,17 @@ static bool strpos(Call *call, int64_t *out, Text text, Text needle) {
 }
 SCALAR_LOOP_2(strpos, i64, text, text)
 
+static bool strrpos_nth(Call *call, int64_t *out, Text text, Text needle, int64_t instance) {
+    return instance > 0 ? strpos_nth(call, out, text, needle, -instance)
+                        : fail_argument(call, "'instance' must be a positive number");
+}
+SCALAR_LOOP_3(strrpos_nth, i64, text, text, i64)
+
+static bool strrpos(Call *call, int64_t *out, Text text, Text needle) {
+    return strpos_nth(call, out, text, needle, -1);
+}
+SCALAR_LOOP_2(strrpos, i64, text, text)
+
 static bool replace(Call *call UNUSED, StrWriter *out, Text text, Text old, Text new) {
     size_t done = 0;
     if (old.size == 0) { // it occurs around every character
@@ -155,6 +197,14 @@ static bool erase(Call *call, StrWriter *out, Text text, Text old) {
     return replace(call, out, text, old, text_of(""));
 }
 SCALAR_LOOP_2(erase, text, text, text)
+
+static bool replace_first(Call *call UNUSED, StrWriter *out, Text text, Text old, Text new) {
+    size_t at = old.size ? text_find(text, 0, old) : 0;
+    return at == NOT_FOUND ? writer_share(out, text)
+                           : writer_append(out, text_between(text, 0, at)) && writer_append(out, new) &&
+                                 writer_append(out, text_between(text, at + old.size, text.size));
+}
+SCALAR_LOOP_3(replace_first, text, text, text, text)
 
 static bool bind_replace(Binding *binding) {
     int128 length = binding->arguments[0]->precision;
@@ -332,5 +382,17 @@ const ScalarDef string_functions[] = {
     {"rpad(varchar(x), bigint, varchar(y)) -> varchar", rpad_loop, CAN_FAIL,
      .about = "Fills on the right to a length with a padding, or cuts to that length"},
     {"rpad(varbinary, bigint, varbinary) -> varbinary", rpad_loop, CAN_FAIL},
+    {"bit_length(varchar(x)) -> bigint", bit_length_loop, .about = "How many bits the string's UTF-8 has"},
+    {"trail(varchar(x), bigint) -> varchar(x)", trail_loop,
+     .about = "The last n characters, or all if there are fewer"},
+    {"ends_with(varchar(x), varchar(y)) -> boolean", ends_with_loop,
+     .about = "Whether the first string ends with the second"},
+    {"longest_common_prefix(varchar(x), varchar(y)) -> varchar", longest_common_prefix_loop,
+     .about = "The characters with which both strings begin"},
+    {"strrpos(varchar(x), varchar(y)) -> bigint", strrpos_loop,
+     .about = "Like strpos, with the occurrences counted from the end"},
+    {"strrpos(varchar(x), varchar(y), bigint) -> bigint", strrpos_nth_loop, CAN_FAIL},
+    {"replace_first(varchar(x), varchar(y), varchar(z)) -> varchar", replace_first_loop,
+     .about = "Replaces the first occurrence of the second string with the third"},
     {0},
 };

@@ -17,7 +17,6 @@ static ALWAYS_INLINE bool change_case(StrWriter *out, Text text, bool to_upper) 
         out->size = text.size;
         return true;
     }
-    enum { SHARP_S = 0xDF }; // Unicode gives it no single capital, though utf8proc does
     for (size_t at = 0, start = 0; at < text.size; start = at) {
         int32_t code = utf8_decode(text, &at);
         if (code == UTF8_INVALID || code == SHARP_S)
@@ -197,6 +196,47 @@ static bool levenshtein_distance(Call *call, int64_t *out, Text a, Text b) {
 }
 SCALAR_LOOP_2(levenshtein_distance, i64, text, text)
 
+// American Soundex. What is not a letter is passed over.
+static bool soundex(Call *call, StrWriter *out, Text text) {
+    static const char digits[] =
+        "0123012-02245501262301-202"; // from A to Z; H and W do not part equal digits
+    char *room = writer_reserve(out, 4), last = 0;
+    TRY(room);
+    for (size_t at = 0; at < text.size && out->size < 4;) {
+        int32_t code = utf8_decode(text, &at);
+        utf8proc_category_t category = utf8proc_category(code);
+        if (category < UTF8PROC_CATEGORY_LU || category > UTF8PROC_CATEGORY_LO)
+            continue;
+        code = code == SHARP_S ? 'S' : utf8proc_toupper(code);
+        if (code > 'Z')
+            return fail_argument(call, "Soundex has no code for the letter U+%04X", code);
+        char digit = digits[code - 'A'];
+        if (out->size == 0)
+            room[out->size++] = (char)code;
+        else if (digit > '0' && digit != last)
+            room[out->size++] = digit;
+        if (digit != '-')
+            last = digit;
+    }
+    while (out->size % 4)
+        room[out->size++] = '0';
+    return true;
+}
+SCALAR_LOOP_1(soundex, text, text)
+
+static bool luhn_check(Call *call, bool *out, Text text) {
+    uint64_t sum = 0;
+    for (size_t at = 0; at < text.size; at++) {
+        if (!ascii_is_digit(text.data[at]))
+            return fail_argument(call, "luhn_check takes only digits");
+        uint32_t digit = (uint32_t)(text.data[at] - '0') << ((text.size - at) % 2 == 0);
+        sum += digit > 9 ? digit - 9 : digit;
+    }
+    *out = text.size > 0 && sum % 10 == 0;
+    return true;
+}
+SCALAR_LOOP_1(luhn_check, flag, text)
+
 const ScalarDef unicode_functions[] = {
     {"lower(varchar(x)) -> varchar(x)", lower_loop, .about = "The string in lower case"},
     {"lower(char(x)) -> char(x)", lower_loop},
@@ -219,5 +259,9 @@ const ScalarDef unicode_functions[] = {
      .about = "At how many places two strings of one length differ"},
     {"levenshtein_distance(varchar(x), varchar(y)) -> bigint", levenshtein_distance_loop, CAN_FAIL,
      .about = "How many characters must be inserted, deleted or replaced to make one string the other"},
+    {"soundex(varchar) -> varchar(4)", soundex_loop, CAN_FAIL,
+     .about = "A letter and three digits that are the same for English names that sound alike"},
+    {"luhn_check(varchar) -> boolean", luhn_check_loop, CAN_FAIL,
+     .about = "Whether a string of digits ends in its Luhn check digit"},
     {0},
 };

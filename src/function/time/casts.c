@@ -8,9 +8,11 @@ static bool convert(Call *call, int128 *out, int128 value) {
     TypeKind from = call->function->argument_types[0]->kind, to = call->function->result->kind;
     Moment moment = argument_moment(call, 0, value);
     if (kind_is_time_of_day(from) && !kind_is_time_of_day(to)) {
-        Moment today = query_start(call);
-        today.zone = from == TYPE_TIME_TZ && to == TYPE_TIMESTAMP_TZ ? moment.zone : today.zone;
-        moment = moment_on_day(moment, moment_local_days(today));
+        int64_t today = moment_local_days(query_start(call));
+        if (to == TYPE_TIMESTAMP)
+            moment = moment_on_day(moment, today);
+        else // as in Trino, it is a zoned time's instant in UTC that falls on that day
+            moment.seconds += today * SECONDS_PER_DAY;
     }
     if (!type_is_zoned(call->function->argument_types[0])) {
         if (to == TYPE_TIMESTAMP_TZ)

@@ -51,5 +51,8 @@ static inline Moment timestamp_in_zone(Moment local, ZoneId zone) {
 // Appends the value as a cast to varchar shows it.
 void datetime_format_plainly(TextBuffer *out, const Type *type, int128 value);
 
+// Appends it by a valid pattern of Joda-Time's, without quotes.
+void moment_format_letters(TextBuffer *out, Moment moment, const char *letters);
+
 // Casts that the function date() shares. The second is OWN_VALUES.
 ScalarLoop text_to_datetime_loop, timestamp_to_date_loop;

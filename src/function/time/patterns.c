@@ -131,6 +131,12 @@ typedef struct Fields {
     CivilDate date;
 } Fields;
 
+static ALWAYS_INLINE Fields fields_of(Moment moment) {
+    int64_t local = moment_local_seconds(moment), days = floor_divide(local, SECONDS_PER_DAY);
+    return (Fields){moment, days, local - days * SECONDS_PER_DAY, moment.picos / PICOS_PER_MILLI,
+                    civil_from_days(days)};
+}
+
 static int64_t number_of(char letter, const Fields *fields) {
     int64_t year = fields->date.year, hour = fields->seconds / 3600;
     switch (letter) {
@@ -174,18 +180,28 @@ static void format_token(TextBuffer *out, Token token, const Fields *fields) {
     }
 }
 
+void moment_format_letters(TextBuffer *out, Moment moment, const char *letters) {
+    Fields fields = fields_of(moment);
+    for (Token token; *letters; letters += token.width) {
+        token = (Token){.width = 1, .literal = {letters, 1}};
+        if (ascii_is_letter(*letters)) {
+            token.letter = *letters;
+            token.width = (int32_t)strspn(letters, (char[]){*letters, 0});
+            token.digits = most_digits(token.letter, token.width);
+        }
+        format_token(out, token, &fields);
+    }
+}
+
 static bool format(Call *call, StrWriter *out, int128 value, Pattern *pattern) {
     TRY(pattern);
     if (pattern->has_zone && call->function->argument_types[0]->kind != TYPE_TIMESTAMP_TZ)
         return fail_argument(call, "A timestamp has no zone for 'Z' or 'z' to show");
-    Fields fields = {.moment = argument_moment(call, 0, value)};
-    int64_t millis = (fields.moment.picos + PICOS_PER_MILLI / 2) / PICOS_PER_MILLI; // Trino rounds to these
-    fields.moment.seconds += millis / 1000;
-    fields.millis = millis % 1000;
-    int64_t local = moment_local_seconds(fields.moment);
-    fields.days = floor_divide(local, SECONDS_PER_DAY);
-    fields.seconds = floor_modulo(local, SECONDS_PER_DAY);
-    fields.date = civil_from_days(fields.days);
+    Moment moment = argument_moment(call, 0, value);
+    moment.picos += PICOS_PER_MILLI / 2; // Trino rounds to milliseconds
+    moment.seconds += moment.picos / PICOS_PER_SECOND;
+    moment.picos %= PICOS_PER_SECOND;
+    Fields fields = fields_of(moment);
     pattern->buffer.size = 0;
     FOR_EACH (token, pattern->tokens) {
         if (token.letter == 'z' && token.width > 3)
