@@ -159,7 +159,7 @@ static const Expr *analyze_cast(const ExprContext *context, const Ast *ast) {
         return fail_null_at(planner->err, ast->position, ERR_TYPE_MISMATCH, "Unknown type: %.*s",
                             (int)MIN(ast_child(ast, 1)->source.size, 300), ast_child(ast, 1)->source.data);
     const Expr *value = type ? analyze_expr(context, ast_child(ast, 0)) : NULL;
-    TRY(value);
+    TRY(value && ((ast->flags & AST_SAFE) || (value = skip_json_parse(planner, value, type))));
     const Expr *cast = expr_cast(planner->arena, value, type, planner->err);
     if (!cast)
         return blame(planner, ast);
@@ -268,6 +268,7 @@ static const Expr *analyze_node(const ExprContext *context, const Ast *ast) {
     case AST_CAST: return analyze_cast(context, ast);
     case AST_CURRENT_TIME: return analyze_current_time(context->planner, ast);
     case AST_PARAMETER: return analyze_parameter(context->planner, ast);
+    case AST_JSON: return analyze_json(context, ast);
     case AST_CALL: return analyze_call(context, ast);
     default: return analyze_operator(context, ast);
     }

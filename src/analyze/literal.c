@@ -72,8 +72,10 @@ static void *fail_literal(Planner *planner, const Ast *literal, const char *type
 }
 
 static const Expr *parse_as(Planner *planner, const Ast *literal, const Type *type) {
-    const Expr *cast =
-        expr_cast(planner->arena, string_literal(planner, ast_text(literal)), type, planner->err);
+    const Expr *text = string_literal(planner, ast_text(literal));
+    const Expr *cast = type->kind == TYPE_JSON
+                           ? call_operator(planner, "json_parse", EXPRS(planner->arena, text))
+                           : expr_cast(planner->arena, text, type, planner->err);
     Value value;
     if (!cast ||
         !expr_evaluate_constant(planner->arena, &planner->session->environment, cast, &value, planner->err))

@@ -124,6 +124,12 @@ MUST_USE const Expr *analyze_aggregate(const ExprContext *context, const Ast *ca
 // For an aggregate, a window function or GROUPING where there can be none.
 void *fail_misplaced(const ExprContext *context, const Ast *call);
 
+// analyze/json.c
+MUST_USE const Expr *analyze_json(const ExprContext *context, const Ast *ast);
+// What CAST(value AS type) reads. As in Trino, an array, map or row is read straight from a column's text,
+// without the json_parse() around it.
+MUST_USE const Expr *skip_json_parse(Planner *planner, const Expr *value, const Type *type);
+
 // analyze/literal.c
 MUST_USE bool check_type_size(Planner *planner, const Ast *ast, const Type *type);
 MUST_USE const Expr *analyze_literal(Planner *planner, const Ast *literal);

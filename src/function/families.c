@@ -40,6 +40,12 @@
     SCALARS("Lambdas", transform_functions) \
     SCALARS("Strings", splitting_functions) \
     \
+    SCALARS("JSON", json_extract_functions) \
+    SCALARS("JSON", json_document_functions) \
+    SCALARS("JSON", json_query_functions) \
+    SCALARS("JSON", json_constructors) \
+    CASTS(json_casts) \
+    \
     AGGREGATES("Aggregates", aggregate_functions) \
     AGGREGATES("Aggregates", statistical_aggregates) \
     AGGREGATES("Aggregates", collecting_aggregates) \

@@ -62,6 +62,10 @@ typedef enum AstKind {
     AST_TYPE,      // parameter...: integers, types or row fields; `name` as type_from_name() takes it
     AST_ROW_FIELD, // identifier?, type
 
+    // SQL/JSON: see sql/json.h.
+    AST_JSON, // `name` is the function, such as "json_value"
+    AST_JSON_CLAUSE,
+
     // Windows.
     AST_WINDOW,       // base? (an identifier), partition? (a list), order?, frame?; AST_BY_NAME for OVER w
     AST_FRAME,        // start, end?; `name` is "rows", "range" or "groups"

@@ -270,6 +270,11 @@ static const struct Form {
     {"NORMALIZE", AST_CALL, parse_normalize, NULL},
     {"GROUPING", AST_GROUPING, parse_grouping, NULL},
     {"LISTAGG", AST_CALL, parse_listagg, NULL},
+    {"JSON_ARRAY", AST_JSON, parse_json_function, NULL},
+    {"JSON_EXISTS", AST_JSON, parse_json_function, NULL},
+    {"JSON_OBJECT", AST_JSON, parse_json_function, NULL},
+    {"JSON_QUERY", AST_JSON, parse_json_function, NULL},
+    {"JSON_VALUE", AST_JSON, parse_json_function, NULL},
     {"CURRENT_DATE", AST_CURRENT_TIME, parse_current_time, NULL},
     {"CURRENT_TIME", AST_CURRENT_TIME, parse_current_time, NULL},
     {"CURRENT_TIMESTAMP", AST_CURRENT_TIME, parse_current_time, NULL},
@@ -282,8 +287,6 @@ static const struct Form {
 };
 
 const Ast *parse_special_form(Parser *p) {
-    static const char *const missing[] = {"JSON_ARRAY (", "JSON_EXISTS (", "JSON_OBJECT (", "JSON_QUERY (",
-                                          "JSON_VALUE ("};
     if (p->next->kind != TOKEN_RESERVED && !starts_with(p->next + 1, "("))
         return NULL;
     for (const struct Form *form = forms; form < forms + COUNT_OF(forms); form++) {
@@ -298,9 +301,5 @@ const Ast *parse_special_form(Parser *p) {
             form->rule(p, node);
         return node_end(p, node);
     }
-    for (size_t i = 0; i < COUNT_OF(missing); i++)
-        if (looking_at(p, missing[i]))
-            unsupported(p, p->next->position,
-                        string_format(p->arena, "%s()", name_lower(p->arena, p->next->text)));
     return NULL;
 }

@@ -116,6 +116,9 @@ Ast *call_begin(Parser *p, const char *name, const Token *first); // its argumen
 Rule parse_special_form;                                          // optional
 const Ast *parse_call(Parser *p, const Ast *name, const Token *first);
 
+// json.c
+void parse_json_function(Parser *p, Ast *node); // after its keyword, which is the node's name
+
 // window.c
 Rule parse_over, parse_window_clause; // both optional
 

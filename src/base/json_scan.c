@@ -1,0 +1,115 @@
+// base/json_scan.c: the rarer tokens of JSON, skipping, and the escapes in strings.
+#include "base/json_scan.h"
+
+#include "base/utf8.h"
+
+enum { UNIT_ESCAPE_BYTES = 6 };
+
+static const char escape_letters[] = "\"\\/bfnrt", escaped_bytes[] = "\"\\/\b\f\n\r\t";
+
+// The UTF-16 unit of a \uXXXX, or -1 if there is none.
+static int32_t escaped_unit(const char *at, const char *end) {
+    if (end - at < UNIT_ESCAPE_BYTES || at[0] != '\\' || at[1] != 'u')
+        return -1;
+    int32_t unit = 0;
+    for (int i = 2; i < UNIT_ESCAPE_BYTES; i++) {
+        int letter = (at[i] | 0x20) - 'a';
+        if (!ascii_is_digit(at[i]) && (letter < 0 || letter > 5))
+            return -1;
+        unit = unit << 4 | (ascii_is_digit(at[i]) ? at[i] - '0' : letter + 10);
+    }
+    return unit;
+}
+
+static const char *escape_letter(char letter) {
+    return memchr(escape_letters, letter, sizeof escape_letters - 1);
+}
+
+const char *json_pass_escapes(const char *at, const char *end) {
+    while (end - at > 1 && *at == '\\') {
+        bool is_letter = escape_letter(at[1]);
+        TRY(is_letter || escaped_unit(at, end) >= 0);
+        at = json_find_special(at + (is_letter ? 2 : UNIT_ESCAPE_BYTES), end, false);
+    }
+    return at < end && *at == '"' ? at : NULL;
+}
+
+const char *json_pass_fraction(const char *at, const char *end) {
+    if (*at == '.') {
+        const char *digits = at + 1;
+        TRY((at = json_pass_digits(digits, end)) > digits);
+    }
+    if (at < end && (*at | 0x20) == 'e') {
+        const char *digits = at + 1 + (end - at > 1 && (at[1] == '+' || at[1] == '-'));
+        TRY((at = json_pass_digits(digits, end)) > digits);
+    }
+    return at;
+}
+
+const char *json_pass_word(const char *at, const char *end) {
+    Scanner in = {at, end};
+    TRY(scan_text(&in, text_of("null")) || scan_text(&in, text_of("true")) ||
+        scan_text(&in, text_of("false")));
+    int next = scan_peek(&in);
+    return ascii_is_letter(next) || ascii_is_digit(next) || next == '_' ? NULL : in.at;
+}
+
+size_t json_skip_children(JsonScanner *in, JsonKind container) {
+    JsonScanner local = *in;
+    size_t count = 0;
+    for (JsonToken key; json_scan_child(&local, container, &key); count++)
+        json_skip_value(&local);
+    *in = local;
+    return count;
+}
+
+int32_t json_token_character(JsonToken string, size_t *at) {
+    const char *next = string.text.data + *at, *end = string.text.data + string.text.size;
+    if (*next != '\\' || !string.has_escapes) {
+        int32_t code = utf8_decode(string.text, at);
+        return code == UTF8_INVALID ? UNICODE_REPLACEMENT : code;
+    }
+    if (next[1] != 'u') {
+        *at += 2;
+        return escaped_bytes[escape_letter(next[1]) - escape_letters];
+    }
+    int32_t unit = escaped_unit(next, end),
+            pair = utf16_join(unit, escaped_unit(next + UNIT_ESCAPE_BYTES, end));
+    *at += pair < 0 ? UNIT_ESCAPE_BYTES : 2 * UNIT_ESCAPE_BYTES;
+    return pair < 0 ? unit : pair;
+}
+
+size_t json_token_unescape(JsonToken string, char *out) {
+    Text text = string.text;
+    char *start = out;
+    for (size_t at = 0; at < text.size;) {
+        const char *escape = string.has_escapes ? memchr(text.data + at, '\\', text.size - at) : NULL;
+        size_t plain = escape ? (size_t)(escape - text.data) - at : text.size - at;
+        out = mempcpy(out, text.data + at, plain);
+        at += plain;
+        if (escape) {
+            int32_t code = json_token_character(string, &at);
+            char bytes[UTF8_MAX_BYTES];
+            out = mempcpy(out, bytes, utf8_encode(unicode_is_scalar(code) ? code : '?', bytes));
+        }
+    }
+    return (size_t)(out - start);
+}
+
+// The character's first unit above its second.
+static uint32_t next_units(JsonToken string, size_t *at) {
+    uint8_t byte = (uint8_t)string.text.data[*at];
+    int32_t code = byte < 0x80 && byte != '\\' ? (++*at, byte) : json_token_character(string, at);
+    return code <= 0xFFFF ? (uint32_t)code << 16
+                          : (uint32_t)utf16_high(code) << 16 | (uint32_t)utf16_low(code);
+}
+
+int json_token_compare(JsonToken a, JsonToken b) {
+    size_t in_a = 0, in_b = 0;
+    while (in_a < a.text.size && in_b < b.text.size) {
+        uint32_t first = next_units(a, &in_a), second = next_units(b, &in_b);
+        if (first != second)
+            return first < second ? -1 : 1;
+    }
+    return (in_a < a.text.size) - (in_b < b.text.size);
+}

@@ -1,0 +1,107 @@
+// function/json/tree.c: building the nodes of a document.
+#include "function/json/tree.h"
+
+#include <stdlib.h>
+
+static int by_position(const void *a, const void *b) {
+    const JsonNode *first = a, *second = b;
+    return (first->position > second->position) - (first->position < second->position);
+}
+
+static int by_key(const void *a, const void *b) {
+    int order = json_token_compare(((const JsonNode *)a)->key, ((const JsonNode *)b)->key);
+    return order ? order : by_position(a, b);
+}
+
+static bool keys_ascend(const JsonNode *object) {
+    for (uint32_t i = 1; i < object->count; i++)
+        TRY(json_token_compare(object->children[i - 1].key, object->children[i].key) < 0);
+    return true;
+}
+
+static bool keys_are_few_and_distinct(const JsonNode *object) {
+    enum { FEW = 32 };
+    TRY(object->count <= FEW);
+    for (uint32_t i = 1; i < object->count; i++)
+        TRY(json_node_member(object, object->children[i].key) == &object->children[i]);
+    return true;
+}
+
+static void settle_members(JsonNode *object, bool sorted) {
+    if (sorted ? keys_ascend(object) : keys_are_few_and_distinct(object))
+        return;
+    JsonNode *members = object->children;
+    qsort(members, object->count, sizeof *members, by_key);
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < object->count; i++) {
+        if (kept > 0 && json_token_equal(members[kept - 1].key, members[i].key))
+            members[i].position = members[--kept].position;
+        members[kept++] = members[i];
+    }
+    object->count = kept;
+    if (!sorted)
+        qsort(members, kept, sizeof *members, by_position);
+}
+
+static bool grow(Arena *arena, JsonNode *node, size_t *capacity, Error *err) {
+    *capacity = MAX(2 * *capacity, 4);
+    JsonNode *larger = arena_try_alloc(arena, *capacity * sizeof *larger, err);
+    TRY(larger);
+    node->children = node->count ? memcpy(larger, node->children, node->count * sizeof *larger) : larger;
+    return true;
+}
+
+static void end_container(JsonNode *node, const JsonScanner *in) {
+    if (json_is_container(node->token))
+        node->token.text.size = (size_t)(in->at - node->token.text.data);
+}
+
+bool json_node_read(Arena *arena, JsonScanner *in, JsonReach reach, JsonNode *out, Error *err) {
+    *out = (JsonNode){.token = json_scan_token(in), .is_open = true};
+    if (!json_is_container(out->token))
+        return true;
+    size_t capacity = 0;
+    for (JsonToken key = {0}; json_scan_child(in, out->token.kind, &key); out->count++) {
+        TRY(out->count < capacity || grow(arena, out, &capacity, err));
+        JsonNode *child = &out->children[out->count];
+        if (reach == JSON_ONE_LEVEL) {
+            *child = (JsonNode){.token = json_skip_value(in)};
+            end_container(child, in);
+        } else {
+            TRY(json_node_read(arena, in, reach, child, err));
+        }
+        child->key = key;
+        child->position = out->count;
+    }
+    end_container(out, in);
+    if (out->token.kind == JSON_KIND_OBJECT && !in->fault)
+        settle_members(out, reach == JSON_ALL_LEVELS_SORTED);
+    return true;
+}
+
+bool json_node_open(Arena *arena, JsonNode *node, JsonReach reach, Error *err) {
+    if (node->is_open || !json_is_container(node->token))
+        return true;
+    JsonScanner in = json_scanner_of(node->token.text);
+    JsonToken key = node->key;
+    TRY(json_node_read(arena, &in, reach, node, err));
+    node->key = key;
+    return true;
+}
+
+JsonNode *json_node_member(const JsonNode *object, JsonToken key) {
+    for (uint32_t i = 0; i < object->count; i++)
+        if (json_token_equal(object->children[i].key, key))
+            return &object->children[i];
+    return NULL;
+}
+
+bool json_token_value(Arena *arena, JsonToken string, Text *out, Error *err) {
+    *out = string.text;
+    if (!string.has_escapes)
+        return true;
+    char *room = arena_try_alloc(arena, string.text.size, err);
+    TRY(room);
+    *out = (Text){room, json_token_unescape(string, room)};
+    return true;
+}
