@@ -3,6 +3,7 @@
 #include "query/internal.h"
 #include "query/listing.h"
 #include "type/datetime.h"
+#include "type/nested.h"
 
 typedef struct SystemConnector {
     Connector connector;
@@ -12,13 +13,20 @@ typedef struct SystemConnector {
 static const Type type_instant = {
     .kind = TYPE_TIMESTAMP_TZ, .layout = LAYOUT_I128, .precision = 3, .name = "timestamp(3) with time zone"};
 
+static const TypeField name_field = {.type = &type_varchar};
+static const Type type_names = {.kind = TYPE_ARRAY,
+                                .layout = LAYOUT_STR,
+                                .name = "array(varchar)",
+                                .depth = 1,
+                                .fields = {&name_field, 1, 1}};
+
 static const ColumnDef queries_columns[] = {
     VARCHAR_COLUMN("query_id"),
     VARCHAR_COLUMN("state"),
     VARCHAR_COLUMN("user"),
     VARCHAR_COLUMN("source"),
     VARCHAR_COLUMN("query"),
-    VARCHAR_COLUMN("resource_group_id"),
+    {.name = "resource_group_id", .type = &type_names},
     BIGINT_COLUMN("queued_time_ms"),
     BIGINT_COLUMN("analysis_time_ms"),
     BIGINT_COLUMN("planning_time_ms"),
@@ -37,15 +45,33 @@ static void add_instant(RowSet *rows, int64_t epoch_us) {
         row_set_add_string(rows, NULL);
 }
 
+// Null if there are none.
+static bool add_names(RowSet *rows, NameList names, Error *err) {
+    Value *elements = ARENA_ARRAY(rows->arena, Value, names.count), array = {0};
+    FOR_EACH (name, names)
+        elements[name_at].text = text_of(name);
+    array.is_null = !names.count;
+    TRY(pack_array(rows->arena, &type_names, elements, names.count, &array.text, err));
+    LIST_PUSH(rows->arena, &rows->cells, array);
+    return true;
+}
+
+typedef struct QueryListing {
+    RowSet *rows;
+    Error *err;
+    bool failed;
+} QueryListing;
+
 static void add_query(void *context, const QueryStatus *status) {
-    RowSet *rows = context;
+    QueryListing *listing = context;
+    RowSet *rows = listing->rows;
     const QueryStats *stats = &status->stats;
     row_set_add_string(rows, status->id);
     row_set_add_string(rows, query_state_name(status->state));
     row_set_add_string(rows, status->client->user);
     row_set_add_string(rows, status->client->source);
     row_set_add_text(rows, status->sql);
-    row_set_add_string(rows, status->resource_group);
+    listing->failed |= !add_names(rows, status->resource_group_parts, listing->err);
     row_set_add_integer(rows, stats->queued_ns / 1000000);
     row_set_add_integer(rows, stats->analysis_ns / 1000000);
     row_set_add_integer(rows, stats->planning_ns / 1000000);
@@ -57,9 +83,10 @@ static void add_query(void *context, const QueryStatus *status) {
     row_set_add_string(rows, status->error ? error_name(status->error->code) : NULL);
 }
 
-static bool fill_queries(VirtualScan *scan, UNUSED Error *err) {
-    engine_visit_queries(scan->context, NULL, add_query, &scan->rows);
-    return true;
+static bool fill_queries(VirtualScan *scan, Error *err) {
+    QueryListing listing = {.rows = &scan->rows, .err = err};
+    engine_visit_queries(scan->context, NULL, add_query, &listing);
+    return !listing.failed;
 }
 
 static const ColumnDef tasks_columns[] = {

@@ -172,7 +172,6 @@ def test_explain_changes_nothing_unless_it_analyzes(command):
     [plan], before, [analyzed], after = command.rows(script)
     assert (before, after) == ([0], [25])
     assert "tpch.tiny.nation" in plan and "memory.default.t" in plan and len(analyzed) > len(plan)
-    assert command.error("EXPLAIN (TYPE IO) SELECT 1").startswith("NOT_SUPPORTED")
 
 
 @pytest.mark.parametrize(

@@ -184,7 +184,7 @@ def test_resource_group_and_tags(server):
     page = server.run("SELECT 1", server.HEADERS | {"X-Trino-Client-Tags": 'etl, a"b'}).pages[-1]
     info = server.get(page["infoUri"])
     assert (info["resourceGroupId"], info["session"]["clientTags"]) == (["global"], ["etl", 'a"b'])
-    assert server.run(f"SELECT resource_group_id FROM system.runtime.queries WHERE query_id = '{page['id']}'").rows == [["global"]]
+    assert server.run(f"SELECT resource_group_id FROM system.runtime.queries WHERE query_id = '{page['id']}'").rows == [[["global"]]]
 
 
 def test_tasks_lie_on_the_listed_nodes(engine):

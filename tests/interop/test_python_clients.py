@@ -94,3 +94,22 @@ def test_trino_maps_values_to_python(server):
             None,
         ]
     ]
+
+
+@pytest.mark.parametrize("legacy", [False, True], ids=["immediate", "prepared"])
+def test_parameters(server, legacy):
+    cursor = connect(trino, server, legacy_prepared_statements=legacy).cursor()
+    values = ["it's ?", None, Decimal("1.50"), datetime.date(2024, 2, 29), [1, None]]
+    cursor.execute("SELECT ?, ?, ?, ?, ?, name FROM region ORDER BY name OFFSET ? LIMIT ?", [*values, 1, 1])
+    assert cursor.fetchall() == [[*values, "AMERICA"]]
+    assert [column.name for column in cursor.describe("SELECT name, 1 one FROM region")] == ["name", "one"]
+
+
+def test_a_transaction(client, server):
+    connection = connect(client, server, isolation_level=client.transaction.IsolationLevel.READ_UNCOMMITTED)
+    assert fetch(connection, "SELECT count(*) FROM region") == [[5]]
+    with pytest.raises(Exception, match="AUTOCOMMIT_WRITE_CONFLICT"):
+        fetch(connection, "CREATE TABLE memory.default.in_transaction (a bigint)")
+    connection.rollback()
+    assert fetch(connection, "SELECT 1") == [[1]]
+    connection.commit()

@@ -230,7 +230,7 @@ static void test_errors(UNUSED void **state) {
         {"VALUES (1, 2) = (1, 2)", "NOT_SUPPORTED 1:8 Stretto does not support row values"},
         {"SELECT 1 GROUP BY ROW(a)", "NOT_SUPPORTED 1:19"},
         {"SELECT CAST(a AS array(int))", "NOT_SUPPORTED 1:18 Stretto does not support arrays"},
-        {"DELETE FROM t", "NOT_SUPPORTED 1:1 Stretto does not support DELETE"},
+        {"DROP FUNCTION f()", "NOT_SUPPORTED 1:1 Stretto does not support functions written in SQL"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         check_error(cases[i][0], cases[i][1]);
