@@ -1,9 +1,16 @@
 // function/cast_nested.c: casts between arrays, maps and rows: their parts are unpacked and cast as vectors.
-#include "function/adapter.h"
-#include "vector/nested.h"
+#include "function/collections/batches.h"
+#include "function/collections/map_keys.h"
+
+// Whether keys may become null, or the same.
+static bool may_spoil_keys(const Type *from, const Type *to) {
+    return to->kind == TYPE_MAP && type_field(from, 0)->kind != TYPE_UNKNOWN &&
+           !type_only_widens(type_field(from, 0), type_field(to, 0));
+}
 
 static bool bind_parts(Binding *binding) {
     const Type *from = binding->arguments[0], *to = binding->result;
+    binding->flags |= may_spoil_keys(from, to) ? CAN_FAIL : 0;
     bool fits = from->fields.count == to->fields.count;
     for (uint32_t i = 0; fits && i < to->fields.count; i++) {
         const Function *cast =
@@ -30,28 +37,26 @@ static const Vector *cast_part(Call *call, uint32_t index, const Vector *part) {
     return function_call(inner, &part, part->count);
 }
 
-static bool cast_elements(Call *call, const Vector *in, uint32_t part, Str *out) {
+static bool cast_elements(Call *call, const Vector *in, uint32_t part, const Vector *out,
+                          Unpacked *elements) {
+    return unpack_argument(call, in, part, out, elements) &&
+           (elements->values = cast_part(call, part, elements->values));
+}
+
+static bool array_batch(Call *call, const Vector *const *args, Vector *out) {
     Unpacked elements;
-    const ArrayView *arrays = vector_views(call->arena, in, part, NULL);
-    TRY(arrays_unpack(call->arena, type_field(in->type, part), arrays, in->count, &elements, call->err));
-    TRY(elements.values = cast_part(call, part, elements.values));
-    return arrays_pack(call->arena, &elements, in->count, out, call->err);
+    return cast_elements(call, args[0], 0, out, &elements) && return_arrays(call, &elements, out);
 }
+BATCHED(array)
 
-static bool array_loop(Call *call, const Vector *const *args, Vector *out) {
-    return cast_elements(call, args[0], 0, out->values);
+static bool map_batch(Call *call, const Vector *const *args, Vector *out) {
+    Unpacked keys, values;
+    TRY(cast_elements(call, args[0], 0, out, &keys) && cast_elements(call, args[0], 1, out, &values));
+    TRY(!may_spoil_keys(args[0]->type, out->type) ||
+        check_map_keys(call, &keys, out->count, ERR_INVALID_CAST_ARGUMENT));
+    return return_maps(call, &keys, &values, out);
 }
-
-static bool map_loop(Call *call, const Vector *const *args, Vector *out) {
-    Str *keys = ARENA_RAW(call->arena, Str, out->count), *values = ARENA_RAW(call->arena, Str, out->count);
-    TRY(cast_elements(call, args[0], 0, keys) && cast_elements(call, args[0], 1, values));
-    for (uint32_t row = 0; row < out->count; row++) {
-        Value map = {0};
-        TRY(pack_map_of(call->arena, str_text(&keys[row]), str_text(&values[row]), &map.text, call->err));
-        vector_set(call->arena, out, row, map);
-    }
-    return true;
-}
+BATCHED(map)
 
 static bool row_loop(Call *call, const Vector *const *args, Vector *out) {
     const Vector **fields = ARENA_RAW(call->arena, const Vector *, out->type->fields.count);

@@ -37,7 +37,14 @@
     SCALARS("Arrays and maps", generator_functions) \
     SCALARS("Arrays and maps", reshape_functions) \
     SCALARS("Arrays and maps", map_functions) \
+    SCALARS("Arrays and maps", set_functions) \
+    SCALARS("Arrays and maps", ordering_functions) \
+    SCALARS("Arrays and maps", array_number_functions) \
+    SCALARS("Arrays and maps", zipping_functions) \
     SCALARS("Lambdas", transform_functions) \
+    SCALARS("Lambdas", reduce_functions) \
+    SCALARS("Lambdas", matching_functions) \
+    SCALARS("Lambdas", comparator_functions) \
     SCALARS("Strings", splitting_functions) \
     \
     SCALARS("JSON", json_extract_functions) \

@@ -1,6 +1,6 @@
 // function/general.c: functions of any type, and of the session.
 #include "base/utf8.h"
-#include "function/adapter.h"
+#include "function/collections/ordering.h"
 #include "type/datetime.h"
 
 #include <math.h>
@@ -51,9 +51,11 @@ SCALAR_LOOP(extreme_text, text, 0, args, row, wants_greatest(call))
 
 static bool bind_extreme(Binding *binding) {
     Layout layout = binding->result->layout;
-    binding->loop = layout_is_integer(layout) ? extreme_exact_loop
-                    : layout == LAYOUT_STR    ? extreme_text_loop
-                                              : extreme_float_loop;
+    binding->flags |= type_is_nested(binding->result) ? CAN_FAIL : 0;
+    binding->loop = type_is_nested(binding->result) ? extreme_nested_loop
+                    : layout_is_integer(layout)     ? extreme_exact_loop
+                    : layout == LAYOUT_STR          ? extreme_text_loop
+                                                    : extreme_float_loop;
     return true;
 }
 

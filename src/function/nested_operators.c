@@ -1,6 +1,6 @@
 // function/nested_operators.c: what the analyzer makes of ARRAY[...], ROW(...), fields, and comparisons of
 // arrays, maps and rows.
-#include "function/adapter.h"
+#include "function/collections/ordering.h"
 #include "type/value_key.h"
 #include "vector/nested.h"
 
@@ -49,28 +49,11 @@ static bool equal(Call *call, bool *out, Value a, Value b) {
 }
 SCALAR_LOOP_2(equal, flag, value, value)
 
-// As value_compare(), but a null that it comes to is an error.
-static bool order_strictly(Call *call, const Type *type, Value a, Value b, int64_t *out) {
-    if (!type_is_nested(type)) {
-        *out = value_compare(type, a, b);
-        return true;
-    }
-    Parts left = parts_of(type, a.text), right = parts_of(type, b.text);
-    *out = 0;
-    for (uint32_t i = 0; *out == 0 && i < MIN(left.count, right.count); i++) {
-        Value first = parts_get(&left, i), second = parts_get(&right, i);
-        if (first.is_null || second.is_null)
-            return fail_with(
-                call->err, ERR_NOT_SUPPORTED, "%s comparison not supported for %s with null elements",
-                type->kind == TYPE_ROW ? "ROW" : "ARRAY", type->kind == TYPE_ROW ? "fields" : "arrays");
-        TRY(order_strictly(call, parts_type(&left, i), first, second, out));
-    }
-    *out = *out ? *out : (left.count > right.count) - (left.count < right.count);
-    return true;
-}
-
 static bool order(Call *call, int64_t *out, Value a, Value b) {
-    return order_strictly(call, operand_type(call), a, b, out);
+    int sign;
+    TRY(order_strictly(call, operand_type(call), a, b, false, &sign));
+    *out = sign;
+    return true;
 }
 SCALAR_LOOP_2(order, i64, value, value)
 

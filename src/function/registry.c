@@ -142,12 +142,18 @@ static void *fail_search(const Search *search) {
                      search->name, expected.data);
 }
 
+static uint32_t result_depth(const Binding *call, const Overload *overload) {
+    const Type *result = signature_result(call->arena, &overload->signature);
+    return result ? result->depth : 0;
+}
+
 // Among the most specific overloads, Trino prefers those that coerce nothing but nulls. If a null still
-// leaves several, any will do when they agree on the result, since that is null too.
+// leaves several, any will do when they agree on the result, since that is null too. An empty array can be as
+// open as a null: ARRAY[1] || ARRAY[] may mean an element or an array on the left.
 static const Overload *search_choose(const Search *search) {
     const Binding *call = &search->binding;
     const Overload *best = NULL;
-    bool best_is_preferred = false, disagree = false, has_null = false;
+    bool best_is_preferred = false, disagree = false, differ_in_depth = false, has_null = false;
     for (uint32_t i = 0; i < search->fitting_count; i++) {
         const Overload *overload = &search->fitting[i];
         if (is_outdone(search, &overload->signature))
@@ -156,14 +162,15 @@ static const Overload *search_choose(const Search *search) {
         if (!best || preferred > best_is_preferred) {
             best = overload;
             best_is_preferred = preferred;
-            disagree = false;
+            disagree = differ_in_depth = false;
         } else if (preferred == best_is_preferred) {
             disagree |= overload->signature.result.kind != best->signature.result.kind;
+            differ_in_depth |= result_depth(call, overload) != result_depth(call, best);
         }
     }
     for (uint32_t i = 0; i < call->count; i++)
         has_null |= call->given[i]->kind == TYPE_UNKNOWN;
-    if (disagree && has_null)
+    if ((disagree && has_null) || differ_in_depth)
         return fail_null(call->err, ERR_AMBIGUOUS_FUNCTION_CALL,
                          "Several forms of %s take (%s): cast NULL to a type",
                          search->name + (search->name[0] == '$'), given_names(call, ", "));

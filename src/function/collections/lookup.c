@@ -77,7 +77,7 @@ static ALWAYS_INLINE uint32_t scan(Call *call, const ArrayView *array, uint32_t 
 }
 
 static ALWAYS_INLINE uint32_t find_first(Call *call, const ArrayView *array, Value wanted, bool *is_open) {
-    SharedIndex *index = shared_index(call);
+    SharedIndex *index = shared_index(call, 0);
     // The index knows sameness, which is equality for values that equal themselves.
     if (!index || index->has_open_elements ||
         ((type_is_nested(array->type) || type_is_float(array->type)) &&

@@ -1,4 +1,4 @@
-// function/collections/map_keys.h: checking the keys of a map that is being made.
+// function/collections/map_keys.h: the keys of a map that is being made.
 #pragma once
 #include "function/collections/workspace.h"
 #include "vector/nested.h"
@@ -7,3 +7,7 @@
 MUST_USE bool add_map_key(Call *call, ValueSet *keys, Value key, ErrorCode code);
 // The same for the keys of each of `count` maps.
 MUST_USE bool check_map_keys(Call *call, const Unpacked *keys, uint32_t count, ErrorCode code);
+// The same for the keys of one row's result.
+MUST_USE bool check_written_keys(Call *call, const MapWriter *map);
+// Writes the result's map from each distinct key, none null, to the array of the values that came with it.
+MUST_USE bool group_by_key(Call *call, MapWriter *out, const MapWriter *entries);

@@ -1,4 +1,5 @@
 // function/collections/reshape.c: joining, cutting and rearranging arrays, whatever their elements are.
+#include "base/random.h"
 #include "function/collections/workspace.h"
 #include "function/collections/writing.h"
 
@@ -82,6 +83,44 @@ static bool reverse(Call *call, StrWriter *out, ArrayView array) {
 }
 SCALAR_LOOP_1(reverse, text, array)
 
+static bool shuffle(Call *call, StrWriter *out, ArrayView array) {
+    uint32_t *positions = workspace_positions(call, array.count);
+    TRY(positions);
+    for (uint32_t left = array.count; left > 1; left--) {
+        uint32_t pick = (uint32_t)((uint128)random_next(&workspace_of(call)->random) * left >> 64),
+                 last = positions[left - 1];
+        positions[left - 1] = positions[pick];
+        positions[pick] = last;
+    }
+    return write_chosen(out, &array, positions, array.count);
+}
+SCALAR_LOOP_1(shuffle, text, array)
+
+// The positions of the elements that are not null.
+static const uint32_t *present_positions(Call *call, const ArrayView *array, uint32_t *count) {
+    uint32_t *positions = WORKSPACE_ARRAY(call, 0, uint32_t, array->count);
+    *count = 0;
+    for (uint32_t i = 0; positions && i < array->count; i++) {
+        positions[*count] = i;
+        *count += !array_is_null(array, i);
+    }
+    return positions;
+}
+
+static bool remove_nulls(Call *call, StrWriter *out, ArrayView array) {
+    uint32_t count;
+    const uint32_t *positions = present_positions(call, &array, &count);
+    return positions && write_chosen(out, &array, positions, count);
+}
+SCALAR_LOOP_1(remove_nulls, text, array)
+
+static bool remove_null_values(Call *call, StrWriter *out, MapView map) {
+    uint32_t count;
+    const uint32_t *positions = present_positions(call, &map.values, &count);
+    return positions && write_chosen_entries(out, &map, positions, count);
+}
+SCALAR_LOOP_1(remove_null_values, text, map)
+
 const ScalarDef reshape_functions[] = {
     {"concat(array(E)...) -> array(E)", concat_loop, 0, bind_concat},
     {"concat(array(E), E) -> array(E)", append_loop},
@@ -93,5 +132,9 @@ const ScalarDef reshape_functions[] = {
     {"trim_array(array(E), bigint) -> array(E)", trim_array_loop, CAN_FAIL,
      .about = "The array without its last n elements."},
     {"reverse(array(E)) -> array(E)", reverse_loop},
+    {"shuffle(array(E)) -> array(E)", shuffle_loop, VOLATILE, .about = "The elements in a random order."},
+    {"remove_nulls(array(E)) -> array(E)", remove_nulls_loop, .about = "The elements that are not null."},
+    {"map_remove_null_values(map(K, V)) -> map(K, V)", remove_null_values_loop,
+     .about = "The entries whose values are not null."},
     {0},
 };

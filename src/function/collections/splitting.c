@@ -1,4 +1,5 @@
 // function/collections/splitting.c: from strings to arrays and maps of strings, and back.
+#include "function/collections/map_keys.h"
 #include "function/text/common.h"
 #include "function/text/search.h"
 
@@ -21,9 +22,96 @@ static bool split(Call *call, ArrayWriter *out, Text text, Text delimiter) {
 }
 SCALAR_LOOP_2(split, array, text, text)
 
+static bool split_entries(Call *call, MapWriter *out, Text text, Text between, Text within) {
+    if (between.size == 0 || within.size == 0)
+        return fail_argument(call, "%s is empty", between.size ? "keyValueDelimiter" : "entryDelimiter");
+    if (text_equal(between, within))
+        return fail_argument(call, "entryDelimiter and keyValueDelimiter must not be the same");
+    for (size_t start = 0, end; start < text.size; start = end + between.size) {
+        end = text_find(text, start, between);
+        end = MIN(end, text.size);
+        Text entry = text_between(text, start, end);
+        size_t at = text_find(entry, 0, within);
+        if (at == NOT_FOUND || text_find(entry, at + within.size, within) != NOT_FOUND)
+            return fail_argument(
+                call, "Key-value delimiter must appear exactly once in each entry. Bad input: '%.*s'",
+                (int)MIN(entry.size, 200), entry.data);
+        TRY(map_add(out, (Value){.text = text_between(entry, 0, at)},
+                    (Value){.text = text_between(entry, at + within.size, entry.size)}));
+    }
+    return true;
+}
+
+static bool split_to_map(Call *call, MapWriter *out, Text text, Text between, Text within) {
+    return split_entries(call, out, text, between, within) && check_written_keys(call, out);
+}
+SCALAR_LOOP_3(split_to_map, map, text, text, text)
+
+static bool split_to_multimap(Call *call, MapWriter *out, Text text, Text between, Text within) {
+    MapWriter *entries = workspace_entries(call);
+    return split_entries(call, entries, text, between, within) && group_by_key(call, out, entries);
+}
+SCALAR_LOOP_3(split_to_multimap, map, text, text, text)
+
+// Nulls are left out, unless `for_null` stands for them.
+static ALWAYS_INLINE bool join(StrWriter *out, const ArrayView *array, Text delimiter, const Text *for_null) {
+    size_t count = array->count;
+    if (count == 0)
+        return true;
+    char *start = writer_reserve(out, (size_t)(array_text(array, array->count - 1).data - array->strings) +
+                                          array_text(array, array->count - 1).size + count * delimiter.size +
+                                          (for_null && array->nulls ? count * for_null->size : 0)),
+         *end = start;
+    TRY(start);
+    bool is_first = true;
+    for (uint32_t i = 0; i < count; i++) {
+        if (array_is_null(array, i) && !for_null)
+            continue;
+        Text text = array_is_null(array, i) ? *for_null : array_text(array, i);
+        end = mempcpy(is_first ? end : mempcpy(end, delimiter.data, delimiter.size), text.data, text.size);
+        is_first = false;
+    }
+    out->size = (size_t)(end - start);
+    return true;
+}
+
+static bool array_join(Call *call UNUSED, StrWriter *out, ArrayView array, Text delimiter) {
+    return join(out, &array, delimiter, NULL);
+}
+SCALAR_LOOP_2(array_join, text, array, text)
+
+static bool join_with_nulls(Call *call UNUSED, StrWriter *out, ArrayView array, Text delimiter,
+                            Text for_null) {
+    return join(out, &array, delimiter, &for_null);
+}
+SCALAR_LOOP_3(join_with_nulls, text, array, text, text)
+
+// The caller casts the elements.
+static bool bind_join(Binding *binding) {
+    const Type *element = type_field(binding->arguments[0], 0);
+    if (element->kind == TYPE_VARCHAR)
+        return true;
+    binding->arguments[0] = type_array(binding->arena, &type_varchar);
+    return function_resolve_cast(binding->arena, element, &type_varchar, binding->err) ||
+           fail_with(binding->err, ERR_OPERATOR_NOT_FOUND, "Cannot cast %s to varchar", element->name);
+}
+
+static bool concat_ws(Call *call, StrWriter *out, Text separator, ArrayView array) {
+    return array_join(call, out, array, separator);
+}
+SCALAR_LOOP_2(concat_ws, text, text, array)
+
 const ScalarDef splitting_functions[] = {
     {"split(varchar(x), varchar(y)) -> array(varchar(x))", split_loop, CAN_FAIL,
      .about = "The parts of a string between delimiters; with a limit, the last part holds the rest."},
     {"split(varchar(x), varchar(y), bigint) -> array(varchar(x))", split_up_to_loop, CAN_FAIL},
+    {"split_to_map(varchar, varchar, varchar) -> map(varchar, varchar)", split_to_map_loop, CAN_FAIL,
+     .about = "A map from a string, with one delimiter between entries and another between key and value."},
+    {"split_to_multimap(varchar, varchar, varchar) -> map(varchar, array(varchar))", split_to_multimap_loop,
+     CAN_FAIL, .about = "As split_to_map, but a key may repeat and has the array of its values."},
+    {"array_join(array(E), varchar) -> varchar", array_join_loop, 0, bind_join,
+     "The elements as text, with a delimiter between; nulls are left out unless a text for them is given."},
+    {"array_join(array(E), varchar, varchar) -> varchar", join_with_nulls_loop, 0, bind_join},
+    {"concat_ws(varchar, array(varchar)) -> varchar", concat_ws_loop},
     {0},
 };

@@ -46,8 +46,9 @@ static bool build_index(Call *call, SharedIndex *index, const Type *type, Text p
     return true;
 }
 
-bool workspace_index(Call *call, const Vector *argument) {
+bool workspace_index(Call *call, const Vector *const *args, uint32_t number) {
     enum { FEW_ROWS = 16, FEW_ELEMENTS = 12 };
+    const Vector *argument = args[number];
     SharedIndex *index = &workspace_of(call)->index;
     index->applies = false;
     if (argument->count < FEW_ROWS || !is_uniform(argument))
@@ -55,6 +56,8 @@ bool workspace_index(Call *call, const Vector *argument) {
     Text packed = str_text(argument->values);
     if (parts_of(argument->type, packed).view.keys.count <= FEW_ELEMENTS)
         return true;
-    TRY(text_equal(packed, index->packed) || build_index(call, index, argument->type, packed));
+    TRY((index->packed.size && text_equal(packed, index->packed)) ||
+        build_index(call, index, argument->type, packed));
+    index->argument = number;
     return index->applies = true;
 }

@@ -6,6 +6,7 @@
 // The distinct elements of an array, or keys of a map, that all the rows of a page share.
 typedef struct SharedIndex {
     bool applies; // to the page at hand
+    uint32_t argument;
     ValueSet set;
     uint32_t *positions;    // by number: where each first occurs
     bool has_open_elements; // some element has a null inside
@@ -18,7 +19,9 @@ typedef struct Workspace {
     Block *blocks[3];
     SharedIndex index;
     const char *checked_keys; // see make_map()
-    Call cast;                // for a function that casts its elements
+    MapWriter entries;        // see workspace_entries()
+    Call growth;              // lets `entries` grow in lasting memory
+    uint64_t random;
 } Workspace;
 
 static ALWAYS_INLINE Workspace *workspace_of(Call *call) {
@@ -35,6 +38,15 @@ static inline ValueSet *workspace_set(Call *call, uint32_t which, const Type *ty
     return set;
 }
 
+// An empty list of entries, for group_by_key().
+static inline MapWriter *workspace_entries(Call *call) {
+    Workspace *workspace = workspace_of(call);
+    workspace->growth = (Call){.arena = call->lasting, .err = call->err};
+    workspace->entries.keys.call = workspace->entries.values.call = &workspace->growth;
+    map_begin_row(&workspace->entries);
+    return &workspace->entries;
+}
+
 // One of the blocks, whose bytes are undefined; NULL if memory is refused.
 MUST_USE void *workspace_block(Call *call, uint32_t which, size_t size_bytes);
 #define WORKSPACE_ARRAY(call, which, T, count) \
@@ -43,16 +55,21 @@ MUST_USE void *workspace_block(Call *call, uint32_t which, size_t size_bytes);
 MUST_USE uint32_t *workspace_positions(Call *call, uint32_t count);
 
 // Indexes the argument if it is one large value for many rows, and keeps the index until the value changes.
-MUST_USE bool workspace_index(Call *call, const Vector *argument);
-static ALWAYS_INLINE SharedIndex *shared_index(Call *call) {
+MUST_USE bool workspace_index(Call *call, const Vector *const *args, uint32_t argument);
+static ALWAYS_INLINE SharedIndex *shared_index(Call *call, uint32_t argument) {
     SharedIndex *index = &workspace_of(call)->index;
-    return index->applies ? index : NULL;
+    return index->applies && index->argument == argument ? index : NULL;
 }
 
-// Defines name##_indexed: name##_loop, with shared_index() set from one of the arguments.
+// These define name##_indexed: name##_loop, with shared_index() set for the argument, or for one of two.
 #define INDEXED(name, argument)                                                       \
     static bool name##_indexed(Call *call, const Vector *const *args, Vector *out) {  \
-        return workspace_index(call, args[argument]) && name##_loop(call, args, out); \
+        return workspace_index(call, args, argument) && name##_loop(call, args, out); \
+    }
+#define INDEXED_EITHER(name)                                                                              \
+    static bool name##_indexed(Call *call, const Vector *const *args, Vector *out) {                      \
+        return workspace_index(call, args, 1) &&                                                          \
+               (shared_index(call, 1) || workspace_index(call, args, 0)) && name##_loop(call, args, out); \
     }
 
 static inline MUST_USE bool set_add_all(Call *call, ValueSet *set, const ArrayView *array) {
@@ -61,4 +78,11 @@ static inline MUST_USE bool set_add_all(Call *call, ValueSet *set, const ArrayVi
         TRY(value_set_add(set, &element, &number, call->err));
     }
     return true;
+}
+
+// The elements of an argument: the shared index if it applies, or else the second set. NULL on failure.
+static inline MUST_USE ValueSet *argument_set(Call *call, uint32_t argument, const ArrayView *elements) {
+    SharedIndex *index = shared_index(call, argument);
+    ValueSet *set = index ? &index->set : workspace_set(call, 1, elements->type);
+    return index || set_add_all(call, set, elements) ? set : NULL;
 }

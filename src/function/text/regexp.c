@@ -1,4 +1,5 @@
 // function/text/regexp.c: the regular expression functions, on PCRE2.
+#include "function/collections/batches.h"
 #include "function/text/common.h"
 #include "function/text/regexp_syntax.h"
 
@@ -148,6 +149,74 @@ static bool regexp_extract(Call *call, StrWriter *out, Text text, Text pattern, 
 }
 SCALAR_LOOP(regexp_extract, text, 2, READ(text, 0), READ(text, 1), read_optional(call, args, 2, row, 0))
 
+static Value group_value(const Matcher *matcher, size_t group) {
+    Value value = {0};
+    value.is_null = !matcher_group(matcher, group, &value.text);
+    return value;
+}
+
+static bool regexp_extract_all(Call *call, ArrayWriter *out, Text text, Text pattern, int64_t group) {
+    Matcher matcher = matcher_new(call, text, pattern);
+    TRY(!matcher.failed && check_group(&matcher, group));
+    while (matcher_next(&matcher))
+        TRY(array_add(out, group_value(&matcher, (size_t)group)));
+    return !matcher.failed;
+}
+SCALAR_LOOP(regexp_extract_all, array, 2, READ(text, 0), READ(text, 1), read_optional(call, args, 2, row, 0))
+
+// Adds the text around the matches to `gaps`, and for each match the array of its groups to `groups`, if
+// given.
+static bool split_at_matches(Call *call, ArrayWriter *gaps, Text text, Text pattern, ArrayWriter *groups) {
+    Matcher matcher = matcher_new(call, text, pattern);
+    size_t done = 0;
+    for (; matcher_next(&matcher); done = matcher.regexp->spans[1]) {
+        TRY(array_add(gaps, (Value){.text = text_between(text, done, matcher.regexp->spans[0])}));
+        if (!groups)
+            continue;
+        size_t first = groups->count, count = matcher.regexp->group_count;
+        TRY(array_writer_grow(groups, count + 1));
+        for (size_t group = 1; group <= count; group++)
+            groups->items[first + group] = group_value(&matcher, group);
+        groups->items[groups->count++].is_null = false;
+        TRY(pack_array(call->arena, type_field(call->function->argument_types[2], 0),
+                       groups->items + first + 1, count, &groups->items[first].text, call->err));
+    }
+    return !matcher.failed && array_add(gaps, (Value){.text = text_between(text, done, text.size)});
+}
+SCALAR_LOOP(split_at_matches, array, 2, READ(text, 0), READ(text, 1), NULL)
+
+// Row i has one gap more than it has matches, so its first gap is at offsets[i] + i.
+static bool fill_gaps(Call *call, StrWriter *out, const Value *gaps, const Unpacked *fillings, uint32_t row) {
+    for (uint32_t at = fillings->offsets[row]; at < fillings->offsets[row + 1]; at++) {
+        Value filling = vector_get(fillings->values, at);
+        TRY((!filling.is_null || return_null(call)) && writer_append(out, gaps[at + row].text) &&
+            writer_append(out, filling.text));
+    }
+    return writer_append(out, gaps[fillings->offsets[row + 1] + row].text);
+}
+
+static bool replace_by_lambda_batch(Call *call, const Vector *const *args, Vector *out) {
+    ArrayWriter gaps = {call}, groups = {call};
+    uint32_t *offsets = ARENA_ARRAY(call->arena, uint32_t, out->count + 1);
+    for (uint32_t row = 0; row < out->count; offsets[++row] = (uint32_t)groups.count)
+        TRY(vector_is_null(out, row) ? array_add(&gaps, (Value){.is_null = true})
+                                     : split_at_matches(call, &gaps, read_text(reader_of(args[0]), row),
+                                                        read_text(reader_of(args[1]), row), &groups));
+    const Vector *matches = vector_from_values(call->arena, type_field(call->function->argument_types[2], 0),
+                                               groups.items, (uint32_t)groups.count);
+    Unpacked fillings = {.offsets = offsets};
+    TRY(fillings.values = apply_lambda(call, &matches, unpacked_owners(call->arena, &fillings, out->count)));
+    StrWriter writer = writer_new(call);
+    for (uint32_t row = 0; row < out->count; row++) {
+        writer_begin_row(&writer);
+        TRY(vector_is_null(out, row) ||
+            (fill_gaps(call, &writer, gaps.items, &fillings, row) ? write_text(call, out, row, &writer)
+                                                                  : absorb_error(call, out, row)));
+    }
+    return true;
+}
+BATCHED(replace_by_lambda)
+
 // After a `$`: a name in braces, or as many digits as still number a group.
 static bool scan_group_reference(const Matcher *matcher, Scanner *in, int64_t *group) {
     if (scan_char(in, '{')) {
@@ -223,5 +292,13 @@ const ScalarDef regexp_functions[] = {
      .about = "Replaces or removes each match; $1 and ${name} in the replacement stand for groups"},
     {"regexp_replace(varchar(x), varchar(y), varchar(z)) -> varchar(u)", regexp_replace_loop, CAN_FAIL,
      bind_replace},
+    {"regexp_replace(varchar, varchar(y), function(array(varchar), varchar(x))) -> varchar",
+     replace_by_lambda_loop, CAN_FAIL},
+    {"regexp_extract_all(varchar(x), varchar(y)) -> array(varchar(x))", regexp_extract_all_loop, CAN_FAIL,
+     .about = "Every match of a pattern, or one group of each."},
+    {"regexp_extract_all(varchar(x), varchar(y), bigint) -> array(varchar(x))", regexp_extract_all_loop,
+     CAN_FAIL},
+    {"regexp_split(varchar(x), varchar(y)) -> array(varchar(x))", split_at_matches_loop, CAN_FAIL,
+     .about = "The parts of a string between the matches of a pattern."},
     {0},
 };
