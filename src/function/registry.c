@@ -92,12 +92,15 @@ static bool is_outdone(const Search *search, const Signature *signature) {
     return false;
 }
 
-static bool coerces_only_nulls(const Binding *call, const Signature *signature) {
+typedef enum Fit { FIT_COERCED, FIT_BUT_FOR_NULLS, FIT_EXACT } Fit;
+
+static Fit fit_of(const Binding *call, const Signature *signature) {
+    Fit fit = FIT_EXACT;
     for (uint32_t i = 0; i < call->count; i++)
-        if (call->given[i]->kind != TYPE_UNKNOWN && call->given[i]->kind != TYPE_FUNCTION &&
+        if (call->given[i]->kind != TYPE_FUNCTION &&
             !type_equal(call->given[i], signature_argument(signature, call->given, i)))
-            return false;
-    return true;
+            fit = MIN(fit, call->given[i]->kind == TYPE_UNKNOWN ? FIT_BUT_FOR_NULLS : FIT_COERCED);
+    return fit;
 }
 
 static const char *given_names(const Binding *call, const char *separator) {
@@ -147,23 +150,24 @@ static uint32_t result_depth(const Binding *call, const Overload *overload) {
     return result ? result->depth : 0;
 }
 
-// Among the most specific overloads, Trino prefers those that coerce nothing but nulls. If a null still
+// Among the most specific overloads, Trino prefers those that coerce nothing, or only nulls. If a null still
 // leaves several, any will do when they agree on the result, since that is null too. An empty array can be as
 // open as a null: ARRAY[1] || ARRAY[] may mean an element or an array on the left.
 static const Overload *search_choose(const Search *search) {
     const Binding *call = &search->binding;
     const Overload *best = NULL;
-    bool best_is_preferred = false, disagree = false, differ_in_depth = false, has_null = false;
+    Fit best_fit = FIT_COERCED;
+    bool disagree = false, differ_in_depth = false, has_null = false;
     for (uint32_t i = 0; i < search->fitting_count; i++) {
         const Overload *overload = &search->fitting[i];
         if (is_outdone(search, &overload->signature))
             continue;
-        bool preferred = coerces_only_nulls(call, &overload->signature);
-        if (!best || preferred > best_is_preferred) {
+        Fit fit = fit_of(call, &overload->signature);
+        if (!best || fit > best_fit) {
             best = overload;
-            best_is_preferred = preferred;
+            best_fit = fit;
             disagree = differ_in_depth = false;
-        } else if (preferred == best_is_preferred) {
+        } else if (fit == best_fit) {
             disagree |= overload->signature.result.kind != best->signature.result.kind;
             differ_in_depth |= result_depth(call, overload) != result_depth(call, best);
         }

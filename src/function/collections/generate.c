@@ -85,7 +85,7 @@ static bool sequence_of_months(Call *call, ArrayWriter *out, int128 start, int12
 SCALAR_LOOP_3(sequence_of_months, array, i128, i128, i64)
 
 static bool repeat(Call *call, ArrayWriter *out, Value element, Value times) {
-    enum { OVERHEAD_BYTES = 5 }; // of each string, as Trino counts
+    enum { OVERHEAD_BYTES = 4 }; // of each string, as Trino counts
     if (times.is_null)
         return return_null(call);
     if (times.integer < 0 || times.integer > MAX_GENERATED)
