@@ -1,6 +1,4 @@
 // function/math.c: powers, logarithms, trigonometry, buckets and radixes.
-#include "base/cpu.h"
-#include "base/random.h"
 #include "function/adapter.h"
 #include "type/number_text.h"
 
@@ -115,36 +113,6 @@ static bool from_base(Call *call, int64_t *out, Text text, int64_t radix) {
            fail_argument(call, "Not a valid base-%" PRId64 " number: %.*s", radix, (int)text.size, text.data);
 }
 SCALAR_LOOP_2(from_base, i64, text, i64)
-
-    return random_next(LIKELY(call->state) ? call->state
-                                           : (call->state = ARENA_NEW(call->lasting, uint64_t)));
-}
-
-static bool random_fraction(Call *call, double *out) {
-    *out = (double)(random_bits(call) >> 11) * 0x1p-53;
-    return true;
-}
-SCALAR_LOOP_0(random_fraction, f64)
-
-static bool random_between(Call *call, int64_t *out, int64_t start, int64_t stop) {
-    if (start >= stop)
-        return fail_argument(call, "No random number is at least %" PRId64 " and less than %" PRId64, start,
-                             stop);
-    // Lemire's method: the few products that would make some results likelier are drawn again.
-    uint64_t range = (uint64_t)stop - (uint64_t)start;
-    uint128 product;
-    do
-        product = (uint128)random_bits(call) * range;
-    while ((uint64_t)product < range && (uint64_t)product < -range % range);
-    *out = (int64_t)((uint64_t)start + (uint64_t)(product >> 64));
-    return true;
-}
-SCALAR_LOOP_2(random_between, i64, i64, i64)
-
-static bool random_below(Call *call, int64_t *out, int64_t stop) {
-    return random_between(call, out, 0, stop);
-}
-SCALAR_LOOP_1(random_below, i64, i64)
 
 // clang-format off
 #define UNARY_ROW(name, function, text) {#name "(double) -> double", name##_double_loop, .about = (text)},

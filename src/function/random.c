@@ -1,11 +1,9 @@
 // function/random.c: random numbers and UUIDs.
-#include "base/cpu.h"
-#include "base/hash.h"
+#include "base/random.h"
 #include "function/adapter.h"
 
 #include <gnutls/crypto.h>
 #include <math.h>
-#include <sys/random.h>
 
 static bool fill_securely(Call *call, void *bytes, size_t size) {
     int status = gnutls_rnd(GNUTLS_RND_RANDOM, bytes, size);
@@ -17,13 +15,9 @@ static bool fill_securely(Call *call, void *bytes, size_t size) {
 static ALWAYS_INLINE bool random_bits(Call *call, uint64_t *out) {
     if (call->function->name[0] == 's')
         return fill_securely(call, out, sizeof *out);
-    uint64_t *state = call->state;
-    if (UNLIKELY(!state)) {
-        call->state = state = ARENA_NEW(call->lasting, uint64_t);
-        if (getrandom(state, sizeof *state, GRND_NONBLOCK) < 0)
-            *state = (uint64_t)clock_monotonic_ns() ^ (uintptr_t)state;
-    }
-    *out = hash_mix(*state += 0x9e3779b97f4a7c15);
+    if (UNLIKELY(!call->state))
+        call->state = ARENA_NEW(call->lasting, uint64_t);
+    *out = random_next(call->state);
     return true;
 }
 
