@@ -189,7 +189,8 @@ static bool pack_strings(ColumnPacker *packer, PackedBlock *block, const Vector 
     packer->summary.text_bytes += text_bytes;
     block->min_row = (uint16_t)min;
     block->max_row = (uint16_t)max;
-    block->range.has_range = packer->type->kind != TYPE_CHAR; // which orders as if padded
+    // A char orders as if padded, and the order of a nested value is not that of its bytes.
+    block->range.has_range = packer->type->kind == TYPE_VARCHAR || packer->type->kind == TYPE_VARBINARY;
 
     const uint32_t *codes = NULL;
     if (packer->strings_repeat)

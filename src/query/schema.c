@@ -8,12 +8,12 @@ bool create_schema(Statement *statement, const Ast *create) {
     bool found;
     TRY(resolve_schema_name(statement, ast_child(create, 0), &name));
     TRY(require_catalog(statement, name.catalog) && find_schema(statement, name, &found));
+    TRY(analyze_no_properties(&statement->planner, ast_child(create, 1), name.catalog, "schema",
+                              ERR_INVALID_SCHEMA_PROPERTY));
     if (found)
         return create->flags & AST_IF_NOT_EXISTS ||
                fail_statement(statement, ERR_SCHEMA_ALREADY_EXISTS, "Schema '%s.%s' already exists",
                               name.catalog, name.schema);
-    TRY(analyze_no_properties(&statement->planner, ast_child(create, 1), name.catalog, "schema",
-                              ERR_INVALID_SCHEMA_PROPERTY));
     if (owner && owner->value)
         return fail_unsupported(statement, "roles");
     Connector *connector = writable_connector(statement, name.catalog, name.schema);

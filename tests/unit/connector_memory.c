@@ -2,6 +2,7 @@
 #include "base/hash.h"
 #include "connector/memory/memory.h"
 #include "table_reader.h"
+#include "type/nested.h"
 
 #include <math.h>
 #include <pthread.h>
@@ -258,6 +259,54 @@ static void conflicts_are_errors(void **state) {
     ASSERT_FAILS(homeless->commit(homeless, err), SCHEMA_NOT_FOUND);
 }
 
+static void changes_keep_inserts_or_fail(void **state) {
+    Fixture *fixture = *state;
+    Arena *arena = fixture->arena;
+    Connector *memory = fixture->memory;
+    const ConnectorOps *ops = memory->ops;
+    Error *err = &fixture->err;
+    commit_vector(begin_numbers(fixture, arena), numbers_from(arena, 0, 1));
+    Table *table = must_find(memory, "default", "t", arena);
+    TableWrite *stale = ops->begin_replace(memory, table, table->columns, NULL, arena, err);
+    commit_vector(begin_insert(memory, arena), numbers_from(arena, 1, 1));
+    ASSERT_FAILS(stale->commit(stale, err), TRANSACTION_CONFLICT);
+
+    TableWrite *insert = begin_insert(memory, arena);
+    assert_true(ops->alter_table(memory, table, &(TableChange){CHANGE_NAME, "default", NULL, "u"}, err));
+    assert_true(ops->rename_schema(memory, "default", "other", err));
+    commit_vector(insert, numbers_from(arena, 2, 1));
+    table = must_find(memory, "other", "u", arena);
+    assert_holds(table, numbers_from(arena, 0, 3), arena);
+
+    insert = ops->begin_insert(memory, table, arena, err);
+    commit_vector(ops->begin_replace(memory, table, table->columns, NULL, arena, err),
+                  numbers_from(arena, 9, 1));
+    ASSERT_FAILS(insert->commit(insert, err), TABLE_NOT_FOUND);
+    assert_holds(table, numbers_from(arena, 0, 3), arena);
+    assert_holds(must_find(memory, "other", "u", arena), numbers_from(arena, 9, 1), arena);
+
+    Table view = {
+        .name = table->name, .columns = table->columns, .view = &(ViewDef){.sql = text_of("TABLE u")}};
+    ASSERT_FAILS(ops->create_view(memory, &view, true, err), TABLE_ALREADY_EXISTS);
+    view.name.table = "v";
+    assert_true(ops->create_view(memory, &view, false, err) && ops->create_view(memory, &view, true, err));
+    ASSERT_FAILS(ops->create_view(memory, &view, false, err), TABLE_ALREADY_EXISTS);
+}
+
+static void nested_values_have_no_range(void **state) {
+    Fixture *fixture = *state;
+    Arena *arena = fixture->arena;
+    const Type *type = type_array(arena, &type_bigint);
+    Value array = {0};
+    assert_true(pack_array(arena, type, &(Value){.integer = 1}, 1, &array.text, &fixture->err));
+    commit_vector(begin_create(fixture, "default", (ColumnDef){.name = "a", .type = type}, arena),
+                  vector_from_values(arena, type, &array, 1));
+    Table *table = must_find(fixture->memory, "default", "t", arena);
+    ColumnStatistics statistics = {0};
+    assert_true(table->ops->column_statistics(table, 0, &statistics, &fixture->err));
+    assert_false(statistics.has_range);
+}
+
 static void not_null_is_enforced_in_every_encoding(void **state) {
     Fixture *fixture = *state;
     Arena *arena = fixture->arena;
@@ -334,6 +383,8 @@ int main(void) {
                                        TEST(small_inserts_stay_small_and_in_order),
                                        TEST(unfinished_writes_leave_nothing),
                                        TEST(conflicts_are_errors),
+                                       TEST(changes_keep_inserts_or_fail),
+                                       TEST(nested_values_have_no_range),
                                        TEST(not_null_is_enforced_in_every_encoding),
                                        TEST(a_table_that_does_not_fit_fails),
                                        TEST(threads_lose_no_rows)};

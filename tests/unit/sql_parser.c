@@ -24,7 +24,7 @@ static const Ast *expression(const char *sql) {
 
 // Writes `label(child child)`, with `_` for an absent child unless it is among the last.
 static void dump(TextBuffer *out, const Ast *ast) {
-    static const char *const labels[AST_DROP_TABLE + 1] = {
+    static const char *const labels[AST_PRINCIPAL + 1] = {
         [AST_LIST] = "",
         [AST_AND] = "and",
         [AST_OR] = "or",
