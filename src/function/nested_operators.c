@@ -6,12 +6,9 @@
 
 #include <stdlib.h>
 
-static bool make_array(Call *call, ArrayWriter *out, const Vector *const *args, uint32_t row) {
-    for (uint32_t i = 0; i < call->function->argument_count; i++)
-        TRY(array_add(out, vector_get(args[i], row)));
-    return true;
+static bool make_array_loop(Call *call, const Vector *const *args, Vector *out) {
+    return arrays_from_columns(call->arena, args, call->function->argument_count, out, call->err);
 }
-SCALAR_LOOP(make_array, array, 0, args, row)
 
 static bool make_row_loop(Call *call, const Vector *const *args, Vector *out) {
     return rows_pack(call->arena, out->type, args, out->count, out->values, call->err);
