@@ -35,6 +35,15 @@ static double log_gamma(double x) {
     return lgamma_r(x, &sign);
 }
 
+// Where one parameter is large, two of the three gammas nearly cancel: Stirling's series gives their ratio.
+static double log_beta(double a, double b) {
+    double small = MIN(a, b), large = MAX(a, b), sum = a + b;
+    if (large < 1e4)
+        return log_gamma(a) + log_gamma(b) - log_gamma(sum);
+    return log_gamma(small) + small - small * log(sum) - (large - 0.5) * log1p(small / large) +
+           (1 / large - 1 / sum) / 12;
+}
+
 static double away_from_zero(double x) { return fabs(x) < 1e-300 ? 1e-300 : x; }
 
 // The regularised incomplete beta function, from its continued fraction (DLMF 8.17.22) by Lentz's method.
@@ -44,7 +53,7 @@ static double incomplete_beta(double a, double b, double x) {
     if (x == 0 || x == 1)
         return x;
     bool mirrored = x > (a + 1) / (a + b + 2); // the fraction converges quickly only below that
-    double front = exp(a * log(x) + b * log1p(-x) + log_gamma(a + b) - log_gamma(a) - log_gamma(b));
+    double front = exp(a * log(x) + b * log1p(-x) - log_beta(a, b));
     double p = mirrored ? b : a, q = mirrored ? a : b, y = mirrored ? 1 - x : x;
     double fraction = 1, upper = 1, lower = 0;
     for (int step = 1; step <= MAX_STEPS && !isnan(front * fraction); step++) {

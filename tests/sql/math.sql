@@ -26,3 +26,5 @@ SELECT greatest(s, 'a long string: b'), least(s, 'a long string: b', 'b') FROM (
 SELECT greatest(TIMESTAMP '2024-01-01 00:00 UTC', TIMESTAMP '2024-01-01 09:00 +09:00'), least(TIMESTAMP '2024-01-01 09:00 +09:00', TIMESTAMP '2024-01-01 00:00 UTC'), greatest(false, true);
 SELECT fail('stop');
 SELECT fail(8, 'stop');
+-- A large parameter must not cost the other's precision.
+SELECT beta_cdf(1, 1e18, 1e-300), beta_cdf(2, 1e12, 1e-12), beta_cdf(20000, 3, 0.9999);

@@ -38,7 +38,7 @@ static ALWAYS_INLINE bool row_wins(Wanted wanted, const Slot *slot, const Vector
         return !isnan(number) && !(wanted * number <= wanted * slot->number);
     }
     int128 integer = load_integer(keys->layout, keys->values, row), kept = slot->integer;
-    if (keys->type->kind == TYPE_TIMESTAMP_TZ && integer >> ZONE_BITS == kept >> ZONE_BITS)
+    if (type_is_zoned(keys->type) && integer >> ZONE_BITS == kept >> ZONE_BITS)
         return false;
     return wanted == LEAST ? integer < kept : integer > kept;
 }

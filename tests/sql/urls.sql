@@ -1,0 +1,11 @@
+-- A URL that is not valid gives nulls; a host that is not valid gives no host or port.
+SELECT u, url_extract_protocol(u), url_extract_host(u), url_extract_port(u), url_extract_path(u), url_extract_query(u), url_extract_fragment(u), url_encode(u), try(url_decode(u)) FROM (VALUES 'http://u:p@example.com:8080/a%20b+c/d?q=%41+1&r#f%20g+', 'http://example.com', '', '/a/b', 'a/b?x#y', 'mailto:a@b.c?x=1#f', 'http://a_b.com:80/x', 'http://[::1]:80/x', 'http://[::1%25eth0]/x', 'http://[zz]/x', 'http://a.com:/x', 'http://a.com:x/x', 'http://a.com:99999999999/x', 'http://a.com:0080/x', 'http://1.2.3.4/x', 'http://1.2.3.400/x', 'http://01.02.03.004/x', 'http://1.2.3/x', 'http://123/x', 'http://a.1b/x', 'http://a.com./x', 'http://-a.com/x', 'http://a-.com/x', 'http://a..com/x', 'http://é.com/é?é#é', 'http://é@a.com/', 'http://a.com/a b', 'http://a.com/a|b', 'http://a.com/%zz', 'http://a.com/%FF%C3%A9', 'http://a.com/[a]', 'http://a.com/?[a]#[b]', 'http://a.com/?[%41]#[%41]', 'http://a.com/#a#b', 'http://a.com?x', 'http://a.com#x', 'http://a@b@c.com/x', 'file:///etc/x', 'http://', 'http://?x', 'http://#x', 'http:', 'http:#x', 'http:/x', '//a.com/x', '//', ':x', '1a:x', 'a+b.c-d://h/', 'HTTP://A.COM/', 'example.com:80/x', 'example.com', '?x=1', '#x', 'http://:80/x', 'http://@a.com/x', 'http://a.com/a\b', 'http://a.com/{a}', 'http://a.com/a;b=c,d$e!f''g(h)*~@:', 'http://a%41.com/x', 'http://a.com/ x', 'mailto:[a]', NULL) t(u);
+-- Escapes and parameters.
+SELECT url_encode('a b+c/é~*-_.!'), url_encode(CAST('a' AS varchar(10))), url_encode(CAST('a' AS varchar)), url_decode('a+b%20%C3%A9%c3%a9é'), url_decode('%FF%41%C3'), url_decode('%E2%82'), url_decode('%ED%A0%80'), url_decode('%F0%80%80%80'), url_decode('%C0%80');
+SELECT url_decode('%');
+SELECT url_decode('%zz');
+SELECT url_decode('%-1');
+SELECT url_extract_parameter('http://a/?k1=v1&k2&k3=&k1=z&k4=a+b%20c&k%35=x&k6=a=b', k) FROM (VALUES 'k1','k2','k3','k4','k5','k%35','k6','k7','') t(k);
+SELECT url_extract_parameter('http://a/?k=a%26b%3Dc&z=%2541%2B', k) FROM (VALUES 'k','b','z') t(k);
+SELECT url_extract_parameter('http://a/?k=%25zz', 'k');
+SELECT url_extract_parameter('http://a/', 'k'), url_extract_parameter('http://a/?', ''), url_extract_parameter('mailto:a?k=1', 'k');
