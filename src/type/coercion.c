@@ -52,6 +52,8 @@ static const Type *type_with(Arena *arena, Type parameters, const Type *likely) 
 }
 
 const Type *type_coerce_to_kind(Arena *arena, const Type *from, TypeKind kind) {
+    if (from->kind == TYPE_UNKNOWN && kind >= TYPE_TIME && kind <= TYPE_TIMESTAMP_TZ)
+        return type_sized(arena, kind, 3); // as in Trino, NULL takes the usual precision
     return kind_coerces_to(from, kind) ? type_with(arena, least_parameters(from, kind), from) : NULL;
 }
 

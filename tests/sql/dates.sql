@@ -72,3 +72,6 @@ SELECT s, f, try(date_parse(s, f)) FROM (VALUES ('19990307040506', '%Y%m%d%H%i%s
 SELECT s, f, try(parse_datetime(s, f)) FROM (VALUES ('990307', 'yyMMdd'), ('1999-3-7', 'yy-M-d'), ('12345-03-07', 'yyyy-MM-dd'), ('1999-03-07 24', 'yyyy-MM-dd kk'), ('1999-03-07 4 -02', 'y-M-d H Z'), ('1999-07-07 America/Lima!', 'y-M-d ZZZ!'), ('1999-01-07 PST', 'y-M-d z'), ('6.78', 's.SSS'), ('44 BC', 'Y G'), ('2021-03-28 02:15 Europe/Oslo', 'y-M-d H:m ZZZ'), ('02/29', 'MM/dd'), ('1999', 'q')) t(s, f);
 SELECT date_format(TIMESTAMP '2000-01-01', '%X');
 SELECT format_datetime(TIMESTAMP '2000-01-01', 'ZZ');
+-- An offset's seconds are not shown; NULL is a timestamp(3); a pattern cannot be empty.
+SELECT format_datetime(TIMESTAMP '1800-01-01 00:00 America/New_York', 'Z ZZ'), with_timezone(NULL, 'UTC'), at_timezone(NULL, 'UTC');
+SELECT date_format(TIMESTAMP '2020-01-01 00:00', '');

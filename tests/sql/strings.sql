@@ -43,3 +43,6 @@ SELECT regexp_like(lpad('', 20000, 'ab'), '^(a|b)*$');
 SELECT regexp_extract('a', 'a', 1);
 SELECT regexp_replace('a', 'a', '$x');
 SELECT regexp_position('a', 'a', 1, 0);
+-- Unicode's blocks, and Java's own classes.
+SELECT regexp_replace(s, '\p{InBasicLatin}'), regexp_replace(s, '[\p{InGreek}\p{InLatin1Supplement}]'), regexp_replace(s, '\P{InCJKUnifiedIdeographs}'), regexp_replace(s, '\p{javaLowerCase}'), regexp_replace(s, '[^\p{javaWhitespace}\p{javaMirrored}]'), regexp_replace(s, '\p{javaLetterOrDigit}') FROM (VALUES U&'aB 1(\00E9\00A0\03B1\1F00\4E2D\2003') t(s);
+SELECT regexp_like('a', '\p{InLatin}');

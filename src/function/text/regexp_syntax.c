@@ -3,6 +3,7 @@
 #include "function/text/regexp_syntax.h"
 
 #include "base/scanner.h"
+#include "function/text/unicode_blocks.h"
 
 enum { MAX_PATTERN_BYTES = 1 << 16, MAX_CLASS_DEPTH = 16 };
 
@@ -13,7 +14,7 @@ static bool fail_syntax(Error *err, const char *fault) {
 }
 
 // What stands for the name between brackets, or NULL.
-static const char *posix_class(Text name) {
+static const char *class_named(Arena *arena, Text name) {
     static const char *const classes[][2] = {
         {"alpha", "\\p{Alphabetic}"},
         {"alnum", "\\p{Alphabetic}\\p{Nd}"},
@@ -29,15 +30,31 @@ static const char *posix_class(Text name) {
         {"word", "\\p{Alphabetic}\\p{M}\\p{Nd}\\p{Pc}"},
         {"graph", "\\p{L}\\p{M}\\p{N}\\p{P}\\p{S}\\p{Cf}\\p{Co}"},
         {"print", "\\p{L}\\p{M}\\p{N}\\p{P}\\p{S}\\p{Cf}\\p{Co}\\p{Zs}"},
+        {"LD", "\\p{L}\\p{Nd}"},
+        {"javaLetterOrDigit", "\\p{L}\\p{Nd}"},
+        {"javaLetter", "\\p{L}"},
+        {"javaDigit", "\\p{Nd}"},
+        {"javaAlphabetic", "\\p{Alphabetic}"},
+        {"javaIdeographic", "\\p{Ideographic}"},
+        {"javaLowerCase", "\\p{Lowercase}"},
+        {"javaUpperCase", "\\p{Uppercase}"},
+        {"javaTitleCase", "\\p{Lt}"},
+        {"javaMirrored", "\\p{Bidi_Mirrored}"},
+        {"javaISOControl", "\\p{Cc}"},
+        {"javaSpaceChar", "\\p{Z}"},
+        {"javaWhitespace",
+         "\\t-\\r\\x1C-\\x20\\x{1680}\\x{2000}-\\x{2006}\\x{2008}-\\x{200A}\\x{205F}\\x{3000}\\p{Zl}\\p{Zp}"},
     };
     for (size_t i = 0; i < COUNT_OF(classes); i++)
         if (text_is_word(name, classes[i][0]))
             return classes[i][1];
-    return NULL;
+    Scanner in = scanner_of(name);
+    const UnicodeBlock *block = scan_word(&in, "In") ? unicode_block_named(scan_rest(&in)) : NULL;
+    return block ? string_format(arena, "\\x{%X}-\\x{%X}", block->first, block->last) : NULL;
 }
 
 // Reads \d, \D, \p{Alpha} or \P{Alpha}, and in a class also [:alpha:] or [:^alpha:]. Gives the members.
-static const char *scan_named_class(Scanner *in, bool in_class, bool *negated) {
+static const char *scan_named_class(Arena *arena, Scanner *in, bool in_class, bool *negated) {
     // These stay within ASCII, whereas \b knows every script's letters and so needs PCRE2_UCP.
     static const char *const shorthands[][2] = {
         {"\\d", "0-9"}, {"\\w", "0-9A-Za-z_"}, {"\\s", "\\t-\\r\\x20"}};
@@ -53,9 +70,9 @@ static const char *scan_named_class(Scanner *in, bool in_class, bool *negated) {
     TRY(bracketed || *negated || scan_text(&ahead, text_of("\\p{")));
     *negated ^= scan_char(&ahead, '^');
     const char *name = ahead.at;
-    while (ascii_is_letter(scan_peek(&ahead)))
+    while (ascii_is_letter(scan_peek(&ahead)) || ascii_is_digit(scan_peek(&ahead)))
         ahead.at++;
-    const char *members = posix_class((Text){name, (size_t)(ahead.at - name)});
+    const char *members = class_named(arena, (Text){name, (size_t)(ahead.at - name)});
     TRY(members && scan_text(&ahead, text_of(bracketed ? ":]" : "}")));
     *in = ahead;
     return members;
@@ -113,7 +130,7 @@ static bool translate_union(Scanner *in, TextBuffer *members, TextBuffer *others
         if (scan_peek(in) == ']' || scan_text(&ahead, text_of("&&")))
             return true;
         bool is_set = scan_peek(in) == '[' || next_is_set_escape(*in);
-        const char *named = scan_named_class(in, true, &negated);
+        const char *named = scan_named_class(members->arena, in, true, &negated);
         if (named) {
             buffer_printf(negated ? others : members, negated ? "|[^%s]" : "%s", named);
         } else if (scan_char(in, '[')) {
@@ -188,7 +205,7 @@ bool regexp_translate(Text pattern, TextBuffer *out, Error *err) {
         return fail_syntax(err, "it is longer than 64 KB");
     bool extended = false, negated;
     for (Scanner in = scanner_of(pattern); !scan_done(&in);) {
-        const char *named = scan_named_class(&in, false, &negated);
+        const char *named = scan_named_class(out->arena, &in, false, &negated);
         if (named)
             buffer_printf(out, "[%s%s]", negated ? "^" : "", named);
         else if (scan_char(&in, '\\'))

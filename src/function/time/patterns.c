@@ -69,6 +69,7 @@ static Pattern *pattern_new(Call *call, Arena *arena, Text text, int64_t first_s
     if (text.size > MAX_PATTERN_BYTES)
         return fail_null(call->err, ERR_INVALID_FUNCTION_ARGUMENT,
                          "A date's pattern cannot be longer than %d bytes", MAX_PATTERN_BYTES);
+    TRY(text.size > 0 || fail_argument(call, "The pattern is empty"));
     return arena_copy(arena, &(Pattern){.first_short_year = first_short_year, .buffer.arena = arena},
                       sizeof(Pattern));
 }
@@ -76,7 +77,7 @@ static Pattern *pattern_new(Call *call, Arena *arena, Text text, int64_t first_s
 static void *compile_joda(Call *call, Arena *arena, Text text, Text option UNUSED) {
     Pattern *pattern =
         pattern_new(call, arena, text, civil_from_days(moment_local_days(query_start(call))).year - 80);
-    TRY(pattern && (text.size > 0 || fail_argument(call, "The pattern is empty")));
+    TRY(pattern);
     return add_letters(call, arena, pattern, text) ? pattern : NULL;
 }
 
@@ -116,12 +117,13 @@ static void format_name(TextBuffer *out, const char *name, int32_t width) {
 
 static void format_zone(TextBuffer *out, Token token, Moment moment) {
     const char *abbreviation = token.letter == 'z' ? zone_abbreviation(moment.zone, moment.seconds) : NULL;
+    int32_t offset = zone_offset(moment.zone, moment.seconds);
     if (abbreviation)
         buffer_puts(out, abbreviation);
     else if (token.letter == 'Z' && token.width > 2)
         zone_format(out, moment.zone);
-    else
-        zone_format_offset(out, zone_offset(moment.zone, moment.seconds),
+    else // 'Z' leaves out an old offset's seconds
+        zone_format_offset(out, token.letter == 'Z' ? offset - offset % 60 : offset,
                            token.letter == 'Z' && token.width == 1 ? "" : ":");
 }
 
