@@ -149,9 +149,14 @@ ZoneId zone_of_system(void) {
 
 void zone_format_offset(TextBuffer *out, int32_t seconds, const char *separator) {
     int32_t minutes = abs(seconds) / 60, rest = abs(seconds) % 60;
-    buffer_printf(out, "%c%02d%s%02d", seconds < 0 ? '-' : '+', minutes / 60, separator, minutes % 60);
-    if (rest)
-        buffer_printf(out, "%s%02d", separator, rest);
+    buffer_puts(out, seconds < 0 ? "-" : "+");
+    digits_format(out, minutes / 60, 2);
+    buffer_puts(out, separator);
+    digits_format(out, minutes % 60, 2);
+    if (rest) {
+        buffer_puts(out, separator);
+        digits_format(out, rest, 2);
+    }
 }
 
 void zone_format(TextBuffer *out, ZoneId zone) {
