@@ -32,8 +32,7 @@ static bool analyze_order(const ExprContext *context, const Ast *call, ExprList 
         if (exprs_find(*args, key) < 0)
             LIST_PUSH(planner->arena, args, key);
         LIST_PUSH(planner->arena, &ordering->keys,
-                  (OrderingKey){(uint32_t)exprs_find(*args, key),
-                                {item->flags & AST_DESCENDING, item->flags & AST_NULLS_FIRST}});
+                  (OrderingKey){(uint32_t)exprs_find(*args, key), sort_order_of(item)});
     }
     return true;
 }
@@ -110,7 +109,8 @@ const Expr *analyze_aggregate(const ExprContext *context, const Ast *call) {
                          .scope = aggregation->source,
                          .subqueries = &aggregation->subqueries,
                          .clause = "Filter expression",
-                         .enclosing_aggregate = call};
+                         .enclosing_aggregate = call,
+                         .nests_windows = true};
     const Expr *aggregate = bind_aggregate(&inner, call);
     TRY(aggregate);
     uint32_t at = expr_set_add(&aggregation->calls, aggregate);

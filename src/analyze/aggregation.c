@@ -33,13 +33,9 @@ const Plan *group_by(Planner *planner, const Plan *input, ExprList *keys, ExprLi
     FOR_EACH (key, *keys) {
         if (!type_has_key_form(key->type))
             continue;
-        const Aggregate *any = aggregate_resolve(arena, "any_value", &key->type, 1, planner->err);
+        const Expr *any = expr_aggregate(arena, "any_value", EXPRS(arena, key), planner->err);
         TRY(any);
-        LIST_PUSH(arena, &aggregates,
-                  expr_make(arena, (Expr){.kind = EXPR_AGGREGATE,
-                                          .type = key->type,
-                                          .args = EXPRS(arena, key),
-                                          .aggregate.function = any}));
+        LIST_PUSH(arena, &aggregates, any);
         LIST_PUSH(arena, &results, columns.items[key_at] = plan_column(planner, NULL, key->type));
     }
     *keys = columns;

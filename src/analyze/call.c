@@ -122,8 +122,10 @@ const Expr *analyze_call(const ExprContext *context, const Ast *call) {
         return expr_constant(context->planner->arena, &type_varchar,
                              (Value){.text = text_of(context->planner->session->path)});
     if (ast_child(call, AST_CALL_OVER))
-        return fail_null_at(context->planner->err, call->position, ERR_NOT_SUPPORTED,
-                            "Windows are not supported yet");
+        return analyze_window_call(context, call);
+    if (function_needs_window(call->name))
+        return fail_null_at(context->planner->err, call->position, ERR_MISSING_OVER,
+                            "Window function %s requires an OVER clause", call->name);
     if (aggregate_exists(call->name))
         return analyze_aggregate(context, call);
     ExprList args = {0};

@@ -4,8 +4,7 @@
 #include "expr/simplify.h"
 
 const Expr *key_form(Planner *planner, const Expr *expr) {
-    return expr && type_has_key_form(expr->type) ? call_operator(planner, "$key", EXPRS(planner->arena, expr))
-                                                 : expr;
+    return expr ? expr_key_form(planner->arena, expr, planner->err) : NULL;
 }
 
 const Expr *order_form(Planner *planner, const Expr *expr) {
@@ -44,33 +43,37 @@ static const Expr *equality(Planner *planner, CompareOp op, const Expr *left, co
     return expr_compare(arena, op, left, right);
 }
 
-const Expr *analyze_comparison(Planner *planner, const Ast *ast, AstOp op, const Expr *left,
-                               const Expr *right) {
+CompareOp compare_op_of(AstOp op) {
     static const CompareOp ops[] = {
         [AST_EQUAL] = COMPARE_EQ,          [AST_NOT_EQUAL] = COMPARE_NE, [AST_LESS] = COMPARE_LT,
         [AST_LESS_EQUAL] = COMPARE_LE,     [AST_GREATER] = COMPARE_GT,   [AST_GREATER_EQUAL] = COMPARE_GE,
         [AST_DISTINCT_FROM] = COMPARE_SAME};
+    return ops[op];
+}
+
+const Expr *analyze_comparison(Planner *planner, const Ast *ast, AstOp op, const Expr *left,
+                               const Expr *right) {
     Arena *arena = planner->arena;
     bool orders = op != AST_EQUAL && op != AST_NOT_EQUAL && op != AST_DISTINCT_FROM;
     const Type *common = type_common(arena, left->type, right->type);
     if (!common || !(orders ? type_is_orderable : type_is_comparable)(common))
         return fail_null_at(planner->err, ast->position, ERR_TYPE_MISMATCH, "Cannot apply operator: %s %s %s",
                             left->type->name,
-                            op == AST_DISTINCT_FROM ? "IS DISTINCT FROM" : compare_symbol(ops[op]),
+                            op == AST_DISTINCT_FROM ? "IS DISTINCT FROM" : compare_symbol(compare_op_of(op)),
                             right->type->name);
     TRY((left = coerce(planner, left, common)) && (right = coerce(planner, right, common)));
     if (!orders) {
         bool negated = op == AST_DISTINCT_FROM || (op == AST_NOT_EQUAL && type_is_nested(common));
         const Expr *test =
-            equality(planner, op == AST_NOT_EQUAL && negated ? COMPARE_EQ : ops[op], left, right);
+            equality(planner, op == AST_NOT_EQUAL && negated ? COMPARE_EQ : compare_op_of(op), left, right);
         return test && negated ? expr_not(arena, test) : test;
     }
     if (type_is_nested(common)) {
         TRY(left = call_operator(planner, "$order", EXPRS(arena, left, right)));
-        return expr_compare(arena, ops[op], left, expr_integer(arena, &type_integer, 0));
+        return expr_compare(arena, compare_op_of(op), left, expr_integer(arena, &type_integer, 0));
     }
     TRY((left = order_form(planner, left)) && (right = order_form(planner, right)));
-    return expr_compare(arena, ops[op], left, right);
+    return expr_compare(arena, compare_op_of(op), left, right);
 }
 
 static const Expr *match_form(Planner *planner, const Expr *expr) {

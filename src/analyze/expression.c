@@ -148,10 +148,6 @@ static const Expr *analyze_if(const ExprContext *context, const Ast *ast) {
                            "Result types for IF");
 }
 
-static const Expr *try_of(Arena *arena, const Expr *body) {
-    return expr_make(arena, (Expr){.kind = EXPR_TRY, .type = body->type, .args = EXPRS(arena, body)});
-}
-
 static const Expr *analyze_cast(const ExprContext *context, const Ast *ast) {
     Planner *planner = context->planner;
     const Type *type = analyze_type(planner, ast_child(ast, 1));
@@ -166,10 +162,10 @@ static const Expr *analyze_cast(const ExprContext *context, const Ast *ast) {
     if (!(ast->flags & AST_SAFE) || cast->kind != EXPR_CALL || cast == value)
         return cast;
     if (!value->can_fail)
-        return try_of(planner->arena, cast);
+        return expr_try(planner->arena, cast);
     // An error of the value itself is not the cast's: raise it first, outside the TRY.
     return expr_if(planner->arena, expr_is_null(planner->arena, value), expr_null(planner->arena, type),
-                   try_of(planner->arena, cast));
+                   expr_try(planner->arena, cast));
 }
 
 static const Expr *analyze_logical(const ExprContext *context, const Ast *ast) {
@@ -222,7 +218,7 @@ static const Expr *analyze_operator(const ExprContext *context, const Ast *ast) 
         return unify(planner, args, ast->children, "All COALESCE operands")
                    ? expr_coalesce(planner->arena, args)
                    : NULL;
-    case AST_TRY: return try_of(planner->arena, first);
+    case AST_TRY: return expr_try(planner->arena, first);
     default:
         return fail_null_at(planner->err, ast->position, ERR_NOT_SUPPORTED,
                             "This expression is not supported yet");
@@ -252,6 +248,7 @@ static const Expr *analyze_node(const ExprContext *context, const Ast *ast) {
     case AST_ROW:
     case AST_SUBSCRIPT:
     case AST_FIELD: return analyze_nested(context, ast);
+    case AST_GROUPING: return analyze_grouping(context, ast);
     case AST_LAMBDA:
         return fail_null_at(context->planner->err, ast->position, ERR_TYPE_MISMATCH,
                             "Lambda expression should always be used inside a function");

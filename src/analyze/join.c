@@ -44,11 +44,11 @@ static bool join_using(Planner *planner, JoinKind kind, const Ast *using, Relati
         const Field *a = find_using(planner, left.fields, identifier, "left"),
                     *b = a ? find_using(planner, right.fields, identifier, "right") : NULL;
         const Expr *equal = b ? analyze_comparison(planner, identifier, AST_EQUAL, a->expr, b->expr) : NULL;
-        TRY(equal);
+        TRY(equal && (equal = as_condition(planner, equal)));
         const Type *type = type_common(arena, a->expr->type, b->expr->type);
         const Expr *first = coerce(planner, a->expr, type), *second = coerce(planner, b->expr, type);
         TRY(first && second);
-        LIST_PUSH(arena, &conjuncts, equal);
+        expr_add_conjuncts(arena, &conjuncts, equal);
         LIST_PUSH(arena, &merged,
                   join_keeps_right(kind) ? expr_coalesce(arena, EXPRS(arena, first, second)) : first);
     }

@@ -13,6 +13,18 @@ const Expr *row_field(Planner *planner, const Expr *row, uint32_t index) {
                          EXPRS(planner->arena, row));
 }
 
+bool add_row_fields(Planner *planner, const Expr *row, Fields *fields) {
+    FOR_EACH (field, row->type->fields) {
+        const Expr *value = row_field(planner, row, field_at);
+        TRY(value);
+        LIST_PUSH(planner->arena, fields,
+                  (Field){.name = field.name ? name_lower(planner->arena, text_of(field.name)) : NULL,
+                          .display = field.name,
+                          .expr = value});
+    }
+    return true;
+}
+
 static const Expr *named_field(Planner *planner, const Ast *ast, const Expr *row, const Ast *identifier) {
     if (row->type->kind != TYPE_ROW)
         return fail_null_at(
@@ -46,9 +58,14 @@ const Expr *analyze_name(const ExprContext *context, const Ast *name) {
     uint32_t count = name->children.count + 1;
     while (!field && --count)
         TRY(scope_find(planner, context->scope, name, count, &field));
-    if (!field)
+    const Ast *aliased = NULL;
+    TRY(field || find_alias(planner, context->aliases, ast_child(name, 0), &aliased));
+    if (!field && !aliased)
         return fail_unresolved(planner, context->scope, name);
-    const Expr *value = field_expr(planner, field, name->position);
+    ExprContext source = *context;
+    source.aliases = NULL;
+    const Expr *value = field ? field_expr(planner, field, name->position) : analyze_expr(&source, aliased);
+    count = MAX(count, 1);
     for (; value && count < name->children.count; count++)
         value = named_field(planner, name, value, ast_child(name, count));
     return value;

@@ -3,6 +3,10 @@
 
 #include <inttypes.h>
 
+SortOrder sort_order_of(const Ast *item) {
+    return (SortOrder){item->flags & AST_DESCENDING, item->flags & AST_NULLS_FIRST};
+}
+
 bool analyze_sort_keys(const ExprContext *context, const Ast *query, Fields outputs, ExprList *keys) {
     Planner *planner = context->planner;
     if (!query || !ast_child(query, AST_QUERY_ORDER))
@@ -16,7 +20,7 @@ bool analyze_sort_keys(const ExprContext *context, const Ast *query, Fields outp
                            "ORDER BY position %" PRId64 " is not in select list", ast->value);
         const Expr *key =
             ast->kind == AST_INTEGER ? outputs.items[ast->value - 1].expr : analyze_expr(&inner, ast);
-        TRY(key);
+        TRY(key && check_orderable(planner, ast, key->type, "ORDER BY"));
         LIST_PUSH(planner->arena, keys, key);
     }
     return true;
@@ -28,7 +32,7 @@ const Plan *order_and_limit(Planner *planner, const Plan *input, const Ast *quer
     if (keys.count) {
         SortOrder *orders = ARENA_ARRAY(planner->arena, SortOrder, keys.count);
         FOR_EACH (item, ast_child(query, AST_QUERY_ORDER)->children) {
-            orders[item_at] = (SortOrder){item->flags & AST_DESCENDING, item->flags & AST_NULLS_FIRST};
+            orders[item_at] = sort_order_of(item);
             TRY(keys.items[item_at] = order_form(planner, keys.items[item_at]));
         }
         input = plan_extend(planner, input, &keys);

@@ -1,25 +1,6 @@
 // analyze/relation.c: the items of a FROM clause, other than joins.
 #include "analyze/scope.h"
-
-static Relation use_named_query(Planner *planner, const NamedQuery *query, const char *name) {
-    Arena *arena = planner->arena;
-    Relation relation = {0};
-    Map renamed = {.arena = arena};
-    if (query->shared) {
-        ExprList columns = expr_set_of(arena, fields_exprs(arena, query->relation.fields)).list;
-        relation.plan = plan_shared(planner, query->shared, columns, plan_columns_like(planner, columns));
-        renamed = substitution_of(arena, columns, relation.plan->outputs);
-    } else {
-        relation.plan = plan_copy(planner, query->relation.plan, &renamed);
-    }
-    FOR_EACH (field, query->relation.fields)
-        LIST_PUSH(arena, &relation.fields,
-                  (Field){.name = field.name,
-                          .display = field.display,
-                          .relation.table = name,
-                          .expr = expr_substitute(arena, field.expr, &renamed)});
-    return relation;
-}
+#include "expr/simplify.h"
 
 static bool analyze_named(Planner *planner, const Scope *scope, const Ast *name, Relation *out) {
     const NamedQuery *query =
@@ -49,7 +30,35 @@ static bool apply_alias(Planner *planner, const Ast *aliased, Relation *relation
     return true;
 }
 
-// `lateral` adds to `scope` the relations to the left, which only LATERAL may read.
+// Both methods choose each row by itself.
+static bool apply_sample(Planner *planner, const Ast *percentage, Relation *relation) {
+    Arena *arena = planner->arena;
+    const Expr *share = analyze_constant(planner, percentage);
+    if (!share && planner->err->code == ERR_COLUMN_NOT_FOUND)
+        return fail_at(planner->err, percentage->position, ERR_EXPRESSION_NOT_CONSTANT,
+                       "Sample percentage cannot contain column references");
+    TRY(share);
+    if (!type_coerces_to(share->type, &type_double))
+        return fail_at(planner->err, percentage->position, ERR_TYPE_MISMATCH,
+                       "Sample percentage should be a numeric expression");
+    Value value;
+    TRY((share = coerce(planner, share, &type_double)) &&
+        expr_evaluate_constant(arena, &planner->session->environment, share, &value, planner->err));
+    if (value.is_null)
+        return fail_at(planner->err, percentage->position, ERR_INVALID_ARGUMENTS,
+                       "Sample percentage cannot be NULL");
+    if (!(value.number >= 0 && value.number <= 100))
+        return fail_at(planner->err, percentage->position, ERR_NUMERIC_VALUE_OUT_OF_RANGE,
+                       "Sample percentage must be from 0 to 100");
+    const Expr *draw = call_operator(planner, "random", (ExprList){0});
+    TRY(draw);
+    share = expr_constant(arena, &type_double, (Value){.number = value.number / 100});
+    relation->plan =
+        plan_filter(planner, relation->plan, EXPRS(arena, expr_compare(arena, COMPARE_LT, draw, share)));
+    return true;
+}
+
+// `lateral` adds to `scope` the relations to the left, which only LATERAL and UNNEST may read.
 bool analyze_relation(Planner *planner, const Scope *scope, const Scope *lateral, const Ast *ast,
                       Relation *out) {
     switch (ast->kind) {
@@ -62,8 +71,10 @@ bool analyze_relation(Planner *planner, const Scope *scope, const Scope *lateral
     case AST_JOIN:
         return analyze_join(planner, scope, lateral, ast, out) &&
                planner_check_size(planner, ast->position, out->plan->size, out->plan->depth);
-    case AST_UNNEST:
-    case AST_SAMPLE: return fail_at(planner->err, ast->position, ERR_NOT_SUPPORTED, "Not supported yet");
+    case AST_UNNEST: return analyze_unnest(planner, lateral, ast, out);
+    case AST_SAMPLE:
+        return analyze_relation(planner, scope, lateral, ast_child(ast, 0), out) &&
+               apply_sample(planner, ast_child(ast, 1), out);
     default: return analyze_body(planner, scope, ast, out);
     }
 }

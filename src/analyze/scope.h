@@ -20,7 +20,8 @@ typedef struct Relation {
 
 typedef struct NamedQuery {
     Relation relation;
-    SharedPlan *shared; // NULL if it is correlated, and so is copied to each use
+    SharedPlan
+        *shared; // NULL if it is correlated, or the last round of a recursion; it is then copied to each use
 } NamedQuery;
 
 typedef struct Scope {
@@ -54,23 +55,54 @@ typedef struct Subquery {
 } Subquery;
 typedef LIST(Subquery) Subqueries;
 
+typedef struct GroupingCall {
+    const Ast *ast;
+    ExprList args;
+    const Expr *result;
+} GroupingCall;
+
 // What one SELECT aggregates. Its expressions read the aggregates' results through columns.
 typedef struct Aggregation {
     const Scope *source;
     ExprSet calls;
     ExprList results;
     Subqueries subqueries; // in keys and arguments
-    Map keys;              // GROUP BY expressions that a second analysis would not repeat, by ast_hash()
+    LIST(GroupingCall) groupings;
+    Map keys; // GROUP BY expressions that a second analysis would not repeat, by ast_hash()
 } Aggregation;
+
+// A call with OVER, which its SELECT reads through a column.
+typedef struct WindowUse {
+    const Ast *ast;
+    ExprList keys; // first those that partition
+    uint32_t partition_count;
+    const SortOrder *orders;
+    const Expr *call, *result;
+    uint32_t subquery_count; // how many of the SELECT's it may read
+} WindowUse;
+
+typedef struct Windows {
+    AstList named; // each has what it takes from its base
+    LIST(WindowUse) uses;
+} Windows;
+
+// The select list, for names that nothing else explains.
+typedef struct Aliases {
+    const Fields *outputs;
+    const AstList *asts;
+} Aliases;
 
 typedef struct ExprContext {
     Planner *planner;
     const Scope *scope;
     Subqueries *subqueries;   // NULL where there can be none
     Aggregation *aggregation; // NULL where there can be none; `clause` then names the place
+    Windows *windows;         // likewise
+    const Aliases *aliases;   // or NULL
     const char *clause;
     const Ast *enclosing_aggregate;
     bool in_lambda;
+    bool nests_windows; // a window here would be inside another, an aggregate or HAVING
 } ExprContext;
 
 // analyze/expression.c
@@ -85,6 +117,7 @@ MUST_USE bool unify(Planner *planner, ExprList exprs, AstList asts, const char *
 void *blame(Planner *planner, const Ast *ast);
 
 // analyze/comparison.c
+CompareOp compare_op_of(AstOp op);
 // Coerces both sides to their common type. `ast` is blamed.
 MUST_USE const Expr *analyze_comparison(Planner *planner, const Ast *ast, AstOp op, const Expr *left,
                                         const Expr *right);
@@ -105,6 +138,8 @@ MUST_USE const Expr *analyze_name(const ExprContext *context, const Ast *name);
 // AST_ARRAY, AST_ROW, AST_SUBSCRIPT or AST_FIELD.
 MUST_USE const Expr *analyze_nested(const ExprContext *context, const Ast *ast);
 MUST_USE const Expr *row_of(Planner *planner, ExprList fields);
+// Of a row's fields, each with its name if it has one.
+MUST_USE bool add_row_fields(Planner *planner, const Expr *row, Fields *fields);
 MUST_USE const Expr *row_field(Planner *planner, const Expr *row, uint32_t index);
 
 // analyze/call.c
@@ -147,6 +182,30 @@ const Expr *aggregation_known_key(const Aggregation *aggregation, const Ast *ast
 MUST_USE const Plan *group_by(Planner *planner, const Plan *input, ExprList *keys, ExprList aggregates,
                               ExprList results);
 
+// analyze/grouping_sets.c
+// What GROUP BY lists. Each set has a flag for each key.
+typedef struct GroupingSets {
+    ExprSet keys;
+    LIST(const bool *) sets;
+} GroupingSets;
+
+// `keys_of` has the analysed keys of the clause's children: for a set, those of all its lists, one after
+// another.
+MUST_USE bool grouping_sets_of(Planner *planner, const Ast *clause, const ExprList *keys_of,
+                               GroupingSets *out);
+MUST_USE const Expr *analyze_grouping(const ExprContext *context, const Ast *ast);
+// `*key_columns` gets the columns that hold the keys, or null where a set lacks one.
+MUST_USE const Plan *group_by_sets(Planner *planner, const Plan *input, const GroupingSets *sets,
+                                   const Aggregation *aggregation, ExprList *key_columns);
+
+// analyze/window.c
+MUST_USE bool analyze_window_clause(const ExprContext *context, const Ast *clause);
+MUST_USE const Expr *analyze_window_call(const ExprContext *context, const Ast *call);
+// Adds to `*keys`, which are columns, one that numbers the rows that are equal in them.
+MUST_USE const Plan *number_equal_rows(Planner *planner, const Plan *input, ExprList *keys);
+// Adds the windows' results and the subqueries', each once what it reads is there.
+const Plan *join_windows(Planner *planner, const Plan *input, const Windows *windows, Subqueries subqueries);
+
 // The step from a SELECT's source rows to its groups.
 typedef struct Grouping {
     Planner *planner;
@@ -167,6 +226,25 @@ MUST_USE bool analyze_relation(Planner *planner, const Scope *scope, const Scope
                                Relation *out);
 MUST_USE bool analyze_join(Planner *planner, const Scope *scope, const Scope *lateral, const Ast *join,
                            Relation *out);
+// analyze/unnest.c
+MUST_USE bool analyze_unnest(Planner *planner, const Scope *lateral, const Ast *unnest, Relation *out);
+
+// analyze/with.c
+MUST_USE const Scope *analyze_with(Planner *planner, const Scope *parent, const Ast *query);
+Relation use_named_query(Planner *planner, const NamedQuery *query, const char *name);
+
+// analyze/set_operation.c
+MUST_USE bool analyze_values(Planner *planner, const Scope *scope, const Ast *values, Relation *out);
+MUST_USE bool analyze_set_operation(Planner *planner, const Scope *scope, const Ast *ast, Relation *out);
+// Computes each input's row of cells, in place, and appends the inputs' rows.
+const Plan *union_of(Planner *planner, PlanList inputs, ExprList cells, ExprList outputs);
+
+// analyze/select_list.c
+// Names the outputs, and gives the syntax of each. Only those of stars have their expressions yet.
+MUST_USE bool list_outputs(const ExprContext *context, const Ast *items, Fields *outputs, AstList *asts);
+// The syntax of the output that a name of one part names, or NULL.
+MUST_USE bool find_alias(Planner *planner, const Aliases *aliases, const Ast *identifier, const Ast **out);
+
 // Gives the fields the names of a list of identifiers.
 void fields_rename(Planner *planner, Fields *fields, const Ast *identifiers);
 
@@ -175,6 +253,7 @@ MUST_USE bool analyze_stored_relation(Planner *planner, const Ast *name, Relatio
 MUST_USE bool analyze_files(Planner *planner, const Ast *files, Relation *out);
 
 // analyze/order.c
+SortOrder sort_order_of(const Ast *item);
 MUST_USE bool analyze_sort_keys(const ExprContext *context, const Ast *query, Fields outputs, ExprList *keys);
 // `keys` are columns of `input`.
 MUST_USE const Plan *order_and_limit(Planner *planner, const Plan *input, const Ast *query, ExprList keys);

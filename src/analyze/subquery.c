@@ -22,13 +22,9 @@ static bool summarize(const ExprContext *context, const Ast *ast, const Plan *pl
     Arena *arena = planner->arena;
     ExprList aggregates = {0};
     for (uint32_t i = LEAST; i <= ROWS; i++) {
-        const Aggregate *function = aggregate_resolve(arena, names[i], &value->type, i != ROWS, planner->err);
-        TRY(function);
         LIST_PUSH(arena, &aggregates,
-                  expr_make(arena, (Expr){.kind = EXPR_AGGREGATE,
-                                          .type = function->result,
-                                          .args = exprs_copy(arena, &value, i != ROWS),
-                                          .aggregate.function = function}));
+                  expr_aggregate(arena, names[i], exprs_copy(arena, &value, i != ROWS), planner->err));
+        TRY(aggregates.items[i]);
     }
     ExprList results = plan_columns_like(planner, aggregates);
     plan = plan_aggregate(planner, plan, (ExprList){0}, aggregates, results);
@@ -46,7 +42,9 @@ static const Expr *find_equal_row(const ExprContext *context, const Ast *ast, co
     Planner *planner = context->planner;
     Arena *arena = planner->arena;
     if (null_is_false || plan_free_columns(planner, plan).list.count == 0)
-        return add_mark(context, ast, null_is_false ? JOIN_MARK : JOIN_MARK_IN, plan, EXPRS(arena, test));
+        return add_mark(context, ast, null_is_false ? JOIN_MARK : JOIN_MARK_IN, plan,
+                        test->kind == EXPR_AND ? exprs_copy(arena, test->args.items, test->args.count)
+                                               : EXPRS(arena, test));
     Map renamed = {.arena = arena};
     const Plan *copy = plan_copy(planner, plan, &renamed);
     const Expr *found = add_mark(context, ast, JOIN_MARK, plan, EXPRS(arena, test));
@@ -75,14 +73,23 @@ static const Expr *compare_with_extremes(const ExprContext *context, const Ast *
     return expr_if(arena, rows.is_empty, if_empty, all ? expr_and(arena, terms) : expr_or(arena, terms));
 }
 
+// Several columns make a row.
+static const Expr *value_of_row(Planner *planner, Fields fields) {
+    if (fields.count == 1)
+        return fields.items[0].expr;
+    return row_of(planner, fields_exprs(planner->arena, fields));
+}
+
 static const Expr *compare_with_rows(const ExprContext *context, const Ast *ast, const Expr *value,
                                      Relation rows, bool null_is_false) {
     Planner *planner = context->planner;
-    const Expr *column = rows.fields.items[0].expr;
-    if (rows.fields.count != 1 || !type_common(planner->arena, value->type, column->type))
+    const Expr *column = value_of_row(planner, rows.fields);
+    TRY(column);
+    const Type *common = type_common(planner->arena, value->type, column->type);
+    if (!common)
         return fail_null_at(planner->err, ast->position, ERR_TYPE_MISMATCH,
                             "Value expression and result of subquery must be of the same type: %s vs %s",
-                            value->type->name, rows.fields.count == 1 ? column->type->name : "a row");
+                            value->type->name, column->type->name);
     if (value->is_volatile) {
         const Expr *operand = plan_column(planner, NULL, value->type);
         LIST_PUSH(planner->arena, context->subqueries,
@@ -93,17 +100,37 @@ static const Expr *compare_with_rows(const ExprContext *context, const Ast *ast,
     bool all = ast->flags & AST_ALL, is_in = op == (all ? AST_NOT_EQUAL : AST_EQUAL); // or NOT IN
     const Expr *test = analyze_comparison(planner, ast, is_in ? AST_EQUAL : op, value, column);
     TRY(test);
+    if (is_in && null_is_false && !all) {
+        TRY(test = as_condition(planner, test));
+    } else if (type_is_nested(common)) { // as in Trino, a null inside a value is then equal to another
+        const Expr *(*form)(Planner *, const Expr *) = is_in ? key_form : order_form;
+        TRY((value = form(planner, coerce(planner, value, common))) &&
+            (column = form(planner, coerce(planner, column, common))));
+        test = expr_compare(planner->arena, is_in ? COMPARE_EQ : compare_op_of(op), value, column);
+    }
     if (!is_in)
         return compare_with_extremes(context, ast, rows.plan, test);
     const Expr *any = find_equal_row(context, ast, rows.plan, test, null_is_false && !all);
     return any && all ? expr_not(planner->arena, any) : any;
 }
 
+static const Expr *named_value_of_row(Planner *planner, Fields fields) {
+    const Expr *value = value_of_row(planner, fields);
+    if (!value || fields.count == 1)
+        return value;
+    NameList names = {0};
+    FOR_EACH (field, fields)
+        LIST_PUSH(planner->arena, &names, field.display);
+    return coerce(
+        planner, value,
+        type_compound(planner->arena, TYPE_ROW, exprs_types(planner->arena, value->args), names.items));
+}
+
 // A SELECT of one item and no other clause is that item, so a CASE around it guards it.
 static bool is_bare_expression(const Plan *plan) {
     const Plan *input = plan->kind == PLAN_PROJECT ? plan_input(plan) : NULL;
-    return input && input->kind == PLAN_VALUES && input->row_count == 1 && input->outputs.count == 0 &&
-           plan->exprs.count == 1 && !plan->exprs.items[0]->is_volatile;
+    return input && plan_is_one_empty_row(input) && plan->exprs.count == 1 &&
+           !plan->exprs.items[0]->is_volatile;
 }
 
 const Expr *analyze_subquery(const ExprContext *context, const Ast *ast, bool null_is_false) {
@@ -122,16 +149,15 @@ const Expr *analyze_subquery(const ExprContext *context, const Ast *ast, bool nu
         return compare_with_rows(context, ast, value, rows, null_is_false);
     if (ast->kind == AST_EXISTS)
         return add_mark(context, ast, JOIN_MARK, plan_keep(planner, rows.plan, (ExprList){0}), (ExprList){0});
-    if (rows.fields.count != 1)
-        return fail_null_at(planner->err, ast->position, ERR_NOT_SUPPORTED,
-                            "A subquery with several columns gives a row, which is not supported yet");
-    if (is_bare_expression(rows.plan))
+    if (rows.fields.count == 1 && is_bare_expression(rows.plan))
         return rows.plan->exprs.items[0];
-    const Expr *result = rows.fields.items[0].expr;
-    LIST_PUSH(
-        planner->arena, context->subqueries,
-        (Subquery){ast, JOIN_SINGLE, .plan = plan_keep(planner, rows.plan, EXPRS(planner->arena, result))});
-    return result;
+    const Expr *result = named_value_of_row(planner, rows.fields);
+    TRY(result);
+    ExprList results = EXPRS(planner->arena, result);
+    rows.plan = plan_extend(planner, rows.plan, &results);
+    LIST_PUSH(planner->arena, context->subqueries,
+              (Subquery){ast, JOIN_SINGLE, .plan = plan_keep(planner, rows.plan, results)});
+    return results.items[0];
 }
 
 static const Plan *join_subquery(Planner *planner, const Plan *input, Subquery subquery) {

@@ -64,6 +64,7 @@ struct Slot {
 };
 
 struct Pipeline {
+    struct Round *round; // NULL unless it is part of one
     LIST(Slot *) slots; // each after those that feed it, so the sink is last
     LIST(Pipeline *) dependencies, dependents;
     bool is_ordered, is_parallel; // one driver, unless some source has much to give and none an order to keep
@@ -96,6 +97,8 @@ typedef struct JoinFilterCell {
     LIST(Pipeline *) readers;
 } JoinFilterCell;
 JoinFilterCell *compiler_join_filter(Compiler *compiler, uint32_t id);
+// In a round of a recursive query: the sink that holds the node's rows, or a join's table, for all rounds. Or NULL.
+Slot *compiler_prepared(const Compiler *compiler, const Plan *plan);
 Arena *compiler_arena(const Compiler *compiler);
 
 // exec/operators/. Each adds its node's slots to `pipeline`, the one that gives the node's rows last.
@@ -106,6 +109,8 @@ void compile_project(Compiler *compiler, Pipeline *pipeline, const Plan *input, 
                      ExprList exprs);
 // `read` lists the outputs that the consumer reads; the join's pages have no vector for the others.
 void compile_join(Compiler *compiler, Pipeline *pipeline, const Plan *plan, ExprList read);
+// Only its build, for probes that are compiled later and find it with compiler_prepared().
+Slot *compile_join_table(Compiler *compiler, Pipeline *reader, const Plan *plan);
 void compile_aggregate(Compiler *compiler, Pipeline *pipeline, const Plan *plan);
 void compile_sort(Compiler *compiler, Pipeline *pipeline, const Plan *plan);
 void compile_limit(Compiler *compiler, Pipeline *pipeline, const Plan *plan);
@@ -113,8 +118,9 @@ void compile_write(Compiler *compiler, Pipeline *pipeline, const Plan *plan);
 void compile_send(Compiler *compiler, Pipeline *pipeline, const Plan *plan);
 void compile_receive(Compiler *compiler, Pipeline *pipeline, const Plan *plan);
 void compile_build_filter(Compiler *compiler, Pipeline *pipeline, const Plan *plan);
-Slot *compile_shared_sink(Compiler *compiler, Pipeline *reader, const SharedPlan *shared);
-void compile_shared_scan(Compiler *compiler, Pipeline *pipeline, const Plan *plan, Slot *sink);
+void compile_window(Compiler *compiler, Pipeline *pipeline, const Plan *plan);
+void compile_unnest(Compiler *compiler, Pipeline *pipeline, const Plan *plan);
+void compile_recursive(Compiler *compiler, Pipeline *pipeline, const Plan *plan);
 
 // What operators ask of their task.
 const TaskOptions *task_options(const Task *task);

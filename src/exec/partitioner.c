@@ -15,9 +15,9 @@ struct Partitioner {
     RowBuffer *batch;
     Arena *scratch;
     LIST(Run) runs;
-    size_t run_bytes, partition_bytes[PARTITION_COUNT];
+    size_t run_bytes, partition_bytes[PARTITION_COUNT], partition_rows[PARTITION_COUNT];
     SpillFile *file;
-    LIST(SpilledPage) * spilled; // by partition
+    SpilledPages *spilled; // by partition
 };
 
 static void release_runs(void *object) {
@@ -70,6 +70,7 @@ static bool close_batch(Partitioner *partitioner, Error *err) {
     Run run = {0};
     for (uint32_t i = 0; i < PARTITION_COUNT; i++) {
         run.starts[i + 1] = run.starts[i] + cursors[i];
+        partitioner->partition_rows[i] += cursors[i];
         cursors[i] = run.starts[i];
     }
     for (uint32_t row = 0, count = batch->row_count; row < count; row++)
@@ -119,7 +120,7 @@ static bool spill_partition(Partitioner *partitioner, uint32_t partition, Error 
 // The batch is empty.
 static bool spill_runs(Partitioner *partitioner, Error *err) {
     if (!partitioner->file) {
-        partitioner->file = spill_file_create(partitioner->op);
+        partitioner->file = spill_file_create(partitioner->op, partitioner->op->arena);
         partitioner->spilled =
             arena_alloc(partitioner->op->arena, PARTITION_COUNT * sizeof *partitioner->spilled);
     }
@@ -141,10 +142,15 @@ bool partitioner_add(Partitioner *partitioner, const Page *page, Arena *scratch,
     return close_batch(partitioner, err) && spill_if_short(partitioner, err);
 }
 
-bool partitioner_finish(Partitioner *partitioner, bool spill_all, Error *err) {
+bool partitioner_publish(Partitioner *partitioner, bool spill_all, Partitioners *list) {
+    Slot *slot = partitioner->op->slot;
+    Error *err = partitioner->op->err;
     TRY(close_batch(partitioner, err) &&
         (spill_all || partitioner->file ? spill_runs(partitioner, err) : spill_if_short(partitioner, err)));
     row_buffer_keep_only_strings(partitioner->batch);
+    pthread_mutex_lock(&slot->lock);
+    LIST_PUSH(slot->arena, list, partitioner);
+    pthread_mutex_unlock(&slot->lock);
     return true;
 }
 
@@ -160,6 +166,14 @@ PartitionRange partitions_claim(Partitioners partitioners, atomic_uint *next, si
         }
     } while (!atomic_compare_exchange_weak(next, &range.first, range.end));
     return range;
+}
+
+uint32_t partitions_row_count(Partitioners partitioners, PartitionRange range) {
+    size_t total = 0;
+    FOR_EACH (partitioner, partitioners)
+        for (uint32_t i = range.first; i < range.end; i++)
+            total += partitioner->partition_rows[i];
+    return (uint32_t)MIN(total, INT32_MAX);
 }
 
 bool partition_read(PartitionReader *reader, Arena *arena, const Page **page, Error *err) {

@@ -14,8 +14,8 @@ Partitioner *partitioner_create(Operator *op, TypeList types, const uint32_t *ke
                                 uint32_t key_count);
 // Spills when memory is short.
 MUST_USE bool partitioner_add(Partitioner *partitioner, const Page *page, Arena *scratch, Error *err);
-// Ends the adding. From then on any thread may read.
-MUST_USE bool partitioner_finish(Partitioner *partitioner, bool spill_all, Error *err);
+// Ends the adding, and appends it to a list of its slot's. From then on any thread may read.
+MUST_USE bool partitioner_publish(Partitioner *partitioner, bool spill_all, Partitioners *list);
 
 typedef struct PartitionRange {
     uint32_t first, end;
@@ -23,6 +23,8 @@ typedef struct PartitionRange {
 
 // Takes the next partitions from `*next`: at least one, and about `bytes` in all. Empty at the end.
 PartitionRange partitions_claim(Partitioners partitioners, atomic_uint *next, size_t bytes);
+
+uint32_t partitions_row_count(Partitioners partitioners, PartitionRange range); // it saturates
 
 // Start as `{partitioners, range}`.
 typedef struct PartitionReader {

@@ -10,6 +10,7 @@
 
 struct SpillFile {
     Operator *op;
+    Arena *arena, *scratch;
     int descriptor;
     uint64_t size_bytes;
     Block *buffer;
@@ -21,10 +22,10 @@ static void close_file(void *object) {
         close(file->descriptor);
 }
 
-SpillFile *spill_file_create(Operator *op) {
-    SpillFile *file = ARENA_NEW(op->arena, SpillFile);
-    *file = (SpillFile){op, -1, 0, arena_block(op->arena)};
-    arena_defer(op->arena, close_file, file);
+SpillFile *spill_file_create(Operator *op, Arena *arena) {
+    SpillFile *file = ARENA_NEW(arena, SpillFile);
+    *file = (SpillFile){op, arena, NULL, -1, 0, arena_block(arena)};
+    arena_defer(arena, close_file, file);
     return file;
 }
 
@@ -36,7 +37,7 @@ static bool fail_spill(const SpillFile *file, const char *verb, Error *err) {
 }
 
 static bool open_file(SpillFile *file, Error *err) {
-    char *path = string_format(file->op->arena, "%s/stretto-spill-XXXXXX",
+    char *path = string_format(file->arena, "%s/stretto-spill-XXXXXX",
                                task_options(file->op->slot->task)->spill_directory);
     file->descriptor = mkostemp(path, O_CLOEXEC);
     return (file->descriptor >= 0 && unlink(path) == 0) || fail_spill(file, "create", err);
@@ -57,6 +58,17 @@ bool spill_write(SpillFile *file, const Page *page, SpilledPage *out, Error *err
     file->size_bytes += out->size_bytes;
     slot->spilled_bytes += out->size_bytes;
     task_add_progress(slot->task, (TaskProgress){.spilled_bytes = out->size_bytes});
+    return true;
+}
+
+bool spill_write_rows(SpillFile *file, const RowBuffer *rows, SpilledPages *out) {
+    file->scratch = file->scratch ? file->scratch : arena_child(file->arena);
+    for (uint32_t row = 0; row < rows->row_count; row += PAGE_ROWS) {
+        SpilledPage spilled;
+        arena_reset(file->scratch);
+        TRY(spill_write(file, row_buffer_page(file->scratch, rows, row, PAGE_ROWS), &spilled, file->op->err));
+        LIST_PUSH(file->arena, out, spilled);
+    }
     return true;
 }
 

@@ -11,8 +11,12 @@ typedef struct SpilledPage {
     size_t size_bytes;
 } SpilledPage;
 
-// Lasts as long as the operator. Nothing is opened before the first write.
-SpillFile *spill_file_create(Operator *op);
+typedef LIST(SpilledPage) SpilledPages;
+
+// Lasts as long as `arena`, which is the operator's or a child of it. Nothing is opened before the first write.
+SpillFile *spill_file_create(Operator *op, Arena *arena);
 // The page's vectors are flat.
 MUST_USE bool spill_write(SpillFile *file, const Page *page, SpilledPage *out, Error *err);
+// Appends each of its pages to a list in the file's arena.
+MUST_USE bool spill_write_rows(SpillFile *file, const RowBuffer *rows, SpilledPages *out);
 MUST_USE Page *spill_read(SpilledPage spilled, TypeList types, Arena *arena, Error *err);

@@ -58,11 +58,17 @@ static void release_slot(Slot *slot) {
 }
 
 // Readers go first, since they borrow from what they read.
-static void release_slots(Task *task, const Slot *spared) {
-    FOR_EACH (pipeline, task->pipelines)
+static void release_slots(Pipelines pipelines, const Slot *spared) {
+    FOR_EACH (pipeline, pipelines)
         FOR_EACH (slot, pipeline->slots)
             if (slot != spared)
                 release_slot(slot);
+}
+
+void round_release(Round *round) {
+    release_slots(round->pipelines, NULL);
+    round->pipelines = (Pipelines){0};
+    arena_reset(round->arena);
 }
 
 static void run_slice(Runnable *runnable, const Deadline *deadline_ns);
@@ -71,12 +77,13 @@ static void run_slice(Runnable *runnable, const Deadline *deadline_ns);
 static void start_pipeline(Task *task, Pipeline *pipeline) {
     task->live_drivers += pipeline->live_drivers = pipeline->driver_count;
     for (uint32_t i = 0; i < pipeline->driver_count; i++) {
-        Driver *driver = ARENA_NEW(task->arena, Driver);
+        Arena *arena = pipeline->round ? pipeline->round->arena : task->arena;
+        Driver *driver = ARENA_NEW(arena, Driver);
         *driver = (Driver){.runnable.run = run_slice,
                            .task = task,
                            .pipeline = pipeline,
                            .index = i,
-                           .feeds = ARENA_RAW(task->arena, struct Feed, pipeline->slots.count)};
+                           .feeds = ARENA_RAW(arena, struct Feed, pipeline->slots.count)};
         submit(driver);
     }
 }
@@ -100,10 +107,25 @@ static void start_pipelines(Task *task) {
     }
 }
 
+static void start_all(Task *task, Pipelines pipelines) {
+    pthread_mutex_lock(&task->lock);
+    FOR_EACH (pipeline, pipelines)
+        if (pipeline->awaited == 0)
+            mark_ready(task, pipeline);
+    start_pipelines(task);
+    pthread_mutex_unlock(&task->lock);
+}
+
+void round_start(Round *round, Task *task) {
+    round->unended = round->pipelines.count;
+    start_all(task, round->pipelines);
+}
+
 static void end_pipeline(Task *task, Pipeline *pipeline) {
     pthread_mutex_lock(&task->lock);
     task->running_pipelines -= !pipeline->may_wait;
-    bool finished = task->finished = ++task->ended_pipelines == task->pipelines.count;
+    task->ended_pipelines += !pipeline->round;
+    bool finished = task->finished = task->ended_pipelines == task->pipelines.count;
     FOR_EACH (dependent, pipeline->dependents)
         if (--dependent->awaited == 0)
             mark_ready(task, dependent);
@@ -122,6 +144,8 @@ static void end_pipeline(Task *task, Pipeline *pipeline) {
         release_slot(pipeline->slots.items[i]);
     FOR_EACH (dependency, pipeline->dependencies)
         release_slot(dependency->slots.items[dependency->slots.count - 1]);
+    if (pipeline->round && atomic_fetch_sub(&pipeline->round->unended, 1) == 1) // which frees the pipeline
+        task_wake(task);
 }
 
 static void end_driver(Driver *driver) {
@@ -134,7 +158,7 @@ static void end_driver(Driver *driver) {
     else if (last)
         end_pipeline(task, driver->pipeline);
     if (failed && alone)
-        release_slots(task, (const Slot *)task->output);
+        release_slots(task->pipelines, (const Slot *)task->output);
     pthread_mutex_lock(&task->lock);
     if (--task->live_drivers == 0)
         pthread_cond_signal(&task->idle);
@@ -175,12 +199,7 @@ Task *task_start(PlanList roots, const TaskOptions *options, Error *err) {
         task_destroy(task);
         return NULL;
     }
-    pthread_mutex_lock(&task->lock);
-    FOR_EACH (pipeline, task->pipelines)
-        if (pipeline->awaited == 0)
-            mark_ready(task, pipeline);
-    start_pipelines(task);
-    pthread_mutex_unlock(&task->lock);
+    start_all(task, task->pipelines);
     return task;
 }
 
@@ -220,7 +239,7 @@ void task_destroy(Task *task) {
     while (task->live_drivers)
         pthread_cond_wait(&task->idle, &task->lock);
     pthread_mutex_unlock(&task->lock);
-    release_slots(task, NULL);
+    release_slots(task->pipelines, NULL);
     pthread_mutex_destroy(&task->lock);
     pthread_cond_destroy(&task->idle);
     arena_destroy(task->arena);

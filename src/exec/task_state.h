@@ -20,12 +20,22 @@ typedef struct Driver {
     Error err;
 } Driver;
 
+typedef LIST(Pipeline *) Pipelines;
+
+// One run of a recursive query's step: pipelines that join the task for a while. The operator that began it waits
+// until they have ended, and then releases it.
+typedef struct Round {
+    Arena *arena; // only under the task's lock, once it runs
+    Pipelines pipelines;
+    atomic_uint unended;
+} Round;
+
 typedef struct OutputQueue OutputQueue;
 
 struct Task {
     TaskOptions options;
     Arena *arena; // not changed once the task runs, except under the lock
-    LIST(Pipeline *) pipelines;
+    Pipelines pipelines;
     Map slots;           // the first slot of each plan node
     OutputQueue *output; // NULL if it only sends
     atomic_bool failed;
@@ -43,6 +53,15 @@ struct Task {
 
 // exec/compile.c
 void task_compile(Task *task, PlanList roots);
+// Compiles what no round changes, for `reader` to wait for, and notes its sinks in `prepared`.
+void compile_prepared(Compiler *compiler, Pipeline *reader, const Plan *step, Map *prepared);
+// Gives the sink that will hold the step's rows.
+struct KeptRows;
+const Slot *round_compile(Round *round, Task *task, const Plan *step, const Map *prepared, const struct KeptRows *last_rows);
+
+// exec/task.c
+void round_start(Round *round, Task *task);
+void round_release(Round *round);
 
 // exec/driver.c. Runs until the deadline (MORE), a wait (BLOCKED), or the pipeline's end.
 Step driver_run(Driver *driver, const Deadline *deadline_ns);

@@ -242,6 +242,7 @@ static const Vector *evaluate_rows(Node *node, const Frame *frame) {
                      : vector_constant(frame->arena, &type_boolean, (Value){.integer = 1}, frame->rows.count);
     }
     case EXPR_LAMBDA:
+    case EXPR_WINDOW:
     case EXPR_AGGREGATE: break;
     }
     UNREACHABLE();

@@ -88,6 +88,10 @@ const Expr *expr_is_null(Arena *arena, const Expr *arg) {
     return predicate(arena, EXPR_IS_NULL, EXPRS(arena, arg));
 }
 
+const Expr *expr_try(Arena *arena, const Expr *body) {
+    return expr_make(arena, (Expr){.kind = EXPR_TRY, .type = body->type, .args = EXPRS(arena, body)});
+}
+
 const Expr *expr_and(Arena *arena, ExprList args) {
     return args.count == 0   ? expr_boolean(arena, true)
            : args.count == 1 ? args.items[0]
@@ -138,6 +142,15 @@ const Expr *expr_lambda(Arena *arena, ExprList parameters, const Expr *body) {
     return expr_make(arena, lambda);
 }
 
+const Expr *expr_aggregate(Arena *arena, const char *name, ExprList args, Error *err) {
+    const Aggregate *function = aggregate_resolve(arena, name, exprs_types(arena, args).items, args.count, err);
+    TRY(function);
+    args = exprs_copy(arena, args.items, args.count);
+    FOR_EACH (arg, args)
+        TRY(args.items[arg_at] = expr_cast(arena, arg, function->argument_types[arg_at], err));
+    return expr_make(arena, (Expr){.kind = EXPR_AGGREGATE, .type = function->result, .args = args, .aggregate.function = function});
+}
+
 const Aggregate *aggregate_with_lambdas(Arena *arena, const Aggregate *aggregate, ExprList lambdas) {
     Aggregate *copy = arena_copy(arena, aggregate, sizeof *aggregate);
     copy->lambdas.items = lambdas.items;
@@ -169,6 +182,13 @@ const Expr *expr_cast(Arena *arena, const Expr *arg, const Type *type, Error *er
     }
     const Function *cast = function_resolve_cast(arena, arg->type, type, err);
     return cast ? expr_call(arena, cast, EXPRS(arena, arg)) : NULL;
+}
+
+const Expr *expr_key_form(Arena *arena, const Expr *expr, Error *err) {
+    if (!type_has_key_form(expr->type))
+        return expr;
+    const Function *key = function_resolve(arena, "$key", &expr->type, 1, err);
+    return key ? expr_call(arena, key, EXPRS(arena, expr)) : NULL;
 }
 
 ExprList exprs_copy(Arena *arena, const Expr *const *items, uint32_t count) {
@@ -221,6 +241,7 @@ bool expr_equal(const Expr *a, const Expr *b) {
     case EXPR_CONSTANT: return constants_equal(a, b);
     case EXPR_CALL: return expr_is_call(a, b->call.function->name) && a->call.instance == b->call.instance;
     case EXPR_COMPARE: return a->compare == b->compare;
+    case EXPR_WINDOW: return memcmp(&a->frame, &b->frame, sizeof a->frame) == 0;
     case EXPR_LAMBDA: return expr_equal(a->body, b->body);
     case EXPR_AGGREGATE:
         return same_aggregate(a->aggregate.function, b->aggregate.function) &&

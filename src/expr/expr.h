@@ -24,7 +24,20 @@ typedef enum ExprKind {
     // body is closed: the columns there are numbered from zero, first the parameters and then those values.
     EXPR_LAMBDA,
     EXPR_AGGREGATE, // only in an aggregation or a window; the arguments, then the FILTER if it has one
+    EXPR_WINDOW,    // only in a window: see WINDOW_CALL
 } ExprKind;
+
+typedef enum FrameUnit { FRAME_ROWS, FRAME_RANGE, FRAME_GROUPS } FrameUnit;
+typedef enum BoundKind { BOUND_UNBOUNDED, BOUND_PRECEDING, BOUND_CURRENT, BOUND_FOLLOWING } BoundKind;
+
+// The arguments of an EXPR_WINDOW. The call is an EXPR_AGGREGATE. A bound is a number of rows or groups, not
+// negative; in a RANGE it is a value, to compare with the key after it. What a frame does not use is null.
+enum { WINDOW_CALL, WINDOW_START, WINDOW_START_KEY, WINDOW_END, WINDOW_END_KEY };
+
+typedef struct WindowFrame {
+    uint8_t unit, start, end; // a FrameUnit and two BoundKinds
+    bool has_fixed_offsets, ignores_nulls;
+} WindowFrame;
 
 typedef struct Expr Expr;
 typedef LIST(const Expr *) ExprList;
@@ -50,6 +63,7 @@ struct Expr {
             uint32_t instance; // tells two calls of a volatile function apart; else zero
         } call;
         CompareOp compare;
+        WindowFrame frame;
         const Expr *body; // of a lambda
         struct {
             const Aggregate *function;
@@ -77,6 +91,9 @@ const Expr *expr_coalesce(Arena *arena, ExprList args);
 const Expr *expr_lambda(Arena *arena, ExprList parameters, const Expr *body);
 // The columns that a lambda's body reads.
 ExprList lambda_inputs(Arena *arena, const Expr *lambda);
+const Expr *expr_try(Arena *arena, const Expr *body);
+// One that the engine adds itself, without DISTINCT or FILTER.
+MUST_USE const Expr *expr_aggregate(Arena *arena, const char *name, ExprList args, Error *err);
 const Aggregate *aggregate_with_lambdas(Arena *arena, const Aggregate *aggregate, ExprList lambdas);
 static inline ExprList aggregate_lambdas(const Aggregate *aggregate) {
     return (ExprList){aggregate->lambdas.items, aggregate->lambdas.count, 0};
@@ -86,6 +103,9 @@ MUST_USE const Expr *expr_or_empty_result(Arena *arena, const Expr *result, cons
                                           Error *err);
 // The expression itself if it has the type already.
 MUST_USE const Expr *expr_cast(Arena *arena, const Expr *arg, const Type *type, Error *err);
+
+// The form in which a value is grouped and joined: see type_has_key_form().
+MUST_USE const Expr *expr_key_form(Arena *arena, const Expr *expr, Error *err);
 
 // An equality of two expressions, with = or IS NOT DISTINCT FROM.
 static inline bool expr_equates(const Expr *expr) {

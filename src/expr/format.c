@@ -55,12 +55,29 @@ static void format_aggregate(TextBuffer *out, const Expr *expr) {
     ExprList args = exprs_slice(expr->args, 0, expr->args.count - expr->aggregate.filtered);
     buffer_printf(out, "%s(%s", expr->aggregate.function->name,
                   expr->aggregate.distinct ? "DISTINCT "
-                  : args.count             ? ""
+                  : args.count || expr->aggregate.function->window ? ""
                                            : "*");
     exprs_format(out, args, ", ");
     buffer_puts(out, ")");
     if (expr->aggregate.filtered)
         format_wrapped(out, " FILTER ", exprs_slice(expr->args, args.count, 1), "");
+}
+
+static void format_bound(TextBuffer *out, const Expr *window, BoundKind kind, uint32_t arg) {
+    bool has_offset = kind == BOUND_PRECEDING || kind == BOUND_FOLLOWING;
+    if (has_offset)
+        expr_format(out, window->args.items[arg]);
+    if (!has_offset || window->frame.unit != FRAME_RANGE)
+        buffer_puts(out, (const char *[]){"UNBOUNDED", " PRECEDING", "CURRENT ROW", " FOLLOWING"}[kind]);
+}
+
+static void format_window(TextBuffer *out, const Expr *expr) {
+    expr_format(out, expr->args.items[WINDOW_CALL]);
+    buffer_printf(out, "%s %s BETWEEN ", expr->frame.ignores_nulls ? " IGNORE NULLS" : "",
+                  (const char *[]){"ROWS", "RANGE", "GROUPS"}[expr->frame.unit]);
+    format_bound(out, expr, expr->frame.start, WINDOW_START);
+    buffer_puts(out, " AND ");
+    format_bound(out, expr, expr->frame.end, WINDOW_END);
 }
 
 void expr_format(TextBuffer *out, const Expr *expr) {
@@ -86,6 +103,7 @@ void expr_format(TextBuffer *out, const Expr *expr) {
     case EXPR_COALESCE: format_wrapped(out, "coalesce", expr->args, ", "); break;
     case EXPR_TRY: format_wrapped(out, "try", expr->args, ""); break;
     case EXPR_HINT: format_wrapped(out, "hint", expr->args, ""); break;
+    case EXPR_WINDOW: format_window(out, expr); break;
     case EXPR_LAMBDA:
         format_wrapped(out, "lambda", expr->args, ", ");
         buffer_puts(out, " -> ");

@@ -195,6 +195,7 @@ static const Expr *simplify_node(Arena *arena, const Expr *expr) {
     case EXPR_CONSTANT:
     case EXPR_IS_NULL:
     case EXPR_LAMBDA:
+    case EXPR_WINDOW:
     case EXPR_AGGREGATE: break;
     }
     return expr;
@@ -214,7 +215,7 @@ const Expr *expr_simplify(Arena *arena, const Environment *environment, const Ex
     }
     Value value;
     Error ignored;
-    bool folds = !expr->has_columns && !expr->is_volatile && expr->kind != EXPR_AGGREGATE &&
+    bool folds = !expr->has_columns && !expr->is_volatile && expr->kind != EXPR_AGGREGATE && expr->kind != EXPR_WINDOW &&
                  expr->kind != EXPR_CONSTANT;
     return folds && expr_evaluate_constant(arena, environment, expr, &value, &ignored)
                ? expr_constant(arena, expr->type, value)

@@ -10,6 +10,11 @@ enum { MAX_INTERMEDIATES = 6 };
 
 typedef struct Aggregate Aggregate;
 
+// See function/window.h.
+struct WindowCall;
+struct WindowPage;
+typedef const Vector *WindowFn(struct WindowCall *call, const struct WindowPage *page);
+
 typedef struct Accumulator {
     const Aggregate *aggregate;
     void *states;
@@ -43,6 +48,7 @@ struct Aggregate {
     const Type *intermediate_types[MAX_INTERMEDIATES];
     uint32_t intermediate_count;
     const AggregateOps *ops;
+    WindowFn *window;               // in place of `ops`, for a function that needs OVER
     const Type *const *given_types; // as in a Function
     // The last arguments, if they are lambdas. They capture nothing, and have no input vector. The analyzer
     // sets them.
@@ -59,7 +65,8 @@ static inline uint32_t aggregate_value_count(const Aggregate *aggregate) {
     return count;
 }
 
-bool aggregate_exists(const char *name);
+bool aggregate_exists(const char *name); // or such a function
+bool function_needs_window(const char *name);
 // count(*) is "count" with no arguments. Fails as function_resolve() does.
 MUST_USE const Aggregate *aggregate_resolve(Arena *arena, const char *name, const Type *const *types,
                                             uint32_t count, Error *err);

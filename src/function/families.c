@@ -53,6 +53,7 @@
     SCALARS("JSON", json_constructors) \
     CASTS(json_casts) \
     \
+    AGGREGATES("Windows", window_functions) \
     AGGREGATES("Aggregates", aggregate_functions) \
     AGGREGATES("Aggregates", statistical_aggregates) \
     AGGREGATES("Aggregates", collecting_aggregates) \

@@ -248,12 +248,19 @@ const Function *function_resolve_cast(Arena *arena, const Type *from, const Type
     return fail_null(err, ERR_TYPE_MISMATCH, "Cannot cast %s to %s", from->name, to->name);
 }
 
-bool aggregate_exists(const char *name) {
+static const AggregateDef *aggregate_named(const char *name) {
     FOR_EACH_ROW(row, aggregates, signature) {
         if (signature_is_named(row->signature, name))
-            return true;
+            return row;
     }
-    return false;
+    return NULL;
+}
+
+bool aggregate_exists(const char *name) { return aggregate_named(name); }
+
+bool function_needs_window(const char *name) {
+    const AggregateDef *row = aggregate_named(name);
+    return row && row->window;
 }
 
 static void search_aggregates(Search *search) {
@@ -278,9 +285,10 @@ const Aggregate *aggregate_resolve(Arena *arena, const char *name, const Type *c
                              search.binding.arguments,
                              count,
                              .ops = row->ops,
+                             .window = row->window,
                              .given_types = given_types(&search.binding)};
     TRY(!row->bind || row->bind(&search.binding, aggregate));
-    assert(aggregate->result && aggregate->ops);
+    assert(aggregate->result && (aggregate->ops || aggregate->window));
     return aggregate;
 }
 
@@ -311,16 +319,16 @@ static const char *nearest_about(FunctionListings list, uint32_t at) {
     return "";
 }
 
-#define LIST_ROWS(table, kind_name, deterministic)                                                        \
-    FOR_EACH_ROW(row, table, signature) {                                                                 \
-        list_signature(arena, &list, row->signature,                                                      \
-                       (FunctionListing){.kind = kind_name, family->subject, row->about, deterministic}); \
+#define LIST_ROWS(table, kind_name, deterministic)                                                          \
+    FOR_EACH_ROW(row, table, signature) {                                                                   \
+        list_signature(arena, &list, row->signature,                                                        \
+                       (FunctionListing){.kind = (kind_name), family->subject, row->about, deterministic}); \
     }
 
 FunctionListings functions_list(Arena *arena) {
     FunctionListings list = {0};
     LIST_ROWS(scalars, "scalar", !(row->flags & VOLATILE))
-    LIST_ROWS(aggregates, "aggregate", true)
+    LIST_ROWS(aggregates, row->window ? "window" : "aggregate", true)
     for (uint32_t i = 0; i < list.count; i++)
         list.items[i].about = nearest_about(list, i);
     return list;

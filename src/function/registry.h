@@ -63,6 +63,7 @@ typedef struct AggregateDef {
     // This adds the intermediate types, and may change the rest.
     bool (*bind)(Binding *binding, Aggregate *aggregate);
     const char *about;
+    WindowFn *window; // in place of `ops`, for a function that needs OVER
 } AggregateDef;
 
 // The tables of one subject. function/families.c lists them all, and ends with a row of zeros.

@@ -10,6 +10,7 @@ typedef struct Unnesting {
     Planner *planner;
     ExprSet outer;      // the left side's columns that the right side reads
     const Plan *domain; // their distinct values; each use takes a copy
+    bool in_step;       // of a Recursive that depends on them, whose rows therefore carry them
 } Unnesting;
 
 // The left side's columns that the right side reads.
@@ -32,7 +33,7 @@ static bool depends(const Unnesting *unnesting, const Plan *plan) {
     FOR_EACH (input, plan->inputs)
         if (depends(unnesting, input))
             return true;
-    return plan->kind != PLAN_SHARED && exprs_depend(unnesting, plan->exprs);
+    return plan->kind == PLAN_WORKING ? unnesting->in_step : plan->kind != PLAN_SHARED && exprs_depend(unnesting, plan->exprs);
 }
 
 // `global` gave one row for each left row; `grouped` gives its results only for those that had input.
@@ -124,6 +125,10 @@ static const Plan *lift(const Unnesting *unnesting, const Plan *plan, ExprList *
         return plan_project(planner, input, exprs_concat(planner->arena, plan->exprs, passed), outputs.list);
     }
     case PLAN_SORT: return lift(unnesting, plan_input(plan), lifted);
+    case PLAN_UNNEST:
+        TRY(!exprs_depend(unnesting, plan->exprs) && !exprs_any_can_fail(plan->exprs) &&
+            (input = lift(unnesting, plan_input(plan), lifted)));
+        return plan_with_input(planner, plan, input);
     case PLAN_AGGREGATE: return plan->key_count ? lift_from_aggregate(unnesting, plan, lifted) : NULL;
     case PLAN_JOIN: return lift_from_join(unnesting, plan, lifted);
     default: return NULL;
@@ -186,22 +191,32 @@ static const Plan *push_into_union(const Unnesting *unnesting, const Plan *plan,
     Arena *arena = unnesting->planner->arena;
     PlanList inputs = {0};
     ExprList columns = {0};
+    Unnesting inner = *unnesting;
     FOR_EACH (input, plan->inputs) {
-        TRY(input = push(unnesting, input, values));
+        inner.in_step |= plan->kind == PLAN_RECURSIVE;
+        TRY(input = push(&inner, input, values));
         LIST_PUSH(arena, &inputs, input);
         FOR_EACH (column, exprs_concat(arena, union_columns(plan, input_at), *values))
             LIST_PUSH(arena, &columns, column);
     }
     *values = plan_columns_like(unnesting->planner, *values);
-    return plan_union(unnesting->planner, inputs, columns, exprs_concat(arena, plan->outputs, *values));
+    Plan node = *plan;
+    node.inputs = inputs;
+    node.exprs = columns;
+    node.outputs = exprs_concat(arena, plan->outputs, *values);
+    return plan_make(unnesting->planner, node);
+}
+
+static const SortOrder *orders_after(Arena *arena, ExprList values, const SortOrder *orders, uint32_t count) {
+    SortOrder *all = ARENA_ARRAY(arena, SortOrder, values.count + count);
+    for (uint32_t i = 0; i < count; i++)
+        all[values.count + i] = orders[i];
+    return all;
 }
 
 static const Plan *sort_by_values_first(Planner *planner, const Plan *input, ExprList values, ExprList keys,
                                         const SortOrder *orders) {
-    SortOrder *all = ARENA_ARRAY(planner->arena, SortOrder, values.count + keys.count);
-    for (uint32_t i = 0; i < keys.count; i++)
-        all[values.count + i] = orders[i];
-    return plan_sort(planner, input, exprs_concat(planner->arena, values, keys), all);
+    return plan_sort(planner, input, exprs_concat(planner->arena, values, keys), orders_after(planner->arena, values, orders, keys.count));
 }
 
 static const Plan *push(const Unnesting *unnesting, const Plan *plan, ExprList *values) {
@@ -211,8 +226,12 @@ static const Plan *push(const Unnesting *unnesting, const Plan *plan, ExprList *
         return plan_join(planner, JOIN_INNER, plan, new_domain(unnesting, values), (ExprList){0}, NULL);
     if (plan->kind == PLAN_JOIN)
         return push_into_join(unnesting, plan, values);
-    if (plan->kind == PLAN_UNION)
+    if (plan->kind == PLAN_UNION || plan->kind == PLAN_RECURSIVE)
         return push_into_union(unnesting, plan, values);
+    if (plan->kind == PLAN_WORKING) {
+        *values = plan_columns_like(planner, unnesting->outer.list);
+        return plan_make(planner, (Plan){.kind = PLAN_WORKING, .outputs = exprs_concat(arena, plan->outputs, *values)});
+    }
     const Plan *input = push(unnesting, plan_input(plan), values);
     TRY(input);
     ExprList exprs = bind(unnesting, plan->exprs, *values);
@@ -222,6 +241,14 @@ static const Plan *push(const Unnesting *unnesting, const Plan *plan, ExprList *
         return plan_project(planner, input, exprs_concat(arena, exprs, *values),
                             exprs_concat(arena, plan->outputs, *values));
     case PLAN_SORT: return sort_by_values_first(planner, input, *values, exprs, plan->sort.orders);
+    case PLAN_UNNEST: return plan_with_exprs(planner, plan_with_input(planner, plan, input), exprs);
+    case PLAN_WINDOW: {
+        Plan window = *plan_with_input(planner, plan, input);
+        window.exprs = exprs_concat(arena, *values, exprs);
+        window.window.orders = orders_after(arena, *values, plan->window.orders, window_keys(plan).count);
+        window.window.partition_count += values->count;
+        return plan_make(planner, window);
+    }
     case PLAN_LIMIT: {
         Plan limit = *plan_with_input(
             planner, plan,
@@ -308,9 +335,12 @@ static const Plan *hoist_project(Planner *planner, const Plan *join) {
                : unnested;
 }
 
+// As SQL's UNNEST is, before it is joined to the rows that hold its arrays.
+static bool is_bare_unnest(const Plan *plan) { return plan->kind == PLAN_UNNEST && plan_is_one_empty_row(plan_input(plan)); }
+
 static const Plan *unnest(Planner *planner, const Plan *join) {
     const Plan *left = plan_input(join), *right = plan_right(join);
-    Unnesting unnesting = {planner, outer_columns(planner, join), NULL};
+    Unnesting unnesting = {planner, outer_columns(planner, join), NULL, false};
     if (unnesting.outer.list.count == 0)
         return join;
     if ((join->join.kind == JOIN_SINGLE || join->join.kind == JOIN_LEFT) && join->exprs.count == 0 &&
@@ -318,6 +348,11 @@ static const Plan *unnest(Planner *planner, const Plan *join) {
         join = plan_join(planner, JOIN_INNER, left, right, join->exprs, NULL);
     if (right->kind == PLAN_PROJECT && !(exprs_any_volatile(right->exprs) && join->exprs.count))
         return hoist_project(planner, join);
+    if (is_bare_unnest(right) && (join->join.kind == JOIN_INNER || (join->join.kind == JOIN_LEFT && join->exprs.count == 0))) {
+        Plan over_left = *plan_with_input(planner, right, left);
+        over_left.unnest.is_outer |= join->join.kind == JOIN_LEFT;
+        return plan_filter(planner, plan_make(planner, over_left), join->exprs);
+    }
     ExprList lifted = {0};
     if (right->kind == PLAN_AGGREGATE && right->key_count == 0 && join->join.kind == JOIN_INNER) {
         const Plan *grouped = lift_from_aggregate(&unnesting, right, &lifted);

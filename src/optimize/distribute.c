@@ -239,6 +239,37 @@ static Placed place_limit(Distributor *distributor, const Plan *plan) {
     return above(distributor, gather(distributor, placed), plan);
 }
 
+// Each partition's rows come together in one task.
+static Placed place_partitioned(Distributor *distributor, const Plan *plan, ExprList keys) {
+    Placed placed = place(distributor, plan_input(plan));
+    if (placed.spread && !hashed_by(distributor->planner->arena, placed, keys))
+        placed = keys.count ? send(distributor, placed, EXCHANGE_HASH, keys) : gather(distributor, placed);
+    placed.is_ordered = keys.count == 0;
+    return above(distributor, placed, plan);
+}
+
+// The rounds run in one task. What they read that does not change is computed anywhere, and sent there once.
+static const Plan *place_in_rounds(Distributor *distributor, Placed *task, const Plan *plan) {
+    if (!plan->reads_last_round)
+        return join_task(distributor, task, gather(distributor, place(distributor, plan)));
+    if (plan->kind == PLAN_SHARED && !map_get(&distributor->shared_fragments, plan->shared->id)) {
+        map_put(&distributor->shared_fragments, plan->shared->id, plan);
+        plan->shared->plan = place_in_rounds(distributor, task, plan->shared->plan);
+    }
+    PlanList inputs = {0};
+    FOR_EACH (input, plan->inputs)
+        LIST_PUSH(distributor->planner->arena, &inputs, place_in_rounds(distributor, task, input));
+    return plan_with_inputs(distributor->planner, plan, inputs);
+}
+
+static Placed place_recursive(Distributor *distributor, const Plan *plan) {
+    Placed task = {0};
+    const Plan *start = place_in_rounds(distributor, &task, plan_input(plan)),
+               *step = place_in_rounds(distributor, &task, plan_right(plan));
+    task.plan = plan_with_inputs(distributor->planner, plan, plan_list(distributor->planner, start, step));
+    return task;
+}
+
 static Placed place_union(Distributor *distributor, const Plan *plan) {
     Placed *inputs = ARENA_ARRAY(distributor->planner->arena, Placed, plan->inputs.count), result = {0};
     uint32_t single_count = 0;
@@ -333,6 +364,9 @@ static Placed place(Distributor *distributor, const Plan *plan) {
     case PLAN_SCAN:
     case PLAN_VALUES: return place_leaf(distributor, plan);
     case PLAN_SHARED: return place_shared(distributor, plan);
+    case PLAN_WINDOW: return place_partitioned(distributor, plan, window_partition(plan));
+    case PLAN_RECURSIVE: return place_recursive(distributor, plan);
+    case PLAN_UNNEST:
     case PLAN_FILTER:
     case PLAN_PROJECT: return above(distributor, place(distributor, plan_input(plan)), plan);
     case PLAN_JOIN: return place_join(distributor, plan);
@@ -343,6 +377,7 @@ static Placed place(Distributor *distributor, const Plan *plan) {
     case PLAN_UNION: return place_union(distributor, plan);
     case PLAN_WRITE:
         return above(distributor, to_coordinator(distributor, place(distributor, plan_input(plan))), plan);
+    case PLAN_WORKING:
     case PLAN_SEND:
     case PLAN_RECEIVE:
     case PLAN_BUILD_FILTER: break;

@@ -4,6 +4,7 @@
 #include <math.h>
 
 static const double unknown_rows = 1e6, unknown_string_bytes = 24, most_rows = 1e30;
+static const double elements_per_row = 5, recursion_rows = 1e4, last_round_rows = 1e12;
 
 typedef struct Definition {
     const Plan *node;
@@ -210,12 +211,17 @@ static double node_rows(Estimator *estimator, const Plan *plan) {
     case PLAN_TOP_N: return MIN(input_rows, (double)plan->sort.count);
     case PLAN_LIMIT:
         return plan->limit.partition_count ? input_rows : MIN(input_rows, (double)plan->limit.count);
+    case PLAN_UNNEST: return input_rows * elements_per_row;
+    // So many that joins probe with them, and build their tables once, from what does not change.
+    case PLAN_WORKING: return last_round_rows;
+    case PLAN_RECURSIVE: return MAX(estimate_rows(estimator, plan_input(plan)) * elements_per_row, recursion_rows);
     case PLAN_WRITE: return 1;
     case PLAN_RECEIVE: return plan->exchange->estimated_rows;
     case PLAN_SEND:
     case PLAN_BUILD_FILTER:
     case PLAN_PROJECT:
     case PLAN_SORT:
+    case PLAN_WINDOW:
     case PLAN_UNION: break;
     }
     return input_rows;

@@ -65,6 +65,15 @@ static void describe_limit(Arena *arena, Outline *outline, const Plan *node) {
                   exprs_text(arena, exprs_slice(node->exprs, 0, partitions), ", "));
 }
 
+static void describe_window(Arena *arena, Outline *outline, const Plan *node) {
+    uint32_t partitions = node->window.partition_count;
+    add_attribute(arena, outline, "partitionBy", "for each ", exprs_text(arena, window_partition(node), ", "));
+    add_attribute(arena, outline, "orderBy", "by ",
+                  sort_keys_text(arena, exprs_slice(node->exprs, partitions, node->window.order_count), node->window.orders + partitions));
+    if (node->window.rank_limit)
+        add_attribute(arena, outline, "rankLimit", "up to rank ", number_text(arena, node->window.rank_limit));
+}
+
 static void describe_exchange(Arena *arena, Outline *outline, const Plan *node) {
     const Exchange *exchange = node->exchange;
     add_attribute(arena, outline, "type", "", text_of(exchange_kind_name(exchange->kind)));
@@ -131,6 +140,13 @@ static void describe_arguments(Describer *describer, Outline *outline, const Pla
     case PLAN_BUILD_FILTER:
         add_attribute(arena, outline, "keys", "", exprs_text(arena, node->exprs, ", "));
         break;
+    case PLAN_WINDOW: describe_window(arena, outline, node); break;
+    case PLAN_UNNEST:
+        add_attribute(arena, outline, "type", "", text_of(node->unnest.is_outer ? "outer" : ""));
+        add_attribute(arena, outline, "values", "", exprs_text(arena, node->exprs, ", "));
+        break;
+    case PLAN_RECURSIVE: add_attribute(arena, outline, "type", "", text_of(node->drops_repeats ? "distinct" : "all")); break;
+    case PLAN_WORKING:
     case PLAN_PROJECT:
     case PLAN_UNION: break;
     }
@@ -144,13 +160,14 @@ static void add_detail(Outline *outline, TextBuffer *line) {
 }
 
 static void describe_assignments(Outline *outline, const Plan *node, TextBuffer *line) {
-    FOR_EACH (expr, node->exprs) {
+    ExprList outputs = node->kind == PLAN_WINDOW ? node->added : node->outputs;
+    FOR_EACH (expr, node->kind == PLAN_WINDOW ? window_calls(node) : node->exprs) {
         if (node->kind == PLAN_AGGREGATE && node->step == AGGREGATE_PARTIAL && expr_at >= node->key_count) {
             buffer_puts(line, "partial "); // it has several outputs
-        } else if (expr_equal(expr, node->outputs.items[expr_at])) {
+        } else if (expr_equal(expr, outputs.items[expr_at])) {
             continue;
         } else {
-            expr_format(line, node->outputs.items[expr_at]);
+            expr_format(line, outputs.items[expr_at]);
             buffer_puts(line, " := ");
         }
         expr_format(line, expr);
@@ -167,7 +184,7 @@ static bool sends_its_outputs(const Plan *node) {
 
 static void describe_details(const Describer *describer, Outline *outline, const Plan *node) {
     TextBuffer line = {.arena = describer->arena};
-    if (node->kind == PLAN_PROJECT || node->kind == PLAN_AGGREGATE) {
+    if (node->kind == PLAN_PROJECT || node->kind == PLAN_AGGREGATE || node->kind == PLAN_WINDOW) {
         describe_assignments(outline, node, &line);
     } else if (node->kind == PLAN_SCAN && node->exprs.count) {
         buffer_puts(&line, "where ");

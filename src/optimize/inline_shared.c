@@ -25,7 +25,7 @@ static bool is_cheap_to_repeat(const Plan *plan) {
     bool cheap = plan->size <= MOST_COPIED_SIZE && !exprs_any_volatile(plan->exprs) &&
                  (plan->kind == PLAN_SCAN || plan->kind == PLAN_VALUES || plan->kind == PLAN_SHARED ||
                   plan->kind == PLAN_FILTER || plan->kind == PLAN_PROJECT || plan->kind == PLAN_UNION ||
-                  plan->kind == PLAN_JOIN);
+                  plan->kind == PLAN_JOIN || plan->kind == PLAN_UNNEST);
     FOR_EACH (input, plan->inputs)
         cheap = cheap && is_cheap_to_repeat(input);
     return cheap;

@@ -81,7 +81,12 @@ static void send_down(Placement *placement, const Plan *plan, Fact fact) {
         return;
     switch (plan->kind) {
     case PLAN_SCAN: LIST_PUSH(placement->arena, &placement->candidates, (Candidate){fact, plan}); break;
+    case PLAN_WINDOW:
+        if (exprs_find(window_partition(plan), fact.column) >= 0)
+            send_down(placement, plan_input(plan), fact);
+        break;
     case PLAN_FILTER:
+    case PLAN_UNNEST:
     case PLAN_SORT: send_down(placement, plan_input(plan), fact); break;
     case PLAN_PROJECT:
     case PLAN_AGGREGATE:
@@ -140,12 +145,12 @@ static Facts collect_join(Placement *placement, const Plan *join) {
 
 // Finds the candidates in `plan`, and gives the facts that hold of its rows.
 static Facts collect(Placement *placement, const Plan *plan) {
-    if (plan->kind == PLAN_JOIN)
-        return collect_join(placement, plan);
     Facts below = {0}, facts = {0};
+    if (plan->kind == PLAN_JOIN && !plan->reads_last_round) // else it is probed anew in each round
+        return collect_join(placement, plan);
     FOR_EACH (input, plan->inputs)
         below = collect(placement, input);
-    FOR_EACH (fact, plan->kind == PLAN_UNION ? (Facts){0} : below) {
+    FOR_EACH (fact, plan->inputs.count > 1 ? (Facts){0} : below) {
         int32_t at = exprs_find(plan->kind == PLAN_PROJECT ? plan->exprs : plan->outputs, fact.column);
         if (at >= 0)
             LIST_PUSH(placement->arena, &facts, (Fact){fact.producer, plan->outputs.items[at]});

@@ -33,6 +33,7 @@ bool plan_is_unique_on(Arena *arena, const Plan *plan, ExprList columns) {
         return plan_is_unique_on(arena, plan_input(plan), columns);
     case PLAN_TOP_N: return plan->sort.count <= 1 || plan_is_unique_on(arena, plan_input(plan), columns);
     case PLAN_FILTER:
+    case PLAN_WINDOW:
     case PLAN_SORT: return plan_is_unique_on(arena, plan_input(plan), columns);
     case PLAN_JOIN:
         return plan->join.kind >= JOIN_SINGLE && join_gives_left(plan->join.kind) &&
@@ -40,6 +41,9 @@ bool plan_is_unique_on(Arena *arena, const Plan *plan, ExprList columns) {
     case PLAN_SCAN:
     case PLAN_SHARED:
     case PLAN_UNION:
+    case PLAN_UNNEST:
+    case PLAN_RECURSIVE:
+    case PLAN_WORKING:
     case PLAN_SEND:
     case PLAN_RECEIVE:
     case PLAN_BUILD_FILTER:

@@ -39,14 +39,26 @@ static void drop_scan_columns(Pruning *pruning, Plan *scan) {
     scan->scan.positions = positions;
 }
 
+static void drop_window_calls(Pruning *pruning, Plan *node) {
+    ExprList exprs = window_keys(node);
+    FOR_EACH (call, window_calls(node))
+        if (expr_set_has(&pruning->needed, node->added.items[call_at]))
+            LIST_PUSH(pruning->planner->arena, &exprs, call);
+    node->exprs = exprs;
+    node->added = needed_of(pruning, node->added);
+}
+
 static const Plan *prune(Pruning *pruning, const Plan *plan) {
     Planner *planner = pruning->planner;
-    if (plan->kind == PLAN_JOIN && plan->join.mark && !expr_set_has(&pruning->needed, plan->join.mark))
+    if ((plan->kind == PLAN_JOIN && plan->join.mark && !expr_set_has(&pruning->needed, plan->join.mark)) ||
+        (plan->kind == PLAN_WINDOW && needed_of(pruning, plan->added).count == 0))
         return prune(pruning, plan_input(plan));
     Plan node = *plan;
     ExprList read_above = needed_of(pruning, plan->outputs);
     if (node.kind == PLAN_SCAN)
         node.outputs = read_above;
+    else if (node.kind == PLAN_WINDOW)
+        drop_window_calls(pruning, &node);
     else if (node.kind == PLAN_VALUES || node.kind == PLAN_SHARED || node.kind == PLAN_PROJECT ||
              node.kind == PLAN_AGGREGATE || node.kind == PLAN_UNION)
         drop_outputs(pruning, &node);

@@ -52,6 +52,14 @@ static const Plan *push_through_groups(Planner *planner, const Plan *plan, ExprL
     return push_to_input(planner, plan, parting);
 }
 
+static const Plan *push_through_unnest(Planner *planner, const Plan *plan, ExprList conjuncts) {
+    ExprSet passed = expr_set_of(planner->arena, plan_input(plan)->outputs);
+    Parting parting = {0};
+    FOR_EACH (conjunct, conjuncts) // a row with no elements is dropped, so no conjunct may fail for it
+        part(planner->arena, &parting, conjunct, !conjunct->can_fail && expr_uses_only(conjunct, &passed) ? conjunct : NULL);
+    return push_to_input(planner, plan, parting);
+}
+
 static const Plan *push_through_union(Planner *planner, const Plan *plan, ExprList conjuncts) {
     Parting parting = {0};
     FOR_EACH (conjunct, conjuncts)
@@ -232,9 +240,15 @@ static const Plan *push(Planner *planner, const Plan *plan, ExprList conjuncts) 
     case PLAN_LIMIT:
         return push_through_groups(planner, plan, exprs_slice(plan->exprs, 0, plan->limit.partition_count),
                                    conjuncts);
+    case PLAN_WINDOW: return push_through_groups(planner, plan, window_partition(plan), conjuncts);
+    case PLAN_UNNEST: return push_through_unnest(planner, plan, conjuncts);
+    case PLAN_RECURSIVE:
+        plan = plan_with_inputs(planner, plan, plan_list(planner, push_predicates(planner, plan_input(plan)), push_predicates(planner, plan_right(plan))));
+        break;
     case PLAN_TOP_N:
     case PLAN_WRITE: return push_to_input(planner, plan, (Parting){.above = conjuncts});
     case PLAN_VALUES:
+    case PLAN_WORKING:
     case PLAN_SEND:
     case PLAN_RECEIVE:
     case PLAN_BUILD_FILTER:

@@ -50,22 +50,26 @@ static ExprList join_outputs(Arena *arena, const Plan *node) {
 const Plan *plan_make(Planner *planner, Plan node) {
     node.size = 1;
     node.depth = node.kind == PLAN_SHARED ? node.shared->plan->depth + 1 : 1;
+    node.reads_last_round = node.kind == PLAN_WORKING || (node.kind == PLAN_SHARED && node.shared->plan->reads_last_round);
     FOR_EACH (input, node.inputs) {
+        node.reads_last_round |= input->reads_last_round && node.kind != PLAN_RECURSIVE;
         node.size = (uint32_t)MIN((uint64_t)node.size + input->size, UINT32_MAX);
         node.depth = MAX(node.depth, input->depth + 1);
     }
     if (node.kind == PLAN_JOIN)
         node.outputs = join_outputs(planner->arena, &node);
+    else if (node.kind == PLAN_WINDOW || node.kind == PLAN_UNNEST)
+        node.outputs = exprs_concat(planner->arena, plan_input(&node)->outputs, node.added);
     else if (node.kind == PLAN_FILTER || node.kind == PLAN_SORT || node.kind == PLAN_TOP_N ||
              node.kind == PLAN_LIMIT || node.kind == PLAN_SEND)
         node.outputs = plan_input(&node)->outputs;
     node.size = (uint32_t)MIN((uint64_t)node.size + node.outputs.count / 2, UINT32_MAX);
-    node.exprs.capacity = node.outputs.capacity = node.inputs.capacity = node.join_filters.capacity =
+    node.exprs.capacity = node.added.capacity = node.outputs.capacity = node.inputs.capacity = node.join_filters.capacity =
         0; // a push copies
     return arena_copy(planner->arena, &node, sizeof node);
 }
 
-static PlanList inputs_of(Planner *planner, const Plan *first, const Plan *second) {
+PlanList plan_list(Planner *planner, const Plan *first, const Plan *second) {
     const Plan *inputs[] = {first, second};
     return (PlanList){arena_copy(planner->arena, inputs, sizeof inputs), second ? 2 : 1, 0};
 }
@@ -80,7 +84,7 @@ const Plan *plan_with_inputs(Planner *planner, const Plan *node, PlanList inputs
 }
 
 const Plan *plan_with_input(Planner *planner, const Plan *node, const Plan *input) {
-    return plan_with_inputs(planner, node, inputs_of(planner, input, NULL));
+    return plan_with_inputs(planner, node, plan_list(planner, input, NULL));
 }
 
 const Plan *plan_with_exprs(Planner *planner, const Plan *node, ExprList exprs) {
@@ -103,6 +107,8 @@ const Plan *plan_empty(Planner *planner, ExprList outputs) {
     return plan_values(planner, outputs, (ExprList){0}, 0);
 }
 
+const Plan *plan_one_empty_row(Planner *planner) { return plan_values(planner, (ExprList){0}, (ExprList){0}, 1); }
+
 SharedPlan *plan_share(Planner *planner, const Plan *plan) {
     SharedPlan *shared = ARENA_NEW(planner->arena, SharedPlan);
     *shared = (SharedPlan){++planner->last_id, plan};
@@ -118,12 +124,12 @@ const Plan *plan_filter(Planner *planner, const Plan *input, ExprList conjuncts)
     if (conjuncts.count == 0)
         return input;
     return plan_make(
-        planner, (Plan){.kind = PLAN_FILTER, .inputs = inputs_of(planner, input, NULL), .exprs = conjuncts});
+        planner, (Plan){.kind = PLAN_FILTER, .inputs = plan_list(planner, input, NULL), .exprs = conjuncts});
 }
 
 const Plan *plan_project(Planner *planner, const Plan *input, ExprList exprs, ExprList outputs) {
     return plan_make(planner, (Plan){.kind = PLAN_PROJECT,
-                                     .inputs = inputs_of(planner, input, NULL),
+                                     .inputs = plan_list(planner, input, NULL),
                                      .exprs = exprs,
                                      .outputs = outputs});
 }
@@ -152,7 +158,7 @@ const Plan *plan_extend(Planner *planner, const Plan *input, ExprList *exprs) {
 const Plan *plan_join(Planner *planner, JoinKind kind, const Plan *left, const Plan *right,
                       ExprList conjuncts, const Expr *mark) {
     return plan_make(planner, (Plan){.kind = PLAN_JOIN,
-                                     .inputs = inputs_of(planner, left, right),
+                                     .inputs = plan_list(planner, left, right),
                                      .exprs = conjuncts,
                                      .join = {kind, mark}});
 }
@@ -160,7 +166,7 @@ const Plan *plan_join(Planner *planner, JoinKind kind, const Plan *left, const P
 const Plan *plan_aggregate(Planner *planner, const Plan *input, ExprList keys, ExprList aggregates,
                            ExprList results) {
     return plan_make(planner, (Plan){.kind = PLAN_AGGREGATE,
-                                     .inputs = inputs_of(planner, input, NULL),
+                                     .inputs = plan_list(planner, input, NULL),
                                      .exprs = exprs_concat(planner->arena, keys, aggregates),
                                      .outputs = exprs_concat(planner->arena, keys, results),
                                      .key_count = keys.count});
@@ -168,7 +174,7 @@ const Plan *plan_aggregate(Planner *planner, const Plan *input, ExprList keys, E
 
 const Plan *plan_sort(Planner *planner, const Plan *input, ExprList keys, const SortOrder *orders) {
     return plan_make(planner, (Plan){.kind = PLAN_SORT,
-                                     .inputs = inputs_of(planner, input, NULL),
+                                     .inputs = plan_list(planner, input, NULL),
                                      .exprs = keys,
                                      .sort = {orders, NO_LIMIT}});
 }
@@ -176,7 +182,7 @@ const Plan *plan_sort(Planner *planner, const Plan *input, ExprList keys, const 
 const Plan *plan_limit(Planner *planner, const Plan *input, int64_t offset, int64_t count) {
     return plan_make(
         planner,
-        (Plan){.kind = PLAN_LIMIT, .inputs = inputs_of(planner, input, NULL), .limit = {offset, count, 0}});
+        (Plan){.kind = PLAN_LIMIT, .inputs = plan_list(planner, input, NULL), .limit = {offset, count, 0}});
 }
 
 const Plan *plan_union(Planner *planner, PlanList inputs, ExprList input_columns, ExprList outputs) {
@@ -184,10 +190,19 @@ const Plan *plan_union(Planner *planner, PlanList inputs, ExprList input_columns
         planner, (Plan){.kind = PLAN_UNION, .inputs = inputs, .exprs = input_columns, .outputs = outputs});
 }
 
+const Plan *plan_window(Planner *planner, const Plan *input, ExprList keys, uint32_t partition_count,
+                        const SortOrder *orders, ExprList functions, ExprList results) {
+    return plan_make(planner, (Plan){.kind = PLAN_WINDOW,
+                                     .inputs = plan_list(planner, input, NULL),
+                                     .exprs = exprs_concat(planner->arena, keys, functions),
+                                     .added = results,
+                                     .window = {partition_count, keys.count - partition_count, orders, 0}});
+}
+
 const Plan *plan_write(Planner *planner, const Plan *input, ExprList columns, TableWrite *write) {
     ExprList outputs = EXPRS(planner->arena, plan_column(planner, "rows", &type_bigint));
     return plan_make(planner, (Plan){.kind = PLAN_WRITE,
-                                     .inputs = inputs_of(planner, input, NULL),
+                                     .inputs = plan_list(planner, input, NULL),
                                      .exprs = columns,
                                      .outputs = outputs,
                                      .write = write});
@@ -195,7 +210,7 @@ const Plan *plan_write(Planner *planner, const Plan *input, ExprList columns, Ta
 
 const Plan *plan_send(Planner *planner, const Plan *input, Exchange *exchange, ExprList exprs) {
     return plan_make(planner, (Plan){.kind = PLAN_SEND,
-                                     .inputs = inputs_of(planner, input, NULL),
+                                     .inputs = plan_list(planner, input, NULL),
                                      .exprs = exprs,
                                      .exchange = exchange});
 }

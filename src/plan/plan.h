@@ -19,6 +19,10 @@
     X(TOP_N, "TopN")          /* key columns                              the input's */                   \
     X(LIMIT, "Limit")         /* partition columns, then tie columns      the input's */                   \
     X(UNION, "Union")         /* a column for each output, input by input new */                           \
+    X(WINDOW, "Window")       /* partition and order columns, functions   the input's, then `added` */     \
+    X(UNNEST, "Unnest")       /* arrays and maps                          the input's, then `added` */     \
+    X(RECURSIVE, "Recursive") /* as a union of its start and its step     new */                           \
+    X(WORKING, "LastRound")   /* none; only in a step                     new, as the Recursive's */       \
     X(WRITE, "TableWriter")   /* a column for each of the table's         the count of rows */             \
     X(SEND, "Send")           /* the values sent, then keys to hash       the input's */                   \
     X(RECEIVE, "Receive")     /* the outputs that a merge is sorted by    what is sent */                  \
@@ -91,6 +95,8 @@ struct Plan {
     PlanKind kind;
     PlanList inputs;
     ExprList exprs, outputs;
+    ExprList added; // the new columns of a node that also passes its input's on
+    bool reads_last_round; // it is in the part of a Recursive's step that differs from round to round
     uint32_t size,
         depth; // of the tree, wide nodes weighing more; a shared plan counts towards the depth only
     JoinFilters join_filters; // that a join produces, or a scan applies
@@ -124,6 +130,19 @@ struct Plan {
             int64_t offset, count;
             uint32_t partition_count;
         } limit;
+        // `rank_limit`, unless zero, says that nobody reads a row whose rank() is greater.
+        struct {
+            uint32_t partition_count, order_count;
+            const SortOrder *orders; // for both kinds of column
+            int64_t rank_limit;
+        } window;
+        // Adds an array's elements or a map's keys and values, side by side, and last perhaps their position.
+        struct {
+            bool has_ordinality;
+            bool is_outer; // a row without any elements gives one of nulls
+        } unnest;
+        // The step runs on the rows that the round before gave, until it gives none.
+        bool drops_repeats; // RECURSIVE: UNION, not UNION ALL
         TableWrite *write;
     };
 };
@@ -148,6 +167,7 @@ ExprList plan_columns_like(Planner *planner, ExprList exprs);
 const Plan *plan_scan(Planner *planner, Table *table, ExprList columns, const uint32_t *positions);
 const Plan *plan_values(Planner *planner, ExprList outputs, ExprList cells, uint32_t row_count);
 const Plan *plan_empty(Planner *planner, ExprList outputs);
+const Plan *plan_one_empty_row(Planner *planner);
 SharedPlan *plan_share(Planner *planner, const Plan *plan);
 const Plan *plan_shared(Planner *planner, SharedPlan *shared, ExprList columns, ExprList outputs);
 const Plan *plan_filter(Planner *planner, const Plan *input, ExprList conjuncts); // of none: the input
@@ -163,6 +183,9 @@ const Plan *plan_aggregate(Planner *planner, const Plan *input, ExprList keys, E
 const Plan *plan_sort(Planner *planner, const Plan *input, ExprList keys, const SortOrder *orders);
 const Plan *plan_limit(Planner *planner, const Plan *input, int64_t offset, int64_t count);
 const Plan *plan_union(Planner *planner, PlanList inputs, ExprList input_columns, ExprList outputs);
+// `keys` are columns: first those that partition, then those that order.
+const Plan *plan_window(Planner *planner, const Plan *input, ExprList keys, uint32_t partition_count,
+                        const SortOrder *orders, ExprList functions, ExprList results);
 // `columns` has the table's types already. Gives one row: how many were written.
 const Plan *plan_write(Planner *planner, const Plan *input, ExprList columns, TableWrite *write);
 
@@ -170,6 +193,7 @@ const Plan *plan_send(Planner *planner, const Plan *input, Exchange *exchange, E
 // `sort` is the Sort or TopN whose order a merge keeps, or NULL.
 const Plan *plan_receive(Planner *planner, Exchange *exchange, ExprList outputs, const Plan *sort);
 
+PlanList plan_list(Planner *planner, const Plan *first, const Plan *second); // `second` may be NULL
 // Copies `node`, and derives its outputs again where they follow from its inputs.
 const Plan *plan_make(Planner *planner, Plan node);
 const Plan *plan_with_inputs(Planner *planner, const Plan *node, PlanList inputs);
@@ -217,12 +241,22 @@ static inline const Plan *plan_right(const Plan *node) { return node->inputs.ite
 static inline bool plan_is_empty(const Plan *node) {
     return node->kind == PLAN_VALUES && node->row_count == 0;
 }
+static inline bool plan_is_one_empty_row(const Plan *node) {
+    return node->kind == PLAN_VALUES && node->row_count == 1 && node->outputs.count == 0;
+}
 static inline ExprList aggregate_keys(const Plan *node) {
     return exprs_slice(node->exprs, 0, node->key_count);
 }
 // The aggregates among `node->exprs`, or their results among `node->outputs`.
 static inline ExprList after_keys(const Plan *node, ExprList list) {
     return exprs_slice(list, node->key_count, list.count - node->key_count);
+}
+static inline ExprList window_keys(const Plan *node) {
+    return exprs_slice(node->exprs, 0, node->window.partition_count + node->window.order_count);
+}
+static inline ExprList window_partition(const Plan *node) { return exprs_slice(node->exprs, 0, node->window.partition_count); }
+static inline ExprList window_calls(const Plan *node) {
+    return exprs_slice(node->exprs, window_keys(node).count, node->added.count);
 }
 static inline ExprList union_columns(const Plan *node, uint32_t input) {
     return exprs_slice(node->exprs, input * node->outputs.count, node->outputs.count);

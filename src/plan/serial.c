@@ -108,6 +108,8 @@ static bool code_expr(PlanCodec *plans, const Expr **place) {
         expr.column.name = ""; // a worker explains nothing
     } else if (expr.kind == EXPR_CONSTANT) {
         code_value(codec, expr.type, &expr.value);
+    } else if (expr.kind == EXPR_WINDOW) {
+        CODEC_FIELD(codec, expr.frame);
     } else if (expr.kind == EXPR_COMPARE) {
         CODEC_FIELD(codec, expr.compare);
     }
@@ -189,6 +191,14 @@ static bool code_details(PlanCodec *plans, Plan *node) {
         node->sort.orders = code_array(codec, node->sort.orders, node->exprs.count * sizeof(SortOrder));
         break;
     case PLAN_LIMIT: CODEC_FIELD(codec, node->limit); break;
+    case PLAN_WINDOW:
+        CODEC_FIELD(codec, node->window.partition_count);
+        CODEC_FIELD(codec, node->window.order_count);
+        CODEC_FIELD(codec, node->window.rank_limit);
+        node->window.orders = code_array(codec, node->window.orders, window_keys(node).count * sizeof(SortOrder));
+        break;
+    case PLAN_UNNEST: CODEC_FIELD(codec, node->unnest); break;
+    case PLAN_RECURSIVE: CODEC_FIELD(codec, node->drops_repeats); break;
     case PLAN_SEND:
     case PLAN_RECEIVE:
         node->exchange = code_array(codec, node->exchange, sizeof(Exchange));
@@ -201,6 +211,7 @@ static bool code_details(PlanCodec *plans, Plan *node) {
     case PLAN_FILTER:
     case PLAN_PROJECT:
     case PLAN_UNION:
+    case PLAN_WORKING:
     case PLAN_BUILD_FILTER: break;
     }
     return true;
@@ -218,7 +229,7 @@ static bool code_plan(PlanCodec *plans, const Plan **place) {
     Plan node = codec->reading ? (Plan){0} : **place;
     CODEC_FIELD(codec, node.kind);
     TRY(code_plans(plans, &node.inputs) && code_exprs(plans, &node.exprs) &&
-        code_exprs(plans, &node.outputs) && code_details(plans, &node));
+        code_exprs(plans, &node.outputs) && code_exprs(plans, &node.added) && code_details(plans, &node));
     CODEC_LIST(codec, &node.join_filters);
     for (uint32_t i = 0; i < node.join_filters.count; i++) {
         CODEC_FIELD(codec, node.join_filters.items[i].id);

@@ -16,6 +16,7 @@ const Plan *plan_copy(Planner *planner, const Plan *plan, Map *renamed) {
     if (plan->kind == PLAN_SCAN)
         copy.scan.columns = rename_defined(planner, plan->scan.columns, renamed);
     copy.outputs = rename_defined(planner, plan->outputs, renamed);
+    copy.added = exprs_substitute(planner->arena, plan->added, renamed);
     if (plan->kind == PLAN_JOIN && plan->join.mark)
         copy.join.mark = expr_substitute(planner->arena, plan->join.mark, renamed);
     if (plan->kind != PLAN_SHARED)
@@ -58,7 +59,7 @@ static bool node_is_valid(Arena *scratch, const Plan *plan) {
         if (plan->kind == PLAN_FILTER || plan->kind == PLAN_JOIN || plan->kind == PLAN_SCAN)
             valid = valid && expr->type->kind == TYPE_BOOLEAN;
         else if (plan->kind != PLAN_SORT && plan->kind != PLAN_TOP_N && plan->kind != PLAN_LIMIT &&
-                 plan->kind != PLAN_WRITE)
+                 plan->kind != PLAN_WRITE && plan->kind != PLAN_WINDOW && plan->kind != PLAN_UNNEST)
             valid = valid && type_equal(expr->type, plan->outputs.items[expr_at % plan->outputs.count]->type);
     }
     return valid;

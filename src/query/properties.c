@@ -3,6 +3,7 @@
 
 #include "optimize/optimize.h"
 #include "protocol/units.h"
+#include "type/number_text.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -79,6 +80,12 @@ static bool set_max_run_time(SessionValues *values, const char *value, Error *er
     return true;
 }
 
+static bool set_recursion_depth(SessionValues *values, const char *value, Error *err) {
+    int64_t *depth = &values->settings.max_recursion_depth;
+    return (parse_integer(text_of(value), 10, depth) && *depth > 0) ||
+           fail_value(value, "a positive integer", err);
+}
+
 static bool set_priority(SessionValues *values, const char *value, Error *err) {
     char *end;
     long priority = strtol(value, &end, 10);
@@ -112,6 +119,8 @@ const PropertyDef session_properties[] = {
      set_join_distribution},
     {"join_reordering_strategy", &type_varchar, "AUTOMATIC",
      "AUTOMATIC, or NONE to join in the order written", set_join_reordering},
+    {"max_recursion_depth", &type_integer, "1000000", "The most rounds that WITH RECURSIVE may take",
+     set_recursion_depth},
     {"query_max_memory", &type_varchar, "", "The most memory that a query may hold", set_max_memory},
     {"query_max_run_time", &type_varchar, "", "The longest that a query may take, queueing included",
      set_max_run_time},

@@ -10,6 +10,8 @@ typedef enum JoinDistribution {
 } JoinDistribution;
 typedef enum JoinReordering { JOIN_REORDERING_AUTOMATIC, JOIN_REORDERING_NONE } JoinReordering;
 
+enum { DEFAULT_RECURSION_DEPTH = 1000000 };
+
 // The session properties that the planner and the executor read. Zero is each one's default.
 typedef struct Settings {
     JoinReordering join_reordering;     // join_reordering_strategy
@@ -19,6 +21,7 @@ typedef struct Settings {
     bool no_spill;                      // spill_enabled
     size_t
         spill_threshold_bytes; // spill_threshold: spill at this size in a driver, even with memory to spare
+    int64_t max_recursion_depth;     // max_recursion_depth
     const char *disabled_optimizers; // disabled_optimizers: names of rules and passes, with commas; or NULL
 } Settings;
 

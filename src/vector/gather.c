@@ -8,9 +8,13 @@ static ALWAYS_INLINE void gather_as(size_t size, void *restrict out, const void 
         memcpy((char *)out + i * size, (const char *)values + rows.index[i] * size, size);
 }
 
+void values_gather(size_t size, void *restrict out, const void *restrict values, Rows rows) {
+    FOR_SIZE(size, gather_as, out, values, rows);
+}
+
 static void *gather(Arena *arena, size_t size, const void *values, Rows rows) {
     void *out = arena_alloc_raw(arena, rows.count * size);
-    FOR_SIZE(size, gather_as, out, values, rows);
+    values_gather(size, out, values, rows);
     return out;
 }
 

@@ -185,6 +185,32 @@ RowBuffer *row_buffer_gather(const RowBuffer *source, Rows rows, Error *err) {
     return NULL;
 }
 
+static bool reorder_block(Block *block, Block *spare, size_t size, Rows order, Error *err) {
+    TRY(block_reserve(spare, block->budget, order.count * size, err));
+    values_gather(size, spare->data, block->data, order);
+    Block old = *block;
+    *block = *spare;
+    *spare = old;
+    return true;
+}
+
+bool row_buffer_reorder(RowBuffer *buffer, const uint32_t *order, Error *err) {
+    Rows rows = {order, buffer->row_count};
+    Block spare = {0};
+    bool ok = true;
+    for (uint32_t i = 0; ok && rows.count && i < buffer->types.count; i++) {
+        Vector *column = &buffer->columns[i];
+        ColumnBlocks *blocks = &buffer->blocks[i];
+        ok = reorder_block(&blocks->values, &spare, layout_size(column->layout), rows, err) &&
+             (!column->nulls || reorder_block(&blocks->nulls, &spare, 1, rows, err));
+        column->values = blocks->values.data;
+        column->nulls = column->nulls ? blocks->nulls.data : NULL;
+    }
+    block_free(&spare);
+    buffer->capacity = buffer->row_count;
+    return ok;
+}
+
 Page *row_buffer_page(Arena *arena, const RowBuffer *buffer, uint32_t first, uint32_t count) {
     count = MIN(MIN(count, PAGE_ROWS), buffer->row_count - first);
     Page *page = page_new(arena, buffer->types.count, count);
@@ -233,4 +259,26 @@ void row_buffer_place(RowBuffer *target, const Page *page, const uint32_t *posit
         vector_scatter(scratch, column, vector_to_layout(scratch, page->columns[i], column->layout),
                        (Rows){positions, page->row_count});
     }
+}
+
+RowParts row_parts_in(Arena *owner, TypeList types, uint32_t part_rows) {
+    return (RowParts){row_buffers_in(owner), owner, types, part_rows, 0};
+}
+
+bool row_parts_append(RowParts *parts, const Page *page, Arena *scratch, Error *err) {
+    uint32_t count = parts->buffers->count;
+    TRY(row_buffers_append(parts->buffers, parts->owner, parts->types, page, parts->part_rows, scratch, err));
+    if (count && parts->buffers->count > count)
+        parts->full_bytes += row_buffer_size_bytes(parts->buffers->items[count - 1]);
+    return true;
+}
+
+size_t row_parts_size_bytes(const RowParts *parts) {
+    uint32_t count = parts->buffers->count;
+    return count ? parts->full_bytes + row_buffer_size_bytes(parts->buffers->items[count - 1]) : 0;
+}
+
+void row_parts_clear(RowParts *parts) {
+    row_buffers_destroy(parts->buffers);
+    parts->full_bytes = 0;
 }

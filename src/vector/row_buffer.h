@@ -36,6 +36,8 @@ MUST_USE bool row_buffer_append(RowBuffer *buffer, const Vector *const *columns,
 MUST_USE bool row_buffer_append_page(RowBuffer *buffer, const Page *page, Arena *scratch, Error *err);
 // A buffer of just the right size with `rows` of `source`, of any number.
 MUST_USE RowBuffer *row_buffer_gather(const RowBuffer *source, Rows rows, Error *err);
+// Row i becomes what row order[i] was. It takes the room of one more column.
+MUST_USE bool row_buffer_reorder(RowBuffer *buffer, const uint32_t *order, Error *err);
 // A view of rows from `first` on: at most `count`, and at most a page.
 Page *row_buffer_page(Arena *arena, const RowBuffer *buffer, uint32_t first, uint32_t count);
 
@@ -45,3 +47,17 @@ MUST_USE RowBuffer *row_buffer_plan_merge(Budget *budget, TypeList types, RowBuf
 void row_buffer_place(RowBuffer *target, const Page *page, const uint32_t *positions, Arena *scratch);
 // Frees all but the strings, which other buffers may still point to.
 void row_buffer_keep_only_strings(RowBuffer *buffer);
+
+// Rows in buffers of at most `part_rows` each, whose size is known without a walk.
+typedef struct RowParts {
+    RowBuffers *buffers;
+    Arena *owner;
+    TypeList types;
+    uint32_t part_rows;
+    size_t full_bytes; // of all but the last
+} RowParts;
+
+RowParts row_parts_in(Arena *owner, TypeList types, uint32_t part_rows);
+MUST_USE bool row_parts_append(RowParts *parts, const Page *page, Arena *scratch, Error *err);
+size_t row_parts_size_bytes(const RowParts *parts);
+void row_parts_clear(RowParts *parts);

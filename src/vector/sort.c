@@ -90,6 +90,22 @@ static uint64_t key_word(const Vector *key, uint32_t row, int32_t word) {
     return isnan(number) ? UINT64_MAX : bits & sign ? ~bits : bits | sign;
 }
 
+uint64_t *vector_sort_words(Arena *arena, const Vector *key, SortOrder order) {
+    key = vector_flatten(arena, key);
+    uint64_t *words = ARENA_RAW(arena, uint64_t, key->count), flip = order.descending ? UINT64_MAX : 0;
+    for (uint32_t i = 0; i < key->count; i++) {
+        if (key->layout == LAYOUT_I128) {
+            int128 value = ((const int128 *)key->values)[i];
+            words[i] = ((uint64_t)MAX(MIN(value, INT64_MAX), INT64_MIN) ^ 1ull << 63) ^ flip;
+        } else {
+            words[i] = key_word(key, i, 0) ^ flip;
+        }
+    }
+    for (uint32_t i = 0; key->nulls && i < key->count; i++)
+        words[i] = !key->nulls[i] ? words[i] : order.nulls_first ? 0 : UINT64_MAX;
+    return words;
+}
+
 static Position start_of_key(const Sorter *sorter, uint32_t key) {
     return (Position){key, key < sorter->key_count && sorter->keys[key].nulls ? -1 : 0};
 }

@@ -134,6 +134,7 @@ void vector_scatter(Arena *arena, Vector *target, const Vector *source, Rows row
 uint8_t *vectors_any_null(Arena *arena, const Vector *const *vectors, uint32_t vector_count, uint32_t count);
 // Copies values, changing the width of integers. Those that do not fit are cut.
 void values_convert(Layout to, void *restrict out, Layout from, const void *restrict values, size_t count);
+void values_gather(size_t size, void *restrict out, const void *restrict values, Rows rows); // with an index
 void values_scatter(size_t size, void *restrict out, const void *restrict values, Rows rows);
 size_t strings_long_bytes(const Str *strings, uint32_t count);
 // Copies the long strings among `strings` into `arena`, and points them there.

@@ -167,12 +167,7 @@ static Step add_groups(Operator *op, const Page *in, UNUSED const Page **out) {
 }
 
 static Step finish_sink(Operator *op, UNUSED const Page **out) {
-    Partitioner *partitioner = ((SinkOperator *)op)->partitioner;
-    TRY(partitioner_finish(partitioner, false, op->err));
-    pthread_mutex_lock(&op->slot->lock);
-    LIST_PUSH(op->slot->arena, &((AggregateSlot *)op->slot)->partitioners, partitioner);
-    pthread_mutex_unlock(&op->slot->lock);
-    return STEP_DONE;
+    return partitioner_publish(((SinkOperator *)op)->partitioner, false, &((AggregateSlot *)op->slot)->partitioners) ? STEP_DONE : STEP_FAILED;
 }
 
 typedef struct FinalOperator {

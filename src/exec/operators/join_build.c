@@ -7,8 +7,7 @@
 typedef struct BuildOperator {
     Operator op;
     Evaluator *evaluator;
-    RowBuffers *parts;
-    size_t size_bytes; // of the full parts
+    RowParts parts;
     Partitioner *partitioner;
 } BuildOperator;
 
@@ -34,7 +33,7 @@ static bool open_build(Operator *op) {
     BuildOperator *self = (BuildOperator *)op;
     self->evaluator =
         operator_evaluator(op, plan_right(op->slot->plan)->outputs, ((BuildSlot *)op->slot)->exprs);
-    self->parts = row_buffers_in(op->arena);
+    self->parts = row_parts_in(op->arena, ((BuildSlot *)op->slot)->layout.types, JOIN_PART_ROWS);
     return true;
 }
 
@@ -44,8 +43,8 @@ static bool start_spilling(BuildOperator *self, Error *err) {
     slot->spills = true;
     self->partitioner =
         partitioner_create(&self->op, slot->layout.types, slot->layout.key_channels, slot->layout.key_count);
-    for (; self->parts->count; row_buffer_destroy(self->parts->items[--self->parts->count])) {
-        const RowBuffer *part = self->parts->items[self->parts->count - 1];
+    for (; self->parts.buffers->count; row_buffer_destroy(self->parts.buffers->items[--self->parts.buffers->count])) {
+        const RowBuffer *part = self->parts.buffers->items[self->parts.buffers->count - 1];
         for (uint32_t row = 0; row < part->row_count; row += PAGE_ROWS) {
             arena_reset(scratch);
             TRY(partitioner_add(self->partitioner, row_buffer_page(scratch, part, row, PAGE_ROWS), scratch,
@@ -60,7 +59,8 @@ static const Page *drop_unmatchable(BuildSlot *slot, const Page *page, Arena *sc
     TRY(page_load(keys, err));
     const uint8_t *flags =
         join_unmatchable(&slot->keys, (const Vector *const *)keys->columns, page->row_count, scratch);
-    const uint8_t *nulls = flags ? vector_flatten(scratch, keys->columns[0])->nulls : NULL;
+    bool tells_nulls = flags && slot->slot.plan->join.kind == JOIN_MARK_IN;
+    const uint8_t *nulls = tells_nulls ? vector_flatten(scratch, keys->columns[0])->nulls : NULL;
     if (nulls && memchr(nulls, 1, page->row_count))
         slot->has_null_key = true;
     return flags ? page_narrow(scratch, page, rows_where(scratch, flags, page->row_count, false)) : page;
@@ -79,15 +79,11 @@ static Step collect(Operator *op, const Page *in, UNUSED const Page **out) {
     if (self->partitioner)
         return partitioner_add(self->partitioner, page, op->scratch, op->err) ? STEP_DONE : STEP_FAILED;
 
-    uint32_t part_count = self->parts->count;
-    TRY(row_buffers_append(self->parts, op->arena, slot->layout.types, page, JOIN_PART_ROWS, op->scratch,
-                           op->err));
-    if (part_count && self->parts->count > part_count)
-        self->size_bytes += row_buffer_size_bytes(self->parts->items[part_count - 1]);
+    TRY(row_parts_append(&self->parts, page, op->scratch, op->err));
     // The table takes a second copy of the rows, and a directory.
-    size_t held_bytes = self->size_bytes + row_buffer_size_bytes(self->parts->items[self->parts->count - 1]);
+    size_t held_bytes = row_parts_size_bytes(&self->parts);
     size_t table_bytes =
-        (held_bytes + (size_t)self->parts->count * JOIN_PART_ROWS * 4) * op->slot->pipeline->driver_count;
+        (held_bytes + (size_t)self->parts.buffers->count * JOIN_PART_ROWS * 4) * op->slot->pipeline->driver_count;
     if (slot->layout.key_count && (slot->spills || operator_should_spill(op, held_bytes, table_bytes)))
         TRY(start_spilling(self, op->err));
     return STEP_DONE;
@@ -100,15 +96,13 @@ static Step finish_collecting(Operator *op, UNUSED const Page **out) {
     if (!operator_await_others(op))
         return STEP_BLOCKED;
     TRY(!slot->spills || ((self->partitioner || start_spilling(self, op->err)) &&
-                          partitioner_finish(self->partitioner, true, op->err)));
+                          partitioner_publish(self->partitioner, true, &slot->partitioners)));
     pthread_mutex_lock(&op->slot->lock);
-    if (self->partitioner)
-        LIST_PUSH(op->slot->arena, &slot->partitioners, self->partitioner);
-    else if (!slot->table)
+    if (!self->partitioner && !slot->table)
         slot->table = join_table_create(op->slot->arena, &slot->layout);
-    FOR_EACH (part, *self->parts)
+    FOR_EACH (part, *self->parts.buffers)
         LIST_PUSH(op->slot->arena, slot->table->parts, part);
-    self->parts->count = 0;
+    self->parts.buffers->count = 0;
     pthread_mutex_unlock(&op->slot->lock);
     return STEP_DONE;
 }

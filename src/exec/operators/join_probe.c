@@ -53,12 +53,7 @@ static Step probe(Operator *op, const Page *in, const Page **out) {
 
 static Step finish_collecting(ProbeOperator *self) {
     Operator *op = &self->op;
-    if (!op->has_arrived) {
-        TRY(partitioner_finish(self->partitioner, true, op->err));
-        pthread_mutex_lock(&op->slot->lock);
-        LIST_PUSH(op->slot->arena, &((ProbeSlot *)op->slot)->partitioners, self->partitioner);
-        pthread_mutex_unlock(&op->slot->lock);
-    }
+    TRY(op->has_arrived || partitioner_publish(self->partitioner, true, &((ProbeSlot *)op->slot)->partitioners));
     if (!operator_await_others(op))
         return STEP_BLOCKED;
     self->stage = STAGE_CLAIMING;
@@ -152,6 +147,22 @@ static void add_columns_among(ExprSet *set, ExprList columns, const ExprSet *wan
             expr_set_add(set, column);
 }
 
+// The columns of the right side that probes read. `wanted` gets all that they read.
+static ExprList payload_of(Arena *scratch, const Plan *plan, const JoinKeys *keys, ExprList read, ExprSet *wanted) {
+    ExprSet payload = expr_set_new(scratch);
+    exprs_collect_columns(wanted, keys->residual);
+    exprs_collect_columns(wanted, read);
+    add_columns_among(&payload, plan_right(plan)->outputs, wanted);
+    return payload.list;
+}
+
+Slot *compile_join_table(Compiler *compiler, Pipeline *reader, const Plan *plan) {
+    Arena *arena = compiler_arena(compiler);
+    JoinKeys keys = plan_join_keys(arena, plan);
+    ExprSet wanted = expr_set_new(arena);
+    return &compile_join_build(compiler, reader, plan, keys, payload_of(arena, plan, &keys, plan->outputs, &wanted))->slot;
+}
+
 void compile_join(Compiler *compiler, Pipeline *pipeline, const Plan *plan, ExprList read) {
     static const OperatorOps ops = {
         .operator_bytes = sizeof(ProbeOperator), .open = open_probe, .process = probe, .produce = produce};
@@ -159,19 +170,19 @@ void compile_join(Compiler *compiler, Pipeline *pipeline, const Plan *plan, Expr
     ExprList left_columns = plan_input(plan)->outputs;
     JoinKeys keys = plan_join_keys(arena, plan);
     Arena *scratch = arena_create(arena_budget(arena));
-    ExprSet wanted = expr_set_new(scratch), left = expr_set_new(scratch), payload = expr_set_new(scratch);
+    ExprSet wanted = expr_set_new(scratch), left = expr_set_new(scratch);
     exprs_collect_columns(&wanted, keys.residual);
     add_columns_among(&left, left_columns, &wanted);
     uint32_t residual_count = left.list.count;
-    exprs_collect_columns(&wanted, read);
+    ExprList payload = payload_of(scratch, plan, &keys, read, &wanted);
     add_columns_among(&left, left_columns, &wanted);
-    add_columns_among(&payload, plan_right(plan)->outputs, &wanted);
-
-    ExprList left_read = exprs_copy(arena, left.list.items, left.list.count),
-             right_read = exprs_copy(arena, payload.list.items, payload.list.count);
+    ExprList left_read = exprs_copy(arena, left.list.items, left.list.count);
+    const BuildSlot *build = (const BuildSlot *)compiler_prepared(compiler, plan);
+    payload = exprs_copy(arena, payload.items, payload.count);
     arena_destroy(scratch);
 
-    const BuildSlot *build = compile_join_build(compiler, pipeline, plan, keys, right_read);
+    build = build ? build : compile_join_build(compiler, pipeline, plan, keys, payload);
+    ExprList right_read = exprs_slice(build->exprs, 0, build->layout.payload_count);
     ProbeSlot *slot = compile_consumer(compiler, pipeline, plan_input(plan), plan, &ops, sizeof *slot);
     scratch = arena_create(arena_budget(arena));
     ExprSet inputs = expr_set_of(scratch, left_columns), outputs = expr_set_of(scratch, plan->outputs);

@@ -9,7 +9,7 @@ enum { RUN_ROWS = 1 << 20, LEAST_BATCH_PAGES = 32 };
 
 typedef struct Run {
     RowBuffer *rows;       // NULL once spilled
-    SpilledPage *spilled;  // then these, for each page
+    SpilledPages spilled;  // then these
     RowBuffer *first_rows; // the keys of each page's first row
 } Run;
 
@@ -54,7 +54,7 @@ static void release_run(void *object) {
 static bool open_sort(Operator *op) {
     SortOperator *self = (SortOperator *)op;
     self->pending = row_buffers_in(op->arena);
-    self->file = spill_file_create(op);
+    self->file = spill_file_create(op, op->arena);
     return true;
 }
 
@@ -79,16 +79,10 @@ static bool close_run(SortOperator *self) {
 }
 
 static bool spill_runs(SortOperator *self) {
-    Operator *op = &self->op;
     FOR_EACH (run, self->runs) {
         if (!run->rows)
             continue;
-        run->spilled = ARENA_RAW(op->arena, SpilledPage, run->first_rows->row_count);
-        for (uint32_t i = 0; i < run->first_rows->row_count; i++) {
-            arena_reset(op->scratch);
-            TRY(spill_write(self->file, row_buffer_page(op->scratch, run->rows, i * PAGE_ROWS, PAGE_ROWS),
-                            &run->spilled[i], op->err));
-        }
+        TRY(spill_write_rows(self->file, run->rows, &run->spilled));
         row_buffer_destroy(run->rows);
         run->rows = NULL;
     }
@@ -199,7 +193,7 @@ static bool take_rows(const SortSlot *slot, uint32_t position, uint32_t first, u
     RunPage at = slot->pages[position];
     arena_reset(scratch);
     Page *page = at.run->rows ? row_buffer_page(scratch, at.run->rows, at.index * PAGE_ROWS, PAGE_ROWS)
-                              : spill_read(at.run->spilled[at.index], slot->types, scratch, err);
+                              : spill_read(at.run->spilled.items[at.index], slot->types, scratch, err);
     TRY(page);
     Vector *keys = ARENA_RAW(scratch, Vector, slot->key_types.count);
     for (uint32_t i = 0; i < slot->key_types.count; i++)
@@ -229,15 +223,15 @@ static bool merge_batch(const SortSlot *slot, Operator *op, uint32_t batch) {
 
 static bool run_job(Operator *op, uint32_t job) { return merge_batch((const SortSlot *)op->slot, op, job); }
 
-typedef struct SortedSlot {
+typedef struct MergedSlot {
     Slot slot;
     const SortSlot *sort;
     uint32_t batch, row;
     int64_t rows_left;
-} SortedSlot;
+} MergedSlot;
 
 static Step produce_sorted(Operator *op, const Page **out) {
-    SortedSlot *slot = (SortedSlot *)op->slot;
+    MergedSlot *slot = (MergedSlot *)op->slot;
     const SortSlot *sort = slot->sort;
     if (slot->batch == sort->batches->count || slot->rows_left == 0)
         return STEP_DONE;
@@ -279,7 +273,7 @@ void compile_sort(Compiler *compiler, Pipeline *pipeline, const Plan *plan) {
     sort->output_channels = expr_set_positions(arena, &kept, plan->outputs);
     sort->input_channels = expr_set_positions(arena, &inputs, kept.list);
     sort->types = exprs_types(arena, kept.list);
-    SortedSlot *sorted = compiler_add_slot(compiler, pipeline, plan, &sorted_ops, sizeof *sorted);
+    MergedSlot *sorted = compiler_add_slot(compiler, pipeline, plan, &sorted_ops, sizeof *sorted);
     sorted->sort = sort;
     sorted->rows_left = plan->sort.count;
     pipeline->is_ordered = true;

@@ -22,10 +22,14 @@ static bool is_empty(const Plan *node) {
     case PLAN_AGGREGATE: return node->key_count > 0 && plan_is_empty(plan_input(node));
     case PLAN_PROJECT:
     case PLAN_SORT:
+    case PLAN_WINDOW:
+    case PLAN_UNNEST:
+    case PLAN_RECURSIVE:
     case PLAN_TOP_N: return plan_is_empty(plan_input(node));
     case PLAN_JOIN: return join_is_empty(node);
     case PLAN_UNION:
     case PLAN_VALUES:
+    case PLAN_WORKING:
     case PLAN_SHARED:
     case PLAN_SEND:
     case PLAN_RECEIVE:
