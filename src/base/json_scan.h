@@ -1,5 +1,5 @@
 // base/json_scan.h: reads JSON (RFC 8259) token by token, straight from its bytes, and allocates nothing.
-// The bytes must be readable for 16 more past their end, as those of a block or an arena are.
+// The bytes must be readable for JSON_BLOCK_BYTES past their end, as those of a block or an arena are.
 //
 //   JsonToken object = json_scan_token(&in), key;
 //   while (object.kind == JSON_KIND_OBJECT && json_scan_member(&in, &key))
@@ -12,6 +12,7 @@
 
 // Code may recurse over a document, since the scanner refuses a deeper one.
 enum { JSON_MAX_DEPTH = 10000 };
+enum { JSON_BLOCK_BYTES = 16 };
 
 typedef enum JsonKind {
     JSON_KIND_NONE, // there was a fault
@@ -68,8 +69,8 @@ static ALWAYS_INLINE int json_scan_peek(JsonScanner *in) {
 
 // The first quote, backslash or control character or, if asked, byte beyond ASCII. Without one, `end`.
 static ALWAYS_INLINE const char *json_find_special(const char *at, const char *end, bool or_wide) {
-    typedef uint8_t Bytes __attribute__((vector_size(16)));
-    typedef uint64_t Words __attribute__((vector_size(16)));
+    typedef uint8_t Bytes __attribute__((vector_size(JSON_BLOCK_BYTES)));
+    typedef uint64_t Words __attribute__((vector_size(JSON_BLOCK_BYTES)));
     for (; at < end; at += sizeof(Bytes)) {
         Bytes bytes;
         memcpy(&bytes, at, sizeof bytes);

@@ -72,7 +72,7 @@ static Call *find_call(ItemCaller *caller, const char *name, const Type *first, 
     KnownCall *known = ARENA_NEW(arena, KnownCall);
     *known = (KnownCall){name,
                          {type_copy(arena, first), type_copy(arena, second)},
-                         {.environment = caller->environment, .arena = caller->scratch, .lasting = arena}};
+                         {.environment = caller->environment, .lasting = arena}};
     known->call.function = name ? function_resolve(arena, name, known->types, count, caller->err)
                                 : function_resolve_cast(arena, known->types[0], known->types[1], caller->err);
     LIST_PUSH(arena, &caller->calls, known);
@@ -83,6 +83,7 @@ static bool run(ItemCaller *caller, Call *call, Item *arguments) {
     const Vector *vectors[2];
     for (uint32_t i = 0; i < call->function->argument_count; i++)
         vectors[i] = vector_from_values(caller->scratch, arguments[i].type, &arguments[i].value, 1);
+    call->arena = caller->scratch;
     call->err = caller->err;
     const Vector *result = function_call(call, vectors, 1);
     if (!result && error_is_suppressible(caller->err->code))

@@ -12,6 +12,7 @@
 typedef struct Run {
     ItemCaller *caller;
     PathInput input;
+    Arena *nodes; // the caller's scratch, which a filter replaces for a while
     bool is_lax;
     const Item *current; // of the innermost filter; or NULL
     int64_t last;        // of the innermost subscript; or -1
@@ -45,7 +46,7 @@ static bool add_integer(Run *run, Items *out, int64_t value) {
 }
 
 static bool open_node(Run *run, JsonNode *node, JsonReach reach) {
-    return json_node_open(run->caller->scratch, node, reach, run->caller->err);
+    return json_node_open(run->nodes, node, reach, run->caller->err);
 }
 
 static bool add_children(Run *run, Items *out, JsonNode *node) {
@@ -144,15 +145,21 @@ static bool step_elements(Run *run, const PathNode *step, Item item, Items *out)
 static bool step_filter(Run *run, const PathNode *step, Item item, Items *out) {
     const Item *outer = run->current;
     Truth truth;
+    if (!outer) {
+        arena_reset(run->input.for_tests);
+        run->caller->scratch = run->input.for_tests;
+    }
     run->current = &item;
     bool tested = test(run, step->operands.items[1], &truth);
     run->current = outer;
+    if (!outer)
+        run->caller->scratch = run->nodes;
     return tested && (truth != TRUTH_TRUE || add(run, out, item));
 }
 
 // An object {"name": ..., "value": ..., "id": ...} for each member.
 static bool step_keyvalue(Run *run, Item item, Items *out) {
-    static const char names[3][32] = {"name", "value", "id"}; // padded, as the text of a token is
+    static const char *const names[] = {"name", "value", "id"};
     TRY(item_kind(&item) == JSON_KIND_OBJECT || fail_item_type(run->caller, &item, "object"));
     char *digits = allocate(run, NUMBER_TEXT_BYTES);
     TRY(digits && open_node(run, item.node, JSON_ONE_LEVEL));
@@ -344,5 +351,5 @@ static bool test(Run *run, const PathNode *predicate, Truth *out) {
 
 bool json_path_run(ItemCaller *caller, const JsonPath *path, PathInput input, Items *out) {
     *out = (Items){0};
-    return evaluate(&(Run){caller, input, path->is_lax, .last = -1}, path->root, out);
+    return evaluate(&(Run){caller, input, caller->scratch, path->is_lax, .last = -1}, path->root, out);
 }

@@ -11,6 +11,7 @@ typedef struct Items {
 typedef struct PathInput {
     Item root;
     const Items *parameters; // each has one item, or none
+    Arena *for_tests;        // emptied for each item that an outermost filter tests
 } PathInput;
 
 // JSON's null as an item.

@@ -11,6 +11,7 @@ typedef struct Query {
     JsonPath path;
     ItemCaller caller;
     Items *parameters;
+    Arena *for_tests;
 } Query;
 
 static void *compile(Call *call, Arena *arena, Text path, Text names) {
@@ -18,7 +19,7 @@ static void *compile(Call *call, Arena *arena, Text path, Text names) {
     Query *query = ARENA_NEW(arena, Query);
     *query = (Query){json_options_of(call->function->name),
                      .caller = {arena, arena_child(arena), call->environment},
-                     .parameters = ARENA_ARRAY(arena, Items, count)};
+                     .parameters = ARENA_ARRAY(arena, Items, count), .for_tests = arena_child(arena)};
     for (uint32_t i = 0; i < count; i++)
         query->parameters[i].items = ARENA_NEW(arena, Item);
     return json_path_parse(arena, path, names, &query->path, call->err) ? query : NULL;
@@ -43,7 +44,7 @@ static bool read_document(Query *query, Text json, Item *out) {
 
 // A null parameter is JSON's null or, under FORMAT JSON, no item.
 static bool find_items(Call *call, Query *query, const Vector *const *args, uint32_t row, Items *out) {
-    PathInput input = {.parameters = query->parameters};
+    PathInput input = {.parameters = query->parameters, .for_tests = query->for_tests};
     TRY(read_document(query, read_text(reader_of(args[ARG_DOCUMENT]), row), &input.root));
     for (uint32_t i = ARG_PARAMETERS; i < call->function->argument_count; i++) {
         const Type *type = call->function->argument_types[i];

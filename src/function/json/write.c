@@ -25,11 +25,20 @@ static bool write_character(const JsonWriter *out, int32_t code) {
     return writer_append_code_point(out->text, code);
 }
 
+// Where the bytes that need no thought end. It reads nothing past the text, which may be a field's name.
+static size_t find_special(Text text, size_t at) {
+    const char *blocks_end = text.data + at + (text.size - at) / JSON_BLOCK_BYTES * JSON_BLOCK_BYTES;
+    at = (size_t)(json_find_special(text.data + at, blocks_end, true) - text.data);
+    while (at < text.size && (int8_t)text.data[at] >= ' ' && text.data[at] != '"' && text.data[at] != '\\')
+        at++;
+    return at;
+}
+
 static bool write_string(const JsonWriter *out, JsonToken string, size_t padding) {
     Text text = string.text;
     TRY(json_write_byte(out, '"'));
     for (size_t at = 0; at < text.size;) {
-        size_t stop = (size_t)(json_find_special(text.data + at, text.data + text.size, true) - text.data);
+        size_t stop = find_special(text, at);
         TRY(writer_append(out->text, text_between(text, at, stop)));
         at = stop;
         TRY(at == text.size || write_character(out, json_token_character(string, &at)));
@@ -142,7 +151,7 @@ static bool write_elements(const JsonWriter *out, ArrayView array) {
 
 static bool write_fields(const JsonWriter *out, const Type *row, Text packed) {
     FOR_EACH (field, row->fields) {
-        JsonToken key = json_token_of(text_of(field.name ? field.name : "")); // a name is in an arena
+        JsonToken key = json_token_of(text_of(field.name ? field.name : ""));
         TRY(json_write_lead(out, field_at == 0, &key) &&
             json_write_value(out, field.type, row_get(row, packed, field_at)));
     }

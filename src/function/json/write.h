@@ -1,5 +1,5 @@
 // function/json/write.h: JSON text as Trino writes it: without spaces, and with each number that has a point
-// or an exponent as the nearest double. Texts must be readable past their end, as a function's arguments are.
+// or an exponent as the nearest double.
 #pragma once
 #include "function/json/tree.h"
 #include "function/text/common.h"
