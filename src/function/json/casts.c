@@ -214,7 +214,7 @@ static bool read_nested(Reading *reading, JsonKind kind, const Type *type, Text 
 
 static bool read_json(Reading *reading, Text *out) {
     StrWriter *texts = &reading->texts;
-    TRY(json_write_next(&(JsonWriter){.text = texts}, &reading->in));
+    TRY(json_write_next(&(JsonWriter){.text = texts, .keeps_astral = true}, &reading->in));
     *out = (Text){texts->data, texts->size};
     *texts = (StrWriter){texts->call, texts->data + texts->size, 0, texts->capacity - texts->size};
     return true;

@@ -1,0 +1,78 @@
+"""JSON's limits, and where it differs from Trino on purpose."""
+
+import pytest
+
+
+def nested(depth):
+    return f"rpad('', {depth}, '[') || rpad('', {depth}, ']')"
+
+
+def error_of(server, sql):
+    return server.run(sql).error["errorName"]
+
+
+def test_a_document_at_the_limit_of_depth_is_read(server):
+    sql = (
+        "SELECT length(json_format(json_parse(s))), json_size(s, '$[0]'), length(json_query(s, 'lax $')),"
+        f" json_exists(s, 'lax $..a') FROM (SELECT {nested(10000)} || substr(name, 99) s FROM tpch.tiny.region LIMIT 1)"
+    )
+    assert server.run(sql).rows == [[20000, 1, 20000, False]]
+
+
+@pytest.mark.parametrize(
+    ("call", "name"),
+    [
+        ("json_parse({})", "INVALID_FUNCTION_ARGUMENT"),
+        ("json_extract({}, '$')", "INVALID_FUNCTION_ARGUMENT"),
+        ("json_extract_scalar({}, '$[1]')", "INVALID_FUNCTION_ARGUMENT"),
+        ("json_array_length({})", "INVALID_FUNCTION_ARGUMENT"),
+        ("json_array_get({}, 0)", "INVALID_FUNCTION_ARGUMENT"),
+        ("json_query({}, 'lax $' ERROR ON ERROR)", "JSON_INPUT_CONVERSION_ERROR"),
+    ],
+)
+def test_a_deeper_document_is_refused(server, call, name):
+    error = server.run("SELECT " + call.format(nested(10001))).error
+    assert error["errorName"] == name
+    assert "nests more than 10000 levels" in error["message"]
+
+
+@pytest.mark.parametrize("path", ["(" * 50000 + "$", "$" + ".a" * 50000, "-" * 50000 + "$", "$" + "[$" * 50000])
+def test_a_deep_path_is_refused(server, path):
+    assert "nests more than 1000 levels" in server.run(f"SELECT json_query('1', 'lax {path}')").error["message"]
+
+
+def test_a_filter_holds_the_memory_of_one_item(command):
+    array = "json_format(CAST(sequence(1, 2000) AS json))"
+    sql = f"SELECT json_query({array}, 'lax $[*] ? (@ == 2000 || exists($[*]) && @ < 2)' WITH WRAPPER ERROR ON ERROR)"
+    assert command.rows("--memory", "128MB", sql) == [["[1,2000]"]]
+
+
+def test_an_object_keeps_its_members_in_the_order_written(server):
+    assert server.run("SELECT json_object('b': 1, 'a': 2, 'zeta': 3)").rows == [['{"b":1,"a":2,"zeta":3}']]
+
+
+def test_a_quoted_field_matches_its_key(server):
+    sql = """SELECT CAST(JSON '{"Ab": 1, "C": 2, "c": 3}' AS row("Ab" integer, c integer, "C" integer))"""
+    assert server.run(sql).rows == [[[1, 3, 2]]]
+
+
+def test_text_that_is_too_long_fails_its_cast(server):
+    assert error_of(server, """SELECT CAST(JSON '["abcd"]' AS array(varchar(3)))""") == "INVALID_CAST_ARGUMENT"
+
+
+def test_a_default_is_evaluated_only_where_it_is_needed(server):
+    sql = (
+        "SELECT json_value(s, 'lax $[0]' RETURNING integer DEFAULT 6 / n ON EMPTY)"
+        " FROM (VALUES ('[1]', 0), ('[null]', 0), ('[]', 2)) t(s, n)"
+    )
+    assert server.run(sql).rows == [[1], [None], [3]]
+
+
+def test_nested_calls_keep_their_encoding(server):
+    sql = "SELECT json_value(json_array('é' RETURNING varbinary FORMAT JSON ENCODING UTF16), 'lax $[0]')"
+    assert server.run(sql).rows == [["é"]]
+
+
+@pytest.mark.parametrize("call", ['"$json_array"(1)', '"$field"(ROW(1))'])
+def test_internal_functions_cannot_be_called(server, call):
+    assert error_of(server, f"SELECT {call}") == "FUNCTION_NOT_FOUND"
