@@ -1,10 +1,10 @@
 // function/json/casts.c: casts to and from json. Text is read into values in one pass, without a tree.
 #include "base/names.h"
+#include "function/collections/map_keys.h"
 #include "function/json/common.h"
 #include "type/number_text.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #define KEY_KINDS (KIND(BOOLEAN) | EXACT_KINDS | FLOAT_KINDS | KIND(VARCHAR))
 #define READ_KINDS (KEY_KINDS | KIND(ARRAY) | KIND(MAP) | KIND(ROW))
@@ -121,26 +121,17 @@ static bool read_elements(Reading *reading, const Type *type, size_t base, Text 
                       out, reading->call->err);
 }
 
-static int by_value(const void *a, const void *b, void *type) {
-    return value_compare(type, *(const Value *)a, *(const Value *)b);
-}
-
 static bool read_entries(Reading *reading, const Type *type, size_t base, Text *out) {
     Call *call = reading->call;
-    const Type *key_type = type_field(type, 0);
     ArrayWriter keys = {.call = call};
+    ValueSet distinct = value_set_new(call->arena, type_field(type, 0));
     for (JsonToken name; json_scan_member(&reading->in, &name);) {
         Value key;
-        TRY(read_scalar(reading, name, key_type, &key) && array_add(&keys, key) &&
+        TRY(read_scalar(reading, name, distinct.type, &key) &&
+            add_map_key(call, &distinct, key, ERR_INVALID_CAST_ARGUMENT) && array_add(&keys, key) &&
             push_next(reading, type_field(type, 1)));
     }
-    TRY(pack_map(call->arena, type, keys.items, reading->stack.items + base, keys.count, out, call->err));
-    if (keys.count > 1)
-        qsort_r(keys.items, keys.count, sizeof(Value), by_value, (void *)key_type);
-    for (size_t i = 1; i < keys.count; i++)
-        TRY(value_compare(key_type, keys.items[i - 1], keys.items[i]) != 0 ||
-            fail_reading(reading, "a key is repeated"));
-    return true;
+    return pack_map(call->arena, type, keys.items, reading->stack.items + base, keys.count, out, call->err);
 }
 
 // The field with that very name, or else with it in another case; or -1. Keys tend to come in the fields'
