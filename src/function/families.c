@@ -57,6 +57,22 @@
     AGGREGATES("Aggregates", aggregate_functions) \
     AGGREGATES("Aggregates", statistical_aggregates) \
     AGGREGATES("Aggregates", collecting_aggregates) \
+    AGGREGATES("Aggregates", keyed_aggregates) \
+    AGGREGATES("Aggregates", extreme_aggregates) \
+    AGGREGATES("Approximation", frequent_aggregates) \
+    AGGREGATES("Approximation", hyperloglog_aggregates) \
+    SCALARS("Approximation", hyperloglog_functions) \
+    CASTS(hyperloglog_casts) \
+    AGGREGATES("Approximation", tdigest_aggregates) \
+    SCALARS("Approximation", tdigest_functions) \
+    CASTS(tdigest_casts) \
+    AGGREGATES("Approximation", qdigest_aggregates) \
+    SCALARS("Approximation", qdigest_functions) \
+    CASTS(qdigest_casts) \
+    AGGREGATES("Approximation", set_digest_aggregates) \
+    SCALARS("Approximation", set_digest_functions) \
+    CASTS(set_digest_casts) \
+    AGGREGATES("Approximation", numeric_histogram_aggregates) \
 
 #define DECLARE_SCALARS(subject, table) extern const ScalarDef table[];
 #define DECLARE_AGGREGATES(subject, table) extern const AggregateDef table[];

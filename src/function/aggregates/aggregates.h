@@ -11,6 +11,30 @@ static inline void push_intermediate(Aggregate *aggregate, const Type *type) {
     aggregate->intermediate_types[aggregate->intermediate_count++] = type;
 }
 
+static ALWAYS_INLINE void *state_of(const Accumulator *accumulator, uint32_t group) {
+    return (char *)accumulator->states + group * accumulator->aggregate->ops->state_bytes;
+}
+
+// Gives one group's value. `out` starts as null, and its text must last as long as the scratch arena's.
+typedef bool GroupValueFn(Accumulator *accumulator, void *state, Value *out);
+
+static ALWAYS_INLINE MUST_USE bool extract_each(Accumulator *accumulator, uint32_t first, uint32_t count,
+                                                const Type *type, GroupValueFn *value_of, Vector **out) {
+    *out = vector_new(accumulator->scratch, type, type->layout, count);
+    for (uint32_t i = 0; i < count; i++) {
+        Value value = {.is_null = true};
+        TRY(value_of(accumulator, state_of(accumulator, first + i), &value));
+        vector_set(accumulator->scratch, *out, i, value);
+    }
+    return true;
+}
+
+// Defines value_of##_each, an ExtractFn that gives the result.
+#define FINISH_EACH(value_of)                                                                             \
+    static bool value_of##_each(Accumulator *accumulator, uint32_t first, uint32_t count, Vector **out) { \
+        return extract_each(accumulator, first, count, accumulator->aggregate->result, value_of, out);    \
+    }
+
 // Whether the rows repay clearing and folding the lanes.
 static inline bool suits_lanes(const Accumulator *accumulator, uint32_t count) {
     return accumulator->group_count <= FEW_GROUPS && count >= 4 * FEW_GROUPS;
@@ -37,11 +61,18 @@ extern const AggregateOps float_sum_ops, float_average_ops, geometric_mean_ops;
 const double *values_as_doubles(Arena *arena, const Vector *vector, uint32_t count);
 
 // word.c, for types of up to 64 bits. Intermediate: the result.
-extern const AggregateOps word_min_ops, word_max_ops, word_any_ops, word_and_ops, word_or_ops;
+extern const AggregateOps word_min_ops, word_max_ops, word_any_ops, word_and_ops, word_or_ops, word_xor_ops;
 
 // choice.c, for any type. Intermediates: the arguments of the chosen row.
 extern const AggregateOps choice_min_ops, choice_max_ops, choice_any_ops, min_by_ops, max_by_ops;
 
 // moments.c. Intermediates: the state's doubles.
 extern const AggregateOps var_samp_ops, var_pop_ops, stddev_samp_ops, stddev_pop_ops, covar_samp_ops,
-    covar_pop_ops, corr_ops, regr_slope_ops, regr_intercept_ops;
+    covar_pop_ops, corr_ops, regr_slope_ops, regr_intercept_ops, regr_count_ops, regr_avgx_ops, regr_avgy_ops,
+    regr_r2_ops, regr_sxx_ops, regr_sxy_ops, regr_syy_ops, skewness_ops, kurtosis_ops, entropy_ops;
+
+// checksum.c. Intermediate: the sum of hashes.
+extern const AggregateOps checksum_ops;
+
+// reduce.c. Intermediates: the state, and whether there is one.
+extern const AggregateOps reduce_ops;

@@ -2,6 +2,8 @@
 #pragma once
 #include "function/aggregate.h"
 
+#include <math.h>
+
 // Values whose bits are equal are the same. A long string is borrowed.
 typedef union __attribute__((packed, aligned(8))) Cell {
     int128 integer;
@@ -26,6 +28,32 @@ static ALWAYS_INLINE Value cell_value(const Type *type, const Cell *cell) {
     return type->layout == LAYOUT_STR ? (Value){.text = str_text((const void *)cell)}
            : type_is_float(type)      ? (Value){.number = cell->number}
                                       : (Value){.integer = cell->integer};
+}
+
+typedef enum Wanted { LEAST = -1, FIRST = 0, GREATEST = 1 } Wanted;
+
+MUST_USE bool value_lead(Wanted wanted, const Type *type, Value a, Value b, int *lead, Error *err);
+
+// In Trino NaN loses to any number, for the least and the greatest alike.
+static ALWAYS_INLINE int number_lead(Wanted wanted, double a, double b) {
+    return UNLIKELY(isunordered(a, b)) ? !isnan(a) - !isnan(b) : wanted * ((a > b) - (a < b));
+}
+
+// `lead` is positive if `a` is nearer to what is wanted than `b`, and zero for a tie. Fails if it comes to a
+// null inside a nested value.
+static ALWAYS_INLINE MUST_USE bool cell_lead(Wanted wanted, const Type *type, const Cell *a, const Cell *b,
+                                             int *lead, Error *err) {
+    if (type->kind == TYPE_VARCHAR) {
+        Str left = a->string, right = b->string;
+        *lead = str_equal(&left, &right) ? 0 : wanted * str_compare(&left, &right);
+    } else if (type_is_float(type)) {
+        *lead = number_lead(wanted, a->number, b->number);
+    } else if (type->layout != LAYOUT_STR && !type_is_zoned(type)) {
+        *lead = wanted * ((a->integer > b->integer) - (a->integer < b->integer));
+    } else {
+        return value_lead(wanted, type, cell_value(type, a), cell_value(type, b), lead, err);
+    }
+    return true;
 }
 
 // A value that outlives its page, and may be replaced. A long string is in `buffer`, which is reused and at

@@ -12,7 +12,7 @@ typedef struct __attribute__((packed)) Word {
     bool seen;
 } Word;
 
-typedef enum Fold { GREATEST, FIRST, UNION } Fold;
+typedef enum Fold { GREATEST, FIRST, UNION, PARITY } Fold;
 
 #define SIGN_BIT (1ull << 63)
 
@@ -35,7 +35,7 @@ static ALWAYS_INLINE double number_of(uint64_t key, uint64_t flip) {
 }
 
 static ALWAYS_INLINE uint64_t fold_keys(Fold fold, uint64_t a, uint64_t b) {
-    return fold == UNION ? a | b : MAX(a, b);
+    return fold == UNION ? a | b : fold == PARITY ? a ^ b : MAX(a, b);
 }
 
 static ALWAYS_INLINE void add_rows(Fold fold, uint64_t flip, Accumulator *accumulator, const uint32_t *groups,
@@ -50,7 +50,7 @@ static ALWAYS_INLINE void add_rows(Fold fold, uint64_t flip, Accumulator *accumu
         for (size_t row = 0; row < count; row++)
             key = fold_keys(fold, key, key_of(layout, values, row, flip) & (uint64_t)row_mask(nulls, row));
         *words = (Word){key, words->seen || count_not_null(nulls, count)};
-    } else if (accumulator->group_count <= 16 * FEW_GROUPS) {
+    } else if (fold != PARITY && accumulator->group_count <= 16 * FEW_GROUPS) {
         // States soon stop changing, and rows that store nothing do not wait for each other.
         for (size_t row = 0; row < count; row++) {
             Word *word = &words[groups[row]];
@@ -114,6 +114,11 @@ static void add_union(uint64_t flip, Accumulator *accumulator, const uint32_t *g
     add_rows(UNION, flip, accumulator, groups, input->layout, input->values, input->nulls, count);
 }
 
+static void add_parity(uint64_t flip, Accumulator *accumulator, const uint32_t *groups, const Vector *input,
+                       uint32_t count) {
+    add_rows(PARITY, flip, accumulator, groups, input->layout, input->values, input->nulls, count);
+}
+
 static Vector *extract(uint64_t flip, Accumulator *accumulator, uint32_t first, uint32_t count) {
     const Word *words = (const Word *)accumulator->states + first;
     const Type *type = accumulator->aggregate->result;
@@ -154,3 +159,4 @@ DEFINE_OPS(word_min_ops, add_greatest, ~SIGN_BIT);
 DEFINE_OPS(word_any_ops, add_first, SIGN_BIT);
 DEFINE_OPS(word_or_ops, add_union, 0);
 DEFINE_OPS(word_and_ops, add_union, UINT64_MAX);
+DEFINE_OPS(word_xor_ops, add_parity, 0);
