@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { FEW = 12, FIRST_SLOTS = 64, SLOTS_PER_ITEM = 4 };
+enum { FEW = 6, FIRST_SLOTS = 64, SLOTS_PER_ITEM = 4 };
 
 // Bits or bytes that are equal just when the values are the same.
 typedef union SetKey {
@@ -45,7 +45,8 @@ static ALWAYS_INLINE bool is_key_at(const ValueSet *set, bool text, uint32_t num
 
 // The slot that holds the key's number, or the empty one where it would go.
 static ALWAYS_INLINE uint32_t *slot_of(const ValueSet *set, bool text, SetKey key) {
-    uint64_t at = text ? hash_text(key.text) : hash_combine((uint64_t)(key.bits >> 64), (uint64_t)key.bits);
+    uint64_t at = text ? hash_text(key.text)
+                       : hash_mix((uint64_t)key.bits + (uint64_t)(key.bits >> 64) * 0x9E3779B97F4A7C15);
     for (;; at++) {
         uint32_t *slot = &set->slots[at & set->mask];
         if (*slot == VALUE_ABSENT || is_key_at(set, text, *slot, key))
@@ -111,6 +112,16 @@ static bool keep_key_bytes(ValueSet *set, Text *key, Error *err) {
     return true;
 }
 
+// `slot` is where the number is to be noted.
+static ALWAYS_INLINE uint32_t append(ValueSet *set, Value value, SetKey key, uint32_t *slot) {
+    uint32_t number = *slot = set->count++;
+    set->items[number] = value;
+    set->keys[number] = key;
+    if (UNLIKELY(set->count > MAX(FEW, set->mask / 2)))
+        rehash(set);
+    return number;
+}
+
 bool value_set_add(ValueSet *set, const Value *value, uint32_t *number, Error *err) {
     TRY(LIKELY(set->count < set->capacity) || grow(set, err));
     uint32_t *slot = value->is_null ? &set->null_at : number;
@@ -119,12 +130,70 @@ bool value_set_add(ValueSet *set, const Value *value, uint32_t *number, Error *e
     if (*number != VALUE_ABSENT)
         return true;
     TRY(!set->probe_bytes || value->is_null || keep_key_bytes(set, &key.text, err));
-    set->items[set->count] = *value;
-    set->keys[set->count] = key;
-    *slot = *number = set->count++;
-    if (set->count > MAX(FEW, set->mask / 2))
-        rehash(set);
+    *number = append(set, *value, key, slot);
     return true;
+}
+
+// Whether the elements are their own keys, in one of the layouts that have a loop of their own.
+static bool is_plain(const ArrayView *array) {
+    Layout layout = array->type->layout;
+    return !array->nulls && !type_has_key_form(array->type) &&
+           (layout == LAYOUT_I32 || layout == LAYOUT_I64 || layout == LAYOUT_STR);
+}
+
+#define FOR_PLAIN(layout, kernel, ...)                          \
+    ((layout) == LAYOUT_I64   ? kernel(LAYOUT_I64, __VA_ARGS__) \
+     : (layout) == LAYOUT_I32 ? kernel(LAYOUT_I32, __VA_ARGS__) \
+                              : kernel(LAYOUT_STR, __VA_ARGS__))
+
+static ALWAYS_INLINE SetKey plain_key(Layout layout, const ArrayView *array, uint32_t index) {
+    return layout == LAYOUT_STR
+               ? (SetKey){.text = array_text(array, index)}
+               : (SetKey){(uint128)slot_load(layout, array->slots + index * layout_size(layout)).integer};
+}
+
+static ALWAYS_INLINE bool add_plain(Layout layout, ValueSet *set, ArrayView array, uint32_t *numbers,
+                                    Error *err) {
+    for (uint32_t i = 0; i < array.count; i++) {
+        TRY(LIKELY(set->count < set->capacity) || grow(set, err));
+        if (UNLIKELY(!set->mask))
+            rehash(set);
+        SetKey key = plain_key(layout, &array, i);
+        uint32_t *slot = slot_of(set, layout == LAYOUT_STR, key);
+        numbers[i] = *slot != VALUE_ABSENT
+                         ? *slot
+                         : append(set,
+                                  layout == LAYOUT_STR ? (Value){.text = key.text}
+                                                       : (Value){.integer = (int128)key.bits},
+                                  key, slot);
+    }
+    return true;
+}
+
+bool value_set_add_array(ValueSet *set, const ArrayView *array, uint32_t *numbers, Error *err) {
+    if (is_plain(array))
+        return FOR_PLAIN(array->type->layout, add_plain, set, *array, numbers, err);
+    for (uint32_t i = 0; i < array->count; i++) {
+        Value element = array_get(array, i);
+        TRY(value_set_add(set, &element, &numbers[i], err));
+    }
+    return true;
+}
+
+static ALWAYS_INLINE void find_plain(Layout layout, const ValueSet *set, ArrayView array, uint32_t *numbers) {
+    for (uint32_t i = 0; i < array.count; i++)
+        numbers[i] = *slot_of(set, layout == LAYOUT_STR, plain_key(layout, &array, i));
+}
+
+void value_set_find_array(ValueSet *set, const ArrayView *array, uint32_t *numbers) {
+    if (set->mask && is_plain(array)) {
+        FOR_PLAIN(array->type->layout, find_plain, set, *array, numbers);
+        return;
+    }
+    for (uint32_t i = 0; i < array->count; i++) {
+        Value element = array_get(array, i);
+        numbers[i] = value_set_find(set, &element);
+    }
 }
 
 void value_set_clear(ValueSet *set) {

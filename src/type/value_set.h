@@ -2,7 +2,7 @@
 // Two values are the same when they are not distinct: null is a value, NaN is one, and -0.0 is 0.0.
 // Texts are borrowed. Clearing takes constant time and keeps the memory, so one set serves row after row.
 #pragma once
-#include "type/value.h"
+#include "type/nested.h"
 
 #define VALUE_ABSENT UINT32_MAX
 
@@ -26,3 +26,6 @@ void value_set_clear(ValueSet *set);
 // Gives the value's number, which is the former count if the value is new.
 MUST_USE bool value_set_add(ValueSet *set, const Value *value, uint32_t *number, Error *err);
 uint32_t value_set_find(ValueSet *set, const Value *value); // its number, or VALUE_ABSENT
+// The same for each element of an array, and faster. `numbers` has room for one each.
+MUST_USE bool value_set_add_array(ValueSet *set, const ArrayView *array, uint32_t *numbers, Error *err);
+void value_set_find_array(ValueSet *set, const ArrayView *array, uint32_t *numbers);

@@ -224,6 +224,8 @@ SELECT sequence(DATE '1000-01-01', DATE '2020-02-01', INTERVAL '1' MONTH);
 SELECT split(s, ','), split(s, ',', 2), try(split_to_map(s, ',', '=')), try(split_to_multimap(s, ',', '=')), regexp_split(s, ',|'),
     regexp_extract_all(s, '(a)?=', 1), regexp_replace(s, '(a)?=(\d)', g -> g[1] || g[2] || s), regexp_replace(s, '', g -> '-'),
     concat_ws('+', split(s, '=') || CAST(NULL AS varchar)) FROM (VALUES '', 'a=1,', 'a=1,b=2,a=3', 'é', '=', 'a=1=2', NULL) t(s);
+SELECT n, split(s, ' ') = regexp_split(s, ' '), array_join(split(s, ' '), ' ') = s, cardinality(split(s, ' '))
+    FROM (SELECT n, lpad(' ', n, 'a-word-of-more-than-16-bytes  b ') s FROM (VALUES 1, 63, 64, 65, 127, 128, 129, 1000) t(n));
 SELECT width_bucket(x, ARRAY[1, 3, 3, 5]), try(width_bucket(x, ARRAY[2, 1])) FROM (VALUES 0, 3, 4, infinity(), NULL) t(x);
 -- An element after the one that decides raises no error; one before it does.
 SELECT try(any_match(a, x -> 1 / x = 1)), try(all_match(a, x -> 1 / x = 0)), try(transform(a, x -> 1 / x)), try(reduce(a, 1, (s, x) -> s / x, s -> s))

@@ -54,6 +54,16 @@ static uint32_t scan_texts(const ArrayView *array, uint32_t at, Text wanted) {
     return VALUE_ABSENT;
 }
 
+// Comparing maps takes memory, which a page of large arrays must not pile up.
+static Truth equals(Call *call, const Type *type, Value a, Value b) {
+    Workspace *workspace = workspace_of(call);
+    if (workspace->scratch)
+        arena_reset(workspace->scratch);
+    else
+        workspace->scratch = arena_child(call->lasting);
+    return value_equals(workspace->scratch, type, a, b);
+}
+
 // The first element from `at` on that equals `wanted`, or that might: `*is_open` then says so.
 static ALWAYS_INLINE uint32_t scan(Call *call, const ArrayView *array, uint32_t at, Value wanted,
                                    bool *is_open) {
@@ -67,7 +77,7 @@ static ALWAYS_INLINE uint32_t scan(Call *call, const ArrayView *array, uint32_t 
         Value element = array_get(array, at);
         Truth truth = element.is_null       ? TRUTH_FALSE
                       : type_is_float(type) ? element.number == wanted.number
-                                            : value_equals(call->arena, type, element, wanted);
+                                            : equals(call, type, element, wanted);
         if (truth != TRUTH_FALSE) {
             *is_open = truth == TRUTH_UNKNOWN;
             return at;
@@ -81,7 +91,7 @@ static ALWAYS_INLINE uint32_t find_first(Call *call, const ArrayView *array, Val
     // The index knows sameness, which is equality for values that equal themselves.
     if (!index || index->has_open_elements ||
         ((type_is_nested(array->type) || type_is_float(array->type)) &&
-         value_equals(call->arena, array->type, wanted, wanted) != TRUTH_TRUE))
+         equals(call, array->type, wanted, wanted) != TRUTH_TRUE))
         return scan(call, array, 0, wanted, is_open);
     *is_open = false;
     uint32_t number = value_set_find(&index->set, &wanted);

@@ -1,16 +1,18 @@
 // function/collections/map_keys.c: refusing or grouping keys that repeat.
 #include "function/collections/map_keys.h"
 
-bool add_map_key(Call *call, ValueSet *keys, Value key, ErrorCode code) {
+bool fail_map_key(Call *call, const Type *type, Value key, ErrorCode code) {
     if (key.is_null)
         return fail_with(call->err, code, "map key cannot be null");
-    uint32_t number, count = keys->count;
-    TRY(value_set_add(keys, &key, &number, call->err));
-    if (number == count)
-        return true;
     TextBuffer shown = {.arena = call->arena};
-    value_format(&shown, keys->type, key);
+    value_format(&shown, type, key);
     return fail_with(call->err, code, "Duplicate map keys (%.200s) are not allowed", buffer_string(&shown));
+}
+
+static bool add_map_key(Call *call, ValueSet *keys, Value key, ErrorCode code) {
+    uint32_t number, count = keys->count;
+    return value_set_add(keys, &key, &number, call->err) &&
+           ((number == count && !key.is_null) || fail_map_key(call, keys->type, key, code));
 }
 
 bool check_map_keys(Call *call, const Unpacked *keys, uint32_t count, ErrorCode code) {

@@ -8,10 +8,12 @@ SCALAR_LOOP_0(empty_map, map)
 
 static bool check_keys(Call *call, const ArrayView *keys) {
     ValueSet *set = workspace_set(call, 0, keys->type);
+    const uint32_t *numbers = set_add_all(call, set, keys);
+    TRY(numbers);
     for (uint32_t i = 0; i < keys->count; i++) {
-        Value key = array_get(keys, i);
-        TRY(add_map_key(call, set, key, ERR_INVALID_FUNCTION_ARGUMENT));
-        if (type_is_nested(keys->type) && value_is_indeterminate(keys->type, key))
+        if (numbers[i] != i || array_is_null(keys, i))
+            return fail_map_key(call, keys->type, array_get(keys, i), ERR_INVALID_FUNCTION_ARGUMENT);
+        if (type_is_nested(keys->type) && value_is_indeterminate(keys->type, array_get(keys, i)))
             return fail_argument(call, "map key cannot be indeterminate: it contains a null");
     }
     return true;
@@ -74,11 +76,11 @@ static bool map_concat(Call *call, MapWriter *out, const Vector *const *args, ui
     ValueSet *keys = workspace_set(call, 0, result_field(call, 0));
     for (uint32_t argument = call->function->argument_count; argument-- > 0;) {
         MapView map = read_map(reader_of(args[argument]), row);
-        for (uint32_t i = 0, number; i < map.keys.count; i++) {
-            Value key = array_get(&map.keys, i);
-            TRY(value_set_add(keys, &key, &number, call->err) &&
-                (number < out->keys.count || map_add(out, key, array_get(&map.values, i))));
-        }
+        const uint32_t *numbers = set_add_all(call, keys, &map.keys);
+        TRY(numbers);
+        for (uint32_t i = 0; i < map.keys.count; i++)
+            TRY(numbers[i] < out->keys.count ||
+                map_add(out, array_get(&map.keys, i), array_get(&map.values, i)));
     }
     return true;
 }
@@ -93,11 +95,11 @@ static bool bind_concat(Binding *binding) {
 static bool map_subset(Call *call, StrWriter *out, MapView map, ArrayView keys) {
     ValueSet *wanted = argument_set(call, 1, &keys);
     uint32_t *positions = WORKSPACE_ARRAY(call, 0, uint32_t, map.keys.count), count = 0;
-    TRY(wanted && positions);
+    const uint32_t *numbers = wanted && positions ? set_find_all(call, wanted, &map.keys) : NULL;
+    TRY(numbers);
     for (uint32_t i = 0; i < map.keys.count; i++) {
-        Value key = array_get(&map.keys, i);
         positions[count] = i;
-        count += value_set_find(wanted, &key) != VALUE_ABSENT;
+        count += numbers[i] != VALUE_ABSENT;
     }
     return write_chosen_entries(out, &map, positions, count);
 }

@@ -121,12 +121,12 @@ static bool cosine_similarity(Call *call, double *out, MapView left, MapView rig
     if (left.values.nulls || right.values.nulls)
         return return_null(call);
     ValueSet *keys = argument_set(call, 1, &right.keys);
-    TRY(keys);
+    const uint32_t *matches = keys ? set_find_all(call, keys, &left.keys) : NULL;
+    TRY(matches);
     double product = 0;
-    for (uint32_t i = 0; i < left.keys.count; i++) {
-        uint32_t at = value_set_find(keys, &(Value){.text = array_text(&left.keys, i)});
-        product += at == VALUE_ABSENT ? 0 : double_at(&left.values, i) * double_at(&right.values, at);
-    }
+    for (uint32_t i = 0; i < left.keys.count; i++)
+        if (matches[i] != VALUE_ABSENT)
+            product += double_at(&left.values, i) * double_at(&right.values, matches[i]);
     *out = product / (length_of(&left.values) * length_of(&right.values));
     return true;
 }

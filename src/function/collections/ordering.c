@@ -132,18 +132,30 @@ static bool write_sorted(Call *call, StrWriter *out, ArrayView array, int64_t mo
            write_chosen(out, &array, positions, (uint32_t)MIN(most, array.count));
 }
 
-// clang-format off
-#define SORTED(name, arity, ...)                                                           \
-    static bool name(Call *call, StrWriter *out, ArrayView array, int64_t most, bool descending) { \
-        return write_sorted(call, out, array, most, descending);                           \
-    }                                                                                      \
-    SCALAR_LOOP(name, text, arity, __VA_ARGS__)
-// clang-format on
-SORTED(ascending, 1, READ(array, 0), INT64_MAX, false)
-SORTED(descending, 1, READ(array, 0), INT64_MAX, true)
-SORTED(top_elements, 2, READ(array, 0), READ(i64, 1), true)
-SORTED(top_keys, 2, READ(map, 0).keys, READ(i64, 1), true)
-SORTED(top_values, 2, READ(map, 0).values, READ(i64, 1), true)
+static bool ascending(Call *call, StrWriter *out, ArrayView array) {
+    return write_sorted(call, out, array, array.count, false);
+}
+SCALAR_LOOP_1(ascending, text, array)
+
+static bool descending(Call *call, StrWriter *out, ArrayView array) {
+    return write_sorted(call, out, array, array.count, true);
+}
+SCALAR_LOOP_1(descending, text, array)
+
+static bool top_elements(Call *call, StrWriter *out, ArrayView array, int64_t most) {
+    return write_sorted(call, out, array, most, true);
+}
+SCALAR_LOOP_2(top_elements, text, array, i64)
+
+static bool top_keys(Call *call, StrWriter *out, MapView map, int64_t most) {
+    return write_sorted(call, out, map.keys, most, true);
+}
+SCALAR_LOOP_2(top_keys, text, map, i64)
+
+static bool top_values(Call *call, StrWriter *out, MapView map, int64_t most) {
+    return write_sorted(call, out, map.values, most, true);
+}
+SCALAR_LOOP_2(top_values, text, map, i64)
 
 static bool top_entries(Call *call, StrWriter *out, MapView map, int64_t most) {
     uint32_t count = map.keys.count, *positions = workspace_positions(call, count);

@@ -10,18 +10,15 @@ typedef struct Tally {
     uint32_t *positions, *counts; // by number: where each first occurs, and how often
 } Tally;
 
-static ALWAYS_INLINE bool tally_of(Call *call, const ArrayView *array, bool with_nulls, Tally *out) {
+static bool tally_of(Call *call, const ArrayView *array, Tally *out) {
     Tally tally = {workspace_set(call, 0, array->type), WORKSPACE_ARRAY(call, 0, uint32_t, array->count),
                    WORKSPACE_ARRAY(call, 1, uint32_t, array->count)};
-    TRY(tally.positions && tally.counts);
-    for (uint32_t i = 0, number; i < array->count; i++) {
-        Value element = array_get(array, i);
-        if (element.is_null && !with_nulls)
-            continue;
-        tally.positions[tally.set->count] = i;
-        tally.counts[tally.set->count] = 0;
-        TRY(value_set_add(tally.set, &element, &number, call->err));
-        tally.counts[number]++;
+    const uint32_t *numbers = set_add_all(call, tally.set, array);
+    TRY(tally.positions && tally.counts && numbers);
+    memset(tally.counts, 0, tally.set->count * sizeof *tally.counts);
+    for (uint32_t i = array->count; i-- > 0;) {
+        tally.positions[numbers[i]] = i;
+        tally.counts[numbers[i]]++;
     }
     *out = tally;
     return true;
@@ -29,8 +26,7 @@ static ALWAYS_INLINE bool tally_of(Call *call, const ArrayView *array, bool with
 
 static bool array_distinct(Call *call, StrWriter *out, ArrayView array) {
     Tally tally;
-    return tally_of(call, &array, true, &tally) &&
-           write_chosen(out, &array, tally.positions, tally.set->count);
+    return tally_of(call, &array, &tally) && write_chosen(out, &array, tally.positions, tally.set->count);
 }
 SCALAR_LOOP_1(array_distinct, text, array)
 
@@ -45,7 +41,7 @@ SCALAR_LOOP_1(has_duplicates, flag, array)
 // A null comes first, as in Presto.
 static bool duplicates(Call *call, ArrayWriter *out, ArrayView array) {
     Tally tally;
-    TRY(tally_of(call, &array, true, &tally));
+    TRY(tally_of(call, &array, &tally));
     for (int nulls = 1; nulls >= 0; nulls--)
         for (uint32_t i = 0; i < tally.set->count; i++)
             TRY(tally.counts[i] == 1 || tally.set->items[i].is_null != nulls ||
@@ -56,24 +52,25 @@ SCALAR_LOOP_1(duplicates, array, array)
 
 static bool histogram(Call *call, MapWriter *out, ArrayView array) {
     Tally tally;
-    TRY(tally_of(call, &array, false, &tally));
+    TRY(tally_of(call, &array, &tally));
     for (uint32_t i = 0; i < tally.set->count; i++)
-        TRY(map_add(out, tally.set->items[i], (Value){.integer = tally.counts[i]}));
+        TRY(tally.set->items[i].is_null ||
+            map_add(out, tally.set->items[i], (Value){.integer = tally.counts[i]}));
     return true;
 }
 SCALAR_LOOP_1(histogram, map, array)
 
 static bool least_frequent(Call *call, StrWriter *out, ArrayView array, int64_t most) {
     Tally tally;
-    TRY(check_top_count(call, most) && tally_of(call, &array, false, &tally));
-    uint32_t count = tally.set->count;
+    TRY(check_top_count(call, most) && tally_of(call, &array, &tally));
+    for (uint32_t i = tally.set->count; i-- > 0;) // from by number to by position, which is never less
+        tally.counts[tally.positions[i]] = tally.counts[i];
+    uint32_t count = tally.set->count - (array.nulls != NULL);
     if (count == 0)
         return return_null(call);
-    for (uint32_t i = count; i-- > 0;) // from by number to by position, which is never less
-        tally.counts[tally.positions[i]] = tally.counts[i];
     ArrayView counts = {&type_integer, array.count, (const char *)tally.counts};
-    return sort_positions(call, &array, tally.positions, count, false) &&
-           sort_positions(call, &counts, tally.positions, count, false) &&
+    return sort_positions(call, &array, tally.positions, tally.set->count, false) // a null goes last
+           && sort_positions(call, &counts, tally.positions, count, false) &&
            write_chosen(out, &array, tally.positions, (uint32_t)MIN(most, count));
 }
 SCALAR_LOOP(least_frequent, text, 1, READ(array, 0),
@@ -94,11 +91,14 @@ SCALAR_LOOP_2(array_union, array, array, array)
 static bool array_except(Call *call, StrWriter *out, ArrayView left, ArrayView right) {
     Tally tally;
     ValueSet *unwanted = argument_set(call, 1, &right);
-    TRY(unwanted && tally_of(call, &left, true, &tally));
+    TRY(unwanted && tally_of(call, &left, &tally));
+    const uint32_t *found = set_find_all(call, unwanted, &left);
+    TRY(found);
     uint32_t kept = 0;
-    for (uint32_t i = 0; i < tally.set->count; i++)
-        if (value_set_find(unwanted, &tally.set->items[i]) == VALUE_ABSENT)
-            tally.positions[kept++] = tally.positions[i];
+    for (uint32_t i = 0; i < tally.set->count; i++) {
+        tally.positions[kept] = tally.positions[i];
+        kept += found[tally.positions[i]] == VALUE_ABSENT;
+    }
     return write_chosen(out, &left, tally.positions, kept);
 }
 SCALAR_LOOP_2(array_except, text, array, array)
@@ -108,7 +108,7 @@ INDEXED(array_except, 1)
 static bool intersect_with_index(Call *call, StrWriter *out, SharedIndex *index, const ArrayView *longer,
                                  const ArrayView *shorter) {
     Tally tally;
-    TRY(tally_of(call, shorter, true, &tally));
+    TRY(tally_of(call, shorter, &tally));
     uint32_t count = 0, *found = tally.counts;
     for (uint32_t i = 0; i < tally.set->count; i++) {
         uint32_t number = value_set_find(&index->set, &tally.set->items[i]);
@@ -131,13 +131,13 @@ static bool array_intersect(Call *call, StrWriter *out, ArrayView left, ArrayVie
     if (index)
         return intersect_with_index(call, out, index, longer, shorter);
     Tally tally;
-    TRY(tally_of(call, shorter, true, &tally));
+    TRY(tally_of(call, shorter, &tally));
+    const uint32_t *numbers = set_find_all(call, tally.set, longer);
+    TRY(numbers);
     uint32_t count = 0;
-    for (uint32_t i = 0; i < longer->count && count < tally.set->count; i++) {
-        Value element = array_get(longer, i);
-        uint32_t number = value_set_find(tally.set, &element);
-        if (number != VALUE_ABSENT && tally.counts[number]) {
-            tally.counts[number] = 0;
+    for (uint32_t i = 0; i < longer->count; i++) {
+        if (numbers[i] != VALUE_ABSENT && tally.counts[numbers[i]]) {
+            tally.counts[numbers[i]] = 0;
             tally.positions[count++] = i;
         }
     }
@@ -152,17 +152,16 @@ static bool intersect_all(Call *call, StrWriter *out, ArrayView arrays) {
     const Type *type = result_field(call, 0);
     ArrayView first = array_view(type, arrays.count ? array_text(&arrays, 0) : text_of(""));
     Tally tally;
-    TRY(tally_of(call, &first, true, &tally));
+    TRY(tally_of(call, &first, &tally));
     memset(tally.counts, 0,
            tally.set->count * sizeof *tally.counts); // now: the last array to have it, with all before
     for (uint32_t i = 1; i < arrays.count; i++) {
         ArrayView array = array_view(type, array_text(&arrays, i));
-        for (uint32_t at = 0; at < array.count; at++) {
-            Value element = array_get(&array, at);
-            uint32_t number = value_set_find(tally.set, &element);
-            if (number != VALUE_ABSENT && tally.counts[number] == i - 1)
-                tally.counts[number] = i;
-        }
+        const uint32_t *numbers = set_find_all(call, tally.set, &array);
+        TRY(numbers);
+        for (uint32_t at = 0; at < array.count; at++)
+            if (numbers[at] != VALUE_ABSENT && tally.counts[numbers[at]] == i - 1)
+                tally.counts[numbers[at]] = i;
     }
     uint32_t kept = 0;
     for (uint32_t i = 0; i < tally.set->count; i++)
@@ -210,11 +209,10 @@ static bool arrays_overlap(Call *call, bool *out, ArrayView left, ArrayView righ
         TRY(overlap_in_order(call, out, &left, &right));
     } else {
         ValueSet *set = argument_set(call, kept, members);
-        TRY(set);
-        for (uint32_t i = 0; i < probes->count && !*out; i++) {
-            Value element = array_get(probes, i);
-            *out = !element.is_null && value_set_find(set, &element) != VALUE_ABSENT;
-        }
+        const uint32_t *numbers = set ? set_find_all(call, set, probes) : NULL;
+        TRY(numbers);
+        for (uint32_t i = 0; i < probes->count; i++)
+            *out |= numbers[i] != VALUE_ABSENT && !array_is_null(probes, i);
     }
     return *out || !(left.nulls || right.nulls) || return_null(call);
 }
@@ -234,19 +232,16 @@ static bool contains_sequence(Call *call, bool *out, ArrayView array, ArrayView 
     if (run.count > array.count)
         return true;
     ValueSet *set = workspace_set(call, 0, run.type);
-    uint32_t *numbers = WORKSPACE_ARRAY(call, 0, uint32_t, 2 * (size_t)run.count), matched = 0;
+    uint32_t *wanted = WORKSPACE_ARRAY(call, 0, uint32_t, 2 * (size_t)run.count), matched = 0;
+    TRY(wanted && value_set_add_array(set, &run, wanted, call->err));
+    uint32_t *borders = wanted + run.count;
+    for (uint32_t i = 0; i < run.count; i++)
+        borders[i] = matched = i ? extend_match(wanted, borders, matched, wanted[i]) : 0;
+    const uint32_t *numbers = set_find_all(call, set, &array);
     TRY(numbers);
-    uint32_t *borders = numbers + run.count;
-    for (uint32_t i = 0; i < run.count; i++) {
-        Value element = array_get(&run, i);
-        TRY(value_set_add(set, &element, &numbers[i], call->err));
-        borders[i] = matched = i ? extend_match(numbers, borders, matched, numbers[i]) : 0;
-    }
     matched = 0;
-    for (uint32_t i = 0; i < array.count && matched < run.count; i++) {
-        Value element = array_get(&array, i);
-        matched = extend_match(numbers, borders, matched, value_set_find(set, &element));
-    }
+    for (uint32_t i = 0; i < array.count && matched < run.count; i++)
+        matched = extend_match(wanted, borders, matched, numbers[i]);
     *out = matched == run.count;
     return true;
 }

@@ -1,5 +1,6 @@
 // function/collections/splitting.c: from strings to arrays and maps of strings, and back.
 #include "function/collections/map_keys.h"
+#include "function/collections/writing.h"
 #include "function/text/common.h"
 #include "function/text/search.h"
 
@@ -17,10 +18,55 @@ static ALWAYS_INLINE bool split_up_to(Call *call, ArrayWriter *out, Text text, T
 }
 SCALAR_LOOP_3(split_up_to, array, text, text, i64)
 
-static bool split(Call *call, ArrayWriter *out, Text text, Text delimiter) {
+static bool split_at_text(Call *call, ArrayWriter *out, Text text, Text delimiter) {
     return split_up_to(call, out, text, delimiter, INT32_MAX);
 }
-SCALAR_LOOP_2(split, array, text, text)
+SCALAR_LOOP_2(split_at_text, array, text, text)
+
+enum { BLOCK_BYTES = 64 };
+static_assert((int)BLOCK_BYTES <= (int)OVERREAD_BYTES, "a block that starts in a string can be loaded");
+
+// A bit for each byte from `at` on, to the block's or the text's end, that is `wanted`.
+static ALWAYS_INLINE uint64_t find_in_block(Text text, size_t at, char wanted) {
+    uint8_t flags[BLOCK_BYTES];
+    for (size_t i = 0; i < BLOCK_BYTES; i++)
+        flags[i] = text.data[at + i] == wanted;
+    uint64_t bits = 0, word;
+    for (size_t i = 0; i < BLOCK_BYTES; i += sizeof word) {
+        memcpy(&word, flags + i, sizeof word);
+        bits |= word * UINT64_C(0x0102040810204080) >> 56 << i; // gathers the low bit of each byte
+    }
+    return text.size - at < BLOCK_BYTES ? bits & ~(UINT64_MAX << (text.size - at)) : bits;
+}
+
+// Packs the parts as it finds them.
+static ALWAYS_INLINE bool split_at_byte(Call *call, StrWriter *out, Text text, Text delimiter) {
+    size_t count = 1;
+    for (size_t at = 0; at < text.size; at += BLOCK_BYTES)
+        count += (size_t)__builtin_popcountll(find_in_block(text, at, *delimiter.data));
+    size_t fixed_bytes = array_fixed_bytes(type_field(call->function->result, 0), count, false), start = 0;
+    char *room = writer_reserve(out, fixed_bytes + text.size + SHORT_COPY_BYTES);
+    TRY(room);
+    char *slot = store_size(store_size(room, count << 1), 0), *strings = room + fixed_bytes, *end = strings;
+    for (size_t at = 0; at <= text.size; at += BLOCK_BYTES) {
+        uint64_t ends = find_in_block(text, at, *delimiter.data);
+        for (ends |= text.size - at < BLOCK_BYTES ? UINT64_C(1) << (text.size - at) : 0; ends;
+             ends &= ends - 1) {
+            size_t stop = at + (size_t)__builtin_ctzll(ends);
+            end = copy_element(end, text_between(text, start, stop));
+            start = stop + 1;
+            slot = store_size(slot, (size_t)(end - strings));
+        }
+    }
+    out->size = (size_t)(end - room);
+    return true;
+}
+SCALAR_LOOP_2(split_at_byte, text, text, text)
+
+static bool split_loop(Call *call, const Vector *const *args, Vector *out) {
+    bool at_byte = args[1]->encoding == VECTOR_CONSTANT && read_text(reader_of(args[1]), 0).size == 1;
+    return (at_byte ? split_at_byte_loop : split_at_text_loop)(call, args, out);
+}
 
 static bool split_entries(Call *call, MapWriter *out, Text text, Text between, Text within) {
     if (between.size == 0 || within.size == 0)
@@ -58,17 +104,16 @@ static ALWAYS_INLINE bool join(StrWriter *out, const ArrayView *array, Text deli
     size_t count = array->count;
     if (count == 0)
         return true;
-    char *start = writer_reserve(out, (size_t)(array_text(array, array->count - 1).data - array->strings) +
-                                          array_text(array, array->count - 1).size + count * delimiter.size +
-                                          (for_null && array->nulls ? count * for_null->size : 0)),
-         *end = start;
+    size_t most_bytes = load_size(array->slots + count * sizeof(uint32_t)) + count * delimiter.size +
+                        (for_null && array->nulls ? count * for_null->size : 0);
+    char *start = writer_reserve(out, most_bytes + SHORT_COPY_BYTES), *end = start;
     TRY(start);
     bool is_first = true;
     for (uint32_t i = 0; i < count; i++) {
         if (array_is_null(array, i) && !for_null)
             continue;
         Text text = array_is_null(array, i) ? *for_null : array_text(array, i);
-        end = mempcpy(is_first ? end : mempcpy(end, delimiter.data, delimiter.size), text.data, text.size);
+        end = copy_element(is_first ? end : copy_element(end, delimiter), text);
         is_first = false;
     }
     out->size = (size_t)(end - start);

@@ -17,6 +17,7 @@ typedef struct SharedIndex {
 typedef struct Workspace {
     ValueSet sets[2];
     Block *blocks[3];
+    Arena *scratch;
     SharedIndex index;
     const char *checked_keys; // see make_map()
     MapWriter entries;        // see workspace_entries()
@@ -72,12 +73,16 @@ static ALWAYS_INLINE SharedIndex *shared_index(Call *call, uint32_t argument) {
                (shared_index(call, 1) || workspace_index(call, args, 0)) && name##_loop(call, args, out); \
     }
 
-static inline MUST_USE bool set_add_all(Call *call, ValueSet *set, const ArrayView *array) {
-    for (uint32_t i = 0, number; i < array->count; i++) {
-        Value element = array_get(array, i);
-        TRY(value_set_add(set, &element, &number, call->err));
-    }
-    return true;
+// Both give each element's number in the set, in the last block; NULL on failure.
+static inline MUST_USE const uint32_t *set_add_all(Call *call, ValueSet *set, const ArrayView *array) {
+    uint32_t *numbers = WORKSPACE_ARRAY(call, 2, uint32_t, array->count);
+    return numbers && value_set_add_array(set, array, numbers, call->err) ? numbers : NULL;
+}
+static inline MUST_USE const uint32_t *set_find_all(Call *call, ValueSet *set, const ArrayView *array) {
+    uint32_t *numbers = WORKSPACE_ARRAY(call, 2, uint32_t, array->count);
+    if (numbers)
+        value_set_find_array(set, array, numbers);
+    return numbers;
 }
 
 // The elements of an argument: the shared index if it applies, or else the second set. NULL on failure.

@@ -11,7 +11,7 @@ typedef struct Room {
 static ALWAYS_INLINE bool begin_array(StrWriter *out, const Type *element, size_t count, bool has_nulls,
                                       size_t string_bytes, Room *room) {
     size_t fixed_bytes = array_fixed_bytes(element, count, has_nulls);
-    char *bytes = writer_reserve(out, fixed_bytes + string_bytes);
+    char *bytes = writer_reserve(out, fixed_bytes + string_bytes + SHORT_COPY_BYTES);
     TRY(bytes);
     out->size += fixed_bytes + string_bytes;
     char *slots = store_size(bytes, count << 1 | has_nulls), *strings = bytes + fixed_bytes;
@@ -83,8 +83,7 @@ bool write_chosen(StrWriter *out, const ArrayView *array, const uint32_t *positi
     }
     char *end = room.strings;
     for (uint32_t i = 0; i < count; i++) {
-        Text text = array_text(array, positions[i]);
-        end = mempcpy(end, text.data, text.size);
+        end = copy_element(end, array_text(array, positions[i]));
         room.slots = store_size(room.slots, (size_t)(end - room.strings));
     }
     return true;

@@ -3,6 +3,18 @@
 #pragma once
 #include "function/adapter.h"
 
+enum { SHORT_COPY_BYTES = 16 };
+
+// As mempcpy(), for a text that can be read past its end, and room for SHORT_COPY_BYTES past `out`. Most
+// elements are short, and one fixed-size copy is several times faster than a call.
+static ALWAYS_INLINE char *copy_element(char *out, Text text) {
+    if (text.size <= SHORT_COPY_BYTES)
+        memcpy(out, text.data, SHORT_COPY_BYTES);
+    else
+        memcpy(out, text.data, text.size);
+    return out + text.size;
+}
+
 // One array of the elements of `count` arrays, at least one.
 MUST_USE bool write_joined(StrWriter *out, const ArrayView *arrays, size_t count);
 // The array of the elements at `positions`.
