@@ -9,7 +9,7 @@ bool fail_map_key(Call *call, const Type *type, Value key, ErrorCode code) {
     return fail_with(call->err, code, "Duplicate map keys (%.200s) are not allowed", buffer_string(&shown));
 }
 
-static bool add_map_key(Call *call, ValueSet *keys, Value key, ErrorCode code) {
+bool add_map_key(Call *call, ValueSet *keys, Value key, ErrorCode code) {
     uint32_t number, count = keys->count;
     return value_set_add(keys, &key, &number, call->err) &&
            ((number == count && !key.is_null) || fail_map_key(call, keys->type, key, code));

@@ -5,7 +5,9 @@
 
 // For a key that is null, or else has occurred before.
 bool fail_map_key(Call *call, const Type *type, Value key, ErrorCode code);
-// Fails with `code` unless the keys of each of `count` maps differ and are not null.
+// Adds a key to the set, or fails with `code` because it is null or is there already.
+MUST_USE bool add_map_key(Call *call, ValueSet *keys, Value key, ErrorCode code);
+// The same for the keys of each of `count` maps.
 MUST_USE bool check_map_keys(Call *call, const Unpacked *keys, uint32_t count, ErrorCode code);
 // The same for the keys of one row's result.
 MUST_USE bool check_written_keys(Call *call, const MapWriter *map);
