@@ -75,3 +75,5 @@ SELECT format_datetime(TIMESTAMP '2000-01-01', 'ZZ');
 -- An offset's seconds are not shown; NULL is a timestamp(3); a pattern cannot be empty.
 SELECT format_datetime(TIMESTAMP '1800-01-01 00:00 America/New_York', 'Z ZZ'), with_timezone(NULL, 'UTC'), at_timezone(NULL, 'UTC');
 SELECT date_format(TIMESTAMP '2020-01-01 00:00', '');
+-- Half a millisecond between zoned timestamps.
+SELECT a - b, b - a FROM (VALUES (TIMESTAMP '2020-01-02 00:00:00.9990 UTC', TIMESTAMP '2020-01-01 00:00:00.9995 UTC'), (TIMESTAMP '2020-01-02 00:00:00.0007 UTC', TIMESTAMP '1960-01-01 00:00:00.0002 +01:00')) t(a, b);

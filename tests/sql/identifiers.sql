@@ -39,3 +39,4 @@ SELECT contains('2001:db8::/129', IPADDRESS '2001:db8::1');
 SELECT contains('10.0.0.0/8', IPADDRESS '::10.0.0.1'), contains('::ffff:10.0.0.0/8', IPADDRESS '11.1.1.1'), contains('::ffff:10.0.0.0/104', IPADDRESS '11.1.1.1'), contains('::ffff:10.0.0.1/104', IPADDRESS '10.1.1.1');
 SELECT contains('x/8', IPADDRESS '10.0.0.1');
 SELECT CAST('1.2.3.4%a' AS ipaddress);
+SELECT CAST('1.2.3.4%a:' AS ipaddress);

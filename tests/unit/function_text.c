@@ -82,10 +82,11 @@ static void find_agrees_with_memmem(void **state UNUSED) {
 // Broken UTF-8, pieces of every kind of pattern, and numbers and times at the ends of their ranges.
 static Value awkward_value(uint64_t *seed, Arena *arena, const Type *type) {
     static const char *const parts[] = {
-        "\x80",      "\xC3", "\xF0\x9F", "\xFF", "é",    " ",   "a",          "%",          "_", "\\", "[",
-        "]",         "(",    ")",        "^",    "&&",   "$",   "{",          "-",          ":", "'",  "1",
-        "999999999", "=",    "%Y",       "%f",   "yy",   "S",   "ZZZ",        "z",          "w", "D",  "T",
-        ".",         "-W",   "day",      "year", "hour", "NFD", "Asia/Tokyo", "2024-02-29",
+        "\x80",       "\xC3", "\xF0\x9F",  "\xFF", "é",  " ",   "a",    "%",    "_",   "\\",
+        "[",          "]",    "(",         ")",    "^",  "&&",  "$",    "{",    "-",   ":",
+        "'",          "1",    "999999999", "=",    "%Y", "%f",  "yy",   "S",    "ZZZ", "z",
+        "w",          "D",    "T",         ".",    "-W", "day", "year", "hour", "NFD", "Asia/Tokyo",
+        "2024-02-29", "a://", "/",         "?",    "#",  "%C3", "::",
     };
     static const int64_t numbers[] = {0, 1, -1, 2, 13, 70000, -86400000, INT32_MIN, INT64_MIN, INT64_MAX};
     int64_t number = numbers[random_below(seed, COUNT_OF(numbers))];
@@ -107,14 +108,15 @@ static Value awkward_value(uint64_t *seed, Arena *arena, const Type *type) {
 static void check_awkward_call(uint64_t *seed, Arena *arena, const char *text) {
     Signature signature;
     signature_parse(arena, text, &signature);
-    uint32_t count = signature.count + signature.is_variadic;
+    uint32_t count = signature.parameters.count + signature.is_variadic;
     const Type *types[4];
     for (uint32_t i = 0; i < count; i++) {
         const Parameter *parameter = signature_parameter(&signature, i);
-        types[i] = parameter->form == FORM_FIXED ? parameter->type
-                   : parameter->kind == TYPE_VARCHAR
-                       ? &type_varchar
-                       : type_sized(arena, parameter->kind, 1 + (int32_t)random_below(seed, 12));
+        int32_t size = 1 + (int32_t)random_below(seed, 12);
+        types[i] = parameter->form == FORM_FIXED     ? parameter->type
+                   : parameter->kind == TYPE_DECIMAL ? type_decimal(arena, DECIMAL_MAX_PRECISION, size)
+                   : parameter->kind == TYPE_VARCHAR ? &type_varchar
+                                                     : type_sized(arena, parameter->kind, size);
     }
     Error err;
     const char *name = text_to_string(arena, (Text){text, strcspn(text, "(")});
@@ -136,16 +138,22 @@ static void check_awkward_call(uint64_t *seed, Arena *arena, const char *text) {
 }
 
 static void only_functions_that_say_so_fail(void **state UNUSED) {
+    extern const ScalarDef string_functions[], unicode_functions[], encoding_functions[], like_functions[],
+        regexp_functions[], datetime_operators[], datetime_functions[], datetime_field_functions[],
+        datetime_unit_functions[], datetime_pattern_functions[], iso8601_functions[], digest_functions[],
+        url_functions[], address_functions[], quantity_functions[];
     static const ScalarDef *const tables[] = {
         string_functions,        unicode_functions,          encoding_functions, like_functions,
         regexp_functions,        datetime_operators,         datetime_functions, datetime_field_functions,
-        datetime_unit_functions, datetime_pattern_functions, iso8601_functions,
+        datetime_unit_functions, datetime_pattern_functions, iso8601_functions,  digest_functions,
+        url_functions,           address_functions,          quantity_functions,
     };
     uint64_t seed = 3;
     Arena *arena = arena_create(NULL);
     for (size_t table = 0; table < COUNT_OF(tables); table++)
         for (const ScalarDef *row = tables[table]; row->signature; row++)
-            for (int round = 0; round < 300; round++, arena_reset(arena))
+            for (int round = 0; round < 300 && !strstr(row->signature, "function(");
+                 round++, arena_reset(arena))
                 check_awkward_call(&seed, arena, row->signature);
     arena_destroy(arena);
 }

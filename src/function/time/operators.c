@@ -69,10 +69,12 @@ static bool bind_millis(Binding *binding) {
     return true;
 }
 
-// Halves round up, but away from zero between zoned timestamps, as in Trino.
+// Halves round up. Between zoned timestamps Trino rounds the difference of what is left beyond their
+// milliseconds, with halves away from zero.
 static bool difference(Call *call, int64_t *out, int128 left, int128 right) {
     Moment a = argument_moment(call, 0, left), b = argument_moment(call, 1, right);
-    bool down = call->function->argument_types[0]->kind == TYPE_TIMESTAMP_TZ && left < right;
+    bool down = call->function->argument_types[0]->kind == TYPE_TIMESTAMP_TZ &&
+                a.picos % PICOS_PER_MILLI < b.picos % PICOS_PER_MILLI;
     *out = (a.seconds - b.seconds) * 1000 +
            floor_divide(a.picos - b.picos + PICOS_PER_MILLI / 2 - down, PICOS_PER_MILLI);
     return true;
