@@ -15,64 +15,63 @@ typedef struct Checksum {
 
 static uint64_t hash_word(int128 word) { return XXH64(&word, sizeof(uint64_t), 0); }
 
-// Whole units, and the rest if the precision has one.
-static uint64_t hash_split(int128 picoseconds, int64_t unit, bool has_rest) {
-    int128 rest = (picoseconds % unit + unit) % unit;
-    return hash_word((picoseconds - rest) / unit) ^ (has_rest ? hash_word(rest) : 0);
+// At any depth inside a row, Trino has a cheaper hash for numbers that take one word.
+static uint64_t hash_lone_word(int128 word, bool in_row) {
+    uint64_t product = (uint64_t)word * 0xC2B2AE3D27D4EB4Full;
+    return in_row ? (product << 31 | product >> 33) * multiplier : hash_word(word);
 }
 
-static uint64_t hash_value(const Type *type, Value value);
+// As whole units and the rest.
+static uint64_t hash_split(int128 picoseconds, int64_t unit) {
+    int128 rest = (picoseconds % unit + unit) % unit;
+    return hash_word((picoseconds - rest) / unit) ^ hash_word(rest);
+}
 
-static uint64_t hash_nested(const Type *type, Text packed) {
+static uint64_t hash_value(const Type *type, Value value, bool in_row);
+
+static uint64_t hash_nested(const Type *type, Text packed, bool in_row) {
     Parts parts = parts_of(type, packed);
     uint32_t count = type->kind == TYPE_MAP ? parts.count / 2 : parts.count;
     uint64_t hash = type->kind == TYPE_ROW;
     for (uint32_t i = 0; i < count; i++) {
-        uint64_t part = hash_value(parts_type(&parts, i), parts_get(&parts, i));
+        uint64_t part = hash_value(parts_type(&parts, i), parts_get(&parts, i), in_row);
         hash = type->kind == TYPE_MAP
-                   ? hash + (part ^ hash_value(type_field(type, 1), parts_get(&parts, count + i)))
+                   ? hash + (part ^ hash_value(type_field(type, 1), parts_get(&parts, count + i), in_row))
                    : 31 * hash + part;
     }
     return hash;
 }
 
-static uint64_t hash_number(const Type *type, double number) {
-    union {
-        double number;
-        float single;
-        int64_t i64;
-        int32_t i32;
-    } as = {isnan(number) ? NAN : number + 0.0};
-    if (type->kind == TYPE_DOUBLE)
-        return hash_word(as.i64);
-    as.single = (float)as.number;
-    return hash_word(as.i32);
+static int128 bits_of(const Type *type, double number) {
+    number = isnan(number) ? NAN : number + 0.0;
+    return type->kind == TYPE_DOUBLE ? slot_load(LAYOUT_I64, (const char *)&number).integer
+                                     : slot_load(LAYOUT_I32, (const char *)&(float){(float)number}).integer;
 }
 
-static uint64_t hash_value(const Type *type, Value value) {
-    const int64_t day_picoseconds = 86400 * 1000000000000;
+static uint64_t hash_value(const Type *type, Value value, bool in_row) {
+    const int64_t nanosecond = 1000, microsecond = 1000000, millisecond = 1000000000,
+                  day = 86400000 * millisecond;
     if (value.is_null)
         return 0;
     if (type_is_nested(type))
-        return hash_nested(type, value.text);
+        return hash_nested(type, value.text, in_row || type->kind == TYPE_ROW);
     if (type->layout == LAYOUT_STR)
         return XXH64(value.text.data, value.text.size, 0);
-    if (type_is_float(type))
-        return hash_number(type, value.number);
-    int128 integer = value_ordinal(type, value);
+    int128 integer = type_is_float(type) ? bits_of(type, value.number) : value_ordinal(type, value);
     if (type->kind == TYPE_TIMESTAMP && type->precision > 6)
-        return hash_split(integer, 1000000, true);
+        return hash_split(integer, microsecond);
     if (type->kind == TYPE_TIMESTAMP_TZ)
-        return hash_split(integer, 1000000000, type->precision > 3);
+        return type->precision > 3 ? hash_split(integer, millisecond)
+                                   : hash_lone_word(integer / millisecond, in_row);
     if (type->kind == TYPE_TIME_TZ)
-        return hash_split((integer + day_picoseconds) % day_picoseconds, type->precision > 9 ? 1 : 1000,
-                          false);
+        return hash_lone_word((integer + day) % day / (type->precision > 9 ? 1 : nanosecond), in_row);
     if (type->kind == TYPE_UUID || type->kind == TYPE_IPADDRESS) {
         uint128 octets;
         value_to_octets(integer, (uint8_t *)&octets);
         integer = (int128)octets;
     }
-    return hash_word(integer) ^ (type->layout == LAYOUT_I128 ? hash_word(integer >> 64) : 0);
+    return type->layout == LAYOUT_I128 ? hash_word(integer) ^ hash_word(integer >> 64)
+                                       : hash_lone_word(integer, in_row && type->kind != TYPE_BOOLEAN);
 }
 
 static bool add(Accumulator *accumulator, const uint32_t *groups, const Vector *const *inputs,
@@ -81,7 +80,7 @@ static bool add(Accumulator *accumulator, const uint32_t *groups, const Vector *
         Checksum *state = (Checksum *)accumulator->states + groups[row];
         Value value = vector_get(inputs[0], row);
         *state = (Checksum){
-            state->sum + multiplier * (value.is_null ? 1 : hash_value(inputs[0]->type, value)), true};
+            state->sum + multiplier * (value.is_null ? 1 : hash_value(inputs[0]->type, value, false)), true};
     }
     return true;
 }
