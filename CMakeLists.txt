@@ -50,6 +50,9 @@ target_compile_options(tpch_checkpoints PRIVATE -O2 -fno-sanitize=all)
 add_custom_command(OUTPUT tpch_checkpoints.c COMMAND tpch_checkpoints tpch_checkpoints.c DEPENDS tpch_checkpoints)
 target_sources(connector PRIVATE ${CMAKE_BINARY_DIR}/tpch_checkpoints.c)
 
+add_executable(function_reference tools/function_reference.c)
+target_link_libraries(function_reference PRIVATE function)
+
 if(EXISTS ${CMAKE_SOURCE_DIR}/src/cli/main.c)
   add_executable(stretto src/cli/main.c)
   target_link_libraries(stretto PRIVATE ${below})
@@ -76,5 +79,8 @@ if(STRETTO_TESTS)
     target_link_libraries(test_${name} PRIVATE ${layer} PkgConfig::CMOCKA)
     add_test(NAME ${name} COMMAND test_${name} WORKING_DIRECTORY ${CMAKE_SOURCE_DIR})
   endforeach()
+  # If this fails, run `make docs`.
+  add_test(NAME docs_functions WORKING_DIRECTORY ${CMAKE_SOURCE_DIR}/docs
+           COMMAND bash -o pipefail -c "$0 functions.md | diff functions.md -" $<TARGET_FILE:function_reference>)
   target_link_options(test_cluster_scheduler PRIVATE ${SIMULATED})
 endif()

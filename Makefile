@@ -3,6 +3,7 @@
 # make test          install missing packages, then test-release, test-address and test-thread
 # make test-interop  real clients and Parquet writers against Stretto (needs micromamba)
 # make lint          formatters, linters and type checks (needs micromamba); `make format` rewrites the C
+# make docs          write the tables of docs/functions.md from the registry
 # make bench         race DuckDB on TPC-H (needs micromamba)
 # make install       copy the binary to $(PREFIX)/bin
 PREFIX ?= /usr/local
@@ -27,7 +28,7 @@ export PYTHONPATH = $(CURDIR)/tools
 export TSAN_OPTIONS = halt_on_error=1
 export UBSAN_OPTIONS = print_stacktrace=1
 
-.PHONY: all demo test test-release test-address test-thread test-interop lint format bench install clean \
+.PHONY: all demo test test-release test-address test-thread test-interop lint format docs bench install clean \
     build-packages test-packages
 .NOTPARALLEL:
 
@@ -83,6 +84,12 @@ lint: test-packages build-python/ready
 
 format:
 	@clang-format -i $(C_FILES)
+
+docs:
+	cmake -S . -B build --log-level=WARNING
+	cmake --build build --parallel $(JOBS) --target function_reference
+	build/function_reference docs/functions.md >build/functions.md
+	cp build/functions.md docs/functions.md
 
 bench: build-packages build-python/ready all
 	bench/run

@@ -100,9 +100,9 @@ SCALAR_LOOP_1(is_private, flag, i128)
 
 const ScalarDef address_functions[] = {
     {"contains(varchar, ipaddress) -> boolean", contains_loop, CAN_FAIL,
-     .about = "Whether a network such as '192.0.2.0/24' holds the address"},
+     .about = "Whether a network such as '192.0.2.0/24' holds the address."},
     {"is_private_ip(ipaddress) -> boolean", is_private_loop,
-     .about = "Whether the address is private or reserved, and so cannot be reached from everywhere"},
+     .about = "Whether the address is private or reserved, and so cannot be reached from everywhere."},
     {0},
 };
 

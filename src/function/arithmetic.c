@@ -334,7 +334,7 @@ const ScalarDef arithmetic_functions[] = {
     BINARY("$multiply", multiply_loop, multiply_loop, 0, bind_product, float_multiply_loop),
     BINARY("$divide", divide_loop, divide_rounded_loop, CAN_FAIL, bind_quotient, float_divide_loop),
     BINARY("$modulus", modulus_loop, modulus_loop, CAN_FAIL, bind_remainder, float_modulus_loop,
-           .about = "The remainder of a division, with the sign of the dividend"),
+           .about = "The remainder of a division, with the sign of the dividend."),
     {"$negate(tinyint) -> tinyint", negate_loop, OWN_VALUES | CAN_FAIL},
     {"$negate(smallint) -> smallint", negate_loop, OWN_VALUES | CAN_FAIL},
     {"$negate(integer) -> integer", negate_loop, OWN_VALUES | CAN_FAIL},

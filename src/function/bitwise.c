@@ -59,23 +59,23 @@ SCALAR_LOOP_2(arithmetic_shift, i64, i64, i64)
 // clang-format off
 #define SHIFT_ROWS(T)                                                               \
     {"bitwise_left_shift(" T ", integer) -> " T, left_shift_loop,                   \
-     .about = "Shifts the bits left by a number of places"},                        \
+     .about = "Shifts the bits left by a number of places."},                       \
     {"bitwise_right_shift(" T ", integer) -> " T, right_shift_loop,                 \
-     .about = "Shifts the bits right, and fills with zeros"},                       \
+     .about = "Shifts the bits right, and fills with zeros."},                      \
     {"bitwise_right_shift_arithmetic(" T ", integer) -> " T, arithmetic_shift_loop, \
-     .about = "Shifts the bits right, and keeps the sign"}
+     .about = "Shifts the bits right, and keeps the sign."}
 // clang-format on
 
 const ScalarDef bitwise_functions[] = {
     {"bitwise_and(bigint, bigint) -> bigint", bitwise_and_loop,
-     .about = "The bits that are set in both numbers"},
+     .about = "The bits that are set in both numbers."},
     {"bitwise_or(bigint, bigint) -> bigint", bitwise_or_loop,
-     .about = "The bits that are set in either number"},
+     .about = "The bits that are set in either number."},
     {"bitwise_xor(bigint, bigint) -> bigint", bitwise_xor_loop,
-     .about = "The bits that are set in just one of the numbers"},
-    {"bitwise_not(bigint) -> bigint", bitwise_not_loop, .about = "Flips every bit"},
+     .about = "The bits that are set in just one of the numbers."},
+    {"bitwise_not(bigint) -> bigint", bitwise_not_loop, .about = "Flips every bit."},
     {"bit_count(bigint, bigint) -> bigint", bit_count_loop, CAN_FAIL,
-     .about = "How many bits are set in a signed number of the given width"},
+     .about = "How many bits are set in a signed number of the given width."},
     SHIFT_ROWS("tinyint"),
     SHIFT_ROWS("smallint"),
     SHIFT_ROWS("integer"),

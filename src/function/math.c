@@ -12,23 +12,23 @@ static double cube_root(double number) { return (double)cbrtl(number); }
 
 // clang-format off
 #define UNARY_FUNCTIONS(X) \
-    X(sqrt, sqrt, "The square root") \
-    X(cbrt, cube_root, "The cube root") \
-    X(exp, exp, "Euler's number raised to a power") \
-    X(ln, log, "The natural logarithm") \
-    X(log2, log2, "The logarithm to base 2") \
-    X(log10, log10, "The logarithm to base 10") \
-    X(sin, sin, "The sine of an angle in radians") \
-    X(cos, cos, "The cosine of an angle in radians") \
-    X(tan, tan, "The tangent of an angle in radians") \
-    X(asin, asin, "The angle in radians that has this sine") \
-    X(acos, acos, "The angle in radians that has this cosine") \
-    X(atan, atan, "The angle in radians that has this tangent") \
-    X(sinh, sinh, "The hyperbolic sine") \
-    X(cosh, cosh, "The hyperbolic cosine") \
-    X(tanh, tanh, "The hyperbolic tangent") \
-    X(degrees, to_degrees, "Converts radians to degrees") \
-    X(radians, to_radians, "Converts degrees to radians")
+    X(sqrt, sqrt, "The square root.") \
+    X(cbrt, cube_root, "The cube root.") \
+    X(exp, exp, "Euler's number raised to a power.") \
+    X(ln, log, "The natural logarithm.") \
+    X(log2, log2, "The logarithm to base 2.") \
+    X(log10, log10, "The logarithm to base 10.") \
+    X(sin, sin, "The sine of an angle in radians.") \
+    X(cos, cos, "The cosine of an angle in radians.") \
+    X(tan, tan, "The tangent of an angle in radians.") \
+    X(asin, asin, "The angle in radians that has this sine.") \
+    X(acos, acos, "The angle in radians that has this cosine.") \
+    X(atan, atan, "The angle in radians that has this tangent.") \
+    X(sinh, sinh, "The hyperbolic sine.") \
+    X(cosh, cosh, "The hyperbolic cosine.") \
+    X(tanh, tanh, "The hyperbolic tangent.") \
+    X(degrees, to_degrees, "Converts radians to degrees.") \
+    X(radians, to_radians, "Converts degrees to radians.")
 // clang-format on
 #define UNARY_LOOP(name, function, text) FLOAT_LOOP(name##_double, function)
 UNARY_FUNCTIONS(UNARY_LOOP)
@@ -119,27 +119,27 @@ SCALAR_LOOP_2(from_base, i64, text, i64)
 
 const ScalarDef math_functions[] = {
     UNARY_FUNCTIONS(UNARY_ROW)
-    {"pi() -> double", pi_loop, .about = "The ratio of a circle's circumference to its diameter"},
-    {"e() -> double", euler_loop, .about = "Euler's number"},
-    {"nan() -> double", not_a_number_loop, .about = "The double that is not a number"},
-    {"infinity() -> double", infinity_loop, .about = "Positive infinity"},
-    {"is_nan(double) -> boolean", is_nan_loop, .about = "Whether the value is not a number"},
+    {"pi() -> double", pi_loop, .about = "The ratio of a circle's circumference to its diameter."},
+    {"e() -> double", euler_loop, .about = "Euler's number."},
+    {"nan() -> double", not_a_number_loop, .about = "The double that is not a number."},
+    {"infinity() -> double", infinity_loop, .about = "Positive infinity."},
+    {"is_nan(double) -> boolean", is_nan_loop, .about = "Whether the value is not a number."},
     {"is_nan(real) -> boolean", is_nan_loop},
     {"is_finite(double) -> boolean", is_finite_loop,
-     .about = "Whether the value is neither infinite nor NaN"},
+     .about = "Whether the value is neither infinite nor NaN."},
     {"is_infinite(double) -> boolean", is_infinite_loop,
-     .about = "Whether the value is positive or negative infinity"},
-    {"power(double, double) -> double", power_loop, .about = "The first number raised to the second"},
+     .about = "Whether the value is positive or negative infinity."},
+    {"power(double, double) -> double", power_loop, .about = "The first number raised to the second."},
     {"log(double, double) -> double", logarithm_loop,
-     .about = "The logarithm of the second number, to the first as base"},
+     .about = "The logarithm of the second number, to the first as base."},
     {"atan2(double, double) -> double", angle_loop,
-     .about = "The angle in radians of the point with this y and x"},
+     .about = "The angle in radians of the point with this y and x."},
     {"width_bucket(double, double, double, bigint) -> bigint", width_bucket_loop, CAN_FAIL,
-     .about = "Which of a number of equal buckets between two bounds holds the value, counting from 1"},
+     .about = "Which bucket holds the value: of n equal ones between two bounds, or by an array of bounds."},
     {"to_base(bigint, bigint) -> varchar(64)", to_base_loop, CAN_FAIL,
-     .about = "The digits of a number in a radix from 2 to 36"},
+     .about = "The digits of a number in a radix from 2 to 36."},
     {"from_base(varchar(x), bigint) -> bigint", from_base_loop, CAN_FAIL,
-     .about = "The number that digits spell in a radix from 2 to 36"},
+     .about = "The number that digits spell in a radix from 2 to 36."},
     {0},
 };
 // clang-format on

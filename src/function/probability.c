@@ -118,16 +118,16 @@ SCALAR_LOOP_3(wilson_upper, f64, i64, i64, f64)
 const ScalarDef probability_functions[] = {
     {"normal_cdf(double, double, double) -> double", normal_cdf_loop, CAN_FAIL,
      .about =
-         "For a mean and a standard deviation, the probability of a normal value below the third argument"},
+         "For a mean and a standard deviation, the probability of a normal value below the third argument."},
     {"inverse_normal_cdf(double, double, double) -> double", inverse_normal_cdf_loop, CAN_FAIL,
-     .about = "For a mean and a standard deviation, the value at which normal_cdf gives a probability"},
+     .about = "For a mean and a standard deviation, the value at which normal_cdf gives a probability."},
     {"beta_cdf(double, double, double) -> double", beta_cdf_loop, CAN_FAIL,
-     .about = "For a beta distribution's a and b, the probability of a value below the third argument"},
+     .about = "For a beta distribution's a and b, the probability of a value below the third argument."},
     {"inverse_beta_cdf(double, double, double) -> double", inverse_beta_cdf_loop, CAN_FAIL,
-     .about = "For a beta distribution's a and b, the value at which beta_cdf gives a probability"},
+     .about = "For a beta distribution's a and b, the value at which beta_cdf gives a probability."},
     {"wilson_interval_lower(bigint, bigint, double) -> double", wilson_lower_loop, CAN_FAIL,
-     .about = "The lower end of Wilson's score interval for successes, trials and a z-score"},
+     .about = "The lower end of Wilson's score interval for successes, trials and a z-score."},
     {"wilson_interval_upper(bigint, bigint, double) -> double", wilson_upper_loop, CAN_FAIL,
-     .about = "The upper end of Wilson's score interval for successes, trials and a z-score"},
+     .about = "The upper end of Wilson's score interval for successes, trials and a z-score."},
     {0},
 };

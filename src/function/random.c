@@ -78,14 +78,14 @@ static bool uuid_loop(Call *call, const Vector *const *args UNUSED, Vector *out)
 
 const ScalarDef random_functions[] = {
     {"random() -> double", random_fraction_loop, VOLATILE,
-     .about = "A random number, at least 0 or the lower bound, and less than 1 or the upper bound"},
+     .about = "A random number, at least 0 or the lower bound, and less than 1 or the upper bound."},
     {"secure_random() -> double", random_fraction_loop, VOLATILE,
-     .about = "Like random, from a generator that is fit for cryptography"},
+     .about = "Like random, from a generator that is fit for cryptography."},
     RANDOM_ROWS("tinyint"),
     RANDOM_ROWS("smallint"),
     RANDOM_ROWS("integer"),
     RANDOM_ROWS("bigint"),
     {"secure_random(double, double) -> double", random_double_loop, VOLATILE | CAN_FAIL},
-    {"uuid() -> uuid", uuid_loop, VOLATILE, .about = "A random UUID, of version 4"},
+    {"uuid() -> uuid", uuid_loop, VOLATILE, .about = "A random UUID, of version 4."},
     {0},
 };

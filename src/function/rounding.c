@@ -122,22 +122,22 @@ static bool bind_places(Binding *binding) {
 }
 
 // clang-format off
-#define INTEGER_ROWS(T)                                         \
-    {"abs(" T ") -> " T, abs_exact_loop, CAN_FAIL},             \
-    {"sign(" T ") -> " T, sign_exact_loop},                     \
-    {"ceil(" T ") -> " T, share_values_loop, OWN_VALUES},       \
-    {"floor(" T ") -> " T, share_values_loop, OWN_VALUES},      \
-    {"round(" T ") -> " T, share_values_loop, OWN_VALUES},      \
+#define INTEGER_ROWS(T)                                    \
+    {"abs(" T ") -> " T, abs_exact_loop, CAN_FAIL},        \
+    {"sign(" T ") -> " T, sign_exact_loop},                \
+    {"ceil(" T ") -> " T, share_values_loop, OWN_VALUES},  \
+    {"floor(" T ") -> " T, share_values_loop, OWN_VALUES}, \
+    {"round(" T ") -> " T, share_values_loop, OWN_VALUES}, \
     {"round(" T ", integer) -> " T, round_exact_to_loop, CAN_FAIL}
-#define FLOAT_ROWS(T)                                                                                 \
-    {"abs(" T ") -> " T, abs_float_loop, .about = "The absolute value"},                              \
-    {"sign(" T ") -> " T, sign_float_loop, .about = "-1, 0 or 1, as the number is below, at or above zero"}, \
-    {"ceil(" T ") -> " T, ceil_float_loop, .about = "Rounds up to a whole number"},                   \
-    {"floor(" T ") -> " T, floor_float_loop, .about = "Rounds down to a whole number"},               \
-    {"truncate(" T ") -> " T, truncate_float_loop,                                                    \
-     .about = "Rounds towards zero, to a whole number or to a number of decimal places"},             \
-    {"round(" T ") -> " T, round_float_loop,                                                          \
-     .about = "Rounds to a whole number or to a number of decimal places, halves away from zero"},    \
+#define FLOAT_ROWS(T)                                                                                         \
+    {"abs(" T ") -> " T, abs_float_loop, .about = "The absolute value."},                                     \
+    {"sign(" T ") -> " T, sign_float_loop, .about = "-1, 0 or 1, as the number is below, at or above zero."}, \
+    {"ceil(" T ") -> " T, ceil_float_loop, .about = "Rounds up to a whole number."},                          \
+    {"floor(" T ") -> " T, floor_float_loop, .about = "Rounds down to a whole number."},                      \
+    {"truncate(" T ") -> " T, truncate_float_loop,                                                            \
+     .about = "Rounds towards zero, to a whole number or to a number of decimal places."},                    \
+    {"round(" T ") -> " T, round_float_loop,                                                                  \
+     .about = "Rounds to a whole number or to a number of decimal places, halves away from zero."},           \
     {"round(" T ", integer) -> " T, round_float_to_loop}
 // clang-format on
 

@@ -217,6 +217,6 @@ static bool bind_format(Binding *binding) {
 
 const ScalarDef format_functions[] = {
     {"format(any...) -> varchar", format_loop, TAKES_NULLS | CAN_FAIL, bind_format,
-     "Fills a string's specifiers, such as %s, %,d, %.2f and %tF, as java.util.Formatter does"},
+     "Fills a string's specifiers, such as %s, %,d, %.2f and %tF, as java.util.Formatter does."},
     {0},
 };

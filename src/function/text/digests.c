@@ -92,10 +92,10 @@ static bool key_sampling_percent(Call *call UNUSED, double *out, Text key) {
 SCALAR_LOOP_1(key_sampling_percent, f64, text)
 
 // clang-format off
-#define DIGEST_ROWS(name, title)                                                           \
-    {#name "(varbinary) -> varbinary", name##_loop, .about = "The " title " digest"},      \
-    {"hmac_" #name "(varbinary, varbinary) -> varbinary", hmac_##name##_loop,              \
-     .about = "The HMAC with " title " of the first argument, under the second as key"}
+#define DIGEST_ROWS(name, title)                                                       \
+    {#name "(varbinary) -> varbinary", name##_loop, .about = "The " title " digest."}, \
+    {"hmac_" #name "(varbinary, varbinary) -> varbinary", hmac_##name##_loop,          \
+     .about = "The HMAC with " title " of the first argument, under the second as key."}
 // clang-format on
 
 const ScalarDef digest_functions[] = {
@@ -103,16 +103,16 @@ const ScalarDef digest_functions[] = {
     DIGEST_ROWS(sha1, "SHA-1"),
     DIGEST_ROWS(sha256, "SHA-256"),
     DIGEST_ROWS(sha512, "SHA-512"),
-    {"crc32(varbinary) -> bigint", crc32_loop, .about = "The CRC-32 checksum"},
-    {"xxhash64(varbinary) -> varbinary", xxhash64_loop, .about = "The 64-bit xxHash"},
-    {"murmur3(varbinary) -> varbinary", murmur3_loop, .about = "The 128-bit MurmurHash3"},
-    {"spooky_hash_v2_32(varbinary) -> varbinary", spooky_32_loop, .about = "The 32-bit SpookyHash V2"},
-    {"spooky_hash_v2_64(varbinary) -> varbinary", spooky_64_loop, .about = "The 64-bit SpookyHash V2"},
-    {"fnv1_32(varbinary) -> bigint", fnv1_32_loop, .about = "The 32-bit FNV-1 hash, as a signed number"},
-    {"fnv1_64(varbinary) -> bigint", fnv1_64_loop, .about = "The 64-bit FNV-1 hash"},
-    {"fnv1a_32(varbinary) -> bigint", fnv1a_32_loop, .about = "The 32-bit FNV-1a hash, as a signed number"},
-    {"fnv1a_64(varbinary) -> bigint", fnv1a_64_loop, .about = "The 64-bit FNV-1a hash"},
+    {"crc32(varbinary) -> bigint", crc32_loop, .about = "The CRC-32 checksum."},
+    {"xxhash64(varbinary) -> varbinary", xxhash64_loop, .about = "The 64-bit xxHash."},
+    {"murmur3(varbinary) -> varbinary", murmur3_loop, .about = "The 128-bit MurmurHash3."},
+    {"spooky_hash_v2_32(varbinary) -> varbinary", spooky_32_loop, .about = "The 32-bit SpookyHash V2."},
+    {"spooky_hash_v2_64(varbinary) -> varbinary", spooky_64_loop, .about = "The 64-bit SpookyHash V2."},
+    {"fnv1_32(varbinary) -> bigint", fnv1_32_loop, .about = "The 32-bit FNV-1 hash, as a signed number."},
+    {"fnv1_64(varbinary) -> bigint", fnv1_64_loop, .about = "The 64-bit FNV-1 hash."},
+    {"fnv1a_32(varbinary) -> bigint", fnv1a_32_loop, .about = "The 32-bit FNV-1a hash, as a signed number."},
+    {"fnv1a_64(varbinary) -> bigint", fnv1a_64_loop, .about = "The 64-bit FNV-1a hash."},
     {"key_sampling_percent(varchar) -> double", key_sampling_percent_loop,
-     .about = "Presto's number from 0 to 1 for sampling by a key; not evenly spread, and rarely NaN"},
+     .about = "Presto's number from 0 to 1 for sampling by a key; not evenly spread, and rarely NaN."},
     {0},
 };

@@ -120,15 +120,15 @@ SCALAR_LOOP_1(parse_data_size, i128, text)
 
 const ScalarDef quantity_functions[] = {
     {"format_number(bigint) -> varchar", format_count_loop,
-     .about = "A number's whole part in short form, such as '1.23M'"},
+     .about = "A number's whole part in short form, such as '1.23M'."},
     {"format_number(double) -> varchar", format_amount_loop},
     {"human_readable_seconds(double) -> varchar", human_readable_seconds_loop, CAN_FAIL,
-     .about = "A number of seconds in words, such as '1 minute, 36 seconds'"},
+     .about = "A number of seconds in words, such as '1 minute, 36 seconds'."},
     {"parse_duration(varchar(x)) -> interval day to second", parse_duration_loop, CAN_FAIL,
-     .about = "Reads a number with one of the units ns, us, ms, s, m, h and d"},
+     .about = "Reads a number with one of the units ns, us, ms, s, m, h and d."},
     {"parse_data_size(varchar(x)) -> decimal(38,0)", parse_data_size_loop, CAN_FAIL,
-     .about = "The bytes in a size such as '2.5MB', where each unit is 1024 of the one before"},
+     .about = "The bytes in a size such as '2.5MB', where each unit is 1024 of the one before."},
     {"parse_presto_data_size(varchar(x)) -> decimal(38,0)", parse_data_size_loop, CAN_FAIL,
-     .about = "The same as parse_data_size"},
+     .about = "The same as parse_data_size."},
     {0},
 };

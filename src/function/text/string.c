@@ -333,66 +333,68 @@ static bool rpad(Call *call, StrWriter *out, Text text, int64_t target, Text pad
 SCALAR_LOOP_3(rpad, text, text, i64, text)
 
 // clang-format off
-#define SUBSTRING_ROWS(name)                                                       \
-    {name "(varchar(x), bigint) -> varchar(x)", substr_rest_loop, .about =         \
-     "The part from a position, perhaps of a given length; 1 is the first and -1 the last"}, \
-    {name "(varchar(x), bigint, bigint) -> varchar(x)", substr_range_loop},        \
-    {name "(char(x), bigint) -> varchar(x)", substr_rest_loop, 0, bind_padded},    \
+#define SUBSTRING_ROWS(name)                                                                  \
+    {name "(varchar(x), bigint) -> varchar(x)", substr_rest_loop, .about =                    \
+     "The part from a position, perhaps of a given length; 1 is the first and -1 the last."}, \
+    {name "(varchar(x), bigint, bigint) -> varchar(x)", substr_range_loop},                   \
+    {name "(char(x), bigint) -> varchar(x)", substr_rest_loop, 0, bind_padded},               \
     {name "(char(x), bigint, bigint) -> varchar(x)", substr_loop, 0, bind_padded}
-#define TRIM_ROWS(name, where)                                          \
-    {#name "(varchar(x)) -> varchar(x)", name##_loop,                   \
-     .about = "Removes whitespace, or any of the given characters, from " where}, \
-    {#name "(varchar(x), varchar(y)) -> varchar(x)", name##_set_loop},  \
-    {#name "(char(x)) -> varchar(x)", name##_loop},                     \
+#define TRIM_ROWS(name, where)                                                        \
+    {#name "(varchar(x)) -> varchar(x)", name##_loop,                                 \
+     .about = "Removes whitespace, or any of the given characters, from " where "."}, \
+    {#name "(varchar(x), varchar(y)) -> varchar(x)", name##_set_loop},                \
+    {#name "(char(x)) -> varchar(x)", name##_loop},                                   \
     {#name "(char(x), varchar(y)) -> varchar(x)", name##_set_loop}
 // clang-format on
 
 const ScalarDef string_functions[] = {
     {"length(varchar(x)) -> bigint", length_loop,
-     .about = "How many characters a string has, or how many bytes a varbinary has"},
+     .about = "How many characters a string has, or how many bytes a varbinary has."},
     {"length(char(x)) -> bigint", length_loop},
     {"length(varbinary) -> bigint", length_loop},
     SUBSTRING_ROWS("substr"),
     SUBSTRING_ROWS("substring"),
     {"substr(varbinary, bigint) -> varbinary", substr_rest_loop},
     {"substr(varbinary, bigint, bigint) -> varbinary", substr_loop},
-    {"concat(varchar...) -> varchar", concat_loop, 0, bind_concat, .about = "Joins the arguments end to end"},
+    {"concat(varchar...) -> varchar", concat_loop, 0, bind_concat,
+     .about = "Joins the arguments end to end."},
     {"concat(char(x), char(y)) -> char(u)", concat_loop, 0, bind_concat_chars},
     {"concat(varbinary...) -> varbinary", concat_loop, 0, bind_concat},
     {"concat_ws(varchar...) -> varchar", concat_ws_loop, TAKES_NULLS, bind_concat,
-     .about = "Joins the strings that are not null, with the first argument between them"},
+     .about = "Joins the strings that are not null, with the first argument between them."},
     {"starts_with(varchar(x), varchar(y)) -> boolean", starts_with_loop,
-     .about = "Whether the first string begins with the second"},
+     .about = "Whether the first string begins with the second."},
     {"strpos(varchar(x), varchar(y)) -> bigint", strpos_loop,
-     .about = "Where the second string first, or for the nth time, occurs in the first; 0 if nowhere"},
+     .about = "Where the second string first, or for the nth time, occurs in the first; 0 if nowhere."},
     {"strpos(varchar(x), varchar(y), bigint) -> bigint", strpos_nth_loop, CAN_FAIL},
     {"replace(varchar(x), varchar(y)) -> varchar(x)", erase_loop,
-     .about = "Replaces each occurrence of the second string with the third, or removes it"},
+     .about = "Replaces each occurrence of the second string with the third, or removes it."},
     {"replace(varchar(x), varchar(y), varchar(z)) -> varchar(u)", replace_loop, 0, bind_replace},
     {"split_part(varchar(x), varchar(y), bigint) -> varchar(x)", split_part_loop, CAN_FAIL,
-     .about = "Splits at a delimiter and gives the nth part; null if there are fewer"},
-    {"reverse(varchar(x)) -> varchar(x)", reverse_loop, .about = "The characters or bytes in reverse order"},
+     .about = "Splits at a delimiter and gives the nth part; null if there are fewer."},
+    {"reverse(varchar(x)) -> varchar(x)", reverse_loop,
+     .about = "The characters, bytes or elements in reverse order."},
     {"reverse(varbinary) -> varbinary", reverse_loop},
     TRIM_ROWS(trim, "both ends"),
     TRIM_ROWS(ltrim, "the start"),
     TRIM_ROWS(rtrim, "the end"),
     {"lpad(varchar(x), bigint, varchar(y)) -> varchar", lpad_loop, CAN_FAIL,
-     .about = "Fills on the left to a length with a padding, or cuts to that length"},
+     .about = "Fills on the left to a length with a padding, or cuts to that length."},
     {"lpad(varbinary, bigint, varbinary) -> varbinary", lpad_loop, CAN_FAIL},
     {"rpad(varchar(x), bigint, varchar(y)) -> varchar", rpad_loop, CAN_FAIL,
-     .about = "Fills on the right to a length with a padding, or cuts to that length"},
+     .about = "Fills on the right to a length with a padding, or cuts to that length."},
     {"rpad(varbinary, bigint, varbinary) -> varbinary", rpad_loop, CAN_FAIL},
-    {"bit_length(varchar(x)) -> bigint", bit_length_loop, .about = "How many bits the string's UTF-8 has"},
+    {"bit_length(varchar(x)) -> bigint", bit_length_loop, .about = "How many bits the string's UTF-8 has."},
     {"trail(varchar(x), bigint) -> varchar(x)", trail_loop,
-     .about = "The last n characters, or all if there are fewer"},
+     .about = "The last n characters, or all if there are fewer."},
     {"ends_with(varchar(x), varchar(y)) -> boolean", ends_with_loop,
-     .about = "Whether the first string ends with the second"},
+     .about = "Whether the first string ends with the second."},
     {"longest_common_prefix(varchar(x), varchar(y)) -> varchar", longest_common_prefix_loop,
-     .about = "The characters with which both strings begin"},
+     .about = "The characters with which both strings begin."},
     {"strrpos(varchar(x), varchar(y)) -> bigint", strrpos_loop,
-     .about = "Like strpos, with the occurrences counted from the end"},
+     .about = "Like strpos, with the occurrences counted from the end."},
     {"strrpos(varchar(x), varchar(y), bigint) -> bigint", strrpos_nth_loop, CAN_FAIL},
     {"replace_first(varchar(x), varchar(y), varchar(z)) -> varchar", replace_first_loop,
-     .about = "Replaces the first occurrence of the second string with the third"},
+     .about = "Replaces the first occurrence of the second string with the third."},
     {0},
 };

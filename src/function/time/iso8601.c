@@ -139,14 +139,14 @@ static bool from_iso8601_nanos(Call *call, int128 *out, Text text) {
 SCALAR_LOOP_1(from_iso8601_nanos, i128, text)
 
 const ScalarDef iso8601_functions[] = {
-    {"to_iso8601(date) -> varchar(16)", to_iso8601_loop, .about = "The value as ISO 8601 text"},
+    {"to_iso8601(date) -> varchar(16)", to_iso8601_loop, .about = "The value as ISO 8601 text."},
     {"to_iso8601(timestamp(p)) -> varchar(n)", to_iso8601_loop, 0, bind_length},
     {"to_iso8601(timestamp(p) with time zone) -> varchar(n)", to_iso8601_loop, CAN_FAIL, bind_length},
     {"from_iso8601_date(varchar(x)) -> date", from_iso8601_loop, CAN_FAIL,
-     .about = "Reads an ISO 8601 calendar, week or ordinal date"},
+     .about = "Reads an ISO 8601 calendar, week or ordinal date."},
     {"from_iso8601_timestamp(varchar(x)) -> timestamp(3) with time zone", from_iso8601_loop, CAN_FAIL,
-     .about = "Reads an ISO 8601 date with an optional time and offset"},
+     .about = "Reads an ISO 8601 date with an optional time and offset."},
     {"from_iso8601_timestamp_nanos(varchar(x)) -> timestamp(9) with time zone", from_iso8601_nanos_loop,
-     CAN_FAIL, .about = "Reads an ISO 8601 date and time, to the nanosecond"},
+     CAN_FAIL, .about = "Reads an ISO 8601 date and time, to the nanosecond."},
     {0},
 };

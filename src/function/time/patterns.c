@@ -377,14 +377,14 @@ SCALAR_LOOP_2(parse_datetime, i128, text, text)
 
 const ScalarDef datetime_pattern_functions[] = {
     {"date_format(timestamp(p), varchar(x)) -> varchar", date_format_loop, CAN_FAIL,
-     .about = "Shows a timestamp by a pattern of MySQL's specifiers, such as '%Y-%m-%d'"},
+     .about = "Shows a timestamp by a pattern of MySQL's specifiers, such as '%Y-%m-%d'."},
     {"date_format(timestamp(p) with time zone, varchar(x)) -> varchar", date_format_loop, CAN_FAIL},
     {"format_datetime(timestamp(p), varchar(x)) -> varchar", format_datetime_loop, CAN_FAIL,
-     .about = "Shows a timestamp by a pattern of Joda-Time's letters, such as 'yyyy-MM-dd'"},
+     .about = "Shows a timestamp by a pattern of Joda-Time's letters, such as 'yyyy-MM-dd'."},
     {"format_datetime(timestamp(p) with time zone, varchar(x)) -> varchar", format_datetime_loop, CAN_FAIL},
     {"date_parse(varchar(x), varchar(y)) -> timestamp(3)", date_parse_loop, CAN_FAIL,
-     .about = "Reads a timestamp by a pattern of MySQL's specifiers"},
+     .about = "Reads a timestamp by a pattern of MySQL's specifiers."},
     {"parse_datetime(varchar(x), varchar(y)) -> timestamp(3) with time zone", parse_datetime_loop, CAN_FAIL,
-     .about = "Reads a timestamp by a pattern of Joda-Time's letters"},
+     .about = "Reads a timestamp by a pattern of Joda-Time's letters."},
     {0},
 };

@@ -119,13 +119,13 @@ static bool date_diff(Call *call, int64_t *out, Text name, int128 first, int128 
 SCALAR_LOOP_3(date_diff, i64, text, i128, i128)
 
 // clang-format off
-#define UNIT_ROWS(type)                                                                        \
-    {"date_trunc(varchar(x), " type ") -> " type, date_trunc_loop, CAN_FAIL,                   \
-     .about = "The start of the unit, from 'millisecond' to 'year', in which a value lies"},   \
-    {"date_add(varchar(x), bigint, " type ") -> " type, date_add_loop, CAN_FAIL,               \
-     .about = "Adds a number of units, from 'millisecond' to 'year', to a value"},             \
-    {"date_diff(varchar(x), " type ", " type ") -> bigint", date_diff_loop, CAN_FAIL,          \
-     .about = "How many whole units pass from the first value to the second"}
+#define UNIT_ROWS(type)                                                                       \
+    {"date_trunc(varchar(x), " type ") -> " type, date_trunc_loop, CAN_FAIL,                  \
+     .about = "The start of the unit, from 'millisecond' to 'year', in which a value lies."}, \
+    {"date_add(varchar(x), bigint, " type ") -> " type, date_add_loop, CAN_FAIL,              \
+     .about = "Adds a number of units, from 'millisecond' to 'year', to a value."},           \
+    {"date_diff(varchar(x), " type ", " type ") -> bigint", date_diff_loop, CAN_FAIL,         \
+     .about = "How many whole units pass from the first value to the second."}
 // clang-format on
 
 const ScalarDef datetime_unit_functions[] = {
