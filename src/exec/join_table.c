@@ -33,6 +33,9 @@ static void *allocate_zeroed(JoinTable *table, size_t size_bytes, Error *err) {
 }
 
 static uint32_t stride_of(const JoinTable *table) { return table->is_dense ? 1 : 2; }
+uint32_t join_table_start(const JoinTable *table, uint32_t slot) {
+    return table->starts[(size_t)slot * stride_of(table)];
+}
 static ALWAYS_INLINE uint32_t tag_of(uint64_t hash) {
     return 1u << (hash >> 32 & 31) | 1u << (hash >> 37 & 31);
 }

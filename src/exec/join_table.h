@@ -24,9 +24,10 @@ typedef struct JoinTable {
     bool is_dense;       // every candidate then has the key that was asked for
     bool is_unique;      // a dense table with one row for each key
     uint32_t phase, slot_count;
-    uint32_t *ranks;          // dense: the keys before each word of the bitmap
-    uint32_t *starts;         // each slot's first row; in a directory, its tags follow each
-    uint64_t *dictionary_ids; // for each column
+    uint32_t *ranks;                 // dense: the keys before each word of the bitmap
+    uint32_t *starts;                // each slot's first row; in a directory, its tags follow each
+    uint64_t *dictionary_ids;        // for each column
+    const struct RangeIndex *ranges; // if so, candidates are positions in that
 } JoinTable;
 
 // Dies with `arena`, and with it the parts that the caller then adds.
@@ -34,6 +35,9 @@ JoinTable *join_table_create(Arena *arena, const JoinLayout *layout);
 // Building goes in phases of jobs that may run at the same time; no jobs end it.
 MUST_USE bool join_table_next_phase(JoinTable *table, uint32_t *job_count, Error *err);
 void join_table_run_job(JoinTable *table, uint32_t job, Arena *scratch);
+
+// The first row of a slot, or with slot_count the end. Not for a table without `starts`.
+uint32_t join_table_start(const JoinTable *table, uint32_t slot);
 
 // The probe rows that have candidates, and for each of them the build rows from `begin` to `end`.
 typedef struct Candidates {

@@ -88,6 +88,10 @@ const Expr *expr_is_null(Arena *arena, const Expr *arg) {
     return predicate(arena, EXPR_IS_NULL, EXPRS(arena, arg));
 }
 
+const Expr *expr_hint(Arena *arena, const Expr *conjunct) {
+    return predicate(arena, EXPR_HINT, EXPRS(arena, conjunct));
+}
+
 const Expr *expr_try(Arena *arena, const Expr *body) {
     return expr_make(arena, (Expr){.kind = EXPR_TRY, .type = body->type, .args = EXPRS(arena, body)});
 }
@@ -143,12 +147,16 @@ const Expr *expr_lambda(Arena *arena, ExprList parameters, const Expr *body) {
 }
 
 const Expr *expr_aggregate(Arena *arena, const char *name, ExprList args, Error *err) {
-    const Aggregate *function = aggregate_resolve(arena, name, exprs_types(arena, args).items, args.count, err);
+    const Aggregate *function =
+        aggregate_resolve(arena, name, exprs_types(arena, args).items, args.count, err);
     TRY(function);
     args = exprs_copy(arena, args.items, args.count);
     FOR_EACH (arg, args)
         TRY(args.items[arg_at] = expr_cast(arena, arg, function->argument_types[arg_at], err));
-    return expr_make(arena, (Expr){.kind = EXPR_AGGREGATE, .type = function->result, .args = args, .aggregate.function = function});
+    return expr_make(arena, (Expr){.kind = EXPR_AGGREGATE,
+                                   .type = function->result,
+                                   .args = args,
+                                   .aggregate.function = function});
 }
 
 const Aggregate *aggregate_with_lambdas(Arena *arena, const Aggregate *aggregate, ExprList lambdas) {

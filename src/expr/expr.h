@@ -91,6 +91,7 @@ const Expr *expr_coalesce(Arena *arena, ExprList args);
 const Expr *expr_lambda(Arena *arena, ExprList parameters, const Expr *body);
 // The columns that a lambda's body reads.
 ExprList lambda_inputs(Arena *arena, const Expr *lambda);
+const Expr *expr_hint(Arena *arena, const Expr *conjunct);
 const Expr *expr_try(Arena *arena, const Expr *body);
 // One that the engine adds itself, without DISTINCT or FILTER.
 MUST_USE const Expr *expr_aggregate(Arena *arena, const char *name, ExprList args, Error *err);
@@ -110,6 +111,9 @@ MUST_USE const Expr *expr_key_form(Arena *arena, const Expr *expr, Error *err);
 // An equality of two expressions, with = or IS NOT DISTINCT FROM.
 static inline bool expr_equates(const Expr *expr) {
     return expr->kind == EXPR_COMPARE && (expr->compare == COMPARE_EQ || expr->compare == COMPARE_SAME);
+}
+static inline bool expr_orders(const Expr *expr) {
+    return expr->kind == EXPR_COMPARE && expr->compare >= COMPARE_LT && expr->compare <= COMPARE_GE;
 }
 bool exprs_any_volatile(ExprList exprs);
 bool exprs_any_can_fail(ExprList exprs);

@@ -20,6 +20,23 @@ static bool may_compare(CompareOp op, const Expr *column, const ValueRange *rang
     UNREACHABLE();
 }
 
+// Whether a text in the range can begin as the pattern does before its first wildcard or escape.
+static bool may_be_like(const Expr *like, const ValueRange *range) {
+    const Expr *pattern = like->args.items[1], *escape = like->args.count > 2 ? like->args.items[2] : NULL;
+    if (!range->has_range || like->args.items[0]->type->kind != TYPE_VARCHAR ||
+        pattern->kind != EXPR_CONSTANT || pattern->value.is_null ||
+        (escape && (escape->kind != EXPR_CONSTANT || escape->value.is_null || escape->value.text.size != 1)))
+        return true;
+    Text prefix = {pattern->value.text.data, 0}, least = range->min.text;
+    for (; prefix.size < pattern->value.text.size; prefix.size++) {
+        char next = prefix.data[prefix.size];
+        if (next == '%' || next == '_' || (escape && next == escape->value.text.data[0]))
+            break;
+    }
+    least.size = MIN(least.size, prefix.size);
+    return text_compare(least, prefix) <= 0 && text_compare(range->max.text, prefix) >= 0;
+}
+
 bool expr_may_hold(const Expr *condition, const Expr *column, const ValueRange *range) {
     const Expr *first = condition->args.count ? condition->args.items[0] : NULL;
     bool tests_column = first && expr_equal(first, column);
@@ -40,6 +57,8 @@ bool expr_may_hold(const Expr *condition, const Expr *column, const ValueRange *
             if (!tests_column || may_compare(COMPARE_EQ, column, range, constant->value))
                 return true;
         return false;
+    case EXPR_CALL:
+        return !tests_column || !expr_is_call(condition, "$like") || may_be_like(condition, range);
     case EXPR_IS_NULL: return !tests_column || range->may_have_null;
     case EXPR_NOT:
         return first->kind != EXPR_IS_NULL || !expr_equal(first->args.items[0], column) ||

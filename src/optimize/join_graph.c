@@ -56,12 +56,8 @@ static const Expr *guard_key(const GraphBuilder *builder, const Plan *node, cons
             ExprSet columns = expr_set_of(builder->arena, input->outputs);
             is_first_join |= is_leaf(input) && expr_uses_only(arg, &columns);
         }
-        LIST_PUSH(
-            builder->arena, &args,
-            !arg->can_fail || is_first_join
-                ? arg
-                : expr_make(builder->arena,
-                            (Expr){.kind = EXPR_TRY, .type = arg->type, .args = EXPRS(builder->arena, arg)}));
+        LIST_PUSH(builder->arena, &args,
+                  !arg->can_fail || is_first_join ? arg : expr_try(builder->arena, arg));
     }
     return expr_with_args(builder->arena, conjunct, args);
 }
@@ -120,7 +116,9 @@ static void add_condition(GraphBuilder *builder, const Expr *conjunct, const Exp
     bool is_last = reads == 0 || (conjunct->can_fail && !is_key);
     if (is_last || key != conjunct)
         LIST_PUSH(builder->arena, &builder->graph->last, conjunct);
-    if (!is_last)
+    if (is_last && expr_orders(conjunct) && !set_is_single(reads)) // or its join would be a cross product
+        key = expr_hint(builder->arena, conjunct);
+    if (!is_last || (key->kind == EXPR_HINT && reads))
         LIST_PUSH(builder->arena, &builder->graph->conditions,
                   (GraphCondition){key, reads, estimate_selectivity(builder->estimator, alone)});
 }

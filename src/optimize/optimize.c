@@ -14,7 +14,7 @@ static const Pass passes[] = {
     {"decorrelate", decorrelate, false, false},
     {"prune_columns", prune_columns, true, true},
     {"rules", apply_rules, false, false},
-    {"push_predicates", push_predicates, true, false},
+    {"push_predicates", push_predicates, true, true},
     {"prune_columns", prune_columns, true, true},
     {"rules", apply_rules, false, false},
     {"order_joins", order_joins, true, false},

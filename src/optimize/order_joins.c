@@ -49,12 +49,21 @@ static double join_cost(double probe_rows, double build_rows, double build_row_b
     return probe_rows + build_rows * (2 + build_row_bytes / 16);
 }
 
+// A semi or anti join stops at a left row's first match; turned round, it tries every pair that its keys
+// allow.
+static bool can_flip(JoinKind kind, ExprList conjuncts) {
+    bool has_equality = false;
+    FOR_EACH (conjunct, conjuncts)
+        has_equality |= expr_equates(conjunct);
+    return kind <= JOIN_FULL || ((kind == JOIN_SEMI || kind == JOIN_ANTI) && has_equality);
+}
+
 static Tree join_trees(const JoinGraph *graph, const Tree *left, const Tree *right, Link link, double rows) {
     JoinKind kind = is_dependent(graph, right->set) ? relation_of(graph, right->set)->kind : JOIN_INNER;
     double straight = join_cost(left->rows, right->rows, right->row_bytes);
-    double flipped = kind == JOIN_MARK || kind == JOIN_MARK_IN
-                         ? INFINITY
-                         : join_cost(right->rows, left->rows, left->row_bytes);
+    double flipped = kind == JOIN_INNER || can_flip(kind, relation_of(graph, right->set)->conjuncts)
+                         ? join_cost(right->rows, left->rows, left->row_bytes)
+                         : INFINITY;
     double cost = left->cost + right->cost + MIN(straight, flipped) + rows +
                   (link == LINK_KEY ? 0 : left->rows * right->rows);
     return (Tree){left->set | right->set,
@@ -208,7 +217,7 @@ static const Plan *order_graph(Estimator *estimator, const Plan *root) {
 static const Plan *choose_build_side(Estimator *estimator, const Plan *join) {
     const Plan *left = plan_input(join), *right = plan_right(join);
     double left_rows = estimate_rows(estimator, left), right_rows = estimate_rows(estimator, right);
-    bool flipped = join->join.kind <= JOIN_ANTI && join->join.kind != JOIN_SINGLE &&
+    bool flipped = can_flip(join->join.kind, join->exprs) &&
                    join_cost(right_rows, left_rows, estimate_row_bytes(estimator, left)) <
                        join_cost(left_rows, right_rows, estimate_row_bytes(estimator, right));
     return flipped ? make_join(estimator->planner, join->join.kind, left, right, join->exprs, NULL, true)

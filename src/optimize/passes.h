@@ -3,13 +3,13 @@
 #pragma once
 #include "plan/plan.h"
 
-// These two handle the shared plans themselves; the rest are run on each one.
+// These three handle the shared plans themselves; the rest are run on each one.
 const Plan *inline_shared(Planner *planner, const Plan *plan);
 const Plan *prune_columns(Planner *planner, const Plan *plan);
+const Plan *push_predicates(Planner *planner, const Plan *plan);
 
 const Plan *decorrelate(Planner *planner, const Plan *plan);
 const Plan *apply_rules(Planner *planner, const Plan *plan);
-const Plan *push_predicates(Planner *planner, const Plan *plan);
 const Plan *order_joins(Planner *planner, const Plan *plan);
 const Plan *place_join_filters(Planner *planner, const Plan *plan);
 

@@ -4,9 +4,17 @@
 #include "expr/simplify.h"
 #include "optimize/passes.h"
 
-enum { MOST_INLINED_SIZE = 200 };
+enum { MOST_INLINED_SIZE = 200, MOST_DEMANDED_SIZE = 2000 };
 
-static const Plan *push(Planner *planner, const Plan *plan, ExprList conjuncts);
+// What each reader of a shared plan asks of its rows, in terms of its columns.
+typedef LIST(ExprList) Demands;
+
+typedef struct Pusher {
+    Planner *planner;
+    Map demands; // by the shared plan's id
+} Pusher;
+
+static const Plan *push(Pusher *pusher, const Plan *plan, ExprList conjuncts);
 
 typedef struct Parting {
     ExprList below, above;
@@ -20,13 +28,14 @@ static void part(Arena *arena, Parting *parting, const Expr *conjunct, const Exp
         LIST_PUSH(arena, &parting->above, conjunct);
 }
 
-static const Plan *push_to_input(Planner *planner, const Plan *plan, Parting parting) {
-    return plan_filter(planner,
-                       plan_with_input(planner, plan, push(planner, plan_input(plan), parting.below)),
+static const Plan *push_to_input(Pusher *pusher, const Plan *plan, Parting parting) {
+    Planner *planner = pusher->planner;
+    return plan_filter(planner, plan_with_input(planner, plan, push(pusher, plan_input(plan), parting.below)),
                        parting.above);
 }
 
-static const Plan *push_through_project(Planner *planner, const Plan *plan, ExprList conjuncts) {
+static const Plan *push_through_project(Pusher *pusher, const Plan *plan, ExprList conjuncts) {
+    Planner *planner = pusher->planner;
     Map sources =
         substitution_of(planner->arena, conjuncts.count ? plan->outputs : (ExprList){0}, plan->exprs);
     Parting parting = {0};
@@ -35,12 +44,12 @@ static const Plan *push_through_project(Planner *planner, const Plan *plan, Expr
         part(planner->arena, &parting, conjunct,
              moved->size <= MAX(conjunct->size, MOST_INLINED_SIZE) ? moved : NULL);
     }
-    return push_to_input(planner, plan, parting);
+    return push_to_input(pusher, plan, parting);
 }
 
 // A condition on the keys drops whole groups. Floats are left out, since a group may hold both 0.0 and -0.0.
-static const Plan *push_through_groups(Planner *planner, const Plan *plan, ExprList keys,
-                                       ExprList conjuncts) {
+static const Plan *push_through_groups(Pusher *pusher, const Plan *plan, ExprList keys, ExprList conjuncts) {
+    Planner *planner = pusher->planner;
     ExprSet exact = expr_set_new(planner->arena);
     FOR_EACH (key, keys)
         if (!type_is_float(key->type))
@@ -49,18 +58,21 @@ static const Plan *push_through_groups(Planner *planner, const Plan *plan, ExprL
     FOR_EACH (conjunct, conjuncts)
         part(planner->arena, &parting, conjunct,
              keys.count && expr_uses_only(conjunct, &exact) ? conjunct : NULL);
-    return push_to_input(planner, plan, parting);
+    return push_to_input(pusher, plan, parting);
 }
 
-static const Plan *push_through_unnest(Planner *planner, const Plan *plan, ExprList conjuncts) {
+static const Plan *push_through_unnest(Pusher *pusher, const Plan *plan, ExprList conjuncts) {
+    Planner *planner = pusher->planner;
     ExprSet passed = expr_set_of(planner->arena, plan_input(plan)->outputs);
     Parting parting = {0};
     FOR_EACH (conjunct, conjuncts) // a row with no elements is dropped, so no conjunct may fail for it
-        part(planner->arena, &parting, conjunct, !conjunct->can_fail && expr_uses_only(conjunct, &passed) ? conjunct : NULL);
-    return push_to_input(planner, plan, parting);
+        part(planner->arena, &parting, conjunct,
+             !conjunct->can_fail && expr_uses_only(conjunct, &passed) ? conjunct : NULL);
+    return push_to_input(pusher, plan, parting);
 }
 
-static const Plan *push_through_union(Planner *planner, const Plan *plan, ExprList conjuncts) {
+static const Plan *push_through_union(Pusher *pusher, const Plan *plan, ExprList conjuncts) {
+    Planner *planner = pusher->planner;
     Parting parting = {0};
     FOR_EACH (conjunct, conjuncts)
         part(planner->arena, &parting, conjunct, conjunct);
@@ -69,7 +81,7 @@ static const Plan *push_through_union(Planner *planner, const Plan *plan, ExprLi
         Map sources = substitution_of(planner->arena, parting.below.count ? plan->outputs : (ExprList){0},
                                       union_columns(plan, input_at));
         LIST_PUSH(planner->arena, &inputs,
-                  push(planner, input, exprs_substitute(planner->arena, parting.below, &sources)));
+                  push(pusher, input, exprs_substitute(planner->arena, parting.below, &sources)));
     }
     return plan_filter(planner, plan_with_inputs(planner, plan, inputs), parting.above);
 }
@@ -132,11 +144,9 @@ static bool offer(Arena *arena, Side *side, const Expr *conjunct, bool may_fail_
         return false;
     bool fits = expr_uses_only(conjunct, &side->columns),
          goes = fits && (!conjunct->can_fail || may_fail_there);
-    const Expr *given =
-        goes   ? conjunct
-        : fits ? expr_make(arena,
-                           (Expr){.kind = EXPR_HINT, .type = &type_boolean, .args = EXPRS(arena, conjunct)})
-               : implied_on(arena, conjunct, &side->columns);
+    const Expr *given = goes   ? conjunct
+                        : fits ? expr_hint(arena, conjunct)
+                               : implied_on(arena, conjunct, &side->columns);
     if (given)
         expr_set_add(&side->conjuncts, given);
     return goes;
@@ -162,7 +172,8 @@ static void transfer(Arena *arena, ExprList join_conjuncts, const Side *from, Si
 }
 
 // Keeping only the marked rows is a semi join, and only the others an anti join.
-static const Plan *filter_by_mark(Planner *planner, const Plan *plan, ExprList conjuncts) {
+static const Plan *filter_by_mark(Pusher *pusher, const Plan *plan, ExprList conjuncts) {
+    Planner *planner = pusher->planner;
     Arena *arena = planner->arena;
     FOR_EACH (conjunct, plan->join.mark ? conjuncts : (ExprList){0}) {
         bool wanted = conjunct->kind != EXPR_NOT;
@@ -175,7 +186,7 @@ static const Plan *filter_by_mark(Planner *planner, const Plan *plan, ExprList c
             exprs_concat(arena, exprs_slice(conjuncts, 0, conjunct_at),
                          exprs_slice(conjuncts, conjunct_at + 1, conjuncts.count - conjunct_at - 1));
         return push(
-            planner,
+            pusher,
             plan_project(planner, join,
                          exprs_concat(arena, join->outputs, EXPRS(arena, expr_boolean(arena, wanted))),
                          plan->outputs),
@@ -184,9 +195,10 @@ static const Plan *filter_by_mark(Planner *planner, const Plan *plan, ExprList c
     return NULL;
 }
 
-static const Plan *push_through_join(Planner *planner, const Plan *plan, ExprList conjuncts) {
+static const Plan *push_through_join(Pusher *pusher, const Plan *plan, ExprList conjuncts) {
+    Planner *planner = pusher->planner;
     Arena *arena = planner->arena;
-    const Plan *filtered = filter_by_mark(planner, plan, conjuncts);
+    const Plan *filtered = filter_by_mark(pusher, plan, conjuncts);
     if (filtered)
         return filtered;
     plan = tighten_outer_join(planner, plan, conjuncts);
@@ -216,12 +228,42 @@ static const Plan *push_through_join(Planner *planner, const Plan *plan, ExprLis
         left.plan = tighten_outer_join(planner, left.plan, kept);
     }
     arena_destroy(scratch);
-    const Plan *join = plan_join(planner, kind, push(planner, left.plan, left.conjuncts.list),
-                                 push(planner, right.plan, right.conjuncts.list), kept, plan->join.mark);
+    const Plan *join = plan_join(planner, kind, push(pusher, left.plan, left.conjuncts.list),
+                                 push(pusher, right.plan, right.conjuncts.list), kept, plan->join.mark);
     return plan_filter(planner, join, above);
 }
 
-static const Plan *push(Planner *planner, const Plan *plan, ExprList conjuncts) {
+static void note_demand(Pusher *pusher, const Plan *reader, ExprList conjuncts) {
+    Arena *arena = pusher->planner->arena;
+    Demands *demands = map_get(&pusher->demands, reader->shared->id);
+    if (!demands)
+        map_put(&pusher->demands, reader->shared->id, demands = ARENA_NEW(arena, Demands));
+    Map sources = substitution_of(arena, conjuncts.count ? reader->outputs : (ExprList){0}, reader->exprs);
+    LIST_PUSH(arena, demands, exprs_substitute(arena, conjuncts, &sources));
+}
+
+// A row that no reader wants need not be made. There is a conjunct for each column that all of them restrict,
+// so that each can go its own way down.
+static ExprList common_demand(Planner *planner, const Demands *demands) {
+    Arena *arena = planner->arena;
+    ExprList alternatives = {0}, conjuncts = {0};
+    FOR_EACH (demand, *demands)
+        LIST_PUSH(arena, &alternatives, expr_and(arena, demand));
+    ExprSet columns = expr_set_new(arena);
+    expr_collect_columns(&columns, alternatives.items[0]);
+    const Expr *any = expr_or(arena, alternatives);
+    FOR_EACH (column, any->size <= MOST_DEMANDED_SIZE ? columns.list : (ExprList){0}) {
+        ExprSet alone = expr_set_of(arena, EXPRS(arena, column));
+        const Expr *implied = implied_on(arena, any, &alone);
+        if (implied)
+            expr_add_conjuncts(arena, &conjuncts,
+                               expr_simplify(arena, &planner->session->environment, implied));
+    }
+    return conjuncts;
+}
+
+static const Plan *push(Pusher *pusher, const Plan *plan, ExprList conjuncts) {
+    Planner *planner = pusher->planner;
     Arena *arena = planner->arena;
     if (budget_pressure(arena_budget(arena), 0) > 1) // the pass will fail
         return plan_filter(planner, plan, conjuncts);
@@ -231,30 +273,42 @@ static const Plan *push(Planner *planner, const Plan *plan, ExprList conjuncts) 
                    ? plan_with_exprs(planner, plan,
                                      expr_set_of(arena, exprs_concat(arena, plan->exprs, conjuncts)).list)
                    : plan;
-    case PLAN_FILTER: return push(planner, plan_input(plan), exprs_concat(arena, plan->exprs, conjuncts));
-    case PLAN_SORT: return push_to_input(planner, plan, (Parting){.below = conjuncts});
-    case PLAN_PROJECT: return push_through_project(planner, plan, conjuncts);
-    case PLAN_JOIN: return push_through_join(planner, plan, conjuncts);
-    case PLAN_UNION: return push_through_union(planner, plan, conjuncts);
-    case PLAN_AGGREGATE: return push_through_groups(planner, plan, aggregate_keys(plan), conjuncts);
+    case PLAN_FILTER: return push(pusher, plan_input(plan), exprs_concat(arena, plan->exprs, conjuncts));
+    case PLAN_SORT: return push_to_input(pusher, plan, (Parting){.below = conjuncts});
+    case PLAN_PROJECT: return push_through_project(pusher, plan, conjuncts);
+    case PLAN_JOIN: return push_through_join(pusher, plan, conjuncts);
+    case PLAN_UNION: return push_through_union(pusher, plan, conjuncts);
+    case PLAN_AGGREGATE: return push_through_groups(pusher, plan, aggregate_keys(plan), conjuncts);
     case PLAN_LIMIT:
-        return push_through_groups(planner, plan, exprs_slice(plan->exprs, 0, plan->limit.partition_count),
+        return push_through_groups(pusher, plan, exprs_slice(plan->exprs, 0, plan->limit.partition_count),
                                    conjuncts);
-    case PLAN_WINDOW: return push_through_groups(planner, plan, window_partition(plan), conjuncts);
-    case PLAN_UNNEST: return push_through_unnest(planner, plan, conjuncts);
+    case PLAN_WINDOW: return push_through_groups(pusher, plan, window_partition(plan), conjuncts);
+    case PLAN_UNNEST: return push_through_unnest(pusher, plan, conjuncts);
     case PLAN_RECURSIVE:
-        plan = plan_with_inputs(planner, plan, plan_list(planner, push_predicates(planner, plan_input(plan)), push_predicates(planner, plan_right(plan))));
+        plan = plan_with_inputs(planner, plan,
+                                plan_list(planner, push(pusher, plan_input(plan), (ExprList){0}),
+                                          push(pusher, plan_right(plan), (ExprList){0})));
         break;
     case PLAN_TOP_N:
-    case PLAN_WRITE: return push_to_input(planner, plan, (Parting){.above = conjuncts});
+    case PLAN_WRITE: return push_to_input(pusher, plan, (Parting){.above = conjuncts});
     case PLAN_VALUES:
     case PLAN_WORKING:
     case PLAN_SEND:
     case PLAN_RECEIVE:
-    case PLAN_BUILD_FILTER:
-    case PLAN_SHARED: break;
+    case PLAN_BUILD_FILTER: break;
+    case PLAN_SHARED: note_demand(pusher, plan, conjuncts); break;
     }
     return plan_filter(planner, plan, conjuncts);
 }
 
-const Plan *push_predicates(Planner *planner, const Plan *plan) { return push(planner, plan, (ExprList){0}); }
+const Plan *push_predicates(Planner *planner, const Plan *plan) {
+    Pusher pusher = {planner, {.arena = planner->arena}};
+    SharedPlans all = plan_shared_plans(planner->arena, plan);
+    plan = push(&pusher, plan, (ExprList){0});
+    for (uint32_t i = all.count; i-- > 0;) { // readers first
+        const Demands *demands = map_get(&pusher.demands, all.items[i]->id);
+        all.items[i]->plan =
+            push(&pusher, all.items[i]->plan, demands ? common_demand(planner, demands) : (ExprList){0});
+    }
+    return plan;
+}

@@ -50,7 +50,8 @@ static ExprList join_outputs(Arena *arena, const Plan *node) {
 const Plan *plan_make(Planner *planner, Plan node) {
     node.size = 1;
     node.depth = node.kind == PLAN_SHARED ? node.shared->plan->depth + 1 : 1;
-    node.reads_last_round = node.kind == PLAN_WORKING || (node.kind == PLAN_SHARED && node.shared->plan->reads_last_round);
+    node.reads_last_round =
+        node.kind == PLAN_WORKING || (node.kind == PLAN_SHARED && node.shared->plan->reads_last_round);
     FOR_EACH (input, node.inputs) {
         node.reads_last_round |= input->reads_last_round && node.kind != PLAN_RECURSIVE;
         node.size = (uint32_t)MIN((uint64_t)node.size + input->size, UINT32_MAX);
@@ -64,8 +65,8 @@ const Plan *plan_make(Planner *planner, Plan node) {
              node.kind == PLAN_LIMIT || node.kind == PLAN_SEND)
         node.outputs = plan_input(&node)->outputs;
     node.size = (uint32_t)MIN((uint64_t)node.size + node.outputs.count / 2, UINT32_MAX);
-    node.exprs.capacity = node.added.capacity = node.outputs.capacity = node.inputs.capacity = node.join_filters.capacity =
-        0; // a push copies
+    node.exprs.capacity = node.added.capacity = node.outputs.capacity = node.inputs.capacity =
+        node.join_filters.capacity = 0; // a push copies
     return arena_copy(planner->arena, &node, sizeof node);
 }
 
@@ -107,7 +108,9 @@ const Plan *plan_empty(Planner *planner, ExprList outputs) {
     return plan_values(planner, outputs, (ExprList){0}, 0);
 }
 
-const Plan *plan_one_empty_row(Planner *planner) { return plan_values(planner, (ExprList){0}, (ExprList){0}, 1); }
+const Plan *plan_one_empty_row(Planner *planner) {
+    return plan_values(planner, (ExprList){0}, (ExprList){0}, 1);
+}
 
 SharedPlan *plan_share(Planner *planner, const Plan *plan) {
     SharedPlan *shared = ARENA_NEW(planner->arena, SharedPlan);
@@ -223,6 +226,18 @@ const Plan *plan_receive(Planner *planner, Exchange *exchange, ExprList outputs,
                                      .merge_orders = sort ? sort->sort.orders : NULL});
 }
 
+static void add_range(JoinKeys *keys, const Expr *conjunct, const ExprSet *left, const ExprSet *right) {
+    conjunct = conjunct->kind == EXPR_HINT ? conjunct->args.items[0] : conjunct;
+    if (!expr_orders(conjunct) || conjunct->is_volatile || keys->range_count == MOST_JOIN_RANGES)
+        return;
+    JoinRange range = {conjunct->args.items[1], conjunct->args.items[0], conjunct->compare};
+    if (expr_uses_any(range.left, right))
+        range = (JoinRange){range.right, range.left, compare_mirror(range.op)};
+    if (range.left->has_columns && range.right->has_columns && expr_uses_only(range.left, left) &&
+        expr_uses_only(range.right, right))
+        keys->ranges[keys->range_count++] = range;
+}
+
 JoinKeys plan_join_keys(Arena *arena, const Plan *join) {
     Arena *scratch = arena_create(arena_budget(arena));
     ExprSet left = expr_set_of(scratch, plan_input(join)->outputs),
@@ -249,6 +264,7 @@ JoinKeys plan_join_keys(Arena *arena, const Plan *join) {
             LIST_PUSH(arena, &keys.right, b);
         } else {
             LIST_PUSH(arena, &keys.residual, conjunct);
+            add_range(&keys, conjunct, &left, &right);
             guarded = true;
         }
     }

@@ -95,7 +95,7 @@ struct Plan {
     PlanKind kind;
     PlanList inputs;
     ExprList exprs, outputs;
-    ExprList added; // the new columns of a node that also passes its input's on
+    ExprList added;        // the new columns of a node that also passes its input's on
     bool reads_last_round; // it is in the part of a Recursive's step that differs from round to round
     uint32_t size,
         depth; // of the tree, wide nodes weighing more; a shared plan counts towards the depth only
@@ -227,11 +227,21 @@ static inline bool join_keeps_right(JoinKind kind) {
     return kind == JOIN_RIGHT || kind == JOIN_FULL || kind == JOIN_RIGHT_ANTI;
 }
 
+// A conjunct `right op left` that orders two expressions, one of each side. Either may be able to fail.
+typedef struct JoinRange {
+    const Expr *left, *right;
+    CompareOp op;
+} JoinRange;
+
+enum { MOST_JOIN_RANGES = 2 };
+
 // A join's conjuncts: those that equate a left expression with a right one, and the rest.
 typedef struct JoinKeys {
     ExprList left, right;
     const bool *nulls_match; // for each key: IS NOT DISTINCT FROM rather than =
     ExprList residual;
+    JoinRange ranges[MOST_JOIN_RANGES]; // the first such conjuncts of the residual
+    uint32_t range_count;
 } JoinKeys;
 
 JoinKeys plan_join_keys(Arena *arena, const Plan *join);
@@ -254,7 +264,9 @@ static inline ExprList after_keys(const Plan *node, ExprList list) {
 static inline ExprList window_keys(const Plan *node) {
     return exprs_slice(node->exprs, 0, node->window.partition_count + node->window.order_count);
 }
-static inline ExprList window_partition(const Plan *node) { return exprs_slice(node->exprs, 0, node->window.partition_count); }
+static inline ExprList window_partition(const Plan *node) {
+    return exprs_slice(node->exprs, 0, node->window.partition_count);
+}
 static inline ExprList window_calls(const Plan *node) {
     return exprs_slice(node->exprs, window_keys(node).count, node->added.count);
 }

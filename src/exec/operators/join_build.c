@@ -43,7 +43,8 @@ static bool start_spilling(BuildOperator *self, Error *err) {
     slot->spills = true;
     self->partitioner =
         partitioner_create(&self->op, slot->layout.types, slot->layout.key_channels, slot->layout.key_count);
-    for (; self->parts.buffers->count; row_buffer_destroy(self->parts.buffers->items[--self->parts.buffers->count])) {
+    for (; self->parts.buffers->count;
+         row_buffer_destroy(self->parts.buffers->items[--self->parts.buffers->count])) {
         const RowBuffer *part = self->parts.buffers->items[self->parts.buffers->count - 1];
         for (uint32_t row = 0; row < part->row_count; row += PAGE_ROWS) {
             arena_reset(scratch);
@@ -82,8 +83,8 @@ static Step collect(Operator *op, const Page *in, UNUSED const Page **out) {
     TRY(row_parts_append(&self->parts, page, op->scratch, op->err));
     // The table takes a second copy of the rows, and a directory.
     size_t held_bytes = row_parts_size_bytes(&self->parts);
-    size_t table_bytes =
-        (held_bytes + (size_t)self->parts.buffers->count * JOIN_PART_ROWS * 4) * op->slot->pipeline->driver_count;
+    size_t table_bytes = (held_bytes + (size_t)self->parts.buffers->count * JOIN_PART_ROWS * 4) *
+                         op->slot->pipeline->driver_count;
     if (slot->layout.key_count && (slot->spills || operator_should_spill(op, held_bytes, table_bytes)))
         TRY(start_spilling(self, op->err));
     return STEP_DONE;
@@ -114,7 +115,7 @@ static bool next_phase(Operator *op, uint32_t *job_count) {
     TRY(join_table_next_phase(slot->table, job_count, op->err));
     FOR_EACH (filter, op->slot->plan->join_filters)
         slot->cells[filter_at]->filter = slot->table->filters[exprs_find(slot->keys.right, filter.expr)];
-    return true;
+    return *job_count || range_index_build(slot->table, &slot->keys, build_payload(slot), op);
 }
 
 static bool run_job(Operator *op, uint32_t job) {

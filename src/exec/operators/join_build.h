@@ -1,7 +1,7 @@
 // exec/operators/join_build.h: what the two halves of a join share.
 #pragma once
-#include "exec/join_table.h"
 #include "exec/partitioner.h"
+#include "exec/range_index.h"
 
 enum { JOIN_PART_ROWS = 32 * PAGE_ROWS };
 
@@ -16,6 +16,10 @@ typedef struct BuildSlot {
     JoinTable *table;
     Partitioners partitioners;
 } BuildSlot;
+
+static inline ExprList build_payload(const BuildSlot *build) {
+    return exprs_slice(build->exprs, 0, build->layout.payload_count);
+}
 
 // `payload` lists the right columns that probes read.
 BuildSlot *compile_join_build(Compiler *compiler, Pipeline *reader, const Plan *plan, JoinKeys keys,

@@ -16,7 +16,7 @@ struct JoinMatcher {
     Operator *op;
     const ProbeSlot *slot;
     JoinKind kind;
-    Evaluator *key_evaluator;
+    Evaluator *key_evaluator, *range_evaluator;
     RowFilter *residual;
     Arena *arena; // for the page at hand:
     const JoinTable *table;
@@ -24,6 +24,7 @@ struct JoinMatcher {
     Candidates pending;
     uint32_t cursor, quota; // the next pending row, and how many candidates each may try in this round
     uint8_t *matched;       // for each left row
+    const uint64_t *limits; // likewise, for a range index
 };
 
 JoinMatcher *join_matcher_create(Operator *op) {
@@ -36,6 +37,9 @@ JoinMatcher *join_matcher_create(Operator *op) {
                              .arena = arena_child(op->arena),
                              .key_evaluator =
                                  operator_evaluator(op, plan_input(op->slot->plan)->outputs, keys->left)};
+    if (keys->range_count)
+        matcher->range_evaluator =
+            operator_evaluator(op, slot->left_read, range_operands(op->arena, keys, true));
     if (keys->residual.count)
         matcher->residual = row_filter_create(
             op, exprs_concat(op->arena, exprs_slice(slot->left_read, 0, slot->residual_count), slot->payload),
@@ -99,11 +103,34 @@ static bool begin_page(JoinMatcher *matcher, const JoinTable *table, const Page 
         matcher->keys = page_narrow(arena, keys, matcher->pending.rows);
         matcher->pending.rows.index = NULL;
     }
+    if (table->ranges && matcher->pending.rows.count) {
+        const Page *operands =
+            evaluator_run(matcher->range_evaluator, matcher->left, arena, matcher->op->err);
+        TRY(operands && page_load(operands, matcher->op->err));
+        matcher->limits = range_index_narrow(table->ranges, operands, &matcher->pending, arena);
+    }
     matcher->matched = arena_alloc(arena, matcher->left->row_count);
     matcher->cursor = 0;
     matcher->quota =
         gives_pairs(matcher->kind) || (!join_gives_left(matcher->kind) && matcher->residual) ? UINT32_MAX : 1;
     return true;
+}
+
+static Pairs next_pairs_in_range(JoinMatcher *matcher) {
+    Candidates pending = matcher->pending;
+    uint32_t *left = ARENA_RAW(matcher->op->scratch, uint32_t, PAGE_ROWS),
+             *right = ARENA_RAW(matcher->op->scratch, uint32_t, PAGE_ROWS);
+    uint32_t count = 0;
+    while (matcher->cursor < pending.rows.count && count < PAGE_ROWS) {
+        uint32_t at = matcher->cursor, row = rows_at(pending.rows, at),
+                 taken = range_index_take(matcher->table->ranges, &pending.begin[at], pending.end[at],
+                                          matcher->limits[row], right + count,
+                                          MIN(matcher->quota, PAGE_ROWS - count));
+        for (uint32_t i = 0; i < taken; i++)
+            left[count++] = row;
+        matcher->cursor += pending.begin[at] == pending.end[at] || taken == matcher->quota;
+    }
+    return (Pairs){{left, count}, right};
 }
 
 static Pairs next_pairs(JoinMatcher *matcher) {
@@ -263,7 +290,7 @@ Step join_matcher_probe(JoinMatcher *matcher, const JoinTable *table, const Page
         matcher->left = NULL;
         return STEP_DONE;
     }
-    Pairs pairs = next_pairs(matcher);
+    Pairs pairs = (matcher->table->ranges ? next_pairs_in_range : next_pairs)(matcher);
     TRY(matcher->table->is_dense || compare_keys(matcher, &pairs));
     TRY(!matcher->residual || pairs.left.count == 0 || apply_residual(matcher, &pairs));
     TRY(record_matches(matcher, pairs));

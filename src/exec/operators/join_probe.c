@@ -53,7 +53,8 @@ static Step probe(Operator *op, const Page *in, const Page **out) {
 
 static Step finish_collecting(ProbeOperator *self) {
     Operator *op = &self->op;
-    TRY(op->has_arrived || partitioner_publish(self->partitioner, true, &((ProbeSlot *)op->slot)->partitioners));
+    TRY(op->has_arrived ||
+        partitioner_publish(self->partitioner, true, &((ProbeSlot *)op->slot)->partitioners));
     if (!operator_await_others(op))
         return STEP_BLOCKED;
     self->stage = STAGE_CLAIMING;
@@ -89,6 +90,8 @@ static Step load_table(ProbeOperator *self) {
         for (uint32_t job = 0; job < job_count; job++)
             join_table_run_job(self->table, job, op->scratch);
     }
+    const BuildSlot *build = ((ProbeSlot *)op->slot)->build;
+    TRY(range_index_build(self->table, &build->keys, build_payload(build), op));
     self->reader =
         (PartitionReader){.partitioners = ((ProbeSlot *)op->slot)->partitioners, .range = self->reader.range};
     self->stage = STAGE_PROBING;
@@ -148,7 +151,8 @@ static void add_columns_among(ExprSet *set, ExprList columns, const ExprSet *wan
 }
 
 // The columns of the right side that probes read. `wanted` gets all that they read.
-static ExprList payload_of(Arena *scratch, const Plan *plan, const JoinKeys *keys, ExprList read, ExprSet *wanted) {
+static ExprList payload_of(Arena *scratch, const Plan *plan, const JoinKeys *keys, ExprList read,
+                           ExprSet *wanted) {
     ExprSet payload = expr_set_new(scratch);
     exprs_collect_columns(wanted, keys->residual);
     exprs_collect_columns(wanted, read);
@@ -160,7 +164,9 @@ Slot *compile_join_table(Compiler *compiler, Pipeline *reader, const Plan *plan)
     Arena *arena = compiler_arena(compiler);
     JoinKeys keys = plan_join_keys(arena, plan);
     ExprSet wanted = expr_set_new(arena);
-    return &compile_join_build(compiler, reader, plan, keys, payload_of(arena, plan, &keys, plan->outputs, &wanted))->slot;
+    return &compile_join_build(compiler, reader, plan, keys,
+                               payload_of(arena, plan, &keys, plan->outputs, &wanted))
+                ->slot;
 }
 
 void compile_join(Compiler *compiler, Pipeline *pipeline, const Plan *plan, ExprList read) {
@@ -182,7 +188,7 @@ void compile_join(Compiler *compiler, Pipeline *pipeline, const Plan *plan, Expr
     arena_destroy(scratch);
 
     build = build ? build : compile_join_build(compiler, pipeline, plan, keys, payload);
-    ExprList right_read = exprs_slice(build->exprs, 0, build->layout.payload_count);
+    ExprList right_read = build_payload(build);
     ProbeSlot *slot = compile_consumer(compiler, pipeline, plan_input(plan), plan, &ops, sizeof *slot);
     scratch = arena_create(arena_budget(arena));
     ExprSet inputs = expr_set_of(scratch, left_columns), outputs = expr_set_of(scratch, plan->outputs);
