@@ -15,6 +15,24 @@ static ALWAYS_INLINE void *state_of(const Accumulator *accumulator, uint32_t gro
     return (char *)accumulator->states + group * accumulator->aggregate->ops->state_bytes;
 }
 
+enum { CACHED_GROUPS = 1024, PREFETCH_ROWS = 8 };
+
+// For a state that starts with a pointer into the heap. Any other word does no harm.
+static ALWAYS_INLINE void prefetch_contents(const void *state) {
+    const void *contents;
+    memcpy((void *)&contents, state, sizeof contents);
+    __builtin_prefetch(contents);
+}
+
+// With many groups: fetches the state of a row that is far ahead, and the contents of a nearer one's.
+static ALWAYS_INLINE void prefetch_rows(const Accumulator *accumulator, size_t state_bytes,
+                                        const uint32_t *groups, uint32_t row, uint32_t count) {
+    if (accumulator->group_count > CACHED_GROUPS && row + 3 * PREFETCH_ROWS < count) {
+        __builtin_prefetch((char *)accumulator->states + groups[row + 3 * PREFETCH_ROWS] * state_bytes);
+        prefetch_contents((char *)accumulator->states + groups[row + 2 * PREFETCH_ROWS] * state_bytes);
+    }
+}
+
 // Gives one group's value. `out` starts as null, and its text must last as long as the scratch arena's.
 typedef bool GroupValueFn(Accumulator *accumulator, void *state, Value *out);
 
@@ -22,6 +40,8 @@ static ALWAYS_INLINE MUST_USE bool extract_each(Accumulator *accumulator, uint32
                                                 const Type *type, GroupValueFn *value_of, Vector **out) {
     *out = vector_new(accumulator->scratch, type, type->layout, count);
     for (uint32_t i = 0; i < count; i++) {
+        if (i + PREFETCH_ROWS < count)
+            prefetch_contents(state_of(accumulator, first + i + PREFETCH_ROWS));
         Value value = {.is_null = true};
         TRY(value_of(accumulator, state_of(accumulator, first + i), &value));
         vector_set(accumulator->scratch, *out, i, value);

@@ -36,7 +36,8 @@ static Contest contest_of(Accumulator *accumulator) {
                      aggregate->argument_types[width - 1], width};
 }
 
-static bool is_worse(const Contest *contest, const Candidate *a, const Candidate *b, bool *out) {
+static ALWAYS_INLINE bool is_worse(const Contest *contest, const Candidate *a, const Candidate *b,
+                                   bool *out) {
     int lead;
     TRY(cell_lead(contest->wanted, contest->key_type, &a->key.cell, &b->key.cell, &lead,
                   contest->accumulator->err));
@@ -111,6 +112,7 @@ static bool add(Accumulator *accumulator, const uint32_t *groups, const Vector *
     const Vector keys = *inputs[contest.width - 1], *limits = inputs[contest.width];
     const uint8_t *nulls = vectors_any_null(accumulator->scratch, inputs + contest.width - 1, 2, count);
     for (uint32_t row = 0; row < count; row++) {
+        prefetch_rows(accumulator, sizeof(Best), groups, row, count);
         if (nulls && nulls[row])
             continue;
         Best *best = (Best *)accumulator->states + groups[row];
@@ -158,6 +160,7 @@ static bool extract(Accumulator *accumulator, uint32_t first, uint32_t count, ui
         out[column] = vector_new(accumulator->scratch, type, LAYOUT_STR, count);
         for (uint32_t group = 0; group < count; group++) {
             Best *best = &states[group];
+            prefetch_contents(&states[MIN(group + PREFETCH_ROWS, count - 1)]);
             Value *values = value_room(accumulator, &room, best->count), array = {.is_null = !best->count};
             TRY(values && (column || sort_heap(&contest, best)));
             for (uint32_t i = 0; i < best->count; i++) {

@@ -4,8 +4,6 @@
 #include "function/registry.h"
 #include "type/decimal.h"
 
-enum { PREFETCH_ROWS = 8, CACHED_GROUPS = 1024 };
-
 // What a row does to its key's entry. Only sets keep a null key.
 typedef enum Effect { KEEP_KEY, KEEP_FIRST, COUNT, SUM } Effect;
 
@@ -37,6 +35,22 @@ static ALWAYS_INLINE bool add_to_sum(Accumulator *accumulator, Cell *sum, const 
     return true;
 }
 
+// For rows ahead, from the farthest: the table, its slot, and the entry that this leads to.
+static ALWAYS_INLINE void prefetch_entries(const EntryTable *tables, const uint32_t *groups,
+                                           const uint64_t *hashes) {
+    enum { NEAR = PREFETCH_ROWS, MIDDLE = 2 * PREFETCH_ROWS, FAR = 3 * PREFETCH_ROWS };
+    const EntryTable *near = &tables[groups[NEAR]], *middle = &tables[groups[MIDDLE]];
+    __builtin_prefetch(&tables[groups[FAR]]);
+    if (middle->capacity)
+        __builtin_prefetch(&entry_slots(middle)[hashes[MIDDLE] & entry_mask(middle)]);
+    if (near->capacity) {
+        uint32_t slot = entry_slots(near)[hashes[NEAR] & entry_mask(near)];
+        const Entry *entry = &near->entries[slot ? slot - 1 : near->count];
+        __builtin_prefetch(entry);
+        __builtin_prefetch(&entry->hash);
+    }
+}
+
 static ALWAYS_INLINE bool add_rows(Effect effect, Accumulator *accumulator, const uint32_t *groups,
                                    const Vector *key_vector, const Vector *values) {
     const Vector keys = *key_vector;
@@ -44,14 +58,8 @@ static ALWAYS_INLINE bool add_rows(Effect effect, Accumulator *accumulator, cons
     EntryTable *tables = accumulator->states;
     uint32_t prefetch_end = accumulator->group_count > CACHED_GROUPS ? keys.count : 0;
     for (uint32_t row = 0; row < keys.count; row++) {
-        if (row + 2 * PREFETCH_ROWS < prefetch_end) {
-            const EntryTable *soon = &tables[groups[row + PREFETCH_ROWS]];
-            __builtin_prefetch(&tables[groups[row + 2 * PREFETCH_ROWS]]);
-            if (soon->capacity) {
-                __builtin_prefetch(soon->entries);
-                __builtin_prefetch(&entry_slots(soon)[hashes[row + PREFETCH_ROWS] & entry_mask(soon)]);
-            }
-        }
+        if (row + 3 * PREFETCH_ROWS < prefetch_end)
+            prefetch_entries(tables, groups + row, hashes + row);
         if (effect != KEEP_KEY && keys.nulls && keys.nulls[row])
             continue;
         bool is_new;
@@ -106,8 +114,9 @@ static bool extract(Accumulator *accumulator, uint32_t first, uint32_t count, Ve
     ValueRoom room = {0};
     *out = vector_new(accumulator->scratch, type, LAYOUT_STR, count);
     for (uint32_t i = 0; i < count; i++) {
-        if (i + PREFETCH_ROWS < count)
-            __builtin_prefetch(tables[i + PREFETCH_ROWS].entries);
+        const EntryTable *soon = &tables[MIN(i + PREFETCH_ROWS, count - 1)];
+        for (uint32_t at = 0; at < MIN(soon->count, PREFETCH_ROWS); at++)
+            __builtin_prefetch(&soon->entries[at]);
         Value packed = {.is_null = !tables[i].capacity};
         TRY(entries_pack(accumulator, type, tables[i].entries, tables[i].count, &room, &packed.text));
         vector_set(accumulator->scratch, *out, i, packed);

@@ -12,7 +12,7 @@
 #include "vector/key_table.h"
 #include "vector/nested.h"
 
-enum { MARK_LONG = 254, MARK_NULL = 255, LARGEST_CHUNK_BYTES = 32 << 10, PREFETCH_ROWS = 16 };
+enum { MARK_LONG = 254, MARK_NULL = 255, LARGEST_CHUNK_BYTES = 32 << 10 };
 
 typedef struct Chunk {
     struct Chunk *next; // the last one leads to the first
@@ -164,8 +164,7 @@ bool row_log_add(Accumulator *accumulator, const uint32_t *groups, const Vector 
     char **cursors = ARENA_RAW(accumulator->scratch, char *, count);
     Log *logs = accumulator->states;
     for (uint32_t row = 0; row < count; row++) {
-        if (row + PREFETCH_ROWS < count)
-            __builtin_prefetch(&logs[groups[row + PREFETCH_ROWS]]);
+        prefetch_rows(accumulator, sizeof *logs, groups, row, count);
         Log *log = &logs[groups[row]];
         TRY(cursors[row] = log->last ? extend(accumulator, log, sizes[row], 1)
                                      : start_log(accumulator, log, inputs, settings, row, sizes[row]));
@@ -226,6 +225,11 @@ bool row_log_intermediate(Accumulator *accumulator, uint32_t first, uint32_t cou
     out[0] = vector_new(accumulator->scratch, &type_varbinary, LAYOUT_STR, count);
     IntegerWriter counts = integers_new(accumulator->scratch, &type_integer, count);
     for (uint32_t i = 0; i < count; i++) {
+        if (i + 2 * PREFETCH_ROWS < count) {
+            prefetch_contents(&logs[i + 2 * PREFETCH_ROWS]);
+            if (logs[i + PREFETCH_ROWS].last)
+                prefetch_contents(logs[i + PREFETCH_ROWS].last);
+        }
         TRY(join_chunks(accumulator, &logs[i], (Str *)out[0]->values + i));
         integers_put(&counts, i, logs[i].row_count);
     }

@@ -6,7 +6,7 @@
 #include <xxhash.h>
 
 // Standard errors of 2.3% and 1.6%, as in Trino.
-enum { DISTINCT_BITS = 11, SET_BITS = 12, PREFETCH_ROWS = 16 };
+enum { DISTINCT_BITS = 11, SET_BITS = 12 };
 
 static bool set_size(Accumulator *accumulator, HyperLogLog *sketch, double error) {
     if (!(error >= 0.0040625 && error <= 0.26))
@@ -21,9 +21,12 @@ static bool set_size(Accumulator *accumulator, HyperLogLog *sketch, double error
 static bool add_hashes(Accumulator *accumulator, const uint32_t *groups, const uint64_t *hashes,
                        const uint8_t *nulls, uint32_t count, const double *errors, uint8_t index_bits) {
     HyperLogLog *sketches = accumulator->states;
+    uint32_t prefetch_end = accumulator->group_count > FEW_GROUPS ? count : 0;
     for (uint32_t row = 0; row < count; row++) {
-        if (row + PREFETCH_ROWS < count)
-            __builtin_prefetch(sketches[groups[row + PREFETCH_ROWS]].slots);
+        if (row + 3 * PREFETCH_ROWS < prefetch_end) {
+            __builtin_prefetch(&sketches[groups[row + 3 * PREFETCH_ROWS]]);
+            hyperloglog_prefetch(&sketches[groups[row + PREFETCH_ROWS]], hashes[row + PREFETCH_ROWS]);
+        }
         if (nulls && nulls[row])
             continue;
         HyperLogLog *sketch = &sketches[groups[row]];

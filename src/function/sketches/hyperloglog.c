@@ -7,22 +7,24 @@
 
 #include <math.h>
 
-enum { RANK_BITS = 6, RANK_MASK = (1 << RANK_BITS) - 1, FIRST_SLOT_BITS = 3, FEWEST_SPARSE = 64 };
+enum { RANK_BITS = 6, RANK_MASK = (1 << RANK_BITS) - 1, FIRST_SLOT_BITS = 5, FEWEST_SPARSE = 64 };
 
-static uint32_t most_rank(const HyperLogLog *sketch) { return 65u - sketch->index_bits; }
-static size_t register_count(const HyperLogLog *sketch) { return (size_t)1 << sketch->index_bits; }
-static uint32_t slot_count(const HyperLogLog *sketch) {
-    return sketch->slot_bits ? 1u << sketch->slot_bits : 2;
+static ALWAYS_INLINE uint32_t most_rank(const HyperLogLog *sketch) { return 65u - sketch->index_bits; }
+static ALWAYS_INLINE size_t register_count(const HyperLogLog *sketch) {
+    return (size_t)1 << sketch->index_bits;
 }
-static const uint32_t *slots_of(const HyperLogLog *sketch) {
+static ALWAYS_INLINE uint32_t slot_count(const HyperLogLog *sketch) {
+    return sketch->slot_bits ? 1u << sketch->slot_bits : HYPERLOGLOG_FEW;
+}
+static ALWAYS_INLINE const uint32_t *slots_of(const HyperLogLog *sketch) {
     return sketch->slot_bits ? sketch->slots : sketch->few;
 }
 
-static bool holds_rank(const HyperLogLog *sketch, uint32_t entry) {
+static ALWAYS_INLINE bool holds_rank(const HyperLogLog *sketch, uint32_t entry) {
     return (entry >> RANK_BITS << RANK_BITS << sketch->index_bits) == 0;
 }
 
-static void add_to_register(const HyperLogLog *sketch, uint32_t entry) {
+static ALWAYS_INLINE void add_to_register(const HyperLogLog *sketch, uint32_t entry) {
     uint8_t *kept = &sketch->registers[entry >> (32 - sketch->index_bits)];
     uint8_t rank = holds_rank(sketch, entry) ? entry & RANK_MASK
                                              : hyperloglog_rank((uint64_t)entry << 32, sketch->index_bits);
@@ -44,9 +46,13 @@ bool hyperloglog_make_dense(Accumulator *accumulator, HyperLogLog *sketch) {
 
 // Where the entry is, or would go.
 static ALWAYS_INLINE uint32_t *find_slot(HyperLogLog *sketch, uint32_t entry) {
-    if (!sketch->slot_bits)
-        return &sketch->few[sketch->few[0] && sketch->few[0] != entry];
-    uint32_t mask = slot_count(sketch) - 1, at = entry ^ entry >> 16;
+    if (!sketch->slot_bits) {
+        uint32_t at = MIN(sketch->count, HYPERLOGLOG_FEW - 1);
+        for (uint32_t i = 0; i < HYPERLOGLOG_FEW; i++)
+            at = sketch->few[i] == entry ? i : at;
+        return &sketch->few[at];
+    }
+    uint32_t mask = slot_count(sketch) - 1, at = hyperloglog_home(entry);
     while (sketch->slots[at & mask] != entry && sketch->slots[at & mask])
         at++;
     return &sketch->slots[at & mask];
@@ -72,7 +78,7 @@ static ALWAYS_INLINE bool add_entry(Accumulator *accumulator, HyperLogLog *sketc
         uint32_t *slot = find_slot(sketch, entry);
         if (*slot == entry)
             return true;
-        if (sketch->count < MAX(slot_count(sketch) / 2, 2)) {
+        if (sketch->count < MAX(slot_count(sketch) / 2, HYPERLOGLOG_FEW)) {
             *slot = entry;
             sketch->count++;
             return true;
@@ -141,9 +147,11 @@ bool hyperloglog_bytes(Accumulator *accumulator, void *state, Value *out) {
     *at++ = (char)sketch->index_bits;
     if (sketch->is_dense)
         return memcpy(at, sketch->registers, register_count(sketch));
-    for (uint32_t i = 0; i < slot_count(sketch); i++)
-        if (slots_of(sketch)[i])
-            at = store_size(at, slots_of(sketch)[i]);
+    const char *end = at + sketch->count * sizeof(uint32_t);
+    for (const uint32_t *slot = slots_of(sketch); at < end; slot++) { // a free slot is written over
+        store_size(at, *slot);
+        at += *slot ? sizeof *slot : 0;
+    }
     return true;
 }
 

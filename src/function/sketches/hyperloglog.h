@@ -7,11 +7,11 @@
 #pragma once
 #include "function/sketches/sketch.h"
 
-enum { HYPERLOGLOG_FEWEST_BITS = 4, HYPERLOGLOG_MOST_BITS = 16 };
+enum { HYPERLOGLOG_FEWEST_BITS = 4, HYPERLOGLOG_MOST_BITS = 16, HYPERLOGLOG_FEW = 6 };
 
 typedef struct HyperLogLog {
     union {
-        uint32_t few[2]; // the slots, until there are more
+        uint32_t few[HYPERLOGLOG_FEW]; // the entries, until there are more
         uint32_t *slots;
         uint8_t *registers;
     };
@@ -36,6 +36,17 @@ static ALWAYS_INLINE MUST_USE bool hyperloglog_add(Accumulator *accumulator, Hyp
     uint8_t rank = hyperloglog_rank(hash, sketch->index_bits);
     *kept = MAX(*kept, rank);
     return true;
+}
+
+// Where the search for an entry starts, before masking. The last 6 bits may not be the hash's.
+static ALWAYS_INLINE uint32_t hyperloglog_home(uint32_t entry) { return entry >> 6; }
+
+static ALWAYS_INLINE void hyperloglog_prefetch(const HyperLogLog *sketch, uint64_t hash) {
+    if (sketch->is_dense)
+        __builtin_prefetch(&sketch->registers[hash >> (64 - sketch->index_bits)]);
+    else if (sketch->slot_bits)
+        __builtin_prefetch(
+            &sketch->slots[hyperloglog_home((uint32_t)(hash >> 32)) & ((1u << sketch->slot_bits) - 1)]);
 }
 
 MUST_USE bool hyperloglog_make_dense(Accumulator *accumulator, HyperLogLog *sketch);

@@ -4,7 +4,7 @@
 #include "function/sketches/centroids.h"
 #include "function/sketches/percentiles.h"
 
-enum { COMPRESSION = 400, MOST_POINTS = 2048, MOST_STORED_POINTS = 512, PREFETCH_ROWS = 8 };
+enum { COMPRESSION = 400, MOST_POINTS = 2048, MOST_STORED_POINTS = 512 };
 
 typedef struct Percentiles {
     Centroids digest;
@@ -114,8 +114,7 @@ static ALWAYS_INLINE bool add(bool has_fractions, Accumulator *accumulator, cons
     Percentiles *states = accumulator->states;
     TRY(check_exact(accumulator, inputs[0], nulls));
     for (uint32_t row = 0; row < count; row++) {
-        if (row + PREFETCH_ROWS < count)
-            __builtin_prefetch(&states[groups[row + PREFETCH_ROWS]]);
+        prefetch_rows(accumulator, sizeof *states, groups, row, count);
         if (nulls && nulls[row])
             continue;
         Percentiles *state = &states[groups[row]];
