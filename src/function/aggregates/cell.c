@@ -1,26 +1,13 @@
 // function/aggregates/cell.c: keeping single values, and handing them back.
 #include "function/aggregates/cell.h"
 
+#include "function/collections/ordering.h"
 #include "function/integer_writer.h"
-#include "type/nested.h"
 #include "type/value_key.h"
 
 bool value_lead(Wanted wanted, const Type *type, Value a, Value b, int *lead, Error *err) {
-    if (!type_is_nested(type)) {
-        *lead = type_is_float(type) ? number_lead(wanted, a.number, b.number)
-                                    : wanted * value_compare(type, a, b);
-        return true;
-    }
-    Parts left = parts_of(type, a.text), right = parts_of(type, b.text);
-    *lead = 0;
-    for (uint32_t i = 0; *lead == 0 && i < MIN(left.count, right.count); i++) {
-        Value first = parts_get(&left, i), second = parts_get(&right, i);
-        if (first.is_null || second.is_null)
-            return fail_with(err, ERR_NOT_SUPPORTED,
-                             "Values of type %s cannot be ordered by a part that is null", type->name);
-        TRY(value_lead(wanted, parts_type(&left, i), first, second, lead, err));
-    }
-    *lead = *lead ? *lead : wanted * ((left.count > right.count) - (left.count < right.count));
+    TRY(order_strictly(&(Call){.err = err}, type, a, b, wanted == GREATEST, lead));
+    *lead *= wanted;
     return true;
 }
 

@@ -157,11 +157,11 @@ bool hyperloglog_bytes(Accumulator *accumulator, void *state, Value *out) {
 
 // The correction for registers that are zero, whose share is `x`.
 static double sigma(double x) {
-    double sum = x;
-    for (double power = 1, last = 0; sum != last; power *= 2) {
+    double sum = x, last = 0;
+    for (int step = 0; sum != last; step++) {
         last = sum;
         x *= x;
-        sum += x * power;
+        sum += ldexp(x, step);
     }
     return sum;
 }

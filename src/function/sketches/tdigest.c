@@ -24,7 +24,7 @@ static bool join_neighbours(Accumulator *accumulator UNUSED, Centroids *digest) 
     double total = total_weight(digest), below = 0;
     double scale = (4 * log(fmax(total / COMPRESSION, 1)) + 24) / COMPRESSION / total;
     size_t count = 0;
-    for (size_t i = 0; i < digest->count; below += weights[count++]) {
+    for (size_t i = 0; i < digest->count;) {
         double first = means[i], weight = weights[i], moment = 0, most = scale * below * (total - below);
         for (i++; i < digest->count; i++) {
             double joined = weight + weights[i], end = below + joined;
@@ -35,7 +35,8 @@ static bool join_neighbours(Accumulator *accumulator UNUSED, Centroids *digest) 
             moment = further;
         }
         means[count] = first + moment / weight;
-        weights[count] = weight;
+        weights[count++] = weight;
+        below += weight;
     }
     digest->count = (uint32_t)count;
     return true;
