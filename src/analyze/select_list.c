@@ -75,7 +75,7 @@ bool list_outputs(const ExprContext *context, const Ast *items, Fields *outputs,
         }
         const Ast *value = ast_child(item, 0);
         const Ast *name = ast_child(item, 1)                                    ? ast_child(item, 1)
-                          : value->kind == AST_NAME || value->kind == AST_FIELD ? ast_last_child(value)
+                          : value->kind == AST_NAME ? ast_last_child(value)
                                                                                 : NULL;
         LIST_PUSH(planner->arena, outputs,
                   name ? (Field){.name = name->name, .display = name->text} : (Field){0});

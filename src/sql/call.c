@@ -58,7 +58,7 @@ static void parse_filter(Parser *p, Ast *call) {
 
 const Ast *parse_call(Parser *p, const Ast *name, const Token *first) {
     Ast *call = call_begin(p, ast_dotted_name(p->arena, name), first);
-    if (strchr(call->name, '$')) // the engine's own, which trust the analyzer for their arguments
+    if (strpbrk(call->name, "$:")) // the engine's own, which trust the analyzer for their arguments
         parser_fail(p, call->position, ERR_FUNCTION_NOT_FOUND, "Function '%s' not registered", call->name);
     expect(p, "(");
     if (!accept_phrase(p, "*")) {
