@@ -100,7 +100,8 @@ bool analyze_stored_relation(Planner *planner, const Ast *name, Relation *out) {
 
 bool analyze_files(Planner *planner, const Ast *files, Relation *out) {
     Metadata *metadata = planner->session->metadata;
-    Table *table = metadata->open_files(metadata, files->text, planner->err);
+    Table *table = metadata->open_files(
+        metadata, &(FilesRequest){.patterns = {(const char **)&files->text, 1, 0}}, planner->err);
     TRY(table || blame(planner, files));
     *out = scan_table(planner, table, (TableName){0});
     return true;

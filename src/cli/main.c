@@ -7,7 +7,7 @@
 
 enum { EXIT_OK, EXIT_FAILED, EXIT_USAGE };
 
-static int run(const Options *options) {
+static int run(const CommandOptions *options) {
     Error err;
     bool ok = false;
     switch (options->command) {
@@ -28,7 +28,7 @@ static int run(const Options *options) {
 
 int main(int argc, char **argv) {
     Arena *arena = arena_create(NULL);
-    Options options;
+    CommandOptions options;
     Error err;
     int status = EXIT_USAGE;
     if (options_parse(arena, argc, argv, &options, &err)) {

@@ -14,7 +14,7 @@ const char usage[] =
     "       stretto server [OPTIONS]             serve Trino's and Presto's clients\n"
     "       stretto worker --coordinator URL     run a server's tasks; both need the same STRETTO_SECRET\n"
     "\n"
-    "Options:\n"
+    "CommandOptions:\n"
     "  --data DIR             mount the files and folders in DIR as the catalog lake\n"
     "  --etc DIR              a Trino-style etc/ folder, for resource groups and scheduling\n"
     "  --memory SIZE          all that the process may use, such as 4GB (default: 80% of the machine's)\n"
@@ -46,7 +46,7 @@ const char usage[] =
 
 typedef struct Reader {
     Arena *arena;
-    Options *options;
+    CommandOptions *options;
     const char *name, *value; // of the option at hand
     Error *err;
 } Reader;
@@ -140,29 +140,29 @@ static Command command_named(const char *word) {
     return COMMAND_RUN;
 }
 
-// An option has a reader, or else its value is a string at `offset` in Options.
+// An option has a reader, or else its value is a string at `offset` in CommandOptions.
 static const struct OptionDef {
     const char *name;
     uint32_t commands;
     bool (*read)(Reader *reader);
     size_t offset;
 } defs[] = {
-    {"--data", FOR_QUERIES, NULL, offsetof(Options, engine.data_directory)},
-    {"--spill-dir", FOR_ALL, NULL, offsetof(Options, engine.spill_directory)},
-    {"--catalog", FOR_QUERIES, NULL, offsetof(Options, session.catalog)},
-    {"--schema", FOR_QUERIES, NULL, offsetof(Options, session.schema)},
-    {"--user", FOR_QUERIES, NULL, offsetof(Options, session.user)},
+    {"--data", FOR_QUERIES, NULL, offsetof(CommandOptions, engine.data_directory)},
+    {"--spill-dir", FOR_ALL, NULL, offsetof(CommandOptions, engine.spill_directory)},
+    {"--catalog", FOR_QUERIES, NULL, offsetof(CommandOptions, session.catalog)},
+    {"--schema", FOR_QUERIES, NULL, offsetof(CommandOptions, session.schema)},
+    {"--user", FOR_QUERIES, NULL, offsetof(CommandOptions, session.user)},
     {"--memory", FOR_ALL, read_memory, 0},
     {"--threads", FOR_ALL, read_threads, 0},
     {"--session", FOR_QUERIES, read_property, 0},
-    {"-f", FOR_RUN, NULL, offsetof(Options, file)},
-    {"--file", FOR_RUN, NULL, offsetof(Options, file)},
+    {"-f", FOR_RUN, NULL, offsetof(CommandOptions, file)},
+    {"--file", FOR_RUN, NULL, offsetof(CommandOptions, file)},
     {"--format", FOR_RUN, read_format, 0},
-    {"--bind", FOR_NODES, NULL, offsetof(Options, server.address)},
+    {"--bind", FOR_NODES, NULL, offsetof(CommandOptions, server.address)},
     {"--port", FOR_NODES, read_port, 0},
     {"--client-timeout", FOR_SERVER, read_client_timeout, 0},
     {"--server", FOR_QUERIES, refuse, 0},
-    {"--etc", FOR_QUERIES, NULL, offsetof(Options, engine.etc_directory)},
+    {"--etc", FOR_QUERIES, NULL, offsetof(CommandOptions, engine.etc_directory)},
     {"--no-local-worker", FOR_SERVER, read_no_local_worker, 0},
     {"--coordinator", FOR_WORKER, read_coordinator, 0},
 };
@@ -202,7 +202,7 @@ static bool is_option(const char *argument) {
 }
 
 static bool read_operand(Reader *reader, const char *argument) {
-    Options *options = reader->options;
+    CommandOptions *options = reader->options;
     if (options->command != COMMAND_RUN || options->sql)
         return fail_usage(reader, "Unexpected argument '%s'%s", argument,
                           options->sql ? ": quote the SQL as one argument" : "");
@@ -248,7 +248,7 @@ static bool complete_node(Reader *reader) {
 }
 
 static bool complete(Reader *reader) {
-    Options *options = reader->options;
+    CommandOptions *options = reader->options;
     ClientSession *session = &options->session;
     if (options->engine.data_directory && !session->catalog &&
         (options->command == COMMAND_RUN || session->schema)) {
@@ -269,12 +269,13 @@ static bool complete(Reader *reader) {
     return options->command == COMMAND_RUN || complete_node(reader);
 }
 
-bool options_parse(Arena *arena, int argc, char **argv, Options *out, Error *err) {
+bool options_parse(Arena *arena, int argc, char **argv, CommandOptions *out, Error *err) {
     Command command = argc > 1 ? command_named(argv[1]) : COMMAND_RUN;
     bool only_operands = false;
-    *out = (Options){.command = command,
-                     .format = isatty(STDOUT_FILENO) ? FORMAT_TABLE : FORMAT_CSV,
-                     .server = {.port = command == COMMAND_WORKER ? 0 : 8080, .client_timeout_ns = -1}};
+    *out =
+        (CommandOptions){.command = command,
+                         .format = isatty(STDOUT_FILENO) ? FORMAT_TABLE : FORMAT_CSV,
+                         .server = {.port = command == COMMAND_WORKER ? 0 : 8080, .client_timeout_ns = -1}};
     Reader reader = {.arena = arena, .options = out, .err = err};
     for (char **arguments = argv + MIN(argc, 1 + (command != COMMAND_RUN)); *arguments;) {
         const char *argument = *arguments;

@@ -39,7 +39,7 @@ static bool read_all(int descriptor, const char *name, Arena *arena, Text *out, 
     }
 }
 
-static bool read_script(Arena *arena, const Options *options, Text *out, Error *err) {
+static bool read_script(Arena *arena, const CommandOptions *options, Text *out, Error *err) {
     if (options->sql) {
         *out = text_of(options->sql);
         return true;
@@ -118,7 +118,7 @@ static bool run_statement(Runner *runner, Text sql, Error *err) {
     return ok;
 }
 
-static bool run_statements(Runner *runner, const Options *options) {
+static bool run_statements(Runner *runner, const CommandOptions *options) {
     Error err;
     Text text;
     if (!read_script(runner->arena, options, &text, &err)) {
@@ -138,7 +138,7 @@ static bool run_statements(Runner *runner, const Options *options) {
     return true;
 }
 
-bool script_run(const Options *options) {
+bool script_run(const CommandOptions *options) {
     Error err;
     Runner runner = {.engine = engine_create(&options->engine, &err),
                      .session = options->session,

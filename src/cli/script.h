@@ -3,4 +3,4 @@
 #include "cli/options.h"
 
 // Stops at the first failure, which it reports.
-bool script_run(const Options *options);
+bool script_run(const CommandOptions *options);

@@ -55,6 +55,7 @@ void codec_task_update(Codec *codec, TaskUpdate *update) {
             CODEC_FIELD(codec, split->version);
             CODEC_FIELD(codec, split->first);
             CODEC_FIELD(codec, split->count);
+            codec_text(codec, &split->details);
         }
     }
 }

@@ -36,6 +36,8 @@ static bool assign_one(StageTask *task, uint32_t scan) {
     }
     if (split.location)
         split.location = text_to_string(task->update_arena, text_of(split.location));
+    if (split.details.size)
+        split.details.data = arena_copy(task->update_arena, split.details.data, split.details.size);
     LIST_PUSH(task->update_arena, &task->update.batches.items[scan].splits, split);
     task->has_update = true;
     task->feeds[scan].assigned++;

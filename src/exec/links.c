@@ -249,6 +249,8 @@ void split_queue_add(SplitQueue *queue, const Split *splits, uint32_t count, boo
             split.location = before && strcmp(before, split.location) == 0
                                  ? before
                                  : text_to_string(queue->arena, text_of(split.location));
+        if (split.details.size)
+            split.details.data = arena_copy(queue->arena, split.details.data, split.details.size);
         LIST_PUSH(queue->arena, &queue->splits, split);
     }
     queue->has_all |= are_last;

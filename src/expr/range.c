@@ -4,6 +4,9 @@
 static bool may_compare(CompareOp op, const Expr *column, const ValueRange *range, Value constant) {
     if (constant.is_null || !range->may_have_value)
         return op == COMPARE_SAME && constant.is_null && range->may_have_null;
+    if (range->may_contain && (op == COMPARE_EQ || op == COMPARE_SAME) &&
+        !range->may_contain(range->context, constant))
+        return false;
     if (!range->has_range || type_has_key_form(column->type))
         return true;
     int low = value_compare(column->type, range->min, constant),

@@ -7,6 +7,9 @@ typedef struct ValueRange {
     bool may_have_null, may_have_value;
     bool has_range; // every value lies in [min, max]; false for floats unless no value can be NaN
     Value min, max;
+    // Optional, such as a Bloom filter: false if no row has that value, which is not null.
+    bool (*may_contain)(const void *context, Value value);
+    const void *context;
 } ValueRange;
 
 // False only if no row whose `column` is in the range can make the condition true.

@@ -83,18 +83,6 @@ static bool code_aggregate(PlanCodec *plans, Expr *expr) {
     return found && (expr->aggregate.function = aggregate_with_lambdas(planner->arena, found, lambdas));
 }
 
-static void code_value(Codec *codec, const Type *type, Value *value) {
-    CODEC_FIELD(codec, value->is_null);
-    if (value->is_null)
-        return;
-    if (type->layout == LAYOUT_STR)
-        codec_text(codec, &value->text);
-    else if (type_is_float(type))
-        CODEC_FIELD(codec, value->number);
-    else
-        CODEC_FIELD(codec, value->integer);
-}
-
 static bool code_expr(PlanCodec *plans, const Expr **place) {
     Codec *codec = plans->codec;
     if (refer(plans, place))
@@ -107,7 +95,7 @@ static bool code_expr(PlanCodec *plans, const Expr **place) {
         CODEC_FIELD(codec, expr.column.id);
         expr.column.name = ""; // a worker explains nothing
     } else if (expr.kind == EXPR_CONSTANT) {
-        code_value(codec, expr.type, &expr.value);
+        value_codec(codec, expr.type, &expr.value);
     } else if (expr.kind == EXPR_WINDOW) {
         CODEC_FIELD(codec, expr.frame);
     } else if (expr.kind == EXPR_COMPARE) {
@@ -195,7 +183,8 @@ static bool code_details(PlanCodec *plans, Plan *node) {
         CODEC_FIELD(codec, node->window.partition_count);
         CODEC_FIELD(codec, node->window.order_count);
         CODEC_FIELD(codec, node->window.rank_limit);
-        node->window.orders = code_array(codec, node->window.orders, window_keys(node).count * sizeof(SortOrder));
+        node->window.orders =
+            code_array(codec, node->window.orders, window_keys(node).count * sizeof(SortOrder));
         break;
     case PLAN_UNNEST: CODEC_FIELD(codec, node->unnest); break;
     case PLAN_RECURSIVE: CODEC_FIELD(codec, node->drops_repeats); break;

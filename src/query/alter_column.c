@@ -136,8 +136,9 @@ static bool plan_rewrite(const Alteration *alteration, const Plan *scan, const L
                                            : alteration->ast->kind == AST_DROP_COLUMN
                                                ? "dropping columns"
                                                : "setting column types");
-    TRY(statement->write = connector->ops->begin_replace(connector, table, level->columns, table->comment,
-                                                         statement->arena, &statement->error));
+    TRY(statement->write =
+            connector->ops->begin_replace(connector, table, level->columns, table->comment, table->properties,
+                                          statement->arena, &statement->error));
     statement->write->name = table->name;
     statement->plan = analyze_assignments(&statement->planner, scan, level->values.items, statement->write);
     return statement->plan != NULL;

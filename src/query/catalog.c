@@ -146,19 +146,34 @@ static NameList list_names(Metadata *metadata, const char *name, const char *sch
     return listed ? names : (NameList){0};
 }
 
-static Table *open_files(Metadata *metadata, const char *pattern, Error *err) {
-    Snapshot *snapshot = (Snapshot *)metadata;
-    Connector *files = snapshot->catalogs->files;
-    uint64_t hash = hash_text(text_of(pattern));
+typedef struct OpenedFiles {
+    Text request;
     Table *table;
-    for (uint32_t cursor = 0; (table = map_next(&snapshot->files, hash, &cursor));)
-        if (strcmp(table->name.table, pattern) == 0)
-            return table;
+} OpenedFiles;
+
+static Text request_bytes(Arena *arena, FilesRequest request) {
+    Codec codec = codec_writer(arena);
+    FOR_EACH (pattern, request.patterns)
+        codec_string(&codec, &pattern);
+    codec_string(&codec, &request.format);
+    options_codec(&codec, &request.options);
+    return buffer_text(&codec.out);
+}
+
+static Table *open_files(Metadata *metadata, const FilesRequest *request, Error *err) {
+    Snapshot *snapshot = (Snapshot *)metadata;
+    Arena *arena = snapshot->files.arena;
+    Connector *files = snapshot->catalogs->files;
+    OpenedFiles opened = {request_bytes(arena, *request), NULL};
+    const OpenedFiles *known;
+    for (uint32_t cursor = 0; (known = map_next(&snapshot->files, hash_text(opened.request), &cursor));)
+        if (text_equal(known->request, opened.request))
+            return known->table;
     TRY(check_isolation(snapshot, files, err));
-    TRY(table = files->ops->open_files(files, pattern, snapshot->files.arena, err));
-    table->name = (TableName){.table = pattern};
-    map_put(&snapshot->files, hash, table);
-    return table;
+    TRY(opened.table = files->ops->open_files(files, request, arena, err));
+    opened.table->name = (TableName){.table = request->patterns.items[0]};
+    map_put(&snapshot->files, hash_text(opened.request), arena_copy(arena, &opened, sizeof opened));
+    return opened.table;
 }
 
 Metadata *metadata_create(Arena *arena, const Catalogs *catalogs, const char *isolation) {

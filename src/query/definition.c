@@ -30,9 +30,9 @@ static bool begin_create(Statement *statement, const Ast *create, const Target *
     TRY(require_home(statement, target->name));
     TRY(statement->write = target->table
                                ? ops->begin_replace(connector, target->table, columns, comment_of(create),
-                                                    statement->arena, &statement->error)
+                                                    (Options){0}, statement->arena, &statement->error)
                                : ops->begin_create(connector, target->name, columns, comment_of(create),
-                                                   statement->arena, &statement->error));
+                                                   (Options){0}, statement->arena, &statement->error));
     statement->write->name = target->name;
     return true;
 }

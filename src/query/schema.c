@@ -19,7 +19,7 @@ bool create_schema(Statement *statement, const Ast *create) {
     Connector *connector = writable_connector(statement, name.catalog, name.schema);
     TRY(connector);
     return connector->ops->create_schema
-               ? connector->ops->create_schema(connector, name.schema, &statement->error)
+               ? connector->ops->create_schema(connector, name.schema, (Options){0}, &statement->error)
                : fail_unsupported(statement, "creating schemas");
 }
 

@@ -3,6 +3,7 @@
 // What a call returns lives in the arena that it was given; files and references go to arena_defer().
 #pragma once
 #include "expr/range.h"
+#include "spi/option.h"
 #include "vector/page.h"
 
 typedef struct Connector Connector;
@@ -43,23 +44,34 @@ typedef struct Split {
     uint64_t part;         // the connector's: a file's number, say
     uint64_t version;      // likewise: of the file, to check that every node sees the same one
     uint64_t first, count; // likewise: rows, row groups or blocks
+    Text details;          // likewise, or zeros: partition values, the files that delete its rows
 } Split;
 
 typedef struct SplitSource {
+    const struct Scan
+        *scan; // the engine sets it before the first call, so that splits can be pruned; or NULL
     // Clears `*found` at the end. Calls never overlap.
     bool (*next)(struct SplitSource *splits, Split *split, bool *found, Error *err);
 } SplitSource;
 
-// The engine applies every filter itself. A source asks this about a row group or block to skip it unread.
+// The engine applies every filter itself. A source asks this about a partition, file, row group or block, to
+// skip it unread. For a range of one value it tries every condition that reads only that column.
 typedef struct Pruner {
     const bool *filtered; // for each column of the scan: whether asking is of any use
     bool (*may_match)(const struct Pruner *pruner, uint32_t column, const ValueRange *range);
 } Pruner;
 
+// The fields of a row that a query reads. A source may give null for the others.
+typedef struct FieldUse {
+    // One for each field: NULL if it is not read, and without `fields` if all of it is.
+    const struct FieldUse **fields;
+} FieldUse;
+
 typedef struct Scan {
     const uint32_t *columns; // positions in the table, each once; elsewhere `column` indexes this list
     uint32_t column_count;   // may be zero
     const Pruner *pruner;    // never NULL
+    const FieldUse *uses;    // for each column; or NULL if all are read whole
 } Scan;
 
 // One driver's reader, reused for split after split. It steps through batches without decoding them; the
@@ -100,60 +112,117 @@ struct Table {
     ColumnDefs columns;
     const char *comment; // may be NULL
     const ViewDef *view; // NULL unless it is one
+    Options properties;  // as CREATE TABLE would give them
+    // The positions of hidden columns that together tell a row from all others, for begin_change().
+    LIST(uint32_t) row_id;
 };
+
+// FOR VERSION AS OF or FOR TIMESTAMP AS OF. The latter has a timestamp with time zone.
+typedef struct TableVersion {
+    bool is_time;
+    const Type *type;
+    Value value; // not null
+} TableVersion;
 
 // A change to a table or a view that leaves its rows alone.
 typedef struct TableChange {
-    enum { CHANGE_NAME, CHANGE_COMMENT, CHANGE_COLUMN_NAME, CHANGE_COLUMN_COMMENT } kind;
+    enum {
+        CHANGE_NAME,
+        CHANGE_COMMENT,
+        CHANGE_COLUMN_NAME,
+        CHANGE_COLUMN_COMMENT,
+        // These four only where the connector `evolves_tables`:
+        CHANGE_ADD_COLUMN,
+        CHANGE_DROP_COLUMN,
+        CHANGE_COLUMN_TYPE, // to one that the old type coerces to
+        CHANGE_PROPERTIES,
+    } kind;
     const char *schema; // to which CHANGE_NAME moves it
     const char *column;
-    const char *value; // the name, or the comment, which may be NULL
+    NameList fields;      // within the column, outermost first; the engine has checked that the path is there
+    const char *value;    // the name, or the comment, which may be NULL
+    ColumnDef definition; // what is added at the path, whose last part is its name; or the new type
+    Options properties;
 } TableChange;
 
 // One driver's writer.
 typedef struct PageSink {
     bool (*append)(struct PageSink *sink, const Page *page,
-                   Error *err); // loaded; every column of the table, in order
+                   Error *err); // loaded; the write's columns, in order
     bool (*finish)(struct PageSink *sink, Error *err);
+    Text fragment; // finish() may set it, in the sink's arena: what commit() must know of, such as new files
 } PageSink;
 
-// A write that nobody sees before commit(). If its arena dies first, it leaves nothing behind.
+// A write that nobody sees before commit(). If its arena dies first, it leaves nothing behind, not even what
+// sinks on other nodes wrote.
 typedef struct TableWrite {
     TableName name; // the engine sets it
     ColumnDefs columns;
     PageSink *(*open_sink)(struct TableWrite *write, Arena *arena, Error *err); // from any thread
     bool (*commit)(struct TableWrite *write, Error *err);
+    // Bytes from which restore_write() makes it on another node. NULL if only this node can write.
+    Text (*save)(const struct TableWrite *write, Arena *arena);
+    bool keeps_order;     // a query's ORDER BY holds for what is written: one sink then gets all rows
+    Table *source;        // of begin_execute(): the rows to be written; or NULL
+    LIST(Text) fragments; // the engine gathers them from all sinks, before commit()
 } TableWrite;
+
+// FROM 'logs/*.parquet', or read_csv(...) and its kin.
+typedef struct FilesRequest {
+    NameList patterns;
+    const char *format; // "parquet", "orc", "csv" or "json"; NULL leaves it to the files
+    Options options;
+} FilesRequest;
 
 // An operation that is NULL is NOT_SUPPORTED; the first three and destroy() are required.
 typedef struct ConnectorOps {
     const char *name;
     bool is_constant; // no table ever changes
+    bool
+        evolves_tables; // alter_table() changes columns and their fields, with no need to write the rows anew
+    bool has_properties; // otherwise the engine refuses any for a schema or a table
     bool (*list_schemas)(Connector *connector, Arena *arena, NameList *out, Error *err);
     bool (*list_tables)(Connector *connector, const char *schema, Arena *arena, NameList *out, Error *err);
     // `*out` is NULL if there is no such schema or table.
     bool (*find_table)(Connector *connector, const char *schema, const char *name, Arena *arena, Table **out,
                        Error *err);
+    // `current` is what find_table() gave.
+    Table *(*find_version)(Connector *connector, Table *current, const TableVersion *version, Arena *arena,
+                           Error *err);
     // Those of the tables that are views. NULL if there are never any.
     bool (*list_views)(Connector *connector, const char *schema, Arena *arena, NameList *out, Error *err);
     // For schemas that exist without being listed, such as tpch.sf3.
     bool (*has_unlisted_schema)(Connector *connector, const char *schema);
-    // FROM 'logs/*.parquet'
-    Table *(*open_files)(Connector *connector, const char *pattern, Arena *arena, Error *err);
+    Table *(*open_files)(Connector *connector, const FilesRequest *request, Arena *arena, Error *err);
+    // COPY (query) TO 'path' WITH (options)
+    TableWrite *(*begin_copy)(Connector *connector, const char *path, ColumnDefs columns, Options options,
+                              Arena *arena, Error *err);
 
     // On a worker, on the network loop, so it opens no file. The result only needs `columns` and read(),
     // which takes the splits that the coordinator's table lists.
     Table *(*restore_table)(Connector *connector, Text saved, Arena *arena, Error *err);
+    // Likewise. The result only needs `columns` and open_sink().
+    TableWrite *(*restore_write)(Connector *connector, Text saved, Arena *arena, Error *err);
 
-    bool (*create_schema)(Connector *connector, const char *schema, Error *err);
+    // The begin_ calls change nothing yet, and write no file: a statement may only be explained.
+    bool (*create_schema)(Connector *connector, const char *schema, Options properties, Error *err);
     bool (*drop_schema)(Connector *connector, const char *schema, Error *err);
     bool (*rename_schema)(Connector *connector, const char *schema, const char *name, Error *err);
     TableWrite *(*begin_create)(Connector *connector, TableName name, ColumnDefs columns, const char *comment,
-                                Arena *arena, Error *err);
+                                Options properties, Arena *arena, Error *err);
     TableWrite *(*begin_insert)(Connector *connector, Table *table, Arena *arena, Error *err);
     // A new table that takes the place of `table`; or TRANSACTION_CONFLICT, if that has changed by then.
     TableWrite *(*begin_replace)(Connector *connector, Table *table, ColumnDefs columns, const char *comment,
-                                 Arena *arena, Error *err);
+                                 Options properties, Arena *arena, Error *err);
+    // DELETE, UPDATE and MERGE, on the snapshot that `table` is. The write's columns are the table's that are
+    // not hidden, those of its `row_id`, and two booleans, which are never null: whether to insert the
+    // former, and whether to delete the row that the latter name. An update does both. No row is deleted
+    // twice.
+    TableWrite *(*begin_change)(Connector *connector, Table *table, Arena *arena, Error *err);
+    // ALTER TABLE EXECUTE. The engine writes the visible columns of all of the write's `source`, and commits.
+    // `filter` has every column of the table, and stands for the WHERE clause; it is NULL without one.
+    TableWrite *(*begin_execute)(Connector *connector, Table *table, const char *procedure, Options arguments,
+                                 const Scan *filter, Arena *arena, Error *err);
     // Of `view`, the name, columns, comment and definition count. It never replaces a table.
     bool (*create_view)(Connector *connector, const Table *view, bool replace, Error *err);
     bool (*alter_table)(Connector *connector, Table *table, const TableChange *change, Error *err);

@@ -20,8 +20,8 @@ typedef struct Settings {
     bool no_join_filters;               // enable_dynamic_filtering
     bool no_spill;                      // spill_enabled
     size_t
-        spill_threshold_bytes; // spill_threshold: spill at this size in a driver, even with memory to spare
-    int64_t max_recursion_depth;     // max_recursion_depth
+        spill_threshold_bytes;   // spill_threshold: spill at this size in a driver, even with memory to spare
+    int64_t max_recursion_depth; // max_recursion_depth
     const char *disabled_optimizers; // disabled_optimizers: names of rules and passes, with commas; or NULL
 } Settings;
 
@@ -35,7 +35,7 @@ typedef struct Metadata {
     // The schema's tables; if it is NULL, the catalog's schemas; if that is too, the catalogs. None on
     // failure.
     NameList (*list_names)(struct Metadata *metadata, const char *catalog, const char *schema);
-    Table *(*open_files)(struct Metadata *metadata, const char *pattern, Error *err);
+    Table *(*open_files)(struct Metadata *metadata, const FilesRequest *request, Error *err);
 } Metadata;
 
 typedef struct Session {

@@ -178,7 +178,7 @@ static File *local_open(const Storage *storage, const char *path, Arena *arena, 
 
 Storage *local_storage(Arena *arena) {
     LocalStorage *local = ARENA_NEW(arena, LocalStorage);
-    local->storage = (Storage){local_examine, local_list, local_open};
+    local->storage = (Storage){.examine = local_examine, .list = local_list, .open = local_open};
     return &local->storage;
 }
 

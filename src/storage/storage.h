@@ -23,12 +23,30 @@ typedef struct File {
     bool (*read)(struct File *file, uint64_t offset, size_t size_bytes, void *out, Error *err);
 } File;
 
+// A new file, for one thread at a time. Nobody sees it before commit(); if its arena dies first, nothing is
+// left.
+typedef struct OutputFile {
+    const char *path; // the caller's
+    uint64_t size_bytes;
+    bool (*write)(struct OutputFile *file, const void *data, size_t size_bytes, Error *err);
+    // Makes it whole and durable under its name, in one step. Under CREATE_NEW, it sets `*was_taken` instead
+    // if a file has that name, even one that another process has just made.
+    bool (*commit)(struct OutputFile *file, bool *was_taken, Error *err);
+} OutputFile;
+
+typedef enum CreateMode { CREATE_NEW, CREATE_OR_REPLACE } CreateMode;
+
 typedef struct Storage {
     bool (*examine)(const struct Storage *storage, const char *path, Entry *out, Error *err);
     // Sorted by name.
     bool (*list)(const struct Storage *storage, const char *folder, Arena *arena, Entries *out, Error *err);
     // The file closes when `arena` dies or is reset.
     File *(*open)(const struct Storage *storage, const char *path, Arena *arena, Error *err);
+    // Folders are made as they are needed.
+    OutputFile *(*create)(const struct Storage *storage, const char *path, CreateMode mode, Arena *arena,
+                          Error *err);
+    // A file, or a folder if it is empty. One that is missing or not empty is no error.
+    bool (*remove)(const struct Storage *storage, const char *path, Error *err);
 } Storage;
 
 // The local disk, with relative paths starting at the working directory.

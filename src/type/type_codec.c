@@ -50,3 +50,15 @@ static void code_type(Codec *codec, const Type **type, uint32_t depth) {
 }
 
 void type_codec(Codec *codec, const Type **type) { code_type(codec, type, 0); }
+
+void value_codec(Codec *codec, const Type *type, Value *value) {
+    CODEC_FIELD(codec, value->is_null);
+    if (value->is_null)
+        return;
+    if (type->layout == LAYOUT_STR)
+        codec_text(codec, &value->text);
+    else if (type_is_float(type))
+        CODEC_FIELD(codec, value->number);
+    else
+        CODEC_FIELD(codec, value->integer);
+}

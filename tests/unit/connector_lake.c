@@ -91,7 +91,8 @@ static bool read_file(const char *path, Reading *reading, Arena *arena, Error *e
     reading->ranges = ARENA_NEW(arena, TextBuffer);
     *reading->ranges = reading->rows = (TextBuffer){.arena = arena};
     Connector *lake = lake_create(NULL, false, err);
-    Table *table = lake->ops->open_files(lake, path, arena, err);
+    Table *table =
+        lake->ops->open_files(lake, &(FilesRequest){.patterns = {(const char *[]){path}, 1, 0}}, arena, err);
     bool ok = table && scan_table(table, reading, arena, err);
     lake->ops->destroy(lake);
     return ok;
@@ -160,7 +161,8 @@ static void notices_a_file_that_changes(void **arena) {
     Error err;
     const char *path = copy_to_temporary(DATA "people.parquet", *arena, &bytes, &descriptor);
     Connector *lake = lake_create(NULL, false, &err);
-    Table *table = lake->ops->open_files(lake, path, *arena, &err);
+    Table *table = lake->ops->open_files(lake, &(FilesRequest){.patterns = {(const char *[]){path}, 1, 0}},
+                                         *arena, &err);
     assert_int_equal(write(descriptor, "more", 4), 4);
     assert_false(scan_table(table, &(Reading){0}, *arena, &err));
     assert_int_equal(err.code, ERR_HIVE_CANNOT_OPEN_SPLIT);
@@ -183,7 +185,8 @@ static void a_restored_table_reads_the_same_rows(void **arena) {
     Reading reading;
     Connector *lake = lake_create(NULL, false, &err);
     for (size_t i = 0; i < COUNT_OF(patterns); i++) {
-        Table *table = lake->ops->open_files(lake, patterns[i], *arena, &err);
+        Table *table = lake->ops->open_files(
+            lake, &(FilesRequest){.patterns = {(const char *[]){patterns[i]}, 1, 0}}, *arena, &err);
         if (!table || !scan_as_worker(lake, table, &reading, *arena, &err))
             fail_msg("%s", err.message);
         assert_string_equal(reading.rows.data,
@@ -202,7 +205,8 @@ static void a_worker_notices_another_file(void **arena) {
     Reading reading;
     const char *path = copy_to_temporary(DATA "people.parquet", *arena, &bytes, &descriptor);
     Connector *lake = lake_create(NULL, false, &err);
-    Table *table = lake->ops->open_files(lake, path, *arena, &err);
+    Table *table = lake->ops->open_files(lake, &(FilesRequest){.patterns = {(const char *[]){path}, 1, 0}},
+                                         *arena, &err);
     assert_true(scan_as_worker(lake, table, &reading, *arena, &err));
     assert_int_equal(futimens(descriptor, (struct timespec[]){{1, 0}, {1, 0}}), 0);
     assert_false(scan_as_worker(lake, table, &reading, *arena, &err));

@@ -31,7 +31,8 @@ static int tear_down(void **state) {
 
 static TableWrite *begin_create(Fixture *fixture, const char *schema, ColumnDef column, Arena *arena) {
     return fixture->memory->ops->begin_create(fixture->memory, (TableName){"memory", schema, "t"},
-                                              (ColumnDefs){&column, 1, 1}, NULL, arena, &fixture->err);
+                                              (ColumnDefs){&column, 1, 1}, NULL, (Options){0}, arena,
+                                              &fixture->err);
 }
 
 static TableWrite *begin_numbers(Fixture *fixture, Arena *arena) {
@@ -241,7 +242,7 @@ static void conflicts_are_errors(void **state) {
     ASSERT_FAILS(loser->commit(loser, err), TABLE_ALREADY_EXISTS);
     ASSERT_FAILS(begin_numbers(fixture, arena), TABLE_ALREADY_EXISTS);
     ASSERT_FAILS(memory->ops->drop_schema(memory, "default", err), SCHEMA_NOT_EMPTY);
-    ASSERT_FAILS(memory->ops->create_schema(memory, "default", err), SCHEMA_ALREADY_EXISTS);
+    ASSERT_FAILS(memory->ops->create_schema(memory, "default", (Options){0}, err), SCHEMA_ALREADY_EXISTS);
 
     TableWrite *insert = begin_insert(memory, arena);
     Table *old = must_find(memory, "default", "t", arena);
@@ -250,7 +251,7 @@ static void conflicts_are_errors(void **state) {
     ASSERT_FAILS(insert->commit(insert, err), TABLE_NOT_FOUND);
     ASSERT_FAILS(memory->ops->drop_table(memory, old, err), TABLE_NOT_FOUND);
 
-    assert_true(memory->ops->create_schema(memory, "brief", err));
+    assert_true(memory->ops->create_schema(memory, "brief", (Options){0}, err));
     NameList names = {0};
     assert_true(memory->ops->list_schemas(memory, arena, &names, err) && names.count == 2);
     assert_string_equal(names.items[0], "brief");
@@ -267,7 +268,7 @@ static void changes_keep_inserts_or_fail(void **state) {
     Error *err = &fixture->err;
     commit_vector(begin_numbers(fixture, arena), numbers_from(arena, 0, 1));
     Table *table = must_find(memory, "default", "t", arena);
-    TableWrite *stale = ops->begin_replace(memory, table, table->columns, NULL, arena, err);
+    TableWrite *stale = ops->begin_replace(memory, table, table->columns, NULL, (Options){0}, arena, err);
     commit_vector(begin_insert(memory, arena), numbers_from(arena, 1, 1));
     ASSERT_FAILS(stale->commit(stale, err), TRANSACTION_CONFLICT);
 
@@ -279,7 +280,7 @@ static void changes_keep_inserts_or_fail(void **state) {
     assert_holds(table, numbers_from(arena, 0, 3), arena);
 
     insert = ops->begin_insert(memory, table, arena, err);
-    commit_vector(ops->begin_replace(memory, table, table->columns, NULL, arena, err),
+    commit_vector(ops->begin_replace(memory, table, table->columns, NULL, (Options){0}, arena, err),
                   numbers_from(arena, 9, 1));
     ASSERT_FAILS(insert->commit(insert, err), TABLE_NOT_FOUND);
     assert_holds(table, numbers_from(arena, 0, 3), arena);

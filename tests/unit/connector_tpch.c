@@ -71,7 +71,7 @@ static void rows_are_trinos(UNUSED void **state) {
         Arena *arena = arena_create(NULL);
         Table *table = find(digest->schema, digest->table, arena);
         TableReader reader = reader_open(table, NULL, arena);
-        SplitSource no_more = {no_split};
+        SplitSource no_more = {.next = no_split};
         if (digest->unit_count) {
             Split split = {.first = digest->first_unit, .count = digest->unit_count};
             reader.is_open = reader.source->open(reader.source, &split, &(Error){0});

@@ -196,8 +196,9 @@ static bool require_storage(const Lake *lake, Error *err) {
            fail_with(err, ERR_PERMISSION_DENIED, "Access Denied: a server without --data reads no files");
 }
 
-static Table *open_files(Connector *connector, const char *pattern, Arena *arena, Error *err) {
+static Table *open_files(Connector *connector, const FilesRequest *request, Arena *arena, Error *err) {
     const Lake *lake = (const Lake *)connector;
+    const char *pattern = request->patterns.items[0];
     Entries matches = {0};
     TRY(require_storage(lake, err) && refuse_url(pattern, err) &&
         (!*pattern || storage_glob(lake->storage, pattern, arena, &matches, err)));

@@ -120,7 +120,7 @@ static bool add_schema(Catalog *catalog, const char *name, Error *err) {
     return false;
 }
 
-static bool create_schema(Connector *connector, const char *name, Error *err) {
+static bool create_schema(Connector *connector, const char *name, UNUSED Options properties, Error *err) {
     Catalog *catalog = lock_catalog(connector);
     return unlock_with(catalog, add_schema(catalog, name, err));
 }
@@ -256,7 +256,7 @@ static Creation *begin_creation(Connector *connector, const Table *definition, A
 }
 
 static TableWrite *begin_create(Connector *connector, TableName name, ColumnDefs columns, const char *comment,
-                                Arena *arena, Error *err) {
+                                UNUSED Options properties, Arena *arena, Error *err) {
     Catalog *catalog = lock_catalog(connector);
     TRY(unlock_with(catalog, require_free_name(catalog, name.schema, name.table, err)));
     Creation *creation =
@@ -265,7 +265,7 @@ static TableWrite *begin_create(Connector *connector, TableName name, ColumnDefs
 }
 
 static TableWrite *begin_replace(Connector *connector, Table *table, ColumnDefs columns, const char *comment,
-                                 Arena *arena, Error *err) {
+                                 UNUSED Options properties, Arena *arena, Error *err) {
     Creation *creation = begin_creation(
         connector, &(Table){.name = table->name, .columns = columns, .comment = comment}, arena, err);
     TRY(creation);

@@ -77,7 +77,7 @@ static bool next_split(SplitSource *source, Split *split, bool *found, UNUSED Er
 
 static SplitSource *list_splits(const Table *table, Arena *arena, UNUSED Error *err) {
     BlockSplits *splits = ARENA_NEW(arena, BlockSplits);
-    *splits = (BlockSplits){.source = {next_split}, .snapshot = (const Snapshot *)table};
+    *splits = (BlockSplits){.source = {.next = next_split}, .snapshot = (const Snapshot *)table};
     return &splits->source;
 }
 

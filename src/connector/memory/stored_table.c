@@ -99,7 +99,7 @@ static PageSink *open_sink(TableWrite *write, Arena *arena, UNUSED Error *err) {
     const StoredTable *table = insert->table;
     Sketch *sketches = ARENA_ARRAY(arena, Sketch, table->types.count);
     Sink *sink = ARENA_NEW(arena, Sink);
-    *sink = (Sink){{sink_append, sink_finish},
+    *sink = (Sink){{.append = sink_append, .finish = sink_finish},
                    insert,
                    segment_writer_create(arena, table->types, arena_budget(table->arena), sketches),
                    sketches};

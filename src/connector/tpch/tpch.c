@@ -70,7 +70,7 @@ static bool next_split(SplitSource *source, Split *split, bool *found, UNUSED Er
 
 static SplitSource *list_splits(const Table *table, Arena *arena, UNUSED Error *err) {
     UnitSplits *splits = ARENA_NEW(arena, UnitSplits);
-    *splits = (UnitSplits){{next_split}, 0, (uint64_t)((const ScaledTable *)table)->unit_count};
+    *splits = (UnitSplits){{.next = next_split}, 0, (uint64_t)((const ScaledTable *)table)->unit_count};
     return &splits->source;
 }
 

@@ -142,7 +142,7 @@ void compile_scan(Compiler *compiler, Pipeline *pipeline, const Plan *plan) {
     slot->assigned =
         slot_links(&slot->slot) ? slot_links(&slot->slot)->splits(slot_links(&slot->slot), plan) : NULL;
     slot->pruner = (Pruner){filtered, may_match};
-    slot->scan = (Scan){plan->scan.positions, columns.list.count, &slot->pruner};
+    slot->scan = (Scan){plan->scan.positions, columns.list.count, &slot->pruner, NULL};
     slot->output_channels = expr_set_positions(arena, &columns, plan->outputs);
     slot->tests = ARENA_ARRAY(arena, ExprList, columns.list.count);
     FOR_EACH (conjunct, plan->exprs) {

@@ -1,0 +1,132 @@
+// format/format.h: what every file format offers, so that one scan and one writer serve folders, Hive and
+// Iceberg.
+#pragma once
+#include "spi/connector.h"
+#include "storage/storage.h"
+
+typedef struct Format Format;
+
+enum { NO_FIELD_ID = -1, NO_SOURCE = -1 };
+
+// A file's column, or a part of one: its `children` go with its type's fields.
+typedef struct FileField {
+    const char *name;         // as the file spells it
+    int32_t id;               // Iceberg's, or NO_FIELD_ID
+    const Type *type;         // `unknown` if all its values are null; NULL if it cannot be read, and then:
+    const char *foreign_type; // what to call it
+    LIST(struct FileField) children;
+} FileField;
+typedef __typeof__(((FileField *)0)->children) FileFields;
+
+// What a file's footer, or a sample of its text, says. It holds no descriptor, never changes, and serves all
+// threads. Formats embed it. Opening the same bytes with the same options gives the same, on any node.
+typedef struct DataFile {
+    const Format *format;
+    const char *path;
+    uint64_t size_bytes;
+    uint64_t fingerprint; // of the bytes that were read to open it
+    FileFields columns;
+    double row_count; // exact if the format `counts_rows`, else an estimate
+} DataFile;
+
+// What one split reads of a file, in the format's own units: row groups, stripes, bytes.
+typedef struct FilePart {
+    uint64_t first, count;
+} FilePart;
+
+// How a reader makes a column of a scan, or a part of one.
+typedef struct Projection {
+    int32_t source;   // among the file's columns, or its parent's children; NO_SOURCE gives nulls
+    const Type *type; // the source's, or one that format_widen() allows; a text format parses to any
+    const struct Projection *children; // one for each of the type's fields
+} Projection;
+
+typedef struct ByteRange {
+    uint64_t offset, size_bytes;
+} ByteRange;
+typedef LIST(ByteRange) ByteRanges;
+
+// What to read. `columns` and the pruner's go by the scan's columns. It lasts until the reader's next open().
+typedef struct FileScan {
+    const DataFile *file;
+    FilePart part;
+    const Projection *columns;
+    uint32_t column_count;
+    const Pruner
+        *pruner; // ranges are in the projections' types; it is never asked about a column without a source
+} FileScan;
+
+// One thread's reader, reused for part after part, of any files of its format. It works as a PageSource does.
+typedef struct FileReader {
+    // `source` lasts until the next open().
+    bool (*open)(struct FileReader *reader, const FileScan *scan, File *source, Error *err);
+    // Zero rows end the part. If the format `counts_rows`, `*position` is the number of the batch's first row
+    // in its file.
+    bool (*next)(struct FileReader *reader, uint32_t *row_count, uint64_t *position, Error *err);
+    VectorLoader *load; // gets the reader; only for a column with a source
+    uint64_t physical_bytes;
+} FileReader;
+
+// What was written of one field without children.
+typedef struct FieldSummary {
+    const FileField *field;
+    uint64_t value_count, null_count, nan_count, size_bytes;
+    bool has_range; // of the values that are neither null nor NaN; exact, never truncated
+    Value min, max;
+} FieldSummary;
+
+typedef struct FileSummary {
+    uint64_t row_count;
+    LIST(FieldSummary) fields; // none for a text format
+    LIST(uint64_t) part_offsets;
+} FileSummary;
+
+// Encodes one thread's rows, and hands them to its file a row group or block at a time.
+typedef struct RowWriter {
+    bool (*append)(struct RowWriter *writer, const Page *page, Error *err); // loaded
+    bool (*flush)(struct RowWriter *writer, Error *err);                    // it may be used again
+    size_t held_bytes;                                                      // what flush() would free
+} RowWriter;
+
+// One file, which several threads may fill.
+typedef struct FileWriter {
+    RowWriter *(*open_rows)(struct FileWriter *writer, Arena *arena, Error *err); // from any thread
+    // Once every RowWriter has flushed. The caller then commits the OutputFile. `out` is in the writer's
+    // arena.
+    bool (*finish)(struct FileWriter *writer, FileSummary *out, Error *err);
+} FileWriter;
+
+// An operation that is NULL is not offered.
+struct Format {
+    const char *name;              // "parquet"
+    const char *const *extensions; // in lower case, without a dot or a codec's; ends with NULL
+    const char *const *read_options, *const *write_options; // likewise; the caller refuses any other
+    bool counts_rows;
+    // By content, for a file whose name does not tell.
+    bool (*detect)(File *source, bool *matches, Error *err);
+    // `declared` are the columns that a metastore or the user gives a text file, in its order; or none.
+    DataFile *(*open)(File *source, Options options, FileFields declared, Arena *arena, Error *err);
+    // Moves `*part`, which starts as zeros, to the next. False at the end.
+    bool (*next_part)(const DataFile *file, FilePart *part);
+    FileReader *(*reader_new)(Arena *arena);
+    // Appends the bytes that a reader may need, so that remote ones can be fetched ahead. It may read
+    // `source`, for an index. A reader that needs a few more, such as the end of a line, just reads them.
+    bool (*ranges)(const FileScan *scan, File *source, Arena *arena, ByteRanges *out, Error *err);
+    // What is certain, or with `as_estimate` likely, of a flat column in the whole file.
+    bool (*column_range)(const DataFile *file, const Projection *column, bool as_estimate, Arena *arena,
+                         ValueRange *out, Error *err);
+    // Fills in the counts and sizes that it can tell cheaply; it may read a little of `source`.
+    bool (*column_statistics)(const DataFile *file, File *source, uint32_t column, ColumnStatistics *out,
+                              Error *err);
+    // NOT_SUPPORTED, before anything is written, for a type that the format cannot hold exactly. `out` may be
+    // NULL, to check just that and the options.
+    FileWriter *(*writer_new)(OutputFile *out, FileFields columns, Options options, Arena *arena, Error *err);
+};
+
+extern const Format *const formats[]; // ends with NULL
+
+// The least type that holds every value of both exactly, part by part; NULL if there is none. Rows match
+// their fields by name, in any case, and get the fields of both.
+const Type *format_widen(Arena *arena, const Type *a, const Type *b);
+// A field without ids, and with children as its type has them.
+FileField file_field_of(Arena *arena, const char *name, const Type *type);
