@@ -28,7 +28,7 @@ static bool analyze_order(const ExprContext *context, const Ast *call, ExprList 
             return fail_at(
                 planner->err, item->position, ERR_EXPRESSION_NOT_IN_DISTINCT,
                 "For aggregate function with DISTINCT, ORDER BY expressions must appear in arguments");
-        TRY(key = order_form(planner, key));
+        TRY(key = sort_form(planner, key, sort_order_of(item)));
         if (exprs_find(*args, key) < 0)
             LIST_PUSH(planner->arena, args, key);
         LIST_PUSH(planner->arena, &ordering->keys,

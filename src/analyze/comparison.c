@@ -14,6 +14,20 @@ const Expr *order_form(Planner *planner, const Expr *expr) {
                                                  : key_form(planner, expr);
 }
 
+static bool holds_float(const Type *type) {
+    for (uint32_t i = 0; type_is_nested(type) && i < type->fields.count; i++)
+        if (holds_float(type_field(type, i)))
+            return true;
+    return type_is_float(type);
+}
+
+const Expr *sort_form(Planner *planner, const Expr *expr, SortOrder order) {
+    if (!expr || !order.nulls_first || !holds_float(expr->type))
+        return order_form(planner, expr);
+    return call_operator(planner, type_is_float(expr->type) ? "$nan_first_word" : "$nan_first_key",
+                         EXPRS(planner->arena, expr));
+}
+
 bool check_comparable(Planner *planner, const Ast *ast, const Type *type, const char *place) {
     return type_is_comparable(type) ||
            fail_at(planner->err, ast->position, ERR_TYPE_MISMATCH,

@@ -33,7 +33,7 @@ const Plan *order_and_limit(Planner *planner, const Plan *input, const Ast *quer
         SortOrder *orders = ARENA_ARRAY(planner->arena, SortOrder, keys.count);
         FOR_EACH (item, ast_child(query, AST_QUERY_ORDER)->children) {
             orders[item_at] = sort_order_of(item);
-            TRY(keys.items[item_at] = order_form(planner, keys.items[item_at]));
+            TRY(keys.items[item_at] = sort_form(planner, keys.items[item_at], orders[item_at]));
         }
         input = plan_extend(planner, input, &keys);
         input = plan_sort(planner, input, keys, orders);

@@ -129,6 +129,8 @@ MUST_USE const Expr *as_condition(Planner *planner, const Expr *test);
 MUST_USE const Expr *key_form(Planner *planner, const Expr *expr);
 // The form in which it is sorted: a char has its trailing spaces there.
 MUST_USE const Expr *order_form(Planner *planner, const Expr *expr);
+// The same for an item of ORDER BY. As in Trino, NULLS FIRST makes NaN the least number, not the greatest.
+MUST_USE const Expr *sort_form(Planner *planner, const Expr *expr, SortOrder order);
 // TYPE_MISMATCH unless the type has equality, or an order. `place` is the clause that needs it.
 MUST_USE bool check_comparable(Planner *planner, const Ast *ast, const Type *type, const char *place);
 MUST_USE bool check_orderable(Planner *planner, const Ast *ast, const Type *type, const char *place);

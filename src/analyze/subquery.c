@@ -13,15 +13,15 @@ typedef struct Summary {
     const Expr *least, *greatest, *is_empty, *has_null;
 } Summary;
 
-// Aggregates `value` over the rows of `plan`. The optimiser drops what nobody reads.
+// Aggregates `value` over the rows of `plan`. Without extremes, its type needs no order.
 static bool summarize(const ExprContext *context, const Ast *ast, const Plan *plan, const Expr *value,
-                      Summary *out) {
-    enum { LEAST, GREATEST, VALUES, ROWS };
-    static const char *const names[] = {"min", "max", "count", "count"};
+                      bool with_extremes, Summary *out) {
+    enum { VALUES, ROWS, LEAST, GREATEST };
+    static const char *const names[] = {"count", "count", "min", "max"};
     Planner *planner = context->planner;
     Arena *arena = planner->arena;
     ExprList aggregates = {0};
-    for (uint32_t i = LEAST; i <= ROWS; i++) {
+    for (uint32_t i = VALUES; i <= (with_extremes ? GREATEST : ROWS); i++) {
         LIST_PUSH(arena, &aggregates,
                   expr_aggregate(arena, names[i], exprs_copy(arena, &value, i != ROWS), planner->err));
         TRY(aggregates.items[i]);
@@ -30,7 +30,7 @@ static bool summarize(const ExprContext *context, const Ast *ast, const Plan *pl
     plan = plan_aggregate(planner, plan, (ExprList){0}, aggregates, results);
     LIST_PUSH(arena, context->subqueries, (Subquery){ast, JOIN_SINGLE, .plan = plan});
     *out =
-        (Summary){results.items[LEAST], results.items[GREATEST],
+        (Summary){with_extremes ? results.items[LEAST] : NULL, with_extremes ? results.items[GREATEST] : NULL,
                   expr_compare(arena, COMPARE_EQ, results.items[ROWS], expr_integer(arena, &type_bigint, 0)),
                   expr_compare(arena, COMPARE_LT, results.items[VALUES], results.items[ROWS])};
     return true;
@@ -50,7 +50,7 @@ static const Expr *find_equal_row(const ExprContext *context, const Ast *ast, co
     const Expr *found = add_mark(context, ast, JOIN_MARK, plan, EXPRS(arena, test));
     Summary rows;
     TRY(planner_check_size(planner, ast->position, copy->size, copy->depth) &&
-        summarize(context, ast, copy, expr_substitute(arena, test->args.items[1], &renamed), &rows));
+        summarize(context, ast, copy, expr_substitute(arena, test->args.items[1], &renamed), false, &rows));
     const Expr *meets_null =
         expr_or(arena, EXPRS(arena, rows.has_null, expr_is_null(arena, test->args.items[0])));
     const Expr *unknown = expr_and(
@@ -63,7 +63,7 @@ static const Expr *compare_with_extremes(const ExprContext *context, const Ast *
                                          const Expr *test) {
     Arena *arena = context->planner->arena;
     Summary rows;
-    TRY(summarize(context, ast, plan, test->args.items[1], &rows));
+    TRY(summarize(context, ast, plan, test->args.items[1], true, &rows));
     bool all = ast->flags & AST_ALL, below = test->compare == COMPARE_LT || test->compare == COMPARE_LE;
     const Expr *if_empty = expr_boolean(arena, all), *bound = below == all ? rows.least : rows.greatest;
     ExprList terms = EXPRS(arena, expr_compare(arena, test->compare, test->args.items[0], bound),

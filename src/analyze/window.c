@@ -51,7 +51,7 @@ static bool analyze_keys(const ExprContext *context, const Ast *window, WindowUs
         const Expr *key = analyze_expr(context, ast_child(item, 0));
         *first_order = item_at ? *first_order : key;
         TRY(key && check_orderable(planner, item, key->type, "window function ORDER BY") &&
-            (key = order_form(planner, key)));
+            (key = sort_form(planner, key, sort_order_of(item))));
         orders[use->keys.count] = sort_order_of(item);
         LIST_PUSH(planner->arena, &use->keys, key);
     }
@@ -115,7 +115,7 @@ static bool is_interval(const Type *type) {
 
 // Fills in the value at which a RANGE ends, and the key in the same form.
 static bool ranged_bound(Planner *planner, const Ast *bound, const Expr *offset, const Expr *key,
-                         bool descending, const Expr **out) {
+                         SortOrder order, const Expr **out) {
     bool is_temporal = key->type->kind >= TYPE_DATE && key->type->kind <= TYPE_INTERVAL_YEAR;
     if (is_temporal ? !is_interval(offset->type)
                     : !type_is_numeric(key->type) || !type_is_numeric(offset->type))
@@ -124,15 +124,15 @@ static bool ranged_bound(Planner *planner, const Ast *bound, const Expr *offset,
                        offset->type->name, key->type->name);
     TRY(offset = checked_offset(planner, offset));
     const Expr *limit = call_function(
-        planner, bound, (kind_of(bound) == BOUND_PRECEDING) != descending ? "$subtract" : "$add",
+        planner, bound, (kind_of(bound) == BOUND_PRECEDING) != order.descending ? "$subtract" : "$add",
         EXPRS(planner->arena, key, offset));
     TRY(limit);
     const Type *common = type_common(planner->arena, key->type, limit->type);
     if (!common)
         return fail_at(planner->err, bound->position, ERR_TYPE_MISMATCH, "Cannot compare %s with %s",
                        key->type->name, limit->type->name);
-    return (out[0] = order_form(planner, coerce(planner, limit, common))) &&
-           (out[1] = order_form(planner, coerce(planner, key, common)));
+    return (out[0] = sort_form(planner, coerce(planner, limit, common), order)) &&
+           (out[1] = sort_form(planner, coerce(planner, key, common), order));
 }
 
 // Sets two of the call's arguments, from `out` on.
@@ -157,9 +157,9 @@ static bool analyze_bound(const ExprContext *context, const Ast *frame, const As
                  (offset->type->kind == TYPE_INTERVAL_YEAR || order_key->type->kind == TYPE_TIME ||
                   order_key->type->kind == TYPE_TIME_TZ);
     details->has_fixed_offsets &= !offset->has_columns && !offset->is_volatile && !wraps;
-    return details->unit == FRAME_RANGE ? ranged_bound(planner, bound, offset, order_key,
-                                                       use->orders[use->partition_count].descending, out)
-                                        : (out[0] = counted_bound(planner, frame, bound, offset)) != NULL;
+    return details->unit == FRAME_RANGE
+               ? ranged_bound(planner, bound, offset, order_key, use->orders[use->partition_count], out)
+               : (out[0] = counted_bound(planner, frame, bound, offset)) != NULL;
 }
 
 // With the default frame, and no call yet.

@@ -54,11 +54,22 @@ static bool order(Call *call, int64_t *out, Value a, Value b) {
 }
 SCALAR_LOOP_2(order, i64, value, value)
 
-static bool key(Call *call, StrWriter *out, Value value) {
+static bool write_key(Call *call, StrWriter *out, Value value, bool nan_first) {
     TextBuffer bytes = {.arena = call->arena};
     buffer_reserve(&bytes, 2 * value.text.size);
-    value_append_key(&bytes, operand_type(call), value);
+    value_append_sort_key(&bytes, operand_type(call), value, nan_first);
     return budget_check(arena_budget(call->arena), call->err) && writer_borrow(out, buffer_text(&bytes));
+}
+
+static bool key(Call *call, StrWriter *out, Value value) { return write_key(call, out, value, false); }
+static bool nan_first_key(Call *call, StrWriter *out, Value value) {
+    return write_key(call, out, value, true);
+}
+
+static bool nan_first_word(Call *call, int64_t *out, double number) {
+    (void)call;
+    *out = (int64_t)(number_key(number, true) ^ 1ull << 63);
+    return true;
 }
 
 // Null for a value that equals none, not even itself.
@@ -71,6 +82,8 @@ static bool match_key(Call *call, StrWriter *out, Value value) {
 }
 
 SCALAR_LOOP_1(key, text, value)
+SCALAR_LOOP_1(nan_first_key, text, value)
+SCALAR_LOOP_1(nan_first_word, i64, f64)
 SCALAR_LOOP_1(match_key, text, value)
 
 const ScalarDef nested_operators[] = {
@@ -81,6 +94,8 @@ const ScalarDef nested_operators[] = {
     {"$equal(T:comparable, T) -> boolean", equal_loop},
     {"$order(T:orderable, T) -> integer", order_loop, CAN_FAIL},
     {"$key(T:comparable) -> varbinary", key_loop},
+    {"$nan_first_key(T:orderable) -> varbinary", nan_first_key_loop},
+    {"$nan_first_word(double) -> bigint", nan_first_word_loop},
     {"$match_key(T:comparable) -> varbinary", match_key_loop},
     {0},
 };

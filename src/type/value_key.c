@@ -3,7 +3,6 @@
 
 #include "type/nested.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 enum { MARK_END, MARK_VALUE, MARK_NULL };
@@ -15,13 +14,6 @@ static void append_big_endian(TextBuffer *out, uint128 bits, size_t size) {
     for (size_t i = 0; i < size; i++)
         at[i] = (char)(bits >> 8 * (size - 1 - i));
     buffer_commit(out, size);
-}
-
-static void append_number(TextBuffer *out, double number) {
-    number = isnan(number) ? NAN : number + 0.0;
-    uint64_t bits;
-    memcpy(&bits, &number, sizeof bits);
-    append_big_endian(out, bits >> 63 ? ~bits : bits | 1ull << 63, sizeof bits);
 }
 
 // A zero byte is followed by a one, and two zeros end the text.
@@ -59,7 +51,7 @@ static SortedEntry *sort_entries(Arena *arena, const ArrayView *keys) {
     return entries;
 }
 
-static void append_nested(TextBuffer *out, const Type *type, Text packed) {
+static void append_nested(TextBuffer *out, const Type *type, Text packed, bool nan_first) {
     Parts parts = parts_of(type, packed);
     if (type->kind == TYPE_MAP) {
         const SortedEntry *entries = sort_entries(out->arena, &parts.view.keys);
@@ -69,25 +61,29 @@ static void append_nested(TextBuffer *out, const Type *type, Text packed) {
         }
     } else {
         for (uint32_t i = 0; i < parts.count; i++)
-            value_append_key(out, parts_type(&parts, i), parts_get(&parts, i));
+            value_append_sort_key(out, parts_type(&parts, i), parts_get(&parts, i), nan_first);
     }
     append_byte(out, MARK_END);
 }
 
-void value_append_key(TextBuffer *out, const Type *type, Value value) {
+void value_append_sort_key(TextBuffer *out, const Type *type, Value value, bool nan_first) {
     append_byte(out, value.is_null ? MARK_NULL : MARK_VALUE);
     if (value.is_null)
         return;
     size_t size = layout_size(type->layout);
     if (type_is_nested(type))
-        append_nested(out, type, value.text);
+        append_nested(out, type, value.text, nan_first);
     else if (type->layout == LAYOUT_STR)
         append_text(out, value.text,
                     type->kind == TYPE_CHAR ? spaces_to_fill(value.text, type->precision) : 0);
     else if (type_is_float(type))
-        append_number(out, value.number);
+        append_big_endian(out, number_key(value.number, nan_first), sizeof(uint64_t));
     else
         append_big_endian(out, (uint128)value_ordinal(type, value) ^ (uint128)1 << (8 * size - 1), size);
+}
+
+void value_append_key(TextBuffer *out, const Type *type, Value value) {
+    value_append_sort_key(out, type, value, false);
 }
 
 static Truth nested_equals(Arena *scratch, const Parts *a, const Parts *b) {

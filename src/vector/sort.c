@@ -3,7 +3,7 @@
 // ties by the next, so a later word is made only for rows that need it.
 #include "vector/sort.h"
 
-#include <math.h>
+#include "type/value_key.h"
 
 enum { INSERTION_ROWS = 32, STRING_WORD_BYTES = 7 };
 
@@ -84,10 +84,7 @@ static uint64_t key_word(const Vector *key, uint32_t row, int32_t word) {
     }
     if (layout_is_integer(key->layout))
         return (uint64_t)load_i64(key->layout, key->values, row) ^ sign;
-    double number = load_double(key->layout, key->values, row) + 0.0;
-    uint64_t bits;
-    memcpy(&bits, &number, sizeof bits);
-    return isnan(number) ? UINT64_MAX : bits & sign ? ~bits : bits | sign;
+    return number_key(load_double(key->layout, key->values, row), false);
 }
 
 uint64_t *vector_sort_words(Arena *arena, const Vector *key, SortOrder order) {
@@ -164,13 +161,20 @@ uint32_t *vectors_sort(Arena *arena, const Vector *keys, const SortOrder *orders
     return rows;
 }
 
+// As the words do: by what is stored, so that instants in two zones differ.
+static int compare_stored(const Type *type, Value a, Value b) {
+    if (layout_is_integer(type->layout))
+        return (a.integer > b.integer) - (a.integer < b.integer);
+    return type->layout == LAYOUT_STR ? text_compare(a.text, b.text) : value_compare(type, a, b);
+}
+
 int rows_compare(const Vector *left, uint32_t left_row, const Vector *right, uint32_t right_row,
                  const SortOrder *orders, uint32_t key_count) {
     for (uint32_t i = 0; i < key_count; i++) {
         Value a = vector_get(&left[i], left_row), b = vector_get(&right[i], right_row);
         if (a.is_null != b.is_null)
             return a.is_null == orders[i].nulls_first ? -1 : 1;
-        int order = a.is_null ? 0 : value_compare(left[i].type, a, b);
+        int order = a.is_null ? 0 : compare_stored(left[i].type, a, b);
         if (order)
             return (order < 0) != orders[i].descending ? -1 : 1;
     }
