@@ -2,6 +2,7 @@
 #include "format/format.h"
 
 const Format *const formats[] = {
+    &parquet_format,
     NULL,
 };
 

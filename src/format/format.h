@@ -37,7 +37,8 @@ typedef struct FilePart {
 // How a reader makes a column of a scan, or a part of one.
 typedef struct Projection {
     int32_t source;   // among the file's columns, or its parent's children; NO_SOURCE gives nulls
-    const Type *type; // the source's, or one that format_widen() allows; a text format parses to any
+    const Type *type; // the source's, or one that format_converts() allows (format/widen.h); a text format
+                      // parses to any
     const struct Projection *children; // one for each of the type's fields
 } Projection;
 
@@ -123,6 +124,7 @@ struct Format {
     FileWriter *(*writer_new)(OutputFile *out, FileFields columns, Options options, Arena *arena, Error *err);
 };
 
+extern const Format parquet_format;
 extern const Format *const formats[]; // ends with NULL
 
 // The least type that holds every value of both exactly, part by part; NULL if there is none. Rows match

@@ -58,6 +58,12 @@ void column_reader_start(ColumnReader *reader, const ParquetColumn *column, uint
     arena_reset(reader->chunk_arena);
 }
 
+void column_reader_start_as(ColumnReader *reader, const ParquetColumn *column, const Type *type,
+                            uint32_t group) {
+    reader->type = type;
+    column_reader_start(reader, column, group);
+}
+
 static bool load_dictionary(ColumnReader *reader, Error *err) {
     const PageHeader *header = &reader->dictionary_page.header;
     const ParquetColumn *column = reader->column;

@@ -2,6 +2,7 @@
 #include "base/cpu.h"
 #include "format/parquet/parquet.h"
 #include "format/parquet/values.h"
+#include "format/widen.h"
 #include "type/decimal.h"
 
 #include <math.h>
@@ -246,8 +247,8 @@ KERNEL static void convert_booleans(const uint8_t *raw, size_t count, uint8_t *r
         out[i] = load_u32(raw + 4 * i) & 1;
 }
 
-Vector *convert_raw(const ParquetColumn *column, const Type *type, const uint8_t *raw, uint32_t count,
-                    Arena *arena, Error *err) {
+static Vector *convert_own(const ParquetColumn *column, const Type *type, const uint8_t *raw, uint32_t count,
+                           Arena *arena, Error *err) {
     if (type_is_float(type))
         return convert_floats(column, type, raw, count, arena, err);
     if (type->layout != LAYOUT_STR && type->layout != LAYOUT_I8)
@@ -267,25 +268,10 @@ Vector *convert_raw(const ParquetColumn *column, const Type *type, const uint8_t
     return vector;
 }
 
-// The digits before the point that an integer or a decimal can have.
-static int32_t whole_digits(const Type *type) {
-    static const int32_t digits[] = {3, 5, 10, 19};
-    return type_is_integer(type) ? digits[type->kind - TYPE_TINYINT] : type->precision - type->scale;
-}
-
-const Type *parquet_widen(Arena *arena, const Type *a, const Type *b) {
-    if (a->kind > b->kind)
-        return parquet_widen(arena, b, a);
-    if (a->kind == TYPE_UNKNOWN || type_equal(a, b))
-        return b;
-    if (a->kind == b->kind && a->kind != TYPE_DECIMAL)
-        return a->precision > b->precision ? a : b;
-    TRY(type_is_numeric(a) && type_is_numeric(b));
-    if (type_is_integer(b))
-        return b;
-    if (type_is_float(b))
-        return a->kind == TYPE_BIGINT ? NULL : a->kind == TYPE_INTEGER ? &type_double : b;
-    int32_t scale = MAX(a->scale, b->scale), precision = MAX(whole_digits(a), whole_digits(b)) + scale;
-    return type_is_float(a) || precision > DECIMAL_MAX_PRECISION ? NULL
-                                                                 : type_decimal(arena, precision, scale);
+Vector *convert_raw(const ParquetColumn *column, const Type *type, const uint8_t *raw, uint32_t count,
+                    Arena *arena, Error *err) {
+    if (!format_converts(column->type, type))
+        return fail_null(err, ERR_HIVE_BAD_DATA, "%s cannot be read as %s", column->type->name, type->name);
+    Vector *vector = convert_own(column, column->type, raw, count, arena, err);
+    return !vector || type_equal(column->type, type) ? vector : format_convert(arena, vector, type, err);
 }

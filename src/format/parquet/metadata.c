@@ -1,5 +1,6 @@
 // format/parquet/metadata.c: decoding the footer and page headers. Field numbers are parquet.thrift's.
 #include "format/parquet/metadata.h"
+#include "base/hash.h"
 
 enum { MAGIC_BYTES = 4, TAIL_BYTES = 8 };
 static const char unreadable_footer[] = "its footer cannot be decoded";
@@ -37,6 +38,7 @@ static bool read_row_group(ParquetFile *file, Thrift *in, RowGroup *group, Arena
     }
     if (!group->chunks || group->row_count > INT64_MAX - file->row_count)
         return fail_damaged(err, unreadable_footer);
+    group->first_row = file->row_count;
     file->row_count += group->row_count;
     return true;
 }
@@ -114,9 +116,13 @@ static bool load_footer(ParquetFile *file, File *source, Arena *arena, Error *er
 
 const ParquetFile *parquet_open(File *source, Arena *arena, Error *err) {
     ParquetFile *file = ARENA_NEW(arena, ParquetFile);
-    *file = (ParquetFile){.path = source->path, .version = source->version};
+    *file = (ParquetFile){.base = {&parquet_format, source->path, source->size_bytes},
+                          .path = source->path,
+                          .version = source->version};
     TRY((load_footer(file, source, arena, err) && read_footer(file, arena, err)) ||
         parquet_blame(file, NULL, err));
+    file->base.row_count = (double)file->row_count;
+    file->base.fingerprint = hash_text((Text){(const char *)file->footer, file->footer_bytes});
     return file;
 }
 

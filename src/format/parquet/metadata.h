@@ -4,9 +4,8 @@
 // demand.
 #pragma once
 #include "format/codec.h"
+#include "format/format.h"
 #include "format/thrift.h"
-#include "storage/storage.h"
-#include "type/type.h"
 
 typedef enum Physical {
     PHYSICAL_BOOLEAN,
@@ -49,12 +48,13 @@ typedef struct ParquetColumn {
 } ParquetColumn;
 
 typedef struct RowGroup {
-    uint64_t row_count;
+    uint64_t first_row, row_count;
     const uint32_t *chunks; // for each leaf, where its description starts in the footer
 } RowGroup;
 
 // Immutable, and holds no descriptor.
 typedef struct ParquetFile {
+    DataFile base;
     const char *path;
     uint64_t version;    // of the File
     uint64_t data_bytes; // all that precedes the footer

@@ -4,8 +4,7 @@
 #include "format/parquet/metadata.h"
 #include "spi/connector.h"
 
-// A type that holds every value of both exactly; NULL if there is none.
-const Type *parquet_widen(Arena *arena, const Type *a, const Type *b);
+#define parquet_widen format_widen
 
 // statistics.c: what a chunk's statistics make certain. With `as_estimate`, floats that may hide a NaN have
 // a range too. Text points into the footer or `arena`.
@@ -27,6 +26,8 @@ typedef struct ColumnReader ColumnReader;
 ColumnReader *column_reader_new(ParquetInput *input, const Type *type, Arena *arena);
 // Turns to a chunk of the input's file. Nothing is read until it is needed.
 void column_reader_start(ColumnReader *reader, const ParquetColumn *column, uint32_t group);
+void column_reader_start_as(ColumnReader *reader, const ParquetColumn *column, const Type *type,
+                            uint32_t group);
 // `rows` count from `first_row` of the group, are fewer than PAGE_ROWS, ascend strictly and follow those of
 // earlier calls. The vector lasts until the next call.
 MUST_USE Vector *column_reader_load(ColumnReader *reader, uint64_t first_row, Rows rows, Arena *arena,

@@ -36,7 +36,7 @@ typedef enum Repetition { REQUIRED, OPTIONAL, REPEATED } Repetition;
 typedef struct Element {
     Text name;
     int64_t physical; // negative for a group
-    int64_t width, repetition, child_count;
+    int64_t width, repetition, child_count, id;
     Annotation annotation;
 } Element;
 
@@ -95,7 +95,7 @@ static Annotation read_logical_type(Thrift *in) {
 }
 
 static Element read_element(Thrift *in) {
-    Element element = {.name = text_of(""), .physical = -1};
+    Element element = {.name = text_of(""), .physical = -1, .id = NO_FIELD_ID};
     int64_t converted = -1, precision = 0, scale = 0;
     for (ThriftField field = {0}; thrift_next(in, &field);) {
         switch (field.id) {
@@ -107,6 +107,7 @@ static Element read_element(Thrift *in) {
         case 6: converted = thrift_integer(in, field.type); break;
         case 7: scale = thrift_integer(in, field.type); break;
         case 8: precision = thrift_integer(in, field.type); break;
+        case 9: element.id = thrift_integer(in, field.type); break;
         case 10:
             if (thrift_struct(in, field.type))
                 element.annotation = read_logical_type(in);
@@ -222,10 +223,14 @@ bool parquet_read_schema(ParquetFile *file, Thrift *in, ThriftType type, Arena *
         Element element = read_element(in);
         if (in->failed || !is_valid(&element, count) || (!awaited && file->column_count == column_count))
             return fail_damaged(err, invalid);
-        if (awaited)
+        if (awaited) {
             awaited--;
-        else
-            file->columns[file->column_count++] = make_column(arena, &element, file->leaf_count);
+        } else {
+            ParquetColumn column = file->columns[file->column_count++] =
+                make_column(arena, &element, file->leaf_count);
+            LIST_PUSH(arena, &file->base.columns,
+                      (FileField){column.name, (int32_t)element.id, column.type, column.foreign_type, {0}});
+        }
         awaited += (uint64_t)element.child_count;
         file->leaf_count += element.physical >= 0;
     }

@@ -1,6 +1,7 @@
 // format/parquet/statistics.c: which of a chunk's statistics can be trusted.
 #include "format/parquet/parquet.h"
 #include "format/parquet/values.h"
+#include "format/widen.h"
 
 #include <math.h>
 
@@ -29,6 +30,9 @@ static bool decode_bound(const ParquetColumn *column, const Type *type, Text bou
 
 ValueRange parquet_range(const ParquetFile *file, const ParquetColumn *column, const Type *type,
                          const ColumnChunk *chunk, bool as_estimate, Arena *arena) {
+    if (!type_equal(column->type, type))
+        return format_convert_range(
+            arena, parquet_range(file, column, column->type, chunk, as_estimate, arena), column->type, type);
     const ChunkStatistics *statistics = &chunk->statistics;
     ValueRange range = {.may_have_null = column->optional && statistics->null_count != 0,
                         .may_have_value = !column->optional || statistics->null_count < 0 ||
@@ -37,8 +41,8 @@ ValueRange parquet_range(const ParquetFile *file, const ParquetColumn *column, c
     // are the legacy fields good, and the newer ones without a declared order.
     bool is_signed = column->physical < PHYSICAL_BYTES && !column->is_unsigned;
     bool is_misordered = file->misorders_decimals && column->type->kind == TYPE_DECIMAL && !is_signed;
-    if (column->physical == PHYSICAL_INT96 || column->is_annotated_unknown || is_misordered ||
-        (!is_signed && !column->has_type_order) ||
+    if (column->physical == PHYSICAL_INT96 || type->kind == TYPE_UNKNOWN || column->is_annotated_unknown ||
+        is_misordered || (!is_signed && !column->has_type_order) ||
         (type_is_float(column->type) && statistics->nan_count != 0 && !as_estimate))
         return range;
     bool use_legacy = is_signed && !statistics->min.data;

@@ -1,0 +1,22 @@
+// format/parquet/format.c: Parquet as a Format.
+#include "format/parquet/metadata.h"
+#include "format/parquet/reader.h"
+
+static DataFile *open_file(File *source, UNUSED Options options, UNUSED FileFields declared, Arena *arena,
+                           Error *err) {
+    return (DataFile *)parquet_open(source, arena, err);
+}
+
+const Format parquet_format = {
+    .name = "parquet",
+    .extensions = (const char *const[]){"parquet", "parq", "pq", NULL},
+    .read_options = (const char *const[]){NULL},
+    .counts_rows = true,
+    .detect = parquet_detect,
+    .open = open_file,
+    .next_part = parquet_next_part,
+    .reader_new = parquet_reader_new,
+    .ranges = parquet_ranges,
+    .column_range = parquet_column_range,
+    .column_statistics = parquet_column_statistics,
+};
