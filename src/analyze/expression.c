@@ -242,7 +242,10 @@ static const Expr *analyze_current_time(Planner *planner, const Ast *ast) {
 static const Expr *analyze_node(const ExprContext *context, const Ast *ast) {
     if (ast->kind >= AST_NULL && ast->kind <= AST_INTERVAL)
         return analyze_literal(context->planner, ast);
+    if (is_pattern_syntax(context, ast))
+        return analyze_pattern_syntax(context, ast);
     switch (ast->kind) {
+    case AST_MEASURE: return analyze_window_call(context, ast);
     case AST_NAME: return analyze_name(context, ast);
     case AST_ARRAY:
     case AST_ROW:

@@ -71,6 +71,7 @@ bool analyze_relation(Planner *planner, const Scope *scope, const Scope *lateral
     case AST_JOIN:
         return analyze_join(planner, scope, lateral, ast, out) &&
                planner_check_size(planner, ast->position, out->plan->size, out->plan->depth);
+    case AST_MATCH_RECOGNIZE: return analyze_match_recognize(planner, scope, lateral, ast, out);
     case AST_UNNEST: return analyze_unnest(planner, lateral, ast, out);
     case AST_SAMPLE:
         return analyze_relation(planner, scope, lateral, ast_child(ast, 0), out) &&

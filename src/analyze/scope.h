@@ -81,9 +81,22 @@ typedef struct WindowUse {
     uint32_t subquery_count; // how many of the SELECT's it may read
 } WindowUse;
 
+// A row pattern, and the rows that it is for.
+typedef struct PatternUse {
+    const Ast *ast; // of a window, as is `scope`
+    const Scope *scope;
+    ExprList keys;
+    uint32_t partition_count;
+    const SortOrder *orders;
+    const struct RowPattern *pattern;
+    ExprList sources, added;
+    Subqueries subqueries;
+} PatternUse;
+
 typedef struct Windows {
     AstList named; // each has what it takes from its base
     LIST(WindowUse) uses;
+    LIST(const PatternUse *) patterns; // they are matched before any call is made
 } Windows;
 
 // The select list, for names that nothing else explains.
@@ -95,10 +108,11 @@ typedef struct Aliases {
 typedef struct ExprContext {
     Planner *planner;
     const Scope *scope;
-    Subqueries *subqueries;   // NULL where there can be none
-    Aggregation *aggregation; // NULL where there can be none; `clause` then names the place
-    Windows *windows;         // likewise
-    const Aliases *aliases;   // or NULL
+    Subqueries *subqueries;             // NULL where there can be none
+    Aggregation *aggregation;           // NULL where there can be none; `clause` then names the place
+    Windows *windows;                   // likewise
+    const Aliases *aliases;             // or NULL
+    const struct PatternScope *pattern; // in MEASURES and DEFINE
     const char *clause;
     const Ast *enclosing_aggregate;
     bool in_lambda;
@@ -202,11 +216,34 @@ MUST_USE const Plan *group_by_sets(Planner *planner, const Plan *input, const Gr
 
 // analyze/window.c
 MUST_USE bool analyze_window_clause(const ExprContext *context, const Ast *clause);
-MUST_USE const Expr *analyze_window_call(const ExprContext *context, const Ast *call);
+MUST_USE const Expr *analyze_window_call(const ExprContext *context, const Ast *call); // or an AST_MEASURE
+// Gives the keys, and an EXPR_WINDOW that lacks its call.
+MUST_USE bool analyze_specification(const ExprContext *context, const Ast *window, WindowUse *use, Expr *out);
 // Adds to `*keys`, which are columns, one that numbers the rows that are equal in them.
 MUST_USE const Plan *number_equal_rows(Planner *planner, const Plan *input, ExprList *keys);
 // Adds the windows' results and the subqueries', each once what it reads is there.
 const Plan *join_windows(Planner *planner, const Plan *input, const Windows *windows, Subqueries subqueries);
+
+// analyze/pattern.c, pattern_expression.c
+MUST_USE bool analyze_match_recognize(Planner *planner, const Scope *scope, const Scope *lateral,
+                                      const Ast *ast, Relation *out);
+// NESTED_ROW_PATTERN_RECOGNITION if there is one in `ast`.
+MUST_USE bool forbid_row_patterns(Planner *planner, const Ast *ast, const char *place);
+// Whether the node has a meaning only in a row pattern, or is in one and has another meaning there.
+bool is_pattern_syntax(const ExprContext *context, const Ast *ast);
+MUST_USE const Expr *analyze_pattern_syntax(const ExprContext *context, const Ast *ast);
+
+// analyze/pattern_window.c. The context is that inside the window.
+static inline const Ast *window_pattern(const Ast *window) {
+    return ast_child(window, AST_WINDOW_FRAME) ? ast_last_child(ast_child(window, AST_WINDOW_FRAME)) : NULL;
+}
+MUST_USE bool check_pattern_window(const ExprContext *context, const Ast *window);
+MUST_USE const Expr *analyze_measure(const ExprContext *context, Windows *windows, const Ast *name,
+                                     const Ast *window);
+// In place of analyze_specification(): makes each row's match its frame.
+MUST_USE bool frame_by_pattern(const ExprContext *context, Windows *windows, const Ast *window,
+                               WindowUse *call, Expr *prototype);
+const Plan *join_pattern_windows(Planner *planner, const Plan *input, const Windows *windows);
 
 // The step from a SELECT's source rows to its groups.
 typedef struct Grouping {

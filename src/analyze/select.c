@@ -45,7 +45,8 @@ static bool add_output_as_key(Select *select, uint32_t index, ExprList *keys) {
 static bool summarizes(const Ast *ast) {
     if (!ast || ast->kind == AST_QUERY)
         return false;
-    bool found = ast->kind == AST_GROUPING || (ast->kind == AST_CALL && aggregate_exists(ast->name));
+    bool found = ast->kind == AST_GROUPING || ast->kind == AST_MEASURE ||
+                 (ast->kind == AST_CALL && aggregate_exists(ast->name));
     FOR_EACH (child, ast->children)
         found = found || summarizes(child);
     return found;
@@ -141,6 +142,9 @@ static bool aggregate(Select *select) {
     FOR_EACH (key, select->sort_keys)
         TRY(select->sort_keys.items[key_at] = grouping_rewrite(
                 &grouping, key, ast_child(ast_child(ast_child(select->query, AST_QUERY_ORDER), key_at), 0)));
+    FOR_EACH (use, select->windows.patterns)
+        TRY(rewrite_all(&grouping, use->keys, use->ast) && rewrite_all(&grouping, use->sources, use->ast) &&
+            grouping_rewrite_subqueries(&grouping, use->subqueries));
     FOR_EACH (use, select->windows.uses)
         TRY(rewrite_all(&grouping, use.keys, use.ast) &&
             (select->windows.uses.items[use_at].call = grouping_rewrite(&grouping, use.call, use.ast)));

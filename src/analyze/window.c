@@ -176,7 +176,7 @@ static const Expr *window_with_call(Arena *arena, Expr window, const Expr *call)
     return expr_make(arena, window);
 }
 
-static bool analyze_specification(const ExprContext *context, const Ast *window, WindowUse *use, Expr *out) {
+bool analyze_specification(const ExprContext *context, const Ast *window, WindowUse *use, Expr *out) {
     const Expr *order_key = NULL;
     const Ast *frame = ast_child(window, AST_WINDOW_FRAME);
     TRY(analyze_keys(context, window, use, &order_key));
@@ -215,7 +215,8 @@ bool analyze_window_clause(const ExprContext *context, const Ast *clause) {
         // One that no call uses is checked all the same.
         ExprContext inner = inside_window(context);
         inner.subqueries = &(Subqueries){0};
-        TRY(window && analyze_specification(&inner, window, &(WindowUse){0}, &(Expr){0}));
+        TRY(window && (window_pattern(window) ? check_pattern_window(&inner, window)
+ : analyze_specification(&inner, window, &(WindowUse){0}, &(Expr){0})));
         Ast *resolved = arena_copy(planner->arena, named, sizeof *named);
         resolved->children =
             (AstList){arena_copy(planner->arena, (const Ast *[]){name, window}, 2 * sizeof window), 2, 0};
@@ -269,11 +270,15 @@ const Expr *analyze_window_call(const ExprContext *context, const Ast *call) {
     if (!context->windows)
         return fail_misplaced(context, call);
     ExprContext inner = inside_window(context);
-    const Ast *window = resolve(planner, context->windows, ast_child(call, AST_CALL_OVER));
+    bool is_measure = call->kind == AST_MEASURE;
+    const Ast *window = resolve(planner, context->windows, ast_child(call, is_measure ? 1 : AST_CALL_OVER));
+    if (window && is_measure)
+        return analyze_measure(&inner, context->windows, ast_child(call, 0), window);
     WindowUse use = {.ast = call};
-    Expr prototype;
+    Expr prototype = window_prototype(planner->arena);
     TRY(window && check_call(&inner, call, window) &&
-        analyze_specification(&inner, window, &use, &prototype) && (use.call = bind_aggregate(&inner, call)));
+        (window_pattern(window) ? frame_by_pattern(&inner, context->windows, window, &use, &prototype)
+                                : analyze_specification(&inner, window, &use, &prototype)) && (use.call = bind_aggregate(&inner, call)));
     prototype.frame.ignores_nulls = call->flags & AST_IGNORE_NULLS;
     use.call = window_with_call(planner->arena, prototype, use.call);
     FOR_EACH (known, context->windows->uses)
@@ -311,6 +316,7 @@ const Plan *join_windows(Planner *planner, const Plan *input, const Windows *win
     Arena *arena = planner->arena;
     bool *placed = ARENA_ARRAY(arena, bool, windows->uses.count);
     uint32_t joined = 0;
+    input = join_pattern_windows(planner, input, windows);
     FOR_EACH (first, windows->uses) {
         if (placed[first_at])
             continue;

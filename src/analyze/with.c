@@ -164,7 +164,7 @@ static Relation relation_like(Planner *planner, Fields fields, const Plan *plan)
 static bool analyze_recursive(Planner *planner, const Scope *scope, const Ast *named, Relation *out) {
     const char *name = ast_child(named, 0)->name;
     const Ast *query = ast_child(named, 2), *body = ast_child(query, AST_QUERY_BODY);
-    TRY(check_recursion(planner, query, name));
+    TRY(check_recursion(planner, query, name) && forbid_row_patterns(planner, query, "recursive query"));
     Ast first_parts = *body;
     first_parts.children.count--;
     Relation start, step;

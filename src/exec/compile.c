@@ -125,6 +125,7 @@ static void compile_node(Compiler *compiler, Pipeline *pipeline, const Plan *pla
     case PLAN_LIMIT: compile_limit(compiler, pipeline, plan); break;
     case PLAN_UNION: compile_union(compiler, pipeline, plan); break;
     case PLAN_WINDOW: compile_window(compiler, pipeline, plan); break;
+    case PLAN_PATTERN: compile_pattern(compiler, pipeline, plan); break;
     case PLAN_UNNEST: compile_unnest(compiler, pipeline, plan); break;
     case PLAN_RECURSIVE: compile_recursive(compiler, pipeline, plan); break;
     case PLAN_WORKING: UNREACHABLE();

@@ -119,6 +119,7 @@ void compile_send(Compiler *compiler, Pipeline *pipeline, const Plan *plan);
 void compile_receive(Compiler *compiler, Pipeline *pipeline, const Plan *plan);
 void compile_build_filter(Compiler *compiler, Pipeline *pipeline, const Plan *plan);
 void compile_window(Compiler *compiler, Pipeline *pipeline, const Plan *plan);
+void compile_pattern(Compiler *compiler, Pipeline *pipeline, const Plan *plan);
 void compile_unnest(Compiler *compiler, Pipeline *pipeline, const Plan *plan);
 void compile_recursive(Compiler *compiler, Pipeline *pipeline, const Plan *plan);
 

@@ -33,5 +33,10 @@ typedef struct WindowCall {
     Error *err;
 } WindowCall;
 
+#define NO_ROW UINT32_MAX
+
+// `rows` of a flat or constant vector, as a flat one; NO_ROW gives null. It overwrites `rows`.
+Vector *gather_or_null(Arena *arena, const Vector *values, uint32_t *rows, uint32_t count);
+
 // The result is not lazy, and lasts as long as `scratch` and the batch do.
 MUST_USE const Vector *window_evaluate(WindowCall *call, const WindowPage *page);

@@ -242,6 +242,7 @@ static const Plan *push(const Unnesting *unnesting, const Plan *plan, ExprList *
                             exprs_concat(arena, plan->outputs, *values));
     case PLAN_SORT: return sort_by_values_first(planner, input, *values, exprs, plan->sort.orders);
     case PLAN_UNNEST: return plan_with_exprs(planner, plan_with_input(planner, plan, input), exprs);
+    case PLAN_PATTERN:
     case PLAN_WINDOW: {
         Plan window = *plan_with_input(planner, plan, input);
         window.exprs = exprs_concat(arena, *values, exprs);

@@ -364,6 +364,7 @@ static Placed place(Distributor *distributor, const Plan *plan) {
     case PLAN_SCAN:
     case PLAN_VALUES: return place_leaf(distributor, plan);
     case PLAN_SHARED: return place_shared(distributor, plan);
+    case PLAN_PATTERN:
     case PLAN_WINDOW: return place_partitioned(distributor, plan, window_partition(plan));
     case PLAN_RECURSIVE: return place_recursive(distributor, plan);
     case PLAN_UNNEST:

@@ -221,6 +221,7 @@ static double node_rows(Estimator *estimator, const Plan *plan) {
     case PLAN_BUILD_FILTER:
     case PLAN_PROJECT:
     case PLAN_SORT:
+    case PLAN_PATTERN:
     case PLAN_WINDOW:
     case PLAN_UNION: break;
     }

@@ -1,6 +1,8 @@
 // optimize/explain_outline.c: the one description of each kind of node, and of a stage that has run.
 #include "optimize/explain_outline.h"
 
+#include "plan/pattern.h"
+
 #include "optimize/estimate.h"
 #include "protocol/units.h"
 
@@ -70,6 +72,8 @@ static void describe_window(Arena *arena, Outline *outline, const Plan *node) {
     add_attribute(arena, outline, "partitionBy", "for each ", exprs_text(arena, window_partition(node), ", "));
     add_attribute(arena, outline, "orderBy", "by ",
                   sort_keys_text(arena, exprs_slice(node->exprs, partitions, node->window.order_count), node->window.orders + partitions));
+    if (node->window.pattern)
+        add_attribute(arena, outline, "pattern", "pattern ", text_of(node->window.pattern->text));
     if (node->window.rank_limit)
         add_attribute(arena, outline, "rankLimit", "up to rank ", number_text(arena, node->window.rank_limit));
 }
@@ -140,6 +144,7 @@ static void describe_arguments(Describer *describer, Outline *outline, const Pla
     case PLAN_BUILD_FILTER:
         add_attribute(arena, outline, "keys", "", exprs_text(arena, node->exprs, ", "));
         break;
+    case PLAN_PATTERN:
     case PLAN_WINDOW: describe_window(arena, outline, node); break;
     case PLAN_UNNEST:
         add_attribute(arena, outline, "type", "", text_of(node->unnest.is_outer ? "outer" : ""));
@@ -175,6 +180,21 @@ static void describe_assignments(Outline *outline, const Plan *node, TextBuffer 
     }
 }
 
+static void describe_pattern(Outline *outline, const Plan *node, TextBuffer *line) {
+    const RowPattern *pattern = node->window.pattern;
+    FOR_EACH (condition, pattern->conditions) {
+        buffer_printf(line, "%s as ", pattern->variables.items[condition_at]);
+        expr_format(line, condition);
+        add_detail(outline, line);
+    }
+    FOR_EACH (column, pattern_measure_columns(node)) {
+        expr_format(line, column);
+        buffer_puts(line, " := ");
+        expr_format(line, pattern->measures.items[column_at]);
+        add_detail(outline, line);
+    }
+}
+
 static bool sends_its_outputs(const Plan *node) {
     bool same = node->exchange->column_count == node->outputs.count;
     FOR_EACH (output, node->outputs)
@@ -186,6 +206,8 @@ static void describe_details(const Describer *describer, Outline *outline, const
     TextBuffer line = {.arena = describer->arena};
     if (node->kind == PLAN_PROJECT || node->kind == PLAN_AGGREGATE || node->kind == PLAN_WINDOW) {
         describe_assignments(outline, node, &line);
+    } else if (node->kind == PLAN_PATTERN) {
+        describe_pattern(outline, node, &line);
     } else if (node->kind == PLAN_SCAN && node->exprs.count) {
         buffer_puts(&line, "where ");
         exprs_format(&line, node->exprs, " AND ");

@@ -81,6 +81,7 @@ static void send_down(Placement *placement, const Plan *plan, Fact fact) {
         return;
     switch (plan->kind) {
     case PLAN_SCAN: LIST_PUSH(placement->arena, &placement->candidates, (Candidate){fact, plan}); break;
+    case PLAN_PATTERN:
     case PLAN_WINDOW:
         if (exprs_find(window_partition(plan), fact.column) >= 0)
             send_down(placement, plan_input(plan), fact);

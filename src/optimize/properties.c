@@ -41,6 +41,7 @@ bool plan_is_unique_on(Arena *arena, const Plan *plan, ExprList columns) {
     case PLAN_SCAN:
     case PLAN_SHARED:
     case PLAN_UNION:
+    case PLAN_PATTERN:
     case PLAN_UNNEST:
     case PLAN_RECURSIVE:
     case PLAN_WORKING:

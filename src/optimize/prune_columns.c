@@ -1,6 +1,7 @@
 // optimize/prune_columns.c: drops the columns that nothing reads.
 // Ids are unique and parents are visited first, so one growing set tells what is read above each node.
 #include "optimize/passes.h"
+#include "plan/pattern.h"
 
 typedef struct Pruning {
     Planner *planner;
@@ -59,6 +60,8 @@ static const Plan *prune(Pruning *pruning, const Plan *plan) {
         node.outputs = read_above;
     else if (node.kind == PLAN_WINDOW)
         drop_window_calls(pruning, &node);
+    else if (node.kind == PLAN_PATTERN)
+        pattern_drop_measures(planner, &node, &pruning->needed);
     else if (node.kind == PLAN_VALUES || node.kind == PLAN_SHARED || node.kind == PLAN_PROJECT ||
              node.kind == PLAN_AGGREGATE || node.kind == PLAN_UNION)
         drop_outputs(pruning, &node);

@@ -282,6 +282,7 @@ static const Plan *push(Pusher *pusher, const Plan *plan, ExprList conjuncts) {
     case PLAN_LIMIT:
         return push_through_groups(pusher, plan, exprs_slice(plan->exprs, 0, plan->limit.partition_count),
                                    conjuncts);
+    case PLAN_PATTERN:
     case PLAN_WINDOW: return push_through_groups(pusher, plan, window_partition(plan), conjuncts);
     case PLAN_UNNEST: return push_through_unnest(pusher, plan, conjuncts);
     case PLAN_RECURSIVE:

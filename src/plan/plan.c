@@ -59,7 +59,7 @@ const Plan *plan_make(Planner *planner, Plan node) {
     }
     if (node.kind == PLAN_JOIN)
         node.outputs = join_outputs(planner->arena, &node);
-    else if (node.kind == PLAN_WINDOW || node.kind == PLAN_UNNEST)
+    else if (node.kind == PLAN_WINDOW || node.kind == PLAN_PATTERN || node.kind == PLAN_UNNEST)
         node.outputs = exprs_concat(planner->arena, plan_input(&node)->outputs, node.added);
     else if (node.kind == PLAN_FILTER || node.kind == PLAN_SORT || node.kind == PLAN_TOP_N ||
              node.kind == PLAN_LIMIT || node.kind == PLAN_SEND)

@@ -20,6 +20,7 @@
     X(LIMIT, "Limit")         /* partition columns, then tie columns      the input's */                   \
     X(UNION, "Union")         /* a column for each output, input by input new */                           \
     X(WINDOW, "Window")       /* partition and order columns, functions   the input's, then `added` */     \
+    X(PATTERN, "PatternRecognition") /* the same keys, then sources       the input's, then `added` */     \
     X(UNNEST, "Unnest")       /* arrays and maps                          the input's, then `added` */     \
     X(RECURSIVE, "Recursive") /* as a union of its start and its step     new */                           \
     X(WORKING, "LastRound")   /* none; only in a step                     new, as the Recursive's */       \
@@ -135,6 +136,7 @@ struct Plan {
             uint32_t partition_count, order_count;
             const SortOrder *orders; // for both kinds of column
             int64_t rank_limit;
+            const struct RowPattern *pattern; // PATTERN: see plan/pattern.h
         } window;
         // Adds an array's elements or a map's keys and values, side by side, and last perhaps their position.
         struct {

@@ -2,6 +2,7 @@
 // Functions travel by name and types, and are resolved again.
 #include "plan/serial.h"
 
+#include "plan/pattern.h"
 #include "type/type_codec.h"
 
 typedef struct PlanCodec {
@@ -154,6 +155,26 @@ static bool code_shared(PlanCodec *plans, SharedPlan **shared) {
     return code_plan(plans, &(*shared)->plan) && remember(plans, *shared);
 }
 
+static bool code_pattern(PlanCodec *plans, const RowPattern **place) {
+    Codec *codec = plans->codec;
+    RowPattern pattern = codec->reading ? (RowPattern){0} : **place;
+    CODEC_FIELD(codec, pattern.options);
+    TRY(code_exprs(plans, &pattern.conditions) && code_exprs(plans, &pattern.term_columns) &&
+        code_exprs(plans, &pattern.aggregates) && code_exprs(plans, &pattern.measures));
+    CODEC_LIST(codec, &pattern.program);
+    codec_bytes(codec, pattern.program.items, pattern.program.count * sizeof(PatternStep));
+    CODEC_LIST(codec, &pattern.terms);
+    for (uint32_t i = 0; i < pattern.terms.count; i++)
+        CODEC_FIELD(codec, pattern.terms.items[i]);
+    CODEC_LIST(codec, &pattern.variables);
+    for (uint32_t i = 0; i < pattern.variables.count; i++)
+        codec_string(codec, &pattern.variables.items[i]);
+    pattern.covers = code_array(codec, pattern.covers, (size_t)pattern.variables.count * pattern.conditions.count);
+    if (codec->reading)
+        *place = arena_copy(codec->arena, &pattern, sizeof pattern);
+    return true;
+}
+
 static bool code_details(PlanCodec *plans, Plan *node) {
     Codec *codec = plans->codec;
     switch (node->kind) {
@@ -179,7 +200,9 @@ static bool code_details(PlanCodec *plans, Plan *node) {
         node->sort.orders = code_array(codec, node->sort.orders, node->exprs.count * sizeof(SortOrder));
         break;
     case PLAN_LIMIT: CODEC_FIELD(codec, node->limit); break;
+    case PLAN_PATTERN:
     case PLAN_WINDOW:
+        TRY(node->kind == PLAN_WINDOW || code_pattern(plans, &node->window.pattern));
         CODEC_FIELD(codec, node->window.partition_count);
         CODEC_FIELD(codec, node->window.order_count);
         CODEC_FIELD(codec, node->window.rank_limit);

@@ -68,9 +68,22 @@ typedef enum AstKind {
 
     // Windows.
     AST_WINDOW,       // base? (an identifier), partition? (a list), order?, frame?; AST_BY_NAME for OVER w
-    AST_FRAME,        // start, end?; `name` is "rows", "range" or "groups"
+    AST_FRAME,        // start, end?, pattern clauses?; `name` is "rows", "range" or "groups"
     AST_BOUND,        // offset?; `name` is "preceding", "following" or "current"
     AST_NAMED_WINDOW, // identifier, window
+
+    // Row patterns.
+    // A relation: input, partition?, order?, clauses. `name` is the rows of a match: "one", "all", "omit"
+    // (empty matches) or (with) "unmatched".
+    AST_MATCH_RECOGNIZE,
+    AST_PATTERN_CLAUSES, // measures?, skip?, mode?, pattern?, subsets?, definitions?: see AST_CLAUSES_*
+    AST_PATTERN_OPTION,  // `name` is "initial", "seek", "past", "next" or, with an identifier, "first" or
+                         // "last"
+    AST_PATTERN_ITEM,    // identifier, value or list of identifiers: a measure, a definition or a subset
+    AST_PATTERN,         // part...: patterns and identifiers; `value` is a PatternForm
+    AST_PROCESSING_MODE, // call; `name` is "RUNNING" or "FINAL"
+    AST_VARIABLE_STAR,   // identifier: the argument of count(A.*)
+    AST_MEASURE,         // identifier, window
 
     // Queries. A body is an AST_SELECT, AST_VALUES, AST_TABLE (TABLE t), set operation or, where it was in
     // brackets, an AST_QUERY. ORDER BY sees the FROM clause only when the body is an AST_SELECT.
@@ -197,6 +210,26 @@ enum {
     AST_SELECT_QUALIFY
 };
 enum { AST_WINDOW_BASE, AST_WINDOW_PARTITION, AST_WINDOW_ORDER, AST_WINDOW_FRAME };
+enum { AST_RECOGNIZE_INPUT, AST_RECOGNIZE_PARTITION, AST_RECOGNIZE_ORDER, AST_RECOGNIZE_CLAUSES };
+// `measures`, `subsets` and `definitions` are lists of items; `skip` and `mode` are options.
+enum {
+    AST_CLAUSES_MEASURES,
+    AST_CLAUSES_SKIP,
+    AST_CLAUSES_MODE,
+    AST_CLAUSES_PATTERN,
+    AST_CLAUSES_SUBSETS,
+    AST_CLAUSES_DEFINITIONS
+};
+typedef enum PatternForm {
+    AST_PATTERN_SEQUENCE, // of none: ()
+    AST_PATTERN_CHOICE,
+    AST_PATTERN_PERMUTE,
+    AST_PATTERN_EXCLUDED,
+    AST_PATTERN_GREEDY, // part, least?, most? (integers)
+    AST_PATTERN_RELUCTANT,
+    AST_PATTERN_START,
+    AST_PATTERN_END,
+} PatternForm;
 // `using` is a list of identifiers. Every join but a cross join has `on` or `using`.
 enum { AST_JOIN_LEFT, AST_JOIN_RIGHT, AST_JOIN_ON, AST_JOIN_USING };
 // `order` is a list of AST_SORT_ITEM. The last of each enum is where the repeated children start.

@@ -42,12 +42,6 @@ static void apply_call_form(Parser *p, Ast *call, const struct CallForm *form) {
         node_add(p, call, NULL);
 }
 
-static const Ast *parse_argument(Parser *p) {
-    const Ast *argument = parse_expression(p);
-    refuse(p, ". *", "a qualified * as an argument");
-    return argument;
-}
-
 static void parse_filter(Parser *p, Ast *call) {
     if (looking_at(p, "FILTER (")) {
         expect(p, "FILTER ( WHERE");
@@ -61,10 +55,13 @@ const Ast *parse_call(Parser *p, const Ast *name, const Token *first) {
     if (strpbrk(call->name, "$:")) // the engine's own, which trust the analyzer for their arguments
         parser_fail(p, call->position, ERR_FUNCTION_NOT_FOUND, "Function '%s' not registered", call->name);
     expect(p, "(");
-    if (!accept_phrase(p, "*")) {
+    const Ast *star = parse_variable_star(p);
+    if (star) {
+        node_add(p, call, star);
+    } else if (!accept_phrase(p, "*")) {
         if (!looking_at(p, ")") && !looking_at(p, "ORDER")) {
             call->flags = accept_distinct(p) ? AST_DISTINCT : 0;
-            add_list(p, call, parse_argument);
+            add_list(p, call, parse_expression);
         }
         node_set(p, call, AST_CALL_ORDER, parse_order_by(p));
     }

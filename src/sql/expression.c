@@ -126,8 +126,7 @@ static const Ast *parse_atom(Parser *p) {
         return parse_interval(p);
     if (is_string(p->next + 1) || (looking_at(p, "DOUBLE PRECISION") && is_string(p->next + 2)))
         return parse_typed_literal(p);
-    const Ast *name = parse_name(p);
-    return looking_at(p, "(") ? parse_call(p, name, first) : name;
+    return parse_name_or_call(p);
 }
 
 // Subscripts, fields and x::type.

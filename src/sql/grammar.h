@@ -122,6 +122,12 @@ void parse_json_function(Parser *p, Ast *node); // after its keyword, which is t
 // window.c
 Rule parse_over, parse_window_clause; // both optional
 
+// pattern.c
+Rule parse_name_or_call;                  // or a measure with OVER, or a call after RUNNING or FINAL
+Rule parse_measures, parse_variable_star; // both optional
+const Ast *parse_frame_pattern(Parser *p, const Token *first, const Ast *measures); // optional
+const Ast *parse_match_recognize(Parser *p, const Token *first, const Ast *input);  // after its keyword
+
 // parameter.c
 Rule parse_placeholder; // it must come next
 // An integer, or a parameter's value as one, which must be `least` or more.

@@ -74,17 +74,22 @@ static const Ast *parse_relation_primary(Parser *p) {
     return table;
 }
 
+static const Ast *with_alias(Parser *p, const Token *first, const Ast *relation) {
+    const Ast *alias = parse_alias(p);
+    if (!alias)
+        return relation;
+    Ast *aliased = node_begin(p, AST_ALIASED, first);
+    node_add(p, aliased, relation);
+    node_add(p, aliased, alias);
+    node_add(p, aliased, parse_column_aliases(p));
+    return node_end(p, aliased);
+}
+
 static const Ast *parse_aliased_relation(Parser *p) {
     const Token *first = p->next;
-    const Ast *relation = parse_relation_primary(p), *alias = parse_alias(p);
-    if (alias) {
-        Ast *aliased = node_begin(p, AST_ALIASED, first);
-        node_add(p, aliased, relation);
-        node_add(p, aliased, alias);
-        node_add(p, aliased, parse_column_aliases(p));
-        relation = node_end(p, aliased);
-    }
-    refuse(p, "MATCH_RECOGNIZE", "MATCH_RECOGNIZE");
+    const Ast *relation = with_alias(p, first, parse_relation_primary(p));
+    if (accept_phrase(p, "MATCH_RECOGNIZE"))
+        relation = with_alias(p, first, parse_match_recognize(p, first, relation));
     if (!accept_phrase(p, "TABLESAMPLE"))
         return relation;
     static const char *const methods[] = {"BERNOULLI", "SYSTEM", NULL};

@@ -16,14 +16,16 @@ static const Ast *parse_bound(Parser *p) {
 }
 
 static const Ast *parse_frame(Parser *p) {
-    refuse(p, "MEASURES", "row patterns in a window");
-    Ast *frame = node_begin(p, AST_FRAME, p->next);
-    TRY(frame->name = accept_one_of(p, frame_units));
+    const Token *first = p->next;
+    Ast *frame = node_begin(p, AST_FRAME, first);
+    const Ast *measures = parse_measures(p);
+    TRY(frame->name = (measures ? expect_one_of : accept_one_of)(p, frame_units));
     bool between = accept_phrase(p, "BETWEEN");
     node_add(p, frame, parse_bound(p));
     if (between)
         expect(p, "AND");
     node_add(p, frame, between ? parse_bound(p) : NULL);
+    node_add(p, frame, parse_frame_pattern(p, first, measures));
     return node_end(p, frame);
 }
 

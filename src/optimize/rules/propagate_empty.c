@@ -22,6 +22,7 @@ static bool is_empty(const Plan *node) {
     case PLAN_AGGREGATE: return node->key_count > 0 && plan_is_empty(plan_input(node));
     case PLAN_PROJECT:
     case PLAN_SORT:
+    case PLAN_PATTERN:
     case PLAN_WINDOW:
     case PLAN_UNNEST:
     case PLAN_RECURSIVE:
