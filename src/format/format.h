@@ -103,6 +103,9 @@ struct Format {
     const char *const *extensions; // in lower case, without a dot or a codec's; ends with NULL
     const char *const *read_options, *const *write_options; // likewise; the caller refuses any other
     bool counts_rows;
+    // Takes the place of format_widen() between files whose types are only inferred, so that a column of 7s
+    // in one and of 007s in another is text in both. It always has an answer.
+    const Type *(*widen)(Arena *arena, const Type *a, const Type *b);
     // By content, for a file whose name does not tell.
     bool (*detect)(File *source, bool *matches, Error *err);
     // `declared` are the columns that a metastore or the user gives a text file, in its order; or none.
@@ -125,10 +128,21 @@ struct Format {
 };
 
 extern const Format parquet_format;
+// Text may be compressed, which its bytes tell. Neither has detect(). "tsv_format" only writes tabs by
+// default.
+extern const Format csv_format, tsv_format, json_format;
+// Hive's LazySimpleSerDe, OpenCSVSerde and JSON SerDes, which are not among `formats` and only read. They
+// need `declared` columns, in the table's order. Their options are the table's and the SerDe's parameters, as
+// text under Hive's own names in lower case ("field.delim", "separatorchar"); they pass over those of no
+// meaning.
+extern const Format hive_text_format, hive_csv_format, hive_json_format;
 extern const Format *const formats[]; // ends with NULL
 
 // The least type that holds every value of both exactly, part by part; NULL if there is none. Rows match
 // their fields by name, in any case, and get the fields of both.
 const Type *format_widen(Arena *arena, const Type *a, const Type *b);
+// The same, but parts that have no such type get what `otherwise` gives; `a` has the lesser kind.
+typedef const Type *Widener(Arena *arena, const Type *a, const Type *b);
+const Type *format_widen_or(Arena *arena, const Type *a, const Type *b, Widener *otherwise);
 // A field without ids, and with children as its type has them.
 FileField file_field_of(Arena *arena, const char *name, const Type *type);

@@ -27,7 +27,7 @@ static const char *folded_name(Arena *arena, TypeField field, uint32_t position)
     return field.name ? name_lower(arena, text_of(field.name)) : string_format(arena, "field%u", position);
 }
 
-static const Type *widen_rows(Arena *arena, const Type *a, const Type *b) {
+static const Type *widen_rows(Arena *arena, const Type *a, const Type *b, Widener *otherwise) {
     TypeList types = {0};
     NameList names = {0}, folded = {0};
     FOR_EACH (field, a->fields) {
@@ -42,7 +42,7 @@ static const Type *widen_rows(Arena *arena, const Type *a, const Type *b) {
         for (; left && strcmp(folded.items[at], name) != 0; left--)
             at = (at + 1) % folded.count;
         if (left) {
-            TRY(types.items[at] = format_widen(arena, types.items[at], field.type));
+            TRY(types.items[at] = format_widen_or(arena, types.items[at], field.type, otherwise));
         } else {
             LIST_PUSH(arena, &types, field.type);
             LIST_PUSH(arena, &names, field.name);
@@ -55,25 +55,34 @@ static bool is_same(const Type *a, const Type *b) {
     return a == b || (type_equal(a, b) && (!a->fields.count || strcmp(a->name, b->name) == 0));
 }
 
-const Type *format_widen(Arena *arena, const Type *a, const Type *b) {
-    if (a->kind > b->kind)
-        return format_widen(arena, b, a);
+static const Type *widen_in_order(Arena *arena, const Type *a, const Type *b, Widener *otherwise) {
     if (a->kind == TYPE_UNKNOWN || is_same(a, b))
         return b;
     if (type_is_numeric(a) && type_is_numeric(b))
         return widen_numbers(arena, a, b);
     TRY(a->kind == b->kind);
     if (a->kind == TYPE_ROW)
-        return widen_rows(arena, a, b);
+        return widen_rows(arena, a, b, otherwise);
     if (!type_is_nested(a))
         return a->precision > b->precision ? a : b;
     TypeList parts = {0};
     FOR_EACH (field, a->fields) {
-        const Type *part = format_widen(arena, field.type, type_field(b, field_at));
+        const Type *part = format_widen_or(arena, field.type, type_field(b, field_at), otherwise);
         TRY(part);
         LIST_PUSH(arena, &parts, part);
     }
     return type_compound(arena, a->kind, parts, NULL);
+}
+
+const Type *format_widen_or(Arena *arena, const Type *a, const Type *b, Widener *otherwise) {
+    if (a->kind > b->kind)
+        return format_widen_or(arena, b, a, otherwise);
+    const Type *type = widen_in_order(arena, a, b, otherwise);
+    return type || !otherwise ? type : otherwise(arena, a, b);
+}
+
+const Type *format_widen(Arena *arena, const Type *a, const Type *b) {
+    return format_widen_or(arena, a, b, NULL);
 }
 
 static bool is_bytes(const Type *type) {
