@@ -2,8 +2,9 @@
 // Confinement takes two steps. A path is first resolved, which tells whether it stays inside. What it
 // resolved to is then opened part by part from the root's descriptor without following any link, so that a
 // link swapped in meanwhile makes the open fail and never leads outside.
+#include "storage/local.h"
+
 #include "base/hash.h"
-#include "storage/storage.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -16,42 +17,31 @@
 
 enum { OUTSIDE_ROOT = EXDEV }; // as an errno
 
-typedef struct LocalStorage {
-    Storage storage;
-    const char *root;         // resolved, and "" for "/"; NULL when not confined
-    const char *spelled_root; // as it was given
-    int root_descriptor;
-} LocalStorage;
-
 typedef struct LocalFile {
     File file;
     int descriptor;
 } LocalFile;
 
-static bool fail_errno(const char *path, Error *err) {
+bool local_fail(const char *verb, const char *path, Error *err) {
     if (errno == OUTSIDE_ROOT)
         return fail_with(err, ERR_PERMISSION_DENIED, "Access Denied: '%s' leads outside the data directory",
                          path);
     char reason[128];
     return fail_with(err, errno == ENOENT ? ERR_HIVE_FILE_NOT_FOUND : ERR_HIVE_FILESYSTEM_ERROR,
-                     "Cannot read '%s': %s", path, strerror_r(errno, reason, sizeof reason));
+                     "Cannot %s '%s': %s", verb, path, strerror_r(errno, reason, sizeof reason));
 }
+
+static bool fail_errno(const char *path, Error *err) { return local_fail("read", path, err); }
 
 static int fail_as(int number) {
     errno = number;
     return -1;
 }
 
-static void close_keeping_errno(int descriptor) {
+void close_keeping_errno(int descriptor) {
     int number = errno;
     close(descriptor);
     errno = number;
-}
-
-// What follows `folder` in `path`; NULL if the path is not in it.
-static const char *path_below(const char *path, const char *folder) {
-    size_t size = strlen(folder);
-    return strncmp(path, folder, size) == 0 && (!path[size] || path[size] == '/') ? path + size : NULL;
 }
 
 // Every step must stay inside, so that the outcome says nothing of what exists outside.
@@ -76,7 +66,7 @@ static int resolve(const LocalStorage *local, const char *path, char resolved[PA
     return 0;
 }
 
-static int open_path(const LocalStorage *local, const char *path, int flags) {
+int local_open_path(const LocalStorage *local, const char *path, int flags) {
     flags |= O_CLOEXEC;
     if (!local->root)
         return open(*path ? path : ".", flags);
@@ -96,7 +86,7 @@ static int open_path(const LocalStorage *local, const char *path, int flags) {
 }
 
 static int stat_path(const LocalStorage *local, const char *path, struct stat *status) {
-    int descriptor = open_path(local, path, O_PATH);
+    int descriptor = local_open_path(local, path, O_PATH);
     if (descriptor < 0)
         return -1;
     int result = fstat(descriptor, status);
@@ -104,18 +94,28 @@ static int stat_path(const LocalStorage *local, const char *path, struct stat *s
     return result;
 }
 
+static Entry entry_of(const char *name, const struct stat *status) {
+    uint64_t version = hash_combine(hash_mix(status->st_ino), (uint64_t)status->st_size);
+    int64_t modified_ns = status->st_mtim.tv_sec * 1000000000 + status->st_mtim.tv_nsec;
+    return (Entry){.name = name,
+                   .kind = S_ISDIR(status->st_mode) ? ENTRY_FOLDER : ENTRY_FILE,
+                   .identity = hash_combine(hash_mix(status->st_dev), status->st_ino),
+                   .size_bytes = (uint64_t)status->st_size,
+                   .version = hash_combine(version, (uint64_t)modified_ns),
+                   .modified_s = status->st_mtim.tv_sec};
+}
+
 static bool local_examine(const Storage *storage, const char *path, Entry *out, Error *err) {
     struct stat status;
     *out = (Entry){.name = path};
     if (stat_path((const LocalStorage *)storage, path, &status) < 0)
         return errno == ENOENT || errno == ENOTDIR || errno == ENAMETOOLONG || fail_errno(path, err);
-    out->kind = S_ISDIR(status.st_mode) ? ENTRY_FOLDER : ENTRY_FILE;
-    out->identity = hash_combine(hash_mix(status.st_dev), status.st_ino);
+    *out = entry_of(path, &status);
     return true;
 }
 
 static bool local_list(const Storage *storage, const char *folder, Arena *arena, Entries *out, Error *err) {
-    int descriptor = open_path((const LocalStorage *)storage, folder, O_RDONLY | O_DIRECTORY);
+    int descriptor = local_open_path((const LocalStorage *)storage, folder, O_RDONLY | O_DIRECTORY);
     DIR *stream = descriptor < 0 ? NULL : fdopendir(descriptor);
     if (!stream) {
         if (descriptor >= 0)
@@ -128,9 +128,11 @@ static bool local_list(const Storage *storage, const char *folder, Arena *arena,
             continue;
         Entry entry = {0};
         Error shown_on_open;
-        if (found->d_type == DT_REG ||
-            !local_examine(storage, path_join(arena, folder, found->d_name), &entry, &shown_on_open) ||
-            entry.kind == ENTRY_MISSING)
+        struct stat status;
+        if (fstatat(descriptor, found->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 && !S_ISLNK(status.st_mode))
+            entry = entry_of(NULL, &status);
+        else if (!local_examine(storage, path_join(arena, folder, found->d_name), &entry, &shown_on_open) ||
+                 entry.kind == ENTRY_MISSING)
             entry.kind = ENTRY_FILE;
         entry.name = text_to_string(arena, text_of(found->d_name));
         LIST_PUSH(arena, out, entry);
@@ -163,30 +165,26 @@ static File *local_open(const Storage *storage, const char *path, Arena *arena, 
     // Opening a device can have effects, so look first. O_NONBLOCK is for a FIFO that is swapped in after.
     TRY(stat_path(local, path, &status) == 0 || fail_errno(path, err));
     if (S_ISREG(status.st_mode)) {
-        opened->descriptor = open_path(local, path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+        opened->descriptor = local_open_path(local, path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
         TRY(opened->descriptor >= 0 || fail_errno(path, err));
         arena_defer(arena, close_descriptor, &opened->descriptor);
         TRY(fstat(opened->descriptor, &status) == 0 || fail_errno(path, err));
     }
     if (!S_ISREG(status.st_mode))
         return fail_null(err, ERR_HIVE_FILESYSTEM_ERROR, "Cannot read '%s': not a regular file", path);
-    uint64_t version = hash_combine(hash_mix(status.st_ino), (uint64_t)status.st_size);
-    version = hash_combine(version, (uint64_t)(status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec));
-    opened->file = (File){path, (uint64_t)status.st_size, version, status.st_mtim.tv_sec, local_read};
+    Entry entry = entry_of(path, &status);
+    opened->file = (File){path, entry.size_bytes, entry.version, entry.modified_s, local_read, false};
     return &opened->file;
 }
 
 Storage *local_storage(Arena *arena) {
     LocalStorage *local = ARENA_NEW(arena, LocalStorage);
-    local->storage = (Storage){.examine = local_examine, .list = local_list, .open = local_open};
+    local->storage = (Storage){.examine = local_examine,
+                               .list = local_list,
+                               .open = local_open,
+                               .create = local_create,
+                               .remove = local_remove};
     return &local->storage;
-}
-
-static const char *without_last_slashes(Arena *arena, const char *path) {
-    Text text = text_of(path);
-    while (text.size && text.data[text.size - 1] == '/')
-        text.size--;
-    return text_to_string(arena, text);
 }
 
 Storage *local_storage_confined(Arena *arena, const char *root, Error *err) {
@@ -196,7 +194,7 @@ Storage *local_storage_confined(Arena *arena, const char *root, Error *err) {
     local->root_descriptor = open(resolved, O_PATH | O_DIRECTORY | O_CLOEXEC);
     TRY(local->root_descriptor >= 0 || fail_errno(root, err));
     arena_defer(arena, close_descriptor, &local->root_descriptor);
-    local->root = without_last_slashes(arena, resolved);
-    local->spelled_root = without_last_slashes(arena, root);
+    local->root = path_without_last_slashes(arena, resolved);
+    local->spelled_root = path_without_last_slashes(arena, root);
     return &local->storage;
 }

@@ -1,5 +1,5 @@
 // storage/path.c: paths and glob patterns, over any storage.
-#include "storage/storage.h"
+#include "storage/locations.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -14,6 +14,18 @@ const char *path_join(Arena *arena, const char *folder, const char *name) {
 const char *path_name(const char *path) {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
+}
+
+const char *path_below(const char *path, const char *folder) {
+    size_t size = strlen(folder);
+    return strncmp(path, folder, size) == 0 && (!path[size] || path[size] == '/') ? path + size : NULL;
+}
+
+const char *path_without_last_slashes(Arena *arena, const char *path) {
+    Text text = text_of(path);
+    while (text.size && text.data[text.size - 1] == '/')
+        text.size--;
+    return text_to_string(arena, text);
 }
 
 bool name_is_hidden(const char *name) {
@@ -101,14 +113,17 @@ bool storage_glob(const Storage *storage, const char *pattern, Arena *arena, Ent
     Glob glob = {.storage = storage, .arena = arena, .err = err};
     Entry start;
     TRY(storage->examine(storage, pattern, &start, err));
-    size_t fixed = strcspn(pattern, start.kind == ENTRY_MISSING ? "*?[" : "");
+    size_t fixed = strcspn(pattern, start.kind == ENTRY_MISSING && !location_is_web(pattern) ? "*?[" : "");
     if (pattern[fixed]) {
         // Each `*/..` would multiply the work.
         if (strstr(path_join(arena, pattern + fixed, ""), "/../"))
             return fail_with(err, ERR_INVALID_PATH, "'..' cannot follow a wildcard in '%s'", pattern);
         while (fixed && pattern[fixed - 1] != '/')
             fixed--;
-        TRY(storage->examine(storage, text_to_string(arena, (Text){pattern, fixed}), &start, err));
+        const char *folder = text_to_string(arena, (Text){pattern, fixed});
+        if (recursive_parts || strchr(pattern + fixed, '/'))
+            TRY(glob.storage = storage_snapshot(storage, folder, arena, err));
+        TRY(glob.storage->examine(glob.storage, folder, &start, err));
     }
     TRY(match_from(&glob, start, pattern + fixed, NULL));
     entries_sort(&glob.matches);

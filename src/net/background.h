@@ -1,0 +1,30 @@
+// net/background.h: threads for work that mostly waits for the network. The process has one pool of them,
+// which starts empty, grows to a bound and shrinks when idle.
+#pragma once
+#include "base/error.h"
+
+#include <stdatomic.h>
+
+// Embedded in its owner, and left alone until run() is called or background_withdraw() says true.
+typedef struct BackgroundJob {
+    void (*run)(struct BackgroundJob *job);
+    const atomic_bool *is_cancelled;       // may be NULL; once it is set, the job's requests fail at once
+    struct BackgroundJob *previous, *next; // the pool's
+} BackgroundJob;
+
+// Jobs begin in order. One must not wait for another that has not begun.
+void background_start(BackgroundJob *job);
+// True if the job had not begun; then it never will.
+bool background_withdraw(BackgroundJob *job);
+// Calls `work` for each index below `count`, up to `width` at once, until one fails. The caller takes part.
+MUST_USE bool background_for_each(uint32_t count, uint32_t width,
+                                  bool (*work)(void *context, uint32_t index, Error *err), void *context,
+                                  Error *err);
+
+// Gives the calling thread a flag, or NULL, as a job has. Returns the one before.
+const atomic_bool *background_watch(const atomic_bool *is_cancelled);
+// Fails with USER_CANCELED if the calling thread's flag is set.
+MUST_USE bool background_check(Error *err);
+MUST_USE bool background_sleep(uint32_t duration_ms, Error *err);
+
+enum { BACKGROUND_CHECK_MS = 20 }; // how long anything may wait between two checks
