@@ -175,4 +175,6 @@
     X(HIVE_CANNOT_OPEN_SPLIT, 16777219, EXTERNAL)                                \
     X(HIVE_FILE_NOT_FOUND, 16777220, EXTERNAL)                                   \
     X(HIVE_BAD_DATA, 16777223, EXTERNAL)                                         \
-    X(HIVE_FILESYSTEM_ERROR, 16777232, EXTERNAL)
+    X(HIVE_FILESYSTEM_ERROR, 16777232, EXTERNAL)                                 \
+    X(ICEBERG_INVALID_METADATA, 84148225, EXTERNAL)                              \
+    X(ICEBERG_COMMIT_ERROR, 84148236, EXTERNAL)

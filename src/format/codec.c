@@ -6,6 +6,7 @@
 #include <libdeflate.h>
 #include <lz4.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 static const char undecodable[] = "compressed data cannot be decoded";
 
@@ -113,4 +114,24 @@ bool content_need(Content *content, uint64_t size_bytes, Error *err) {
         return fail_damaged(err, undecodable);
     content->ready_bytes = (size_t)(content->snappy.out - content->data);
     return true;
+}
+
+bool expand_whole(Codecs *codecs, WholeCodec codec, Text in, Block *buffer, Text *out, Error *err) {
+    TRY(make_context(codecs, codec == WHOLE_ZSTD ? CODEC_ZSTD : CODEC_GZIP, err));
+    for (size_t room = in.size * 8 + 1024; room <= INT32_MAX; room = buffer->size_bytes * 2) {
+        TRY(block_reserve(buffer, codecs->budget, room, err));
+        out->data = buffer->data;
+        if (codec == WHOLE_ZSTD) {
+            out->size = ZSTD_decompressDCtx(codecs->zstd, buffer->data, buffer->size_bytes, in.data, in.size);
+            if (ZSTD_getErrorCode(out->size) != ZSTD_error_dstSize_tooSmall)
+                return !ZSTD_isError(out->size) || fail_damaged(err, undecodable);
+            continue;
+        }
+        enum libdeflate_result result =
+            (codec == WHOLE_GZIP ? libdeflate_gzip_decompress : libdeflate_deflate_decompress)(
+                codecs->deflate, in.data, in.size, buffer->data, buffer->size_bytes, &out->size);
+        if (result != LIBDEFLATE_INSUFFICIENT_SPACE)
+            return result == LIBDEFLATE_SUCCESS || fail_damaged(err, undecodable);
+    }
+    return fail_damaged(err, "compressed data holds more than 2 GB");
 }

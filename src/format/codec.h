@@ -1,6 +1,6 @@
 // format/codec.h: decompression of whole blocks whose size is known.
 #pragma once
-#include "base/arena.h"
+#include "base/text.h"
 #include "format/snappy.h"
 
 typedef enum Compression {
@@ -34,3 +34,7 @@ MUST_USE bool content_open(Content *out, Codecs *codecs, Compression codec, cons
                            size_t in_bytes, Block *buffer, size_t out_bytes, Error *err);
 // To ask for more than there is means that the file is damaged.
 MUST_USE bool content_need(Content *content, uint64_t size_bytes, Error *err);
+
+// For streams that do not tell their size, and are wanted whole. `*out` is in `buffer`.
+typedef enum WholeCodec { WHOLE_DEFLATE, WHOLE_GZIP, WHOLE_ZSTD } WholeCodec;
+MUST_USE bool expand_whole(Codecs *codecs, WholeCodec codec, Text in, Block *buffer, Text *out, Error *err);
