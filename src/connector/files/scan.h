@@ -39,6 +39,8 @@ typedef struct SplitPlan {
     const Format *format; // NULL leaves it to format_of_file()
     Options options;
     FileFields declared;
+    uint64_t size_bytes;   // if it is known, which saves a remote file a request
+    int64_t modified_s;    // goes with it, for `data_version`
     uint64_t file_version; // unless zero, File.version must be this
     uint64_t data_version; // unless zero, data_file_version() must be this
 
@@ -61,10 +63,8 @@ typedef struct FileTable {
     // May block. It is called from any thread, several at once, and `arena` lasts while the split is read.
     bool (*resolve)(const struct FileTable *table, const Scan *scan, const Split *split, Arena *arena,
                     SplitPlan *plan, Error *err);
-    // Optional. Of two types that are not nested: whether a file's `from`, which does not widen to the
-    // table's `to`, is read through CAST, in UTC. Otherwise that is an error which names the file and the
-    // column.
-    bool (*may_cast)(const Type *from, const Type *to);
+    // A file's values become the table's type as format_converts() allows, or with this only if none changes.
+    bool only_widens;
     struct OpenedFiles *opened; // those that have several splits, so that each is opened once on a node
 } FileTable;
 

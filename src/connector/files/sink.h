@@ -33,3 +33,5 @@ typedef struct FileSink {
 
 // Copies the spec, but not what that points to.
 FileSink *file_sink_new(const FileSinkSpec *spec, Arena *arena);
+// How much one thread may hold of the rows that it writes.
+size_t file_sink_share_bytes(const Arena *arena);
