@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from edge_values import EdgeValues, split_list, split_type
 from query_oracles import connect, difference
-from trino_faults import excuse_for_call
+from trino_faults import excuse
 from trino_wire import Answer, Session, row_difference
 
 ROWS = 24  # for each signature
@@ -141,22 +141,22 @@ def functions_alone(url: str, seed: int) -> Iterator[str]:
                 yield f"{fault}\n{call.statement(call.groups)}"
 
 
-def differences(ours: Session, trino: Session, call: Call) -> Iterator[tuple[str, str, Answer]]:
-    """What differs, a statement that shows it, and Trino's answer."""
+def differences(ours: Session, trino: Session, call: Call) -> Iterator[tuple[str, str]]:
+    """What differs, and a statement that shows it."""
     caught = []
     for groups, (answer, expected) in answers([ours, trino], call, call.groups):
         if fault := difference(expected | {"rows": []}, answer | {"rows": []}, True):
-            yield fault, call.statement(groups[:1], catches=False), expected
+            yield fault, call.statement(groups[:1], catches=False)
         elif "rows" in expected and not re.fullmatch(NOT_REPEATABLE, call.name):
             for got, wanted in zip(answer["rows"], expected["rows"], strict=True):
                 if fault := row_difference([wanted[1:]], [got[1:]], True, 1e-5 if "real" in expected["types"][1] or "inverse" in call.name else TOLERANCE):
-                    yield fault, call.statement([call.groups[got[0]]], catches=False), expected
+                    yield fault, call.statement([call.groups[got[0]]], catches=False)
                 elif wanted[2:] == [None]:
                     caught.append(call.groups[got[0]])
     for group in caught[:1]:  # TRY hid the name of its error
         sql = call.statement([group], catches=False)
-        if fault := difference(expected := trino.run(sql), ours.run(sql), True):
-            yield fault, sql, expected
+        if fault := difference(trino.run(sql), ours.run(sql), True):
+            yield fault, sql
 
 
 def functions_against_trino(url: str, trino_url: str, seed: int, pattern: str, excused: collections.Counter[str]) -> Iterator[str]:
@@ -164,9 +164,9 @@ def functions_against_trino(url: str, trino_url: str, seed: int, pattern: str, e
     ours, trino = connect(url), connect(trino_url)
     for call in calls(url, seed, pattern):
         faults = []
-        for fault, sql, expected in differences(ours, trino, call):
-            if "CLIENT_FAILURE" not in fault and (excuse := excuse_for_call(call.name, sql, expected)):
-                excused[excuse] += 1
+        for fault, sql in differences(ours, trino, call):
+            if reason := excuse(fault, sql):
+                excused[reason] += 1
             else:
                 faults.append(f"{call.name}: {fault}\n{sql}")
         yield from faults[:2]

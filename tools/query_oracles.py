@@ -18,7 +18,7 @@ from typing import Any
 from query_reducer import reduce_query
 from random_queries import MOST_STEPS, Generator, Query
 from random_tables import GENERATED, GENERATED_NUMBERS, LARGE, SMALL, Table
-from trino_faults import excuse_for_query
+from trino_faults import excuse
 from trino_wire import Answer, Session, row_difference
 
 OPTIMIZERS = """inline_shared prune_columns push_predicates order_joins place_join_filters simplify_expressions propagate_empty
@@ -170,8 +170,8 @@ def against_trino(url: str, trino_url: str, seeds: Sequence[int], excused: colle
             return None  # most edits of the reducer end here
         expected = trino.run(query.sql)
         found = verdict(expected, answer, query.is_ordered)
-        if found and "CLIENT_FAILURE" not in found[0] and (excuse := excuse_for_query(query.sql, expected)):
-            excused[excuse] += query == original
+        if found and (reason := excuse(found[1], query.sql)):
+            excused[reason] += query == original
             return None
         return found
 

@@ -76,9 +76,10 @@ class Generator(Windows):
     # A query's scope has no columns of its own, and its rows say how often it runs.
 
     def within(self, scope: Scope) -> Scope:
+        rows = max(scope.rows, 1)
         if self.chance(0.25):
-            return Scope([], [], 1 if scope.rows < 100 else scope.rows, scope.depth - 1)
-        return Scope([], scope.columns + (scope.outer if self.chance(0.5) else []), scope.rows, scope.depth - 1)
+            return Scope([], [], 1 if rows < 100 else rows, scope.depth - 1)
+        return Scope([], scope.columns + (scope.outer if self.chance(0.5) else []), rows, scope.depth - 1)
 
     def subquery(self, scope: Scope, kinds: list[Kind]) -> str:
         return self.body(self.within(scope), kinds).sql

@@ -76,7 +76,8 @@ bool datetime_parse(const Type *type, Text text, ZoneId zone, int128 *out) {
     Parsed parsed;
     TRY(parse(type->kind, text, &parsed));
     TRY(parsed.zone.size == 0 || (type->kind != TYPE_TIME && find_zone(type->kind, parsed.zone, &zone)));
-    return moment_to_value(type, moment_with_zone(parsed.moment, type_is_zoned(type) ? zone : ZONE_UTC), out);
+    bool uses_zone = type_is_zoned(type) || parsed.zone.size; // a time that its clocks skip moves on
+    return moment_to_value(type, moment_with_zone(parsed.moment, uses_zone ? zone : ZONE_UTC), out);
 }
 
 static const Type *fail_literal(Error *err, Text text, const char *keyword) {

@@ -6,4 +6,8 @@ SELECT n, a NOT IN (SELECT x FROM (VALUES (1, MAP(ARRAY[1], ARRAY[2])), (2, MAP(
 SELECT x FROM (VALUES 1e0, nan(), NULL, -infinity(), 2e0) t(x) ORDER BY x NULLS FIRST;
 SELECT x FROM (VALUES REAL '1', REAL 'NaN', NULL, REAL '-1', REAL '2') t(x) ORDER BY x DESC NULLS FIRST LIMIT 3;
 SELECT array_agg(x ORDER BY x), array_agg(x ORDER BY x DESC), array_agg(x ORDER BY x NULLS FIRST), array_agg(DISTINCT x ORDER BY x DESC NULLS FIRST), array_agg(x ORDER BY ARRAY[coalesce(x, 0)] NULLS FIRST), array_agg(x ORDER BY ROW(1, coalesce(x, 0)) DESC NULLS FIRST) FROM (VALUES 1e0, nan(), NULL, -1e0, 2e0) t(x);
-SELECT x, rank() OVER (ORDER BY x NULLS FIRST), rank() OVER (ORDER BY x DESC NULLS FIRST), count(*) OVER (ORDER BY x DESC NULLS FIRST RANGE BETWEEN 1 PRECEDING AND UNBOUNDED FOLLOWING) FROM (VALUES 1e0, nan(), NULL, -1e0, 2e0, nan()) t(x) ORDER BY x;
+SELECT x, rank() OVER (ORDER BY x NULLS FIRST), rank() OVER (ORDER BY x DESC NULLS FIRST) FROM (VALUES 1e0, nan(), NULL, -1e0, 2e0, nan()) t(x) ORDER BY x;
+-- A time that the named zone skips moves on, even in a timestamp without a zone.
+SELECT CAST(x AS timestamp) FROM (VALUES '2021-03-28 02:30 Europe/Paris', '2021-10-31 02:30 Europe/Paris', '2021-03-28 02:30') t(x) ORDER BY 1;
+-- A RANGE finds its bounds in the order that NULLS FIRST gives.
+SELECT x, count(*) OVER (ORDER BY x NULLS FIRST RANGE 1 PRECEDING), count(*) OVER (ORDER BY x DESC NULLS FIRST RANGE BETWEEN 2 PRECEDING AND 1 FOLLOWING) FROM (VALUES 1e0, NULL, -1e0, 2e0, -0e0, -2.5e0) t(x) ORDER BY x;
