@@ -302,3 +302,28 @@ bool analyze_condition(const ExprContext *context, const Ast *ast, ExprList *con
 const Expr *analyze_constant(Planner *planner, const Ast *expression) {
     return analyze_expr(&(ExprContext){.planner = planner, .clause = "A constant"}, expression);
 }
+
+bool evaluate_constant(Planner *planner, const Ast *expression, const Type **type, Value *out) {
+    const Expr *expr = analyze_constant(planner, expression);
+    TRY(expr);
+    *type = expr->type;
+    return expr_evaluate_constant(planner->arena, &planner->session->environment, expr, out, planner->err);
+}
+
+bool analyze_options(Planner *planner, AstList items, ErrorCode code, Options *out) {
+    *out = (Options){0};
+    FOR_EACH (item, items) {
+        if (!ast_child(item, 0))
+            return fail_at(planner->err, item->position, code,
+                           "This argument needs a name, as in name => value");
+        Option option = {ast_child(item, 0)->name, &type_unknown, {.is_null = true}};
+        FOR_EACH (known, *out)
+            if (strcmp(known.name, option.name) == 0)
+                return fail_at(planner->err, item->position, code, "'%s' is given more than once",
+                               option.name);
+        TRY(!ast_child(item, 1) ||
+            evaluate_constant(planner, ast_child(item, 1), &option.type, &option.value));
+        LIST_PUSH(planner->arena, out, option);
+    }
+    return true;
+}

@@ -159,6 +159,8 @@ MUST_USE bool add_row_fields(Planner *planner, const Expr *row, Fields *fields);
 MUST_USE const Expr *row_field(Planner *planner, const Expr *row, uint32_t index);
 
 // analyze/call.c
+// A value of `type` that is an error wherever it is computed.
+MUST_USE const Expr *failure_of(Planner *planner, const Type *type, ErrorCode code, const char *message);
 // Resolves one of the engine's own functions for arguments that have its types.
 MUST_USE const Expr *call_operator(Planner *planner, const char *name, ExprList args);
 MUST_USE bool analyze_arguments(const ExprContext *context, const Ast *call, ExprList *args);
@@ -281,6 +283,8 @@ const Plan *union_of(Planner *planner, PlanList inputs, ExprList cells, ExprList
 // analyze/select_list.c
 // Names the outputs, and gives the syntax of each. Only those of stars have their expressions yet.
 MUST_USE bool list_outputs(const ExprContext *context, const Ast *items, Fields *outputs, AstList *asts);
+// Drops the fields of that name, of which there must be one.
+MUST_USE bool exclude_field(Planner *planner, const Ast *identifier, Fields *fields);
 // The syntax of the output that a name of one part names, or NULL.
 MUST_USE bool find_alias(Planner *planner, const Aliases *aliases, const Ast *identifier, const Ast **out);
 
@@ -289,7 +293,13 @@ void fields_rename(Planner *planner, Fields *fields, const Ast *identifiers);
 
 // analyze/table.c
 MUST_USE bool analyze_stored_relation(Planner *planner, const Ast *name, Relation *out); // a table or a view
-MUST_USE bool analyze_files(Planner *planner, const Ast *files, Relation *out);
+MUST_USE bool analyze_versioned(Planner *planner, const Ast *versioned, Relation *out);
+MUST_USE bool analyze_files(Planner *planner, const Ast *ast, const FilesRequest *request, Relation *out);
+// Its fields are the table's columns, in order.
+Relation scan_table(Planner *planner, Table *table, TableName name);
+
+// analyze/table_function.c
+MUST_USE bool analyze_table_function(Planner *planner, const Scope *scope, const Ast *call, Relation *out);
 
 // analyze/order.c
 SortOrder sort_order_of(const Ast *item);

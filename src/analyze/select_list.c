@@ -27,7 +27,7 @@ static bool star_fields(const ExprContext *context, const Ast *star, Fields *fie
     return add_row_fields(planner, row, fields);
 }
 
-static bool exclude(Planner *planner, const Ast *identifier, Fields *fields) {
+bool exclude_field(Planner *planner, const Ast *identifier, Fields *fields) {
     Fields kept = {0};
     NameList names = {0};
     FOR_EACH (field, *fields) {
@@ -56,7 +56,7 @@ static bool expand_star(const ExprContext *context, const Ast *star, Fields *out
     if (aliases)
         fields_rename(planner, &fields, aliases);
     FOR_EACH (identifier, ast_children_from(ast_child(star, 2), 0))
-        TRY(exclude(planner, identifier, &fields));
+        TRY(exclude_field(planner, identifier, &fields));
     FOR_EACH (field, fields) {
         TRY(field_expr(planner, &field, star->position));
         LIST_PUSH(planner->arena, outputs,

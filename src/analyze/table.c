@@ -3,6 +3,7 @@
 #include "analyze/scope.h"
 #include "analyze/view.h"
 #include "base/names.h"
+#include "expr/simplify.h"
 
 bool analyze_table_name(Planner *planner, const Ast *name, TableName *out) {
     const Environment *environment = &planner->session->environment;
@@ -55,7 +56,7 @@ Table *analyze_table(Planner *planner, TableName name, SourcePos position) {
     return table;
 }
 
-static Relation scan_table(Planner *planner, Table *table, TableName name) {
+Relation scan_table(Planner *planner, Table *table, TableName name) {
     Relation relation = {0};
     ExprList columns = {0};
     uint32_t *positions = ARENA_ARRAY(planner->arena, uint32_t, table->columns.count);
@@ -98,11 +99,39 @@ bool analyze_stored_relation(Planner *planner, const Ast *name, Relation *out) {
     return true;
 }
 
-bool analyze_files(Planner *planner, const Ast *files, Relation *out) {
+static bool analyze_version(Planner *planner, const Ast *versioned, TableVersion *out) {
+    const Ast *ast = ast_child(versioned, 1);
+    const Expr *value = analyze_constant(planner, ast);
+    TRY(value);
+    *out = (TableVersion){.is_time = strcmp(versioned->name, "timestamp") == 0};
+    if (out->is_time && value->type->kind != TYPE_UNKNOWN) {
+        const Type *instant = type_coerce_to_kind(planner->arena, value->type, TYPE_TIMESTAMP_TZ);
+        if (!instant)
+            return fail_at(planner->err, ast->position, ERR_TYPE_MISMATCH,
+                           "Type %s invalid. Temporal pointers must be of type Timestamp, Timestamp with Time Zone, or Date.", value->type->name);
+        TRY(value = coerce(planner, value, instant));
+    }
+    out->type = value->type;
+    TRY(expr_evaluate_constant(planner->arena, &planner->session->environment, value, &out->value, planner->err));
+    return !out->value.is_null || fail_at(planner->err, ast->position, ERR_INVALID_ARGUMENTS, "Pointer value cannot be NULL");
+}
+
+bool analyze_versioned(Planner *planner, const Ast *versioned, Relation *out) {
     Metadata *metadata = planner->session->metadata;
-    Table *table = metadata->open_files(
-        metadata, &(FilesRequest){.patterns = {(const char **)&files->text, 1, 0}}, planner->err);
-    TRY(table || blame(planner, files));
+    TableName name;
+    TableVersion version;
+    TRY(analyze_table_name(planner, ast_child(ast_child(versioned, 0), 0), &name));
+    Table *table = analyze_table(planner, name, versioned->position);
+    TRY(table && analyze_version(planner, versioned, &version) && (table = metadata->find_version(metadata, table, &version, planner->err)));
+    *out = scan_table(planner, table, name);
+    describe_source(planner, table, out->plan->outputs);
+    return true;
+}
+
+bool analyze_files(Planner *planner, const Ast *ast, const FilesRequest *request, Relation *out) {
+    Metadata *metadata = planner->session->metadata;
+    Table *table = metadata->open_files(metadata, request, planner->err);
+    TRY(table || blame(planner, ast));
     *out = scan_table(planner, table, (TableName){0});
     return true;
 }

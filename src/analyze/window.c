@@ -83,12 +83,9 @@ static bool check_bounds(Planner *planner, const Ast *frame, BoundKind start, Bo
 // The offset, or an error for a row where it is null or negative.
 static const Expr *checked_offset(Planner *planner, const Expr *offset) {
     Arena *arena = planner->arena;
-    Value message = {.text = text_of("Window frame offset value must not be negative or null")};
-    const Expr *failure =
-        call_operator(planner, "fail",
-                      EXPRS(arena, expr_integer(arena, &type_integer, error_number(ERR_INVALID_WINDOW_FRAME)),
-                            expr_constant(arena, &type_varchar, message)));
-    TRY(failure && (failure = coerce(planner, failure, offset->type)));
+    const Expr *failure = failure_of(planner, offset->type, ERR_INVALID_WINDOW_FRAME,
+                                     "Window frame offset value must not be negative or null");
+    TRY(failure);
     return expr_if(arena,
                    expr_compare(arena, COMPARE_GE, offset, expr_constant(arena, offset->type, (Value){0})),
                    offset, failure);
@@ -215,8 +212,9 @@ bool analyze_window_clause(const ExprContext *context, const Ast *clause) {
         // One that no call uses is checked all the same.
         ExprContext inner = inside_window(context);
         inner.subqueries = &(Subqueries){0};
-        TRY(window && (window_pattern(window) ? check_pattern_window(&inner, window)
- : analyze_specification(&inner, window, &(WindowUse){0}, &(Expr){0})));
+        TRY(window &&
+            (window_pattern(window) ? check_pattern_window(&inner, window)
+                                    : analyze_specification(&inner, window, &(WindowUse){0}, &(Expr){0})));
         Ast *resolved = arena_copy(planner->arena, named, sizeof *named);
         resolved->children =
             (AstList){arena_copy(planner->arena, (const Ast *[]){name, window}, 2 * sizeof window), 2, 0};
@@ -278,7 +276,8 @@ const Expr *analyze_window_call(const ExprContext *context, const Ast *call) {
     Expr prototype = window_prototype(planner->arena);
     TRY(window && check_call(&inner, call, window) &&
         (window_pattern(window) ? frame_by_pattern(&inner, context->windows, window, &use, &prototype)
-                                : analyze_specification(&inner, window, &use, &prototype)) && (use.call = bind_aggregate(&inner, call)));
+                                : analyze_specification(&inner, window, &use, &prototype)) &&
+        (use.call = bind_aggregate(&inner, call)));
     prototype.frame.ignores_nulls = call->flags & AST_IGNORE_NULLS;
     use.call = window_with_call(planner->arena, prototype, use.call);
     FOR_EACH (known, context->windows->uses)

@@ -192,7 +192,7 @@ static bool holds_bounded_text(const Type *type) {
 
 // Assignment allows any conversion between two types that have a common one, narrowing too; but not one that
 // could cut text inside a nested value, where no length is checked.
-static bool is_assignable(Arena *arena, const Type *from, const Type *to) {
+bool type_is_assignable(Arena *arena, const Type *from, const Type *to) {
     return holds_bounded_text(to) ? type_coerces_to(from, to) : type_common(arena, from, to) != NULL;
 }
 
@@ -200,7 +200,7 @@ static bool check_types(Planner *planner, ExprList values, Positions positions, 
     bool compatible = values.count == positions.count;
     for (uint32_t i = 0; compatible && i < values.count; i++)
         compatible =
-            is_assignable(planner->arena, values.items[i]->type, columns.items[positions.items[i]].type);
+            type_is_assignable(planner->arena, values.items[i]->type, columns.items[positions.items[i]].type);
     if (compatible)
         return true;
     TextBuffer table = {.arena = planner->arena}, query = {.arena = planner->arena};

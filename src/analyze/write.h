@@ -13,7 +13,7 @@ MUST_USE bool analyze_column_definitions(Planner *planner, const Ast *create, co
 // The columns that CREATE TABLE AS or CREATE VIEW takes from its query and its aliases.
 MUST_USE bool analyze_derived_columns(Planner *planner, const Ast *create, const QueryPlan *query,
                                       ColumnDefs *out);
-// No connector has properties yet, so any is an error. `owner` is "schema", "table" or the like.
+// For what has no properties, so that any is an error. `owner` is "schema", "table" or the like.
 MUST_USE bool analyze_no_properties(Planner *planner, const Ast *properties, const char *catalog,
                                     const char *owner, ErrorCode code);
 // Converts values to the table's columns by the rules of assignment, and writes them. `given` has an
@@ -21,6 +21,16 @@ MUST_USE bool analyze_no_properties(Planner *planner, const Ast *properties, con
 MUST_USE const Plan *analyze_assignments(Planner *planner, const Plan *input, const Expr *const *given,
                                          TableWrite *write);
 MUST_USE const Plan *analyze_insert(Planner *planner, const Ast *insert, TableWrite *write);
+
+// Whether assignment converts between the two.
+bool type_is_assignable(Arena *arena, const Type *from, const Type *to);
+
+// analyze/change.c. DELETE, TRUNCATE, UPDATE or MERGE, for a write from begin_change().
+MUST_USE const Plan *analyze_change(Planner *planner, const Ast *change, Table *table, TableWrite *write);
+// All that begin_execute() asks to be written again.
+MUST_USE const Plan *analyze_rewrite(Planner *planner, TableWrite *write);
+// A WHERE clause on the table, as a scan of all its columns that can be pruned.
+MUST_USE const Scan *analyze_file_filter(Planner *planner, const Ast *where, Table *table);
 
 // A row's fields as columns, whose names may be NULL; and a row of such columns, which is null where `row`
 // is.

@@ -14,7 +14,7 @@ const char usage[] =
     "       stretto server [OPTIONS]             serve Trino's and Presto's clients\n"
     "       stretto worker --coordinator URL     run a server's tasks; both need the same STRETTO_SECRET\n"
     "\n"
-    "CommandOptions:\n"
+    "Options:\n"
     "  --data DIR             mount the files and folders in DIR as the catalog lake\n"
     "  --etc DIR              a Trino-style etc/ folder, for resource groups and scheduling\n"
     "  --memory SIZE          all that the process may use, such as 4GB (default: 80% of the machine's)\n"

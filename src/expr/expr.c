@@ -1,6 +1,8 @@
 // expr/expr.c: making, comparing and rewriting expressions.
 #include "expr/expr.h"
 
+#include <stdlib.h>
+
 static uint64_t own_hash(const Expr *expr) {
     uint64_t word = 0;
     if (expr->kind == EXPR_COLUMN)
@@ -265,6 +267,12 @@ bool expr_is_boolean(const Expr *expr, bool value) {
 
 bool expr_is_call(const Expr *expr, const char *name) {
     return expr->kind == EXPR_CALL && strcmp(expr->call.function->name, name) == 0;
+}
+
+int32_t expr_field_index(const Expr *expr) {
+    static const char prefix[] = "$field:";
+    const char *name = expr->kind == EXPR_CALL ? expr->call.function->name : "";
+    return strncmp(name, prefix, strlen(prefix)) == 0 ? (int32_t)strtol(name + strlen(prefix), NULL, 10) : -1;
 }
 
 void expr_add_conjuncts(Arena *arena, ExprList *list, const Expr *expr) {

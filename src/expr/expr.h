@@ -137,6 +137,8 @@ static inline bool expr_is_null_constant(const Expr *expr) {
     return expr->kind == EXPR_CONSTANT && expr->value.is_null;
 }
 bool expr_is_call(const Expr *expr, const char *name);
+// Which field of a row the expression reads, or -1 if it is no "$field".
+int32_t expr_field_index(const Expr *expr);
 // Appends the arguments of an AND, or else the expression; nothing for `true`. A volatile AND stays whole:
 // both halves of a BETWEEN must see the same value.
 void expr_add_conjuncts(Arena *arena, ExprList *list, const Expr *expr);

@@ -42,7 +42,12 @@ static void format_call(TextBuffer *out, const Expr *expr) {
             return;
         }
     }
-    if (expr_is_call(expr, "$cast")) {
+    int32_t field = expr_field_index(expr);
+    if (field >= 0) {
+        const char *name = expr->args.items[0]->type->fields.items[field].name;
+        expr_format(out, expr->args.items[0]);
+        buffer_puts(out, name ? string_format(out->arena, ".%s", name) : string_format(out->arena, "[%d]", field + 1));
+    } else if (expr_is_call(expr, "$cast")) {
         buffer_puts(out, "CAST(");
         expr_format(out, expr->args.items[0]);
         buffer_printf(out, " AS %s)", expr->type->name);

@@ -168,6 +168,8 @@ static bool is_strict_call(const Expr *expr) {
 static const Expr *simplify_node(Arena *arena, const Expr *expr) {
     switch (expr->kind) {
     case EXPR_CALL:
+        if (expr_field_index(expr) >= 0 && expr_is_call(expr->args.items[0], "$row"))
+            return expr->args.items[0]->args.items[expr_field_index(expr)];
         FOR_EACH (arg, expr->args)
             if (expr_is_null_constant(arg) && is_strict_call(expr))
                 return expr_null(arena, expr->type);

@@ -376,8 +376,10 @@ static Placed place(Distributor *distributor, const Plan *plan) {
     case PLAN_TOP_N: return place_sort(distributor, plan);
     case PLAN_LIMIT: return place_limit(distributor, plan);
     case PLAN_UNION: return place_union(distributor, plan);
-    case PLAN_WRITE:
-        return above(distributor, to_coordinator(distributor, place(distributor, plan_input(plan))), plan);
+    case PLAN_WRITE: {
+        Placed placed = place(distributor, plan_input(plan));
+        return above(distributor, plan->write->save ? placed : to_coordinator(distributor, placed), plan);
+    }
     case PLAN_WORKING:
     case PLAN_SEND:
     case PLAN_RECEIVE:

@@ -95,7 +95,8 @@ static void json_node(TextBuffer *out, const Outline *outline, uint32_t depth) {
         expr_format(&symbol, output);
         buffer_printf(out, "%s{\"symbol\": ", output_at ? ", " : "");
         json_append_text(out, buffer_text(&symbol));
-        buffer_printf(out, ", \"type\": \"%s\"}", output->type->name);
+        json_append_field(out, ", \"type\": ", output->type->name);
+        buffer_puts(out, "}");
     }
     buffer_puts(out, "],");
     begin_line(out, depth + 1, "\"details\": [");

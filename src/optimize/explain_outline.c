@@ -217,6 +217,11 @@ static void describe_details(const Describer *describer, Outline *outline, const
         buffer_puts(&line, "]");
     }
     add_detail(outline, &line);
+    if (node->kind == PLAN_SCAN && node->scan.field_paths.count) {
+        buffer_puts(&line, "only the fields ");
+        exprs_format(&line, node->scan.field_paths, ", ");
+        add_detail(outline, &line);
+    }
     FOR_EACH (filter, node->join_filters) {
         buffer_printf(&line, "join filter %u %s ", filter.id, node->kind == PLAN_SCAN ? "on" : "from");
         expr_format(&line, filter.expr);

@@ -20,6 +20,7 @@ static const Pass passes[] = {
     {"order_joins", order_joins, true, false},
     {"prune_columns", prune_columns, true, true},
     {"rules", apply_rules, false, false},
+    {"prune_fields", prune_fields, true, false},
     {"place_join_filters", place_join_filters, true, false},
 };
 

@@ -11,6 +11,7 @@ const Plan *push_predicates(Planner *planner, const Plan *plan);
 const Plan *decorrelate(Planner *planner, const Plan *plan);
 const Plan *apply_rules(Planner *planner, const Plan *plan);
 const Plan *order_joins(Planner *planner, const Plan *plan);
+const Plan *prune_fields(Planner *planner, const Plan *plan);
 const Plan *place_join_filters(Planner *planner, const Plan *plan);
 
 // Whether the session has turned the rule or pass off.

@@ -1,6 +1,8 @@
 // plan/plan.c: the constructors of plan nodes.
 #include "plan/plan.h"
 
+#include "spi/pruner.h"
+
 enum { MOST_NODES = 4000000, MOST_DEPTH = 20000 };
 
 bool planner_check_size(Planner *planner, SourcePos position, uint32_t size, uint32_t depth) {
@@ -96,7 +98,11 @@ const Plan *plan_with_exprs(Planner *planner, const Plan *node, ExprList exprs) 
 
 const Plan *plan_scan(Planner *planner, Table *table, ExprList columns, const uint32_t *positions) {
     return plan_make(planner,
-                     (Plan){.kind = PLAN_SCAN, .outputs = columns, .scan = {table, columns, positions}});
+                     (Plan){.kind = PLAN_SCAN, .outputs = columns, .scan = {table, columns, positions, {0}}});
+}
+
+const Scan *plan_describe_scan(Arena *arena, const Environment *environment, const Plan *scan) {
+    return scan_describe(arena, environment, scan->scan.columns, scan->scan.positions, scan->exprs, scan->scan.field_paths);
 }
 
 const Plan *plan_values(Planner *planner, ExprList outputs, ExprList cells, uint32_t row_count) {
@@ -203,7 +209,7 @@ const Plan *plan_window(Planner *planner, const Plan *input, ExprList keys, uint
 }
 
 const Plan *plan_write(Planner *planner, const Plan *input, ExprList columns, TableWrite *write) {
-    ExprList outputs = EXPRS(planner->arena, plan_column(planner, "rows", &type_bigint));
+    ExprList outputs = EXPRS(planner->arena, plan_column(planner, "rows", &type_bigint), plan_column(planner, "fragment", &type_varbinary));
     return plan_make(planner, (Plan){.kind = PLAN_WRITE,
                                      .inputs = plan_list(planner, input, NULL),
                                      .exprs = columns,

@@ -24,7 +24,7 @@
     X(UNNEST, "Unnest")       /* arrays and maps                          the input's, then `added` */     \
     X(RECURSIVE, "Recursive") /* as a union of its start and its step     new */                           \
     X(WORKING, "LastRound")   /* none; only in a step                     new, as the Recursive's */       \
-    X(WRITE, "TableWriter")   /* a column for each of the table's         the count of rows */             \
+    X(WRITE, "TableWriter")   /* a column for each of the table's         rows written, and a fragment */             \
     X(SEND, "Send")           /* the values sent, then keys to hash       the input's */                   \
     X(RECEIVE, "Receive")     /* the outputs that a merge is sorted by    what is sent */                  \
     X(BUILD_FILTER, "BuildFilter") /* the key of a join filter from afar  none */
@@ -106,6 +106,7 @@ struct Plan {
             Table *table;
             ExprList columns;
             const uint32_t *positions; // of the columns in the table
+            ExprList field_paths;      // of rows that are not read whole: the chains of "$field" that are
         } scan;
         uint32_t row_count; // VALUES
         SharedPlan *shared;
@@ -188,7 +189,7 @@ const Plan *plan_union(Planner *planner, PlanList inputs, ExprList input_columns
 // `keys` are columns: first those that partition, then those that order.
 const Plan *plan_window(Planner *planner, const Plan *input, ExprList keys, uint32_t partition_count,
                         const SortOrder *orders, ExprList functions, ExprList results);
-// `columns` has the table's types already. Gives one row: how many were written.
+// `columns` has the table's types already. Each sink gives a row: how many it wrote, and its fragment.
 const Plan *plan_write(Planner *planner, const Plan *input, ExprList columns, TableWrite *write);
 
 const Plan *plan_send(Planner *planner, const Plan *input, Exchange *exchange, ExprList exprs);
@@ -211,6 +212,8 @@ const Plan *plan_copy(Planner *planner, const Plan *plan, Map *renamed);
 ExprSet plan_free_columns(Planner *planner, const Plan *plan);
 // Replaces such columns.
 const Plan *plan_substitute(Planner *planner, const Plan *plan, const Map *substitution);
+// What the connector is told of a scan.
+const Scan *plan_describe_scan(Arena *arena, const Environment *environment, const Plan *scan);
 // Each once, and after those that it reads.
 SharedPlans plan_shared_plans(Arena *arena, const Plan *plan);
 // Checks that each node reads only what its inputs give. A failure is a fault of ours.

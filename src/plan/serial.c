@@ -117,25 +117,46 @@ static bool code_exprs(PlanCodec *plans, ExprList *exprs) {
     return true;
 }
 
+// A table or a write travels as its name and what its connector saved.
+static void code_saved(Codec *codec, TableName *name, Text *saved) {
+    codec_string(codec, &name->catalog);
+    codec_string(codec, &name->schema);
+    codec_string(codec, &name->table);
+    codec_text(codec, saved);
+}
+
+static bool fail_catalog(PlanCodec *plans, TableName name) {
+    return fail_with(plans->planner.err, ERR_CATALOG_NOT_AVAILABLE, "A worker cannot reach '%s': it lacks the catalog", name.table);
+}
+
 static bool code_table(PlanCodec *plans, Table **table) {
     Codec *codec = plans->codec;
     if (refer(plans, table))
         return true;
     TableName name = codec->reading ? (TableName){0} : (*table)->name;
     Text saved = codec->reading ? (Text){0} : (*table)->ops->save(*table, codec->arena);
-    codec_string(codec, &name.catalog);
-    codec_string(codec, &name.schema);
-    codec_string(codec, &name.table);
-    codec_text(codec, &saved);
+    code_saved(codec, &name, &saved);
     if (codec->reading) {
         Connector *connector = plans->connectors.find(plans->connectors.context, name.catalog);
-        if (!connector || !connector->ops->restore_table)
-            return fail_with(plans->planner.err, ERR_CATALOG_NOT_AVAILABLE,
-                             "A worker cannot read '%s': it lacks the catalog", name.table);
+        TRY((connector && connector->ops->restore_table) || fail_catalog(plans, name));
         TRY(*table = connector->ops->restore_table(connector, saved, codec->arena, plans->planner.err));
         (*table)->name = name;
     }
     return remember(plans, *table);
+}
+
+static bool code_write(PlanCodec *plans, TableWrite **write) {
+    Codec *codec = plans->codec;
+    TableName name = codec->reading ? (TableName){0} : (*write)->name;
+    Text saved = codec->reading ? (Text){0} : (*write)->save(*write, codec->arena);
+    code_saved(codec, &name, &saved);
+    if (codec->reading) {
+        Connector *connector = plans->connectors.find(plans->connectors.context, name.catalog);
+        TRY((connector && connector->ops->restore_write) || fail_catalog(plans, name));
+        TRY(*write = connector->ops->restore_write(connector, saved, codec->arena, plans->planner.err));
+        (*write)->name = name;
+    }
+    return true;
 }
 
 // An array of items without pointers.
@@ -179,7 +200,7 @@ static bool code_details(PlanCodec *plans, Plan *node) {
     Codec *codec = plans->codec;
     switch (node->kind) {
     case PLAN_SCAN:
-        TRY(code_table(plans, &node->scan.table) && code_exprs(plans, &node->scan.columns));
+        TRY(code_table(plans, &node->scan.table) && code_exprs(plans, &node->scan.columns) && code_exprs(plans, &node->scan.field_paths));
         node->scan.positions =
             code_array(codec, node->scan.positions, node->scan.columns.count * sizeof(uint32_t));
         break;
@@ -218,8 +239,7 @@ static bool code_details(PlanCodec *plans, Plan *node) {
             code_array(codec, node->merge_orders,
                        node->kind == PLAN_RECEIVE ? node->exprs.count * sizeof(SortOrder) : 0);
         break;
-    case PLAN_WRITE:
-        return fail_with(plans->planner.err, ERR_SERIALIZATION_ERROR, "Only the coordinator writes tables");
+    case PLAN_WRITE: return code_write(plans, &node->write);
     case PLAN_FILTER:
     case PLAN_PROJECT:
     case PLAN_UNION:

@@ -1,5 +1,6 @@
 // query/alter_column.c: adding, dropping, renaming and retyping a table's columns, and the fields of its
-// rows. All but renaming a column write the table anew, and the new one replaces it at commit.
+// rows. Unless the connector evolves its tables, all but renaming a column write the table anew, and the new one
+// replaces it at commit.
 #include "analyze/write.h"
 #include "base/names.h"
 #include "query/steps.h"
@@ -16,6 +17,7 @@ typedef struct Alteration {
     Statement *statement;
     const Ast *ast;
     Table *table;
+    ColumnDef changed; // what is added, or has its new type
     bool is_needless; // by IF EXISTS or IF NOT EXISTS
 } Alteration;
 
@@ -40,7 +42,7 @@ static bool add_column(Alteration *alteration, Level *level, bool exists) {
                fail_taken(statement, level, column.name);
     if (ast_child(definition, AST_COLUMN_NAME)->children.count > 1 && (column.not_null || column.comment))
         return fail_statement(statement, ERR_NOT_SUPPORTED, "A field takes neither NOT NULL nor a comment");
-    LIST_PUSH(statement->arena, &level->columns, column);
+    LIST_PUSH(statement->arena, &level->columns, alteration->changed = column);
     LIST_PUSH(statement->arena, &level->values, expr_null(statement->arena, column.type));
     return true;
 }
@@ -110,14 +112,19 @@ static bool change_level(Alteration *alteration, Level *level, const Ast *path, 
     switch (ast->kind) {
     case AST_DROP_COLUMN: return drop_column(statement, level, (uint32_t)index);
     case AST_RENAME_COLUMN: return rename_column(statement, level, (uint32_t)index, ast_child(ast, 2)->name);
-    default: return set_type(statement, &level->columns.items[index], ast_child(ast, 2));
+    default:
+        TRY(set_type(statement, &level->columns.items[index], ast_child(ast, 2)));
+        alteration->changed = level->columns.items[index];
+        return true;
     }
 }
 
 static const Plan *scan_whole(Planner *planner, Table *table, Level *out) {
     uint32_t *positions = ARENA_ARRAY(planner->arena, uint32_t, table->columns.count);
     FOR_EACH (column, table->columns) {
-        positions[column_at] = column_at;
+        if (column.hidden)
+            continue;
+        positions[out->columns.count] = column_at;
         LIST_PUSH(planner->arena, &out->columns, column);
         LIST_PUSH(planner->arena, &out->values,
                   plan_column(planner, column.name, column.type ? column.type : &type_unknown));
@@ -157,10 +164,18 @@ bool begin_column_change(Statement *statement, const Ast *ast) {
     TRY(change_level(&alteration, &level, path, 0));
     if (alteration.is_needless)
         return true;
-    if (ast->kind != AST_RENAME_COLUMN || path->children.count > 1)
+    bool renames = ast->kind == AST_RENAME_COLUMN;
+    if (!catalogs_find(statement->catalogs, target.name.catalog)->connector->ops->evolves_tables && (!renames || path->children.count > 1))
         return plan_rewrite(&alteration, scan, &level);
     statement->altered = target.table;
-    statement->alteration = (TableChange){
-        .kind = CHANGE_COLUMN_NAME, .column = ast_child(path, 0)->name, .value = ast_child(ast, 2)->name};
+    statement->alteration = (TableChange){.kind = renames                        ? CHANGE_COLUMN_NAME
+                                                  : ast->kind == AST_ADD_COLUMN  ? CHANGE_ADD_COLUMN
+                                                  : ast->kind == AST_DROP_COLUMN ? CHANGE_DROP_COLUMN
+                                                                                 : CHANGE_COLUMN_TYPE,
+                                          .column = ast_child(path, 0)->name,
+                                          .value = renames ? ast_child(ast, 2)->name : NULL,
+                                          .definition = alteration.changed};
+    FOR_EACH (field, ast_children_from(path, 1))
+        LIST_PUSH(statement->arena, &statement->alteration.fields, field->name);
     return true;
 }

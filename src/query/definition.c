@@ -4,16 +4,36 @@
 #include "query/steps.h"
 #include "sql/format.h"
 
+bool statement_properties(Statement *statement, const Ast *properties, const char *catalog, const char *owner, Options *out) {
+    ErrorCode code = strcmp(owner, "schema") == 0 ? ERR_INVALID_SCHEMA_PROPERTY : ERR_INVALID_TABLE_PROPERTY;
+    return (catalogs_find(statement->catalogs, catalog)->connector->ops->has_properties ||
+            analyze_no_properties(&statement->planner, properties, catalog, owner, code)) &&
+           analyze_options(&statement->planner, ast_children_from(properties, 0), code, out);
+}
+
+// Adds those of a LIKE ... INCLUDING PROPERTIES that are not given, but for where its files are.
+static bool inherit_properties(Statement *statement, const Ast *create, Options *properties) {
+    FOR_EACH (element, ast_children_from(ast_child(create, AST_CREATE_COLUMNS), 0)) {
+        Target liked;
+        if (element->kind != AST_LIKE_TABLE || !element->value)
+            continue;
+        TRY(find_target(statement, ast_child(element, 0), &liked));
+        FOR_EACH (property, liked.table->properties)
+            if (!option_find(*properties, property.name) && !strstr(property.name, "location"))
+                LIST_PUSH(statement->arena, properties, property);
+    }
+    return true;
+}
+
 // `*is_needless` is set only under IF NOT EXISTS.
-static bool check_new_table(Statement *statement, const Ast *create, Target *target, bool *is_needless) {
+static bool check_new_table(Statement *statement, const Ast *create, Target *target, Options *properties, bool *is_needless) {
     TRY(find_target(statement, ast_child(create, AST_CREATE_NAME), target) &&
         require_catalog(statement, target->name.catalog));
     *is_needless = target->table && create->flags & AST_IF_NOT_EXISTS;
     if (target->table && !*is_needless && (target->table->view || !(create->flags & AST_OR_REPLACE)))
         return fail_statement(statement, ERR_TABLE_ALREADY_EXISTS, "Table '%s' already exists",
                               table_name_text(statement->arena, target->name));
-    return analyze_no_properties(&statement->planner, ast_child(create, AST_CREATE_PROPERTIES),
-                                 target->name.catalog, "table", ERR_INVALID_TABLE_PROPERTY);
+    return statement_properties(statement, ast_child(create, AST_CREATE_PROPERTIES), target->name.catalog, "table", properties);
 }
 
 static const char *comment_of(const Ast *create) {
@@ -21,18 +41,18 @@ static const char *comment_of(const Ast *create) {
     return comment ? comment->text : NULL;
 }
 
-static bool begin_create(Statement *statement, const Ast *create, const Target *target, ColumnDefs columns) {
+static bool begin_create(Statement *statement, const Ast *create, const Target *target, ColumnDefs columns, Options properties) {
     Connector *connector = writable_connector(statement, target->name.catalog, target->name.schema);
     TRY(connector);
     const ConnectorOps *ops = connector->ops;
     if (target->table ? !ops->begin_replace : !ops->begin_create)
         return fail_unsupported(statement, target->table ? "replacing tables" : "creating tables");
-    TRY(require_home(statement, target->name));
+    TRY(require_home(statement, target->name) && inherit_properties(statement, create, &properties));
     TRY(statement->write = target->table
                                ? ops->begin_replace(connector, target->table, columns, comment_of(create),
-                                                    (Options){0}, statement->arena, &statement->error)
+                                                    properties, statement->arena, &statement->error)
                                : ops->begin_create(connector, target->name, columns, comment_of(create),
-                                                   (Options){0}, statement->arena, &statement->error));
+                                                   properties, statement->arena, &statement->error));
     statement->write->name = target->name;
     return true;
 }
@@ -40,14 +60,15 @@ static bool begin_create(Statement *statement, const Ast *create, const Target *
 bool begin_create_table(Statement *statement, const Ast *create) {
     Target target;
     ColumnDefs columns = {0};
+    Options properties;
     bool is_needless;
-    TRY(check_new_table(statement, create, &target, &is_needless));
+    TRY(check_new_table(statement, create, &target, &properties, &is_needless));
     return is_needless ||
            (analyze_column_definitions(&statement->planner, create, target.name.catalog, &columns) &&
-            begin_create(statement, create, &target, columns));
+            begin_create(statement, create, &target, columns, properties));
 }
 
-static bool plan_count(Statement *statement, int64_t count) {
+bool plan_count(Statement *statement, int64_t count) {
     Planner *planner = &statement->planner;
     statement->plan =
         plan_values(planner, EXPRS(statement->arena, plan_column(planner, "rows", &type_bigint)),
@@ -58,15 +79,16 @@ static bool plan_count(Statement *statement, int64_t count) {
 bool begin_create_table_as(Statement *statement, const Ast *create) {
     Planner *planner = &statement->planner;
     Target target;
+    Options properties;
     bool is_needless;
-    TRY(check_new_table(statement, create, &target, &is_needless));
+    TRY(check_new_table(statement, create, &target, &properties, &is_needless));
     if (is_needless)
         return plan_count(statement, 0);
     QueryPlan query;
     ColumnDefs columns = {0};
     TRY(analyze_query(planner, ast_child(create, AST_CREATE_QUERY), &query));
     TRY(analyze_derived_columns(planner, create, &query, &columns));
-    TRY(begin_create(statement, create, &target, columns));
+    TRY(begin_create(statement, create, &target, columns, properties));
     const Plan *input = create->flags & AST_NO_DATA
                             ? plan_empty(planner, plan_columns_like(planner, query.plan->outputs))
                             : query.plan;

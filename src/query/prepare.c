@@ -62,7 +62,7 @@ static bool count_rows(Parameters *parameters, const Ast *parameter, const char 
         return true;
     const Type *type;
     Value value;
-    if (!statement_evaluate(statement, ast_child(parameter, 0), &type, &value)) {
+    if (!evaluate_constant(&statement->planner, ast_child(parameter, 0), &type, &value)) {
         *err = statement->error;
         return false;
     }

@@ -36,7 +36,7 @@ static bool evaluate_text(Statement *statement, const Ast *given, const char **o
         return true;
     const Type *type;
     Value value;
-    TRY(statement_evaluate(statement, given, &type, &value));
+    TRY(evaluate_constant(&statement->planner, given, &type, &value));
     if (!type_coerces_to(type, &type_varchar))
         return fail_at(&statement->error, given->position, ERR_TYPE_MISMATCH,
                        "Cannot cast type %s to varchar", type->name);

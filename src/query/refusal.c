@@ -1,5 +1,5 @@
-// query/refusal.c: the statements that need what no catalog has: changing rows in place, materialized views,
-// properties, privileges and roles. Each checks its names first, so that it fails as it does in Trino.
+// query/refusal.c: the statements that need what no catalog has: materialized views, privileges and roles.
+// Each checks its names first, so that it fails as it does in Trino.
 #include "analyze/write.h"
 #include "query/steps.h"
 
@@ -8,7 +8,7 @@ bool change_catalogs(Statement *statement, const Ast *ast) {
                      statement_kind(ast)->update_type);
 }
 
-static bool check_view_properties(Statement *statement, const Ast *properties, const char *catalog) {
+bool check_view_properties(Statement *statement, const Ast *properties, const char *catalog) {
     return analyze_no_properties(&statement->planner, properties, catalog, "materialized view",
                                  ERR_INVALID_MATERIALIZED_VIEW_PROPERTY);
 }
@@ -28,41 +28,6 @@ bool refresh_materialized_view(Statement *statement, const Ast *refresh) {
     Target target;
     return find_target(statement, ast_child(refresh, 0), &target) &&
            fail_missing(statement, ERR_TABLE_NOT_FOUND, "materialized view", &target, NULL, NULL);
-}
-
-bool modify_rows(Statement *statement, const Ast *ast) {
-    const char *view_fault = ast->kind == AST_DELETE   ? "Deleting from views is not supported"
-                             : ast->kind == AST_UPDATE ? "Updating views is not supported"
-                             : ast->kind == AST_MERGE  ? "Merging into views is not supported"
-                                                       : "Cannot truncate a view";
-    Target target;
-    TRY(require_table(statement, ast, view_fault, &target));
-    FOR_EACH (column, ast_children_from(ast, 1)) {
-        if (!table_has_column(target.table, column->name)) {
-            fail_at(&statement->error, column->position, ERR_COLUMN_NOT_FOUND,
-                    "The UPDATE SET target column %s doesn't exist", column->text);
-            return suggest_column(statement, target.table->columns, column->name);
-        }
-    }
-    return fail_unsupported(statement,
-                            ast->kind == AST_TRUNCATE ? "truncating tables" : "modifying table rows");
-}
-
-bool set_properties(Statement *statement, const Ast *set) {
-    TableName name;
-    TRY(analyze_table_name(&statement->planner, ast_child(set, 0), &name) &&
-        require_catalog(statement, name.catalog));
-    return strcmp(set->name, "table") == 0
-               ? analyze_no_properties(&statement->planner, ast_child(set, 1), name.catalog, "table",
-                                       ERR_INVALID_TABLE_PROPERTY)
-               : check_view_properties(statement, ast_child(set, 1), name.catalog);
-}
-
-bool execute_table_procedure(Statement *statement, const Ast *execute) {
-    Target target;
-    TRY(require_table(statement, execute, "ALTER TABLE EXECUTE is not supported for views", &target));
-    return fail_with(&statement->error, ERR_PROCEDURE_NOT_FOUND, "Table procedure not registered: %s",
-                     ast_child(execute, 1)->text);
 }
 
 // The catalog of the schema, table or view that the statement names. A view will do for a table.

@@ -8,8 +8,8 @@ bool create_schema(Statement *statement, const Ast *create) {
     bool found;
     TRY(resolve_schema_name(statement, ast_child(create, 0), &name));
     TRY(require_catalog(statement, name.catalog) && find_schema(statement, name, &found));
-    TRY(analyze_no_properties(&statement->planner, ast_child(create, 1), name.catalog, "schema",
-                              ERR_INVALID_SCHEMA_PROPERTY));
+    Options properties;
+    TRY(statement_properties(statement, ast_child(create, 1), name.catalog, "schema", &properties));
     if (found)
         return create->flags & AST_IF_NOT_EXISTS ||
                fail_statement(statement, ERR_SCHEMA_ALREADY_EXISTS, "Schema '%s.%s' already exists",
@@ -19,7 +19,7 @@ bool create_schema(Statement *statement, const Ast *create) {
     Connector *connector = writable_connector(statement, name.catalog, name.schema);
     TRY(connector);
     return connector->ops->create_schema
-               ? connector->ops->create_schema(connector, name.schema, (Options){0}, &statement->error)
+               ? connector->ops->create_schema(connector, name.schema, properties, &statement->error)
                : fail_unsupported(statement, "creating schemas");
 }
 

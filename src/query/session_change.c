@@ -1,4 +1,5 @@
 // query/session_change.c: USE, SET and RESET. They check a change; the client keeps it.
+#include "analyze/analyze.h"
 #include "query/steps.h"
 #include "sql/format.h"
 
@@ -51,7 +52,7 @@ bool set_session(Statement *statement, const Ast *set) {
     const Ast *given = ast_child(set, 1);
     const Type *type;
     Value value;
-    TRY(statement_evaluate(statement, given, &type, &value));
+    TRY(evaluate_constant(&statement->planner, given, &type, &value));
     if (value.is_null || type->kind != def->type->kind)
         return fail_at(err, given->position, ERR_INVALID_SESSION_PROPERTY,
                        "Session property '%s' takes a %s, not %s", def->name, def->type->name,
@@ -91,7 +92,7 @@ bool set_time_zone(Statement *statement, const Ast *set) {
     const Type *type;
     Value value;
     ZoneId zone = ZONE_UTC;
-    TRY(statement_evaluate(statement, given, &type, &value));
+    TRY(evaluate_constant(&statement->planner, given, &type, &value));
     if (value.is_null || (type->kind != TYPE_VARCHAR && type->kind != TYPE_INTERVAL_DAY))
         return fail_at(err, given->position, ERR_TYPE_MISMATCH,
                        "Expected a varchar or a day-time interval, not %s",

@@ -1,6 +1,7 @@
 // query/show_create.c: the statements that would make a schema, a table or a view again.
 #include "query/steps.h"
 #include "sql/format.h"
+#include "type/nested.h"
 
 static void append_name(TextBuffer *sql, const char *start, TableName name) {
     format_identifier(sql, start, name.catalog);
@@ -28,6 +29,21 @@ static const Table *shown_table(Statement *statement, const Ast *show, const cha
     return target.table;
 }
 
+static void append_literal(TextBuffer *sql, const char *prefix, const Type *type, Value value) {
+    if (type->kind == TYPE_VARCHAR) {
+        format_string(sql, prefix, text_to_string(sql->arena, value.text));
+    } else if (type->kind == TYPE_ARRAY) {
+        ArrayView array = array_view(type_field(type, 0), value.text);
+        buffer_printf(sql, "%sARRAY[", prefix);
+        for (uint32_t i = 0; i < array.count; i++)
+            append_literal(sql, i ? "," : "", array.type, array_get(&array, i));
+        buffer_puts(sql, "]");
+    } else {
+        buffer_puts(sql, prefix);
+        value_format(sql, type, value);
+    }
+}
+
 bool show_create_table(Statement *statement, const Ast *show) {
     const Table *table = shown_table(statement, show, "table");
     TRY(table);
@@ -50,6 +66,11 @@ bool show_create_table(Statement *statement, const Ast *show) {
     buffer_puts(&sql, "\n)");
     if (table->comment)
         format_string(&sql, "\nCOMMENT ", table->comment);
+    FOR_EACH (property, table->properties) {
+        format_identifier(&sql, property_at ? ",\n   " : "\nWITH (\n   ", property.name);
+        append_literal(&sql, " = ", property.type, property.value);
+    }
+    buffer_puts(&sql, table->properties.count ? "\n)" : "");
     statement_give_text(statement, "Create Table", buffer_text(&sql));
     return true;
 }

@@ -4,7 +4,6 @@
 #include "analyze/analyze.h"
 #include "base/hash.h"
 #include "base/utf8.h"
-#include "expr/simplify.h"
 #include "optimize/optimize.h"
 #include "query/query.h"
 #include "query/steps.h"
@@ -76,6 +75,7 @@ static const StatementKind kinds[] = {
     [AST_RENAME_COLUMN] = BEGINS(begin_column_change, "RENAME COLUMN"),
     [AST_SET_COLUMN_TYPE] = BEGINS(begin_column_change, "SET COLUMN TYPE"),
     [AST_INSERT] = COUNTS(begin_insert, "INSERT"),
+    [AST_COPY] = COUNTS(begin_copy, "COPY"),
     [AST_ANALYZE_TABLE] = COUNTS(begin_analyze, "ANALYZE"),
     [AST_CALL_PROCEDURE] = ACTS(call_procedure, "CALL"),
 
@@ -89,7 +89,7 @@ static const StatementKind kinds[] = {
     [AST_DELETE] = COUNTS(modify_rows, "DELETE"),
     [AST_UPDATE] = COUNTS(modify_rows, "UPDATE"),
     [AST_MERGE] = COUNTS(modify_rows, "MERGE"),
-    [AST_TRUNCATE] = ACTS(modify_rows, "TRUNCATE TABLE"),
+    [AST_TRUNCATE] = BEGINS(modify_rows, "TRUNCATE TABLE"),
     [AST_GRANT] = ACTS(grant_privileges, "GRANT"),
     [AST_GRANT_ROLES] = ACTS(change_roles, "GRANT ROLE"),
     [AST_CREATE_ROLE] = ACTS(change_roles, "CREATE ROLE"),
@@ -153,6 +153,7 @@ const char *statement_query_type(const Statement *statement) {
     case AST_QUERY: return "SELECT";
     case AST_EXPLAIN: return "EXPLAIN";
     case AST_CREATE_TABLE_AS:
+    case AST_COPY:
     case AST_REFRESH_MATERIALIZED_VIEW: return "INSERT";
     case AST_TABLE_EXECUTE: return "ALTER_TABLE_EXECUTE";
     default: return kind->is_planned ? kind->update_type : kind->update_type ? "DATA_DEFINITION" : "DESCRIBE";
@@ -212,14 +213,6 @@ Statement *statement_rehearse(Statement *outer, const Ast *ast, struct Descripti
     return NULL;
 }
 
-bool statement_evaluate(Statement *statement, const Ast *expression, const Type **type, Value *out) {
-    const Expr *expr = analyze_constant(&statement->planner, expression);
-    TRY(expr);
-    *type = expr->type;
-    return expr_evaluate_constant(statement->arena, &statement->session.environment, expr, out,
-                                  &statement->error);
-}
-
 void statement_give_text(Statement *statement, const char *name, Text text) {
     ColumnDef column = {.name = name,
                         .type = type_sized(statement->arena, TYPE_VARCHAR, (int32_t)utf8_length(text))};
@@ -268,15 +261,19 @@ bool statement_optimize(Statement *statement) {
 }
 
 void statement_absorb(Statement *statement, const Page *page) {
-    for (uint32_t row = 0; statement->update_type && row < page->row_count; row++)
-        statement->update_count += (int64_t)vector_get(page->columns[0], row).integer;
+    for (uint32_t row = 0; row < page->row_count && (statement->update_type || statement->write); row++) {
+        statement->update_count += statement->update_type ? (int64_t)vector_get(page->columns[0], row).integer : 0;
+        Value fragment = page->column_count > 1 ? vector_get(page->columns[1], row) : (Value){.is_null = true};
+        if (!fragment.is_null)
+            LIST_PUSH(statement->arena, &statement->write->fragments, (Text){text_to_string(statement->arena, fragment.text), fragment.text.size});
+    }
 }
 
 bool statement_finish(Statement *statement) {
     Step *finish = statement_kind(statement->ast)->finish;
     TRY(!finish || finish(statement, statement->ast));
     if (statement->altered)
-        return change_table(statement, statement->altered, statement->alteration, "renaming columns");
+        return change_table(statement, statement->altered, statement->alteration, "changing columns");
     return !statement->write || statement->write->commit(statement->write, &statement->error);
 }
 

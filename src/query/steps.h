@@ -21,8 +21,6 @@ static inline bool kind_is_silent(const StatementKind *kind) {
 MUST_USE Statement *statement_rehearse(Statement *outer, const Ast *ast, struct Description *description);
 MUST_USE bool statement_check_parameters(Statement *statement, const Ast *ast, uint32_t wanted,
                                          uint32_t given);
-// An expression that reads no table. `*type` becomes its type.
-MUST_USE bool statement_evaluate(Statement *statement, const Ast *expression, const Type **type, Value *out);
 // A result of one value, whose type has its length.
 void statement_give_text(Statement *statement, const char *column, Text text);
 static inline const char *output_name(Arena *arena, NameList names, uint32_t index) {
@@ -53,12 +51,17 @@ Step start_transaction, end_transaction; // transaction.c
 Step begin_create_table, begin_create_table_as, begin_insert, begin_analyze, create_view,
     drop_table;                                 // definition.c
 Step create_schema, drop_schema, rename_schema; // schema.c
-Step rename_table, set_comment;                 // alter.c
+Step rename_table, set_comment, set_properties;                 // alter.c
+Step modify_rows, execute_table_procedure, begin_copy; // modify.c
 Step begin_column_change;                       // alter_column.c
 Step call_procedure;                            // procedure.c
 // alter.c. `action` names the change if the connector lacks it.
 MUST_USE bool change_table(Statement *statement, Table *table, TableChange change, const char *action);
 
+// definition.c. Any is an error unless the catalog `has_properties`. `owner` is "schema" or "table".
+MUST_USE bool statement_properties(Statement *statement, const Ast *properties, const char *catalog, const char *owner, Options *out);
+bool plan_count(Statement *statement, int64_t count); // for a statement that has no rows to write
+
 // refusal.c: what no catalog has. Each fails as it does in Trino, or finds nothing.
-Step change_catalogs, create_materialized_view, refresh_materialized_view, modify_rows, set_properties,
-    execute_table_procedure, grant_privileges, set_owner, change_roles, set_role, show_grants, show_roles;
+Step change_catalogs, create_materialized_view, refresh_materialized_view, grant_privileges, set_owner, change_roles, set_role, show_grants, show_roles;
+MUST_USE bool check_view_properties(Statement *statement, const Ast *properties, const char *catalog);

@@ -104,14 +104,19 @@ bool suggest_column(Statement *statement, ColumnDefs columns, const char *name) 
     return error_suggest(&statement->error, name_nearest(text_of(name), names));
 }
 
+bool refuse_in_transaction(Statement *statement, const char *target) {
+    if (!statement->client->transaction || statement->is_dry)
+        return true;
+    return statement->transaction.is_read_only
+               ? fail_with(&statement->error, ERR_READ_ONLY_VIOLATION,
+                           "Cannot execute write in a read-only transaction")
+               : fail_with(&statement->error, ERR_AUTOCOMMIT_WRITE_CONFLICT,
+                           "Catalog only supports writes using autocommit: %s", target);
+}
+
 Connector *writable_connector(Statement *statement, const char *catalog, const char *schema) {
     static const ConnectorOps no_ops;
-    if (statement->client->transaction && !statement->is_dry)
-        return statement->transaction.is_read_only
-                   ? fail_null(&statement->error, ERR_READ_ONLY_VIOLATION,
-                               "Cannot execute write in a read-only transaction")
-                   : fail_null(&statement->error, ERR_AUTOCOMMIT_WRITE_CONFLICT,
-                               "Catalog only supports writes using autocommit: %s", catalog);
+    TRY(refuse_in_transaction(statement, catalog));
     if (strcmp(schema, INFORMATION_SCHEMA) != 0)
         return catalogs_find(statement->catalogs, catalog)->connector;
     return arena_copy(statement->arena, &(Connector){&no_ops}, sizeof(Connector));

@@ -36,6 +36,8 @@ MUST_USE bool require_table(Statement *statement, const Ast *ast, const char *vi
 bool table_has_column(const Table *table, const char *name); // that is not hidden
 bool suggest_column(Statement *statement, ColumnDefs columns, const char *name);
 
+// No write can be rolled back.
+MUST_USE bool refuse_in_transaction(Statement *statement, const char *target);
 // What may change a schema of a catalog that exists. It fails within a transaction. In information_schema,
 // which is the engine's, it gives a connector without operations.
 MUST_USE Connector *writable_connector(Statement *statement, const char *catalog, const char *schema);

@@ -106,6 +106,8 @@ typedef enum AstKind {
     AST_TABLE,   // name
     AST_FILES,   // FROM 'path/*.parquet': `text`
     AST_ALIASED, // relation, identifier, columns? (a list of identifiers)
+    AST_VERSIONED, // table, value; `name` is "version" or "timestamp"
+    AST_TABLE_FUNCTION, // argument...; `name`. TABLE(t) there is an AST_QUERY or AST_TABLE, and DESCRIPTOR(a, b) a list
     AST_LATERAL, // query
     AST_UNNEST,  // value...; AST_ORDINALITY
     AST_SAMPLE,  // relation, percentage; `name` is "bernoulli" or "system"
@@ -173,12 +175,15 @@ typedef enum AstKind {
     AST_SET_COLUMN_TYPE,          // name, column (a name), type
     AST_SET_PROPERTIES,           // name, properties
     AST_SET_OWNER,                // name, principal
-    AST_TABLE_EXECUTE,            // name, identifier, argument...
+    AST_TABLE_EXECUTE,            // name, identifier, where?, argument...
 
     AST_INSERT,         // name, columns? (a list of identifiers), query
-    AST_DELETE,         // name
-    AST_UPDATE,         // name, identifier...: the columns that it sets
-    AST_MERGE,          // name
+    AST_DELETE,         // name, where?
+    AST_UPDATE,         // name, where?, assignment...
+    AST_ASSIGNMENT,     // identifier, value
+    AST_MERGE,          // name, join (the source LEFT JOIN the table), case...
+    AST_MERGE_CASE,     // condition?, and by `name`: "delete"; "update", assignment...; "insert", columns?, values (lists)
+    AST_COPY,           // query, string, properties?
     AST_TRUNCATE,       // name
     AST_ANALYZE_TABLE,  // name, properties?
     AST_CALL_PROCEDURE, // name, argument...

@@ -194,9 +194,10 @@ static void parse_alter_table(Parser *p, Ast *node) {
     if (!node->flags && accept_phrase(p, "EXECUTE")) {
         node->kind = AST_TABLE_EXECUTE;
         node_add(p, node, parse_identifier(p));
+        node_add(p, node, NULL);
         if (looking_at(p, "("))
             add_arguments(p, node);
-        parse_after(p, "WHERE", parse_expression);
+        node_set(p, node, 2, parse_after(p, "WHERE", parse_expression));
         return;
     }
     expect(p, "RENAME TO");

@@ -1,6 +1,8 @@
 // sql/relation.c: the FROM clause.
 #include "sql/grammar.h"
 
+#include <strings.h>
+
 // In `t qualify (a, b)` it is an alias with its columns.
 static bool starts_qualify(const Parser *p, const Token *token) {
     TRY(starts_with(token, "QUALIFY") && !starts_with(token + 1, "QUALIFY") &&
@@ -35,14 +37,64 @@ const Ast *parse_column_aliases(Parser *p) {
 
 static Rule parse_relation;
 
-static const Ast *parse_files(Parser *p) {
-    Ast *files = node_begin(p, AST_FILES, p->next);
+const Ast *parse_path(Parser *p) {
     const Ast *path = parse_string(p);
     if (strlen(path->text) < path->text_size)
         parser_fail(p, path->position, ERR_SYNTAX_ERROR, "a path must not hold a zero byte");
+    return path;
+}
+
+static const Ast *parse_files(Parser *p) {
+    Ast *files = node_begin(p, AST_FILES, p->next);
+    const Ast *path = parse_path(p);
     files->text = path->text;
     files->text_size = path->text_size;
     return node_end(p, files);
+}
+
+static const Ast *parse_table_name(Parser *p) {
+    const Token *first = p->next;
+    return node_around(p, AST_TABLE, first, parse_name(p));
+}
+
+static const Ast *parse_table_argument(Parser *p) {
+    Ast *argument = node_begin(p, AST_ARGUMENT, p->next);
+    bool is_named = starts_with(p->next + 1, "=>") || starts_with(p->next + 1, "=");
+    node_add(p, argument, is_named ? parse_identifier(p) : NULL);
+    if (is_named)
+        advance(p);
+    if (looking_at(p, "TABLE (") && accept_phrase(p, "TABLE"))
+        node_add(
+            p, argument,
+            parse_bracketed(p, bracket_content(p, p->next) == HOLDS_OTHER ? parse_table_name : parse_query));
+    else if (looking_at(p, "DESCRIPTOR (") && accept_phrase(p, "DESCRIPTOR"))
+        node_add(p, argument, parse_bracketed_list(p, parse_identifier));
+    else
+        node_add(p, argument, parse_expression(p));
+    return node_end(p, argument);
+}
+
+static const Ast *parse_table_function(Parser *p) {
+    Ast *call = node_begin(p, AST_TABLE_FUNCTION, p->next);
+    call->name = ast_dotted_name(p->arena, parse_name(p));
+    expect(p, "(");
+    if (!looking_at(p, ")"))
+        add_list(p, call, parse_table_argument);
+    expect(p, ")");
+    return node_end(p, call);
+}
+
+static const Ast *parse_versioned_table(Parser *p) {
+    static const char *const kinds[] = {"VERSION", "TIMESTAMP", NULL};
+    Ast *versioned = node_begin(p, AST_VERSIONED, p->next);
+    const Ast *table = parse_table_name(p);
+    if (!looking_at(p, "FOR") || !accept_phrase(p, "FOR"))
+        return table;
+    versioned->name = expect_one_of(p, kinds);
+    expect(p, "AS OF");
+    node_add(p, versioned, table);
+    node_add(p, versioned, parse_value(p));
+    return node_end(p, versioned);
 }
 
 static const Ast *parse_unnest(Parser *p) {
@@ -58,7 +110,8 @@ static const Ast *parse_relation_primary(Parser *p) {
     if (looking_at(p, "UNNEST"))
         return parse_unnest(p);
     refuse(p, "JSON_TABLE", "JSON_TABLE");
-    refuse(p, "TABLE (", "table functions");
+    if (looking_at(p, "TABLE (") && accept_phrase(p, "TABLE"))
+        return parse_bracketed(p, parse_table_function);
     const Token *first = p->next;
     if (is_string(first))
         return parse_files(p);
@@ -68,10 +121,10 @@ static const Ast *parse_relation_primary(Parser *p) {
         return node_around(p, AST_LATERAL, first, parse_bracketed(p, parse_query));
     note_expected(p, "(");
     note_expected(p, "<string>");
-    const Ast *table = node_around(p, AST_TABLE, first, parse_name(p));
-    refuse(p, "FOR VERSION", "FOR VERSION AS OF");
-    refuse(p, "FOR TIMESTAMP", "FOR TIMESTAMP AS OF");
-    return table;
+    bool reads_files = first->kind == TOKEN_WORD && first->text.size > strlen("read_") &&
+                       strncasecmp(first->text.data, "read_", strlen("read_")) == 0 &&
+                       starts_with(first + 1, "(");
+    return reads_files ? parse_table_function(p) : parse_versioned_table(p);
 }
 
 static const Ast *with_alias(Parser *p, const Token *first, const Ast *relation) {

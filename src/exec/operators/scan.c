@@ -12,7 +12,7 @@ typedef struct ScanSlot {
     SplitSource *splits;
     const JoinFilterCell **cells; // for each of the plan's join filters
     uint32_t *output_channels;
-    ExprList *tests; // the conjuncts that read each column
+    const Pruner *by_conditions;
 } ScanSlot;
 
 typedef struct ScanOperator {
@@ -29,9 +29,7 @@ static bool may_match(const Pruner *pruner, uint32_t channel, const ValueRange *
     const ScanSlot *slot = CONTAINER_OF(pruner, const ScanSlot, pruner);
     const Plan *plan = slot->slot.plan;
     const Expr *column = plan->scan.columns.items[channel];
-    FOR_EACH (conjunct, slot->tests[channel])
-        if (!expr_may_hold(conjunct, column, range))
-            return false;
+    TRY(slot->by_conditions->may_match(slot->by_conditions, channel, range));
     FOR_EACH (filter, plan->join_filters) {
         const KeyFilter *keys = slot->cells[filter_at]->filter;
         if (keys && expr_equal(filter.expr, column) && !key_filter_may_match(keys, column->type, range))
@@ -70,8 +68,8 @@ static Step take_split(ScanSlot *slot, Split *split, Error *err) {
     } else {
         const Table *table = slot->slot.plan->scan.table;
         pthread_mutex_lock(&slot->slot.lock);
-        if (!slot->splits)
-            slot->splits = table->ops->splits(table, slot->slot.arena, err);
+        if (!slot->splits && (slot->splits = table->ops->splits(table, slot->slot.arena, err)))
+            slot->splits->scan = &slot->scan;
         bool ok = slot->splits && slot->splits->next(slot->splits, split, &found, err);
         pthread_mutex_unlock(&slot->slot.lock);
         TRY(ok);
@@ -137,23 +135,15 @@ void compile_scan(Compiler *compiler, Pipeline *pipeline, const Plan *plan) {
     Arena *arena = compiler_arena(compiler);
     ScanSlot *slot = compiler_add_slot(compiler, pipeline, plan, &ops, sizeof *slot);
     ExprSet columns = expr_set_of(arena, plan->scan.columns);
-    bool *filtered = ARENA_ARRAY(arena, bool, columns.list.count);
     pipeline->is_parallel = true;
     slot->assigned =
         slot_links(&slot->slot) ? slot_links(&slot->slot)->splits(slot_links(&slot->slot), plan) : NULL;
+    slot->scan = *plan_describe_scan(arena, &task_options(slot->slot.task)->session->environment, plan);
+    slot->by_conditions = slot->scan.pruner;
+    bool *filtered = arena_copy(arena, slot->by_conditions->filtered, columns.list.count);
     slot->pruner = (Pruner){filtered, may_match};
-    slot->scan = (Scan){plan->scan.positions, columns.list.count, &slot->pruner, NULL};
+    slot->scan.pruner = &slot->pruner;
     slot->output_channels = expr_set_positions(arena, &columns, plan->outputs);
-    slot->tests = ARENA_ARRAY(arena, ExprList, columns.list.count);
-    FOR_EACH (conjunct, plan->exprs) {
-        ExprSet read = expr_set_new(arena);
-        expr_collect_columns(&read, conjunct);
-        FOR_EACH (column, read.list) {
-            int32_t channel = expr_set_find(&columns, column);
-            filtered[channel] = true;
-            LIST_PUSH(arena, &slot->tests[channel], conjunct);
-        }
-    }
     slot->cells = ARENA_ARRAY(arena, const JoinFilterCell *, plan->join_filters.count);
     FOR_EACH (filter, plan->join_filters) {
         JoinFilterCell *cell = compiler_join_filter(compiler, filter.id);

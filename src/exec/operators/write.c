@@ -1,15 +1,15 @@
-// exec/operators/write.c: gives rows to a connector's sinks, and then one row with their count.
+// exec/operators/write.c: gives rows to a connector's sinks, and then a row for each sink: its count, and its fragment.
 #include "exec/operator.h"
 
 typedef struct WriteSlot {
     Slot slot;
     uint32_t *channels;
-    atomic_uint_fast64_t row_count;
 } WriteSlot;
 
 typedef struct WriteOperator {
     Operator op;
     PageSink *sink; // opened by the first page
+    uint64_t row_count;
 } WriteOperator;
 
 static Step append(Operator *op, const Page *in, UNUSED const Page **out) {
@@ -19,19 +19,20 @@ static Step append(Operator *op, const Page *in, UNUSED const Page **out) {
     const Page *page = page_pick(op->scratch, in, slot->channels, plan->exprs.count);
     TRY(self->sink || (self->sink = plan->write->open_sink(plan->write, op->arena, op->err)));
     TRY(page_load(page, op->err) && self->sink->append(self->sink, page, op->err));
-    slot->row_count += page->row_count;
+    self->row_count += page->row_count;
     return STEP_DONE;
 }
 
 static Step finish(Operator *op, const Page **out) {
-    PageSink *sink = ((WriteOperator *)op)->sink;
-    TRY(!sink || sink->finish(sink, op->err));
-    if (operator_arrive(op)) {
-        Page *page = page_new(op->scratch, 1, 1);
-        page->columns[0] = vector_constant(op->scratch, &type_bigint,
-                                           (Value){.integer = ((WriteSlot *)op->slot)->row_count}, 1);
-        *out = page;
-    }
+    WriteOperator *self = (WriteOperator *)op;
+    if (!self->sink)
+        return STEP_DONE;
+    TRY(self->sink->finish(self->sink, op->err));
+    Text fragment = self->sink->fragment;
+    Page *page = page_new(op->scratch, 2, 1);
+    page->columns[0] = vector_constant(op->scratch, &type_bigint, (Value){.integer = self->row_count}, 1);
+    page->columns[1] = vector_constant(op->scratch, &type_varbinary, (Value){.is_null = !fragment.size, .text = fragment}, 1);
+    *out = page;
     return STEP_DONE;
 }
 
