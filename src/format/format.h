@@ -15,6 +15,7 @@ typedef struct FileField {
     const Type *type;         // `unknown` if all its values are null; NULL if it cannot be read, and then:
     const char *foreign_type; // what to call it
     LIST(struct FileField) children;
+    bool is_required; // for a writer: the file says that it is never null, and a null is refused
 } FileField;
 typedef __typeof__(((FileField *)0)->children) FileFields;
 

@@ -1,6 +1,7 @@
 // format/parquet/format.c: Parquet as a Format.
 #include "format/parquet/metadata.h"
 #include "format/parquet/reader.h"
+#include "format/parquet/write/writer.h"
 
 static DataFile *open_file(File *source, UNUSED Options options, UNUSED FileFields declared, Arena *arena,
                            Error *err) {
@@ -11,6 +12,7 @@ const Format parquet_format = {
     .name = "parquet",
     .extensions = (const char *const[]){"parquet", "parq", "pq", NULL},
     .read_options = (const char *const[]){NULL},
+    .write_options = parquet_write_options,
     .counts_rows = true,
     .detect = parquet_detect,
     .open = open_file,
@@ -19,4 +21,5 @@ const Format parquet_format = {
     .ranges = parquet_ranges,
     .column_range = parquet_column_range,
     .column_statistics = parquet_column_statistics,
+    .writer_new = parquet_writer_new,
 };

@@ -228,8 +228,9 @@ bool parquet_read_schema(ParquetFile *file, Thrift *in, ThriftType type, Arena *
         } else {
             ParquetColumn column = file->columns[file->column_count++] =
                 make_column(arena, &element, file->leaf_count);
-            LIST_PUSH(arena, &file->base.columns,
-                      (FileField){column.name, (int32_t)element.id, column.type, column.foreign_type, {0}});
+            LIST_PUSH(
+                arena, &file->base.columns,
+                (FileField){column.name, (int32_t)element.id, column.type, column.foreign_type, {0}, false});
         }
         awaited += (uint64_t)element.child_count;
         file->leaf_count += element.physical >= 0;
