@@ -44,6 +44,12 @@ typedef struct PatternTerm {
     int32_t shift;
 } PatternTerm;
 
+// Whether it is a value of the current row, or of one at a fixed distance.
+static inline bool term_follows_current_row(PatternTerm term) {
+    return term.kind == TERM_VALUE && term.variable == EVERY_ROW && !term.from_first && !term.is_final &&
+           !term.skipped;
+}
+
 typedef enum PatternOutput {
     ONE_ROW_PER_MATCH,
     ALL_ROWS_PER_MATCH,

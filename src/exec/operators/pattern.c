@@ -3,7 +3,7 @@
 #include "exec/pattern/conditions.h"
 #include "exec/pattern/measures.h"
 
-enum { CALL_FUEL = 1 << 16, SEARCH_FUEL = 8, CHUNK_ENTRIES = 16 * PAGE_ROWS };
+enum { CALL_FUEL = 1 << 14, SEARCH_FUEL = 8, CHUNK_ENTRIES = 16 * PAGE_ROWS };
 
 typedef struct PatternSlot {
     Slot slot;

@@ -30,10 +30,6 @@ struct Conditions {
     uint32_t ready_rows, partition; // the latter is that of the next row
 };
 
-static bool depends_on_match(PatternTerm term) {
-    return term.kind != TERM_VALUE || term.variable != EVERY_ROW || term.from_first || term.skipped;
-}
-
 static const Vector *read_aggregate(TermReader *reader, uint32_t term, const Place *places,
                                     UNUSED uint32_t count, Arena *arena) {
     return running_value(CONTAINER_OF(reader, Conditions, reader)->aggregates[term], places[0].match, arena);
@@ -154,7 +150,7 @@ Conditions *conditions_create(TermReader reader) {
     self->reader.read_aggregate = read_aggregate;
     ExprSet dependent = expr_set_new(arena);
     FOR_EACH (term, pattern->terms)
-        if (depends_on_match(term))
+        if (!term_follows_current_row(term))
             expr_set_add(&dependent, pattern->term_columns.items[term_at]);
     uint64_t *readers = ARENA_ARRAY(arena, uint64_t, pattern->terms.count);
     for (uint32_t variable = 0; variable < pattern->conditions.count; variable++) {
@@ -167,7 +163,7 @@ Conditions *conditions_create(TermReader reader) {
             continue;
         uint32_t *reach = term.shift < 0 ? &self->judge.rows_back : &self->judge.rows_ahead;
         *reach = MAX(*reach, (uint32_t)(term.shift < 0 ? -term.shift : term.shift));
-        if (depends_on_match(term))
+        if (!term_follows_current_row(term))
             LIST_PUSH(arena, &self->dependences, (Dependence){term_at, readers[term_at]});
         if (term.kind == TERM_AGGREGATE)
             self->aggregates[term_at] = running_create(&self->reader, term_at);

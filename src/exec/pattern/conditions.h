@@ -16,6 +16,7 @@ MUST_USE bool conditions_begin_batch(Conditions *conditions, const SortedBatch *
 bool conditions_prepare(Conditions *conditions);
 void conditions_set_match_number(Conditions *conditions, uint32_t number);
 
+// The rows of one of the batch's partitions.
 static inline Span batch_partition(const SortedBatch *batch, uint32_t number) {
     return (Span){batch->peer_starts[batch->partition_peers[number]],
                   batch->peer_starts[batch->partition_peers[number + 1]]};

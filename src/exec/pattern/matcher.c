@@ -36,7 +36,7 @@ typedef struct PrintEntry {
 
 // A hash set that is emptied by starting a new generation.
 typedef struct Prints {
-    Block *block, *spare;
+    Block *block, *spare; // the latter is empty but while it grows
     uint32_t generation;
     size_t capacity, count;
     size_t count_at_start, most_per_start;
@@ -58,7 +58,7 @@ struct Matcher {
     Attempt attempt;
     uint32_t node, row;
     size_t depth;
-    size_t judged_depth; // the ways that began below it have depended on the judge
+    size_t judged_depth; // the ways that began below it might not fail for another match
 };
 
 static uint32_t landing(const Node *nodes, uint32_t at) {
@@ -155,7 +155,7 @@ static bool prints_put(Prints *prints, PrintEntry wanted) {
 static bool prints_make_room(Prints *prints, Budget *budget, Error *err) {
     if (2 * prints->count < prints->capacity)
         return true;
-    size_t old_capacity = prints->capacity, capacity = MAX(4 * old_capacity, LEAST_PRINTS);
+    size_t old_capacity = prints->capacity, capacity = MAX(2 * old_capacity, LEAST_PRINTS);
     Block *old = prints->block;
     TRY(block_reserve_zeroed(prints->spare, budget, capacity * sizeof(PrintEntry), err));
     prints->block = prints->spare;
@@ -165,6 +165,7 @@ static bool prints_make_room(Prints *prints, Budget *budget, Error *err) {
     for (size_t i = 0; i < old_capacity; i++)
         if (entries[i].generation == prints->generation)
             prints_put(prints, entries[i]);
+    block_free(old);
     return true;
 }
 
@@ -301,9 +302,11 @@ static ALWAYS_INLINE bool take_row(Matcher *self, Label label, uint32_t row, int
     if (verdict == VERDICT_YES)
         return true;
     *fuel -= ASK_FUEL;
-    self->judged_depth = self->depth;
     self->attempt.length = taken + 1;
-    return self->judge->ask(self->judge, &self->attempt, verdict, holds);
+    TRY(self->judge->ask(self->judge, &self->attempt, verdict, holds));
+    if (!*holds) // a way that fails although the judge let it pass would fail for any match
+        self->judged_depth = self->depth;
+    return true;
 }
 
 // Goes back to the latest choice, or on to the next start.

@@ -76,6 +76,12 @@ static ALWAYS_INLINE uint32_t row_of_value(const Trail *trail, PatternTerm term,
     return row >= place.match->rows.start && row < place.match->rows.end ? (uint32_t)row : NO_ROW;
 }
 
+static ALWAYS_INLINE void find_rows(const Trail *trail, PatternTerm term, const Place *places, uint32_t count,
+                                    uint32_t *restrict rows) {
+    for (uint32_t i = 0; i < count; i++)
+        rows[i] = row_of_value(trail, term, places[i]);
+}
+
 static const Vector *read_values(const TermReader *reader, PatternTerm term, const Place *places,
                                  uint32_t count, Arena *arena) {
     const Vector *source = &reader->batch->columns[reader->channels[term.operand]];
@@ -83,8 +89,11 @@ static const Vector *read_values(const TermReader *reader, PatternTerm term, con
     if (only != NO_ROW)
         return vector_slice(arena, source, only, 1);
     uint32_t *rows = ARENA_RAW(arena, uint32_t, count);
-    for (uint32_t i = 0; i < count; i++)
-        rows[i] = row_of_value(&reader->trail, term, places[i]);
+    if (term_follows_current_row(term)) // as a constant, most of the navigation folds away
+        find_rows(&reader->trail, (PatternTerm){.variable = EVERY_ROW, .shift = term.shift}, places, count,
+                  rows);
+    else
+        find_rows(&reader->trail, term, places, count, rows);
     return gather_or_null(arena, source, rows, count);
 }
 
