@@ -10,7 +10,7 @@ PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 
 BUILD_PACKAGES = gcc libc6-dev cmake ninja-build pkg-config tzdata libbrotli-dev libcurl4-gnutls-dev \
-    libdeflate-dev libgnutls28-dev libjansson-dev liblz4-dev libmicrohttpd-dev libpcre2-dev libsnappy-dev \
+    libdeflate-dev libexpat1-dev libgnutls28-dev libjansson-dev liblz4-dev libmicrohttpd-dev libpcre2-dev libsnappy-dev \
     libutf8proc-dev libxxhash-dev libzstd-dev zlib1g-dev
 TEST_PACKAGES = iproute2 libcmocka-dev python3 python3-pytest qemu-user
 LINT_PACKAGES = clang-format clang-tidy shellcheck

@@ -37,3 +37,7 @@ typedef struct AwsSigning {
 // net/aws_signature.c. Adds the headers of Signature Version 4 to `headers`, all of which it signs.
 MUST_USE bool aws_sign(const AwsSigning *signing, const char *method, const char *url, Text body,
                        Arena *arena, NameList *headers, Error *err);
+
+// Where the environment or the profile sends requests for a service, such as "S3"; NULL if to AWS.
+const char *aws_custom_endpoint(Arena *arena, const char *service);
+const char *aws_domain(const char *region); // "amazonaws.com", but for China

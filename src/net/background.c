@@ -48,6 +48,19 @@ bool background_sleep(uint32_t duration_ms, Error *err) {
     return true;
 }
 
+void background_await(pthread_mutex_t *lock, pthread_cond_t *has_changed, const bool *is_running,
+                      atomic_bool *is_cancelled) {
+    pthread_mutex_lock(lock);
+    while (*is_running) {
+        if (watched && *watched)
+            *is_cancelled = true;
+        int64_t due_us = clock_epoch_us() + BACKGROUND_CHECK_MS * INT64_C(1000);
+        pthread_cond_timedwait(has_changed, lock,
+                               &(struct timespec){due_us / 1000000, due_us % 1000000 * 1000});
+    }
+    pthread_mutex_unlock(lock);
+}
+
 // Needs the lock.
 static void unqueue(BackgroundJob *job) {
     job->previous->next = job->next;

@@ -3,6 +3,7 @@
 #pragma once
 #include "base/error.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 
 // Embedded in its owner, and left alone until run() is called or background_withdraw() says true.
@@ -26,5 +27,9 @@ const atomic_bool *background_watch(const atomic_bool *is_cancelled);
 // Fails with USER_CANCELED if the calling thread's flag is set.
 MUST_USE bool background_check(Error *err);
 MUST_USE bool background_sleep(uint32_t duration_ms, Error *err);
+// Waits until a job has cleared `*is_running`, under `lock`. If the caller is cancelled meanwhile, it passes
+// that on by setting the job's flag.
+void background_await(pthread_mutex_t *lock, pthread_cond_t *has_changed, const bool *is_running,
+                      atomic_bool *is_cancelled);
 
 enum { BACKGROUND_CHECK_MS = 20 }; // how long anything may wait between two checks

@@ -9,7 +9,8 @@
 #define CURL_FUNCTIONS(X) \
     X(global_init) X(easy_init) X(easy_setopt) X(easy_getinfo) X(easy_strerror) X(easy_cleanup) \
     X(multi_init) X(multi_setopt) X(multi_assign) X(multi_add_handle) X(multi_remove_handle) \
-    X(multi_socket_action) X(multi_info_read) X(multi_cleanup)
+    X(multi_socket_action) X(multi_info_read) X(multi_cleanup) X(multi_perform) X(multi_poll) \
+    X(easy_reset) X(getdate) X(url) X(url_set) X(url_get) X(url_cleanup) X(free)
 // clang-format on
 
 typedef struct Curl {

@@ -54,3 +54,5 @@ typedef struct UrlParts {
 UrlParts url_split(const char *url);
 // What a redirect's `reference` means, from `base`. NULL if it is malformed.
 const char *url_resolve(Arena *arena, const char *base, const char *reference);
+// Seconds since 1970 of a date as HTTP writes it, or as ISO 8601 does; zero for NULL or anything else.
+int64_t web_parse_time(const char *text);

@@ -143,17 +143,21 @@ static bool local_list(const Storage *storage, const char *folder, Arena *arena,
     return ok && budget_check(arena_budget(arena), err);
 }
 
-static bool local_read(File *file, uint64_t offset, size_t size_bytes, void *out, Error *err) {
+bool local_read_all(int descriptor, const char *path, uint64_t offset, size_t size_bytes, void *out,
+                    Error *err) {
     for (size_t done = 0; done < size_bytes;) {
-        ssize_t size = pread(((LocalFile *)file)->descriptor, (char *)out + done, size_bytes - done,
-                             (off_t)(offset + done));
+        ssize_t size = pread(descriptor, (char *)out + done, size_bytes - done, (off_t)(offset + done));
         if (size == 0)
-            return fail_with(err, ERR_HIVE_CANNOT_OPEN_SPLIT, "'%s' shrank while the query ran", file->path);
+            return fail_with(err, ERR_HIVE_CANNOT_OPEN_SPLIT, "'%s' shrank while the query ran", path);
         if (size < 0 && errno != EINTR)
-            return fail_errno(file->path, err);
+            return fail_errno(path, err);
         done += (size_t)MAX(size, 0);
     }
     return true;
+}
+
+static bool local_read(File *file, uint64_t offset, size_t size_bytes, void *out, Error *err) {
+    return local_read_all(((LocalFile *)file)->descriptor, file->path, offset, size_bytes, out, err);
 }
 
 static void close_descriptor(void *descriptor) { close(*(int *)descriptor); }

@@ -12,6 +12,9 @@ typedef struct LocalStorage {
 // As open(2), within the root.
 int local_open_path(const LocalStorage *local, const char *path, int flags);
 void close_keeping_errno(int descriptor);
+MUST_USE bool local_read_all(int descriptor, const char *path, uint64_t offset, size_t size_bytes, void *out,
+                             Error *err);
+MUST_USE bool local_write_all(int descriptor, const void *data, size_t size_bytes); // sets errno
 // Fails with what errno says.
 bool local_fail(const char *verb, const char *path, Error *err);
 

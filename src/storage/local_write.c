@@ -62,12 +62,18 @@ static void discard(void *object) {
     *output->draft = '\0';
 }
 
-static bool write_bytes(OutputFile *file, const void *data, size_t size_bytes, Error *err) {
+bool local_write_all(int descriptor, const void *data, size_t size_bytes) {
     for (size_t done = 0; done < size_bytes;) {
-        ssize_t size = write(((LocalOutput *)file)->descriptor, (const char *)data + done, size_bytes - done);
-        TRY(size >= 0 || errno == EINTR || local_fail("write", file->path, err));
+        ssize_t size = write(descriptor, (const char *)data + done, size_bytes - done);
+        TRY(size >= 0 || errno == EINTR);
         done += (size_t)MAX(size, 0);
     }
+    return true;
+}
+
+static bool write_bytes(OutputFile *file, const void *data, size_t size_bytes, Error *err) {
+    TRY(local_write_all(((LocalOutput *)file)->descriptor, data, size_bytes) ||
+        local_fail("write", file->path, err));
     file->size_bytes += size_bytes;
     return true;
 }
@@ -125,10 +131,11 @@ static bool give_name(const LocalOutput *output, int from, int to) {
            (errno == EINVAL && linkat(from, output->draft, to, name, 0) == 0);
 }
 
-static bool publish(const LocalOutput *output, int from, bool *was_taken) {
+static bool publish(LocalOutput *output, int from, bool *was_taken) {
     for (int attempt = 1;; attempt++) {
         int to = make_folders(from, output->path + strlen(output->folder));
         bool is_named = to >= 0 && give_name(output, from, to);
+        output->file.may_exist = is_named;
         *was_taken = to >= 0 && !is_named && errno == EEXIST;
         bool ok = *was_taken || (is_named && sync_folders(to));
         if (to >= 0)

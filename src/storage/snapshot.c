@@ -117,6 +117,9 @@ const Storage *storage_snapshot(const Storage *storage, const char *folder, Aren
         return storage;
     Entries entries;
     TRY(storage->list_tree(storage, folder, arena, &entries, err));
+    FOR_EACH (entry, entries)
+        if (*entry.name == '/' || strstr(entry.name, "//")) // a folder without a name
+            return storage;
     Snapshot *snapshot = ARENA_NEW(arena, Snapshot);
     *snapshot = (Snapshot){{examine, list, open_file, create, remove_path, is_remote, open_known, NULL},
                            storage,
