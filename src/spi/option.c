@@ -28,6 +28,21 @@ bool options_check(Options options, const char *const *known, const char *owner,
     return true;
 }
 
+bool options_pass_on(Options options, const char *const *own, const char *const *passed, const char *owner,
+                     ErrorCode code, Arena *arena, Options *out, Error *err) {
+    NameList known = {0};
+    for (; *own; own++)
+        LIST_PUSH(arena, &known, *own);
+    for (; passed && *passed; passed++) {
+        const Option *option = option_find(options, *passed);
+        LIST_PUSH(arena, &known, *passed);
+        if (option)
+            LIST_PUSH(arena, out, *option);
+    }
+    LIST_PUSH(arena, &known, NULL);
+    return options_check(options, known.items, owner, code, err);
+}
+
 static bool fail_type(const Option *option, const char *wanted, ErrorCode code, Error *err) {
     return fail_with(err, code, "'%s' takes %s, not a value of type %s", option->name, wanted,
                      option->type->name);

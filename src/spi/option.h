@@ -17,6 +17,10 @@ const Option *option_find(Options options, const char *name);
 MUST_USE bool options_check(Options options, const char *const *known, const char *owner, ErrorCode code,
                             Error *err);
 
+// Refuses all but the `own` and the `passed` options, and appends the latter to `out`. `passed` may be NULL.
+MUST_USE bool options_pass_on(Options options, const char *const *own, const char *const *passed,
+                              const char *owner, ErrorCode code, Arena *arena, Options *out, Error *err);
+
 // Each leaves `*out` as it is unless the option is given, and fails with `code` if it has another type.
 MUST_USE bool option_string(Options options, const char *name, Arena *arena, const char **out, ErrorCode code,
                             Error *err);

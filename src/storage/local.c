@@ -128,12 +128,13 @@ static bool local_list(const Storage *storage, const char *folder, Arena *arena,
             continue;
         Entry entry = {0};
         Error shown_on_open;
-        struct stat status;
+        struct stat status = {0};
         if (fstatat(descriptor, found->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 && !S_ISLNK(status.st_mode))
             entry = entry_of(NULL, &status);
         else if (!local_examine(storage, path_join(arena, folder, found->d_name), &entry, &shown_on_open) ||
                  entry.kind == ENTRY_MISSING)
             entry.kind = ENTRY_FILE;
+        entry.is_link = S_ISLNK(status.st_mode);
         entry.name = text_to_string(arena, text_of(found->d_name));
         LIST_PUSH(arena, out, entry);
     }
@@ -187,7 +188,8 @@ Storage *local_storage(Arena *arena) {
                                .list = local_list,
                                .open = local_open,
                                .create = local_create,
-                               .remove = local_remove};
+                               .remove = local_remove,
+                               .swap_folder = local_swap_folder};
     return &local->storage;
 }
 

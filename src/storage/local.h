@@ -20,3 +20,5 @@ bool local_fail(const char *verb, const char *path, Error *err);
 
 OutputFile *local_create(const Storage *storage, const char *path, CreateMode mode, Arena *arena, Error *err);
 bool local_remove(const Storage *storage, const char *path, Error *err);
+bool local_swap_folder(const Storage *storage, const char *folder, const char *name, CreateMode mode,
+                       bool *was_taken, Error *err);

@@ -203,3 +203,31 @@ bool local_remove(const Storage *storage, const char *path, Error *err) {
     return ok || errno == ENOENT || errno == ENOTDIR || errno == ENOTEMPTY || errno == EEXIST ||
            local_fail("remove", path, err);
 }
+
+static bool swap_names(int parent, const char *from, const char *to, CreateMode mode, bool *was_taken) {
+    if (renameat(parent, from, parent, to) == 0)
+        return true;
+    TRY(errno == ENOTEMPTY || errno == EEXIST);
+    if ((*was_taken = mode == CREATE_NEW) || renameat2(parent, from, parent, to, RENAME_EXCHANGE) == 0)
+        return true;
+    // A file system that cannot exchange has no such folder for a moment.
+    char aside[NAME_MAX + 1];
+    snprintf(aside, sizeof aside, "%s.old", from);
+    TRY(errno == EINVAL && renameat(parent, to, parent, aside) == 0);
+    bool ok = renameat(parent, from, parent, to) == 0;
+    return renameat(parent, aside, parent, ok ? from : to) == 0 && ok;
+}
+
+bool local_swap_folder(const Storage *storage, const char *folder, const char *name, CreateMode mode,
+                       bool *was_taken, Error *err) {
+    char path[PATH_MAX];
+    int parent_size = (int)(path_name(folder) - folder);
+    snprintf(path, sizeof path, "%.*s", parent_size, folder);
+    int parent = open_folder((const LocalStorage *)storage, path);
+    bool ok =
+        parent >= 0 && swap_names(parent, path_name(folder), name, mode, was_taken) && sync_folders(parent);
+    if (parent >= 0)
+        close_keeping_errno(parent);
+    snprintf(path, sizeof path, "%.*s%s", parent_size, folder, name);
+    return ok || local_fail("write", path, err);
+}

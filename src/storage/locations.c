@@ -170,6 +170,13 @@ static bool remove_path(const Storage *storage, const char *path, Error *err) {
     return find_route(storage, path, &route, err) && route.storage->remove(route.storage, route.path, err);
 }
 
+static bool swap_folder(const Storage *storage, const char *folder, const char *name, CreateMode mode,
+                        bool *was_taken, Error *err) {
+    Route route;
+    return find_route(storage, folder, &route, err) &&
+           route.storage->swap_folder(route.storage, route.path, name, mode, was_taken, err);
+}
+
 static bool is_remote(const Storage *storage, const char *path) {
     const char *home = ((const Router *)storage)->home;
     path = home && !location_is_absolute(path) ? home : path;
@@ -191,11 +198,11 @@ static bool add_root(Router *router, Arena *arena, const char *root, Error *err)
 
 Storage *storage_create(Arena *arena, const StorageOptions *options, Error *err) {
     Router *router = ARENA_NEW(arena, Router);
-    *router =
-        (Router){.storage = {examine, list, open_file, create, remove_path, is_remote, open_known, list_tree},
-                 .is_confined = options->is_confined,
-                 .disk = options->is_confined ? NULL : local_storage(arena),
-                 .web = web_storage(arena, options->is_confined ? &router->web_roots : NULL)};
+    *router = (Router){.storage = {examine, list, open_file, create, remove_path, is_remote, open_known,
+                                   list_tree, swap_folder},
+                       .is_confined = options->is_confined,
+                       .disk = options->is_confined ? NULL : local_storage(arena),
+                       .web = web_storage(arena, options->is_confined ? &router->web_roots : NULL)};
     TRY(router->s3 = s3_storage(arena, options->properties, err));
     if (options->home && options->is_confined)
         TRY(add_root(router, arena, options->home, err));

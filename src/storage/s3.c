@@ -144,7 +144,7 @@ static bool examine_in(const Storage *storage, const char *path, Arena *arena, E
                        0,
                        strtoull(size, NULL, 10),
                        etag ? remote_version(etag) : 0,
-                       web_parse_time(web_header(&exam.head, "Last-Modified"))};
+                       .modified_s = web_parse_time(web_header(&exam.head, "Last-Modified"))};
     } else if (!exam.is_listed) {
         *err = exam.listing_error;
         return false;

@@ -121,10 +121,11 @@ const Storage *storage_snapshot(const Storage *storage, const char *folder, Aren
         if (*entry.name == '/' || strstr(entry.name, "//")) // a folder without a name
             return storage;
     Snapshot *snapshot = ARENA_NEW(arena, Snapshot);
-    *snapshot = (Snapshot){{examine, list, open_file, create, remove_path, is_remote, open_known, NULL},
-                           storage,
-                           path_without_last_slashes(arena, folder),
-                           {.arena = arena}};
+    *snapshot =
+        (Snapshot){{examine, list, open_file, create, remove_path, is_remote, .open_known = open_known},
+                   storage,
+                   path_without_last_slashes(arena, folder),
+                   {.arena = arena}};
     FOR_EACH (entry, entries)
         add_node(snapshot, entry);
     TRY(budget_check(arena_budget(arena), err));

@@ -13,6 +13,7 @@ typedef struct Entry {
     // Of a file, as File has them:
     uint64_t size_bytes, version;
     int64_t modified_s;
+    bool is_link; // only list() tells
 } Entry;
 typedef LIST(Entry) Entries;
 
@@ -63,6 +64,10 @@ typedef struct Storage {
     // Every file at any depth, named from `folder` on, in any order. An empty folder may be among them.
     bool (*list_tree)(const struct Storage *storage, const char *folder, Arena *arena, Entries *out,
                       Error *err);
+    // Only where it is not remote. Gives `folder` the `name`, beside it, durably and in one step. If a folder
+    // that is not empty has that name, CREATE_NEW sets `*was_taken`, and CREATE_OR_REPLACE exchanges the two.
+    bool (*swap_folder)(const struct Storage *storage, const char *folder, const char *name, CreateMode mode,
+                        bool *was_taken, Error *err);
 } Storage;
 
 // Whether calls for this path wait for the network.

@@ -80,7 +80,7 @@ static File *open_known(const Storage *storage, const Entry *known, Arena *arena
 static bool examine(const Storage *storage, const char *url, Entry *out, Error *err) {
     Arena *arena = arena_create(NULL);
     const File *file = open_file(storage, url, arena, err);
-    *out = file ? (Entry){url, ENTRY_FILE, 0, file->size_bytes, file->version, file->modified_s}
+    *out = file ? (Entry){url, ENTRY_FILE, 0, file->size_bytes, file->version, .modified_s = file->modified_s}
                 : (Entry){.name = url};
     arena_destroy(arena);
     return out->kind == ENTRY_FILE || err->code == ERR_HIVE_FILE_NOT_FOUND;
@@ -104,8 +104,9 @@ static OutputFile *create(const Storage *storage, const char *url, UNUSED Create
 
 Storage *web_storage(Arena *arena, const NameList *roots) {
     WebStorage *web = ARENA_NEW(arena, WebStorage);
-    *web = (WebStorage){{examine, list, open_file, create, refuse_change, NULL, open_known, list},
-                        roots,
-                        downloads_create(arena)};
+    *web =
+        (WebStorage){{examine, list, open_file, create, refuse_change, NULL, open_known, .list_tree = list},
+                     roots,
+                     downloads_create(arena)};
     return &web->storage;
 }

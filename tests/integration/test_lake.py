@@ -80,7 +80,7 @@ def test_no_files_is_an_error(command, tmp_path, source):
     assert refusal(command, tmp_path, source).startswith("TABLE_NOT_FOUND")
 
 
-@pytest.mark.parametrize("other", ["year=2024/a.parquet", "_delta_log/0.json", ".hoodie/hoodie.properties", "metadata/v1.metadata.json", "delta_1_1/bucket_0", "more.csv"])
+@pytest.mark.parametrize("other", [ "_delta_log/0.json", ".hoodie/hoodie.properties", "metadata/v1.metadata.json", "delta_1_1/bucket_0", "more.csv"])
 def test_what_is_not_built_is_refused(command, tmp_path, other):
     put(tmp_path, "t/a.parquet", f"t/{other}")
     if other.endswith("csv"):
@@ -89,9 +89,9 @@ def test_what_is_not_built_is_refused(command, tmp_path, other):
         assert refusal(command, tmp_path, source, "count(*)").startswith("NOT_SUPPORTED")
 
 
-def test_other_formats_and_urls_are_refused(command, tmp_path):
-    (tmp_path / "log.csv").write_text("id\n3\n")
-    for source in ("log", "'log.csv'", "'http://127.0.0.1:1/a.parquet'"):
+def test_other_formats_and_schemes_are_refused(command, tmp_path):
+    (tmp_path / "log.xlsx").write_text("id\n3\n")
+    for source in ("log", "'log.xlsx'", "'ftp://127.0.0.1:1/a.parquet'"):
         assert refusal(command, tmp_path, source).startswith("NOT_SUPPORTED")
 
 

@@ -64,14 +64,14 @@ static bool note_batch(Reading *reading, PageSource *source, uint32_t column_cou
 static bool scan_table(Table *table, Reading *reading, Arena *arena, Error *err) {
     uint32_t columns[MAX_COLUMNS];
     bool filtered[MAX_COLUMNS], found;
-    Scan scan = {columns, 0, &reading->pruner};
+    Scan scan = {columns, 0, &reading->pruner, NULL};
     reading->pruner = (Pruner){filtered, note_range};
     FOR_EACH (column, table->columns) {
         TRY(table->ops->column_statistics(table, column_at, &(ColumnStatistics){0}, err));
         filtered[scan.column_count] = true;
         reading->types[scan.column_count] = column.type;
         columns[scan.column_count] = column_at;
-        scan.column_count += column.type != NULL;
+        scan.column_count += column.type && !column.hidden;
     }
     SplitSource *splits = table->ops->splits(table, arena, err);
     PageSource *source = table->ops->read(reading->restored ? reading->restored : table, &scan, arena, err);

@@ -9,4 +9,3 @@ OpenedFiles *opened_files_new(Arena *arena);
 // From any thread; only those that need the same file wait for it. The result lasts as long as `arena`.
 MUST_USE const DataFile *opened_files_get(OpenedFiles *files, const SplitPlan *plan, File *source,
                                           Arena *arena, Error *err);
-MUST_USE bool fail_file_changed(const char *path, Error *err);

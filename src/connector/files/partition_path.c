@@ -16,6 +16,12 @@ static void append_escaped(TextBuffer *out, Text text) {
     }
 }
 
+const char *partition_escape(Arena *arena, Text text) {
+    TextBuffer out = {.arena = arena};
+    append_escaped(&out, text);
+    return buffer_string(&out);
+}
+
 void partition_name_append(TextBuffer *out, const char *key, const Type *type, Value value) {
     TextBuffer text = {.arena = out->arena};
     if (!value.is_null)

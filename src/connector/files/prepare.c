@@ -32,7 +32,7 @@ static const Type *scanned_type(const FileTable *table, const Scan *scan, uint32
 }
 
 // A range cannot stand for NaN.
-static bool constant_may_match(const Scan *scan, uint32_t column, const Type *type, Value value) {
+bool scan_may_have(const Scan *scan, uint32_t column, const Type *type, Value value) {
     return (!value.is_null && type_is_float(type) && __builtin_isnan(value.number)) ||
            column_may_hold(scan->pruner, column, value);
 }
@@ -155,12 +155,12 @@ static bool prepare(const FileTable *table, const Scan *scan, const Split *split
     TRY(table->resolve(table, scan, &kept, arena, plan, err));
     for (uint32_t i = 0; i < scan->column_count; i++)
         if (plan->columns[i].kind == FROM_CONSTANT &&
-            !constant_may_match(scan, i, scanned_type(table, scan, i), plan->columns[i].value))
+            !scan_may_have(scan, i, scanned_type(table, scan, i), plan->columns[i].value))
             return true;
     TRY(open_file(table, prepared, err) && bind_columns(table, scan, prepared, err));
     for (uint32_t i = 0; i < scan->column_count; i++)
         if (plan->columns[i].kind == FROM_FILE && prepared->columns[i].kind == BOUND_CONSTANT &&
-            !constant_may_match(scan, i, prepared->columns[i].type, prepared->columns[i].value))
+            !scan_may_have(scan, i, prepared->columns[i].type, prepared->columns[i].value))
             return true;
     choose_parts(prepared);
     return true;

@@ -73,8 +73,11 @@ MUST_USE PageSource *file_table_read(const Table *table, const Scan *scan, Arena
 
 // How many shares suit a file of this size: at least one.
 uint32_t file_share_count(uint64_t size_bytes);
-// Whether the scan, which may be NULL, can have a row whose column, by its position in the table, is `value`.
+// Whether a row can match whose `column`, by its place in the scan, is `value`.
+bool scan_may_have(const Scan *scan, uint32_t column, const Type *type, Value value);
+// The same by its position in the table. The scan may be NULL, and the value is not NaN.
 bool scan_may_hold(const Scan *scan, uint32_t table_column, Value value);
+MUST_USE bool fail_file_changed(const char *path, Error *err);
 // The same on every node that sees the same file, and never zero.
 uint64_t data_file_version(const DataFile *file, const File *source);
 // By the extension, past that of a codec; NULL if it does not tell.

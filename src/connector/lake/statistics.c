@@ -1,115 +1,188 @@
-// connector/lake/statistics.c: the planner's estimates, from footers and a few dictionary headers.
+// connector/lake/statistics.c: the planner's estimates, from the ranges of all files and the counts of a few.
+#include "connector/files/binding.h"
 #include "connector/lake/table.h"
 
 enum {
-    SAMPLED_GROUPS = 3,
-    // A chunk whose values repeat this often has probably met most of those in its range.
+    SAMPLED_FILES = 3,
+    // A file whose values repeat this often has probably met most of those in its range.
     SATURATING_REPEATS = 5,
 };
 
-// What the row groups of one column add up to.
+typedef struct Holder {
+    const TableFile *file;
+    uint32_t column; // in the file
+} Holder;
+
+// What the files say of one column.
 typedef struct Summary {
-    double rows, nulls, bytes;
-    uint32_t group_count;
-    bool nulls_unknown, range_unknown, has_range;
+    const Type *type;
+    Arena *arena, *scratch;
+    double rows, null_rows; // the latter are those of files without a value
+    LIST(Holder) holders;   // the files that have it
+    Map constants;          // by their hashes
+    double constant_bytes;
+    bool range_unknown, has_range;
     Value min, max;
-    Value highest_min, lowest_max; // these cross when the groups hold different stretches of the range
+    Value highest_min, lowest_max; // these cross when the files hold different stretches of the range
 } Summary;
 
-bool lake_row_count(Table *table, double *count, UNUSED Error *err) {
+// Files that were not opened are taken to have rows of the same size as the others.
+static double rows_per_byte(const LakeTable *table) {
+    double rows = 0, bytes = 1;
+    FOR_EACH (file, table->files) {
+        rows += file.data ? file.data->row_count : 0;
+        bytes += file.data ? (double)file.listed.entry.size_bytes : 0;
+    }
+    return rows / bytes;
+}
+
+static double file_rows(const TableFile *file, double density) {
+    return file->data ? file->data->row_count : density * (double)file->listed.entry.size_bytes;
+}
+
+bool lake_row_count(Table *base, double *count, UNUSED Error *err) {
+    const LakeTable *table = (const LakeTable *)base;
+    double density = rows_per_byte(table);
     *count = 0;
-    FOR_EACH (file, ((LakeTable *)table)->files)
-        *count += (double)file.parquet->row_count;
+    FOR_EACH (file, table->files)
+        *count += file_rows(&file, density);
     return true;
 }
 
-static void keep_extreme(const Type *type, Value *kept, Value value, int direction, bool is_first) {
-    if (is_first || value_compare(type, value, *kept) * direction > 0)
-        *kept = value;
+static Value kept_value(Arena *arena, const Type *type, Value value) {
+    if (type->layout == LAYOUT_STR)
+        value.text.data = text_to_string(arena, value.text);
+    return value;
 }
 
-static bool add_group(Summary *sum, const ParquetFile *file, uint32_t group, const ParquetColumn *column,
-                      const Type *type, Arena *scratch, Error *err) {
-    ColumnChunk chunk;
-    TRY(parquet_chunk(file, group, column, &chunk, err));
-    ValueRange range = parquet_range(file, column, type, &chunk, true, scratch);
-    sum->group_count++;
-    sum->nulls_unknown |= column->optional && chunk.statistics.null_count < 0;
-    sum->nulls += column->optional ? (double)chunk.statistics.null_count : 0;
-    // Codes say nothing of a string's length, but its bounds are two samples.
-    double bound_bytes = (double)(chunk.statistics.min.size + chunk.statistics.max.size) / 2;
-    double rows = (double)chunk.value_count;
-    sum->bytes +=
-        MAX((double)chunk.uncompressed_bytes - 4 * rows, chunk.only_dictionary ? bound_bytes * rows : 0);
-    sum->range_unknown |= range.may_have_value && !range.has_range;
-    if (range.has_range) {
-        keep_extreme(type, &sum->min, range.min, -1, !sum->has_range);
-        keep_extreme(type, &sum->max, range.max, 1, !sum->has_range);
-        keep_extreme(type, &sum->highest_min, range.min, 1, !sum->has_range);
-        keep_extreme(type, &sum->lowest_max, range.max, -1, !sum->has_range);
-        sum->has_range = true;
+static void keep_extreme(const Summary *sum, Value *kept, Value value, int direction) {
+    if (!sum->has_range || value_compare(sum->type, value, *kept) * direction > 0)
+        *kept = kept_value(sum->arena, sum->type, value);
+}
+
+static void add_range(Summary *sum, Value min, Value max) {
+    keep_extreme(sum, &sum->min, min, -1);
+    keep_extreme(sum, &sum->max, max, 1);
+    keep_extreme(sum, &sum->highest_min, min, 1);
+    keep_extreme(sum, &sum->lowest_max, max, -1);
+    sum->has_range = true;
+}
+
+static void add_constant(Summary *sum, Value value, double rows) {
+    sum->rows += rows;
+    if (value.is_null) {
+        sum->null_rows += rows;
+        return;
     }
-    return true;
+    TextBuffer text = {.arena = sum->scratch};
+    value_format(&text, sum->type, value);
+    uint64_t hash = hash_text(buffer_text(&text));
+    sum->constant_bytes += rows * (double)text.size;
+    if (!map_get(&sum->constants, hash))
+        map_put(&sum->constants, hash, sum);
+    add_range(sum, value, value);
 }
 
-// The most distinct values in a few row groups from all over the table; negative if one does not tell.
-static bool sample_distinct(const LakeTable *table, uint32_t position, uint32_t group_count, Arena *scratch,
-                            double *most, Error *err) {
-    uint32_t stride = (group_count + SAMPLED_GROUPS - 1) / SAMPLED_GROUPS, group = 0;
-    *most = -1;
-    FOR_EACH (file, table->files) {
-        const ParquetColumn *column = table_file_column(&file, position);
-        if (!column)
-            continue;
-        for (; group < file.parquet->group_count; group += stride) {
-            ColumnChunk chunk;
-            double count;
-            arena_reset(scratch);
-            File *source = lake_table_reopen(table, &file, scratch, err);
-            TRY(source && parquet_chunk(file.parquet, group, column, &chunk, err));
-            TRY(parquet_distinct_count(source, &chunk, &count, err));
-            bool tells =
-                count >= 0 && (group_count == 1 || count * SATURATING_REPEATS <= (double)chunk.value_count);
-            if (!tells && (double)chunk.value_count >= *most * SATURATING_REPEATS) { // not just a short group
-                *most = -1;
-                return true;
-            }
-            *most = MAX(*most, count);
-        }
-        group -= file.parquet->group_count;
-    }
-    return true;
-}
-
-static bool estimate(const LakeTable *table, uint32_t position, Arena *scratch, ColumnStatistics *out,
+// A column that cannot be read is left for the scan to refuse.
+static bool add_file(Summary *sum, const TableFile *file, const FileField *wanted, uint32_t position,
                      Error *err) {
-    const Type *type = table->table.columns.items[position].type;
-    Summary sum = {0};
-    FOR_EACH (file, table->files) {
-        const ParquetColumn *column = table_file_column(&file, position);
-        sum.rows += (double)file.parquet->row_count;
-        sum.nulls += column ? 0 : (double)file.parquet->row_count;
-        for (uint32_t group = 0; column && group < file.parquet->group_count; group++) {
-            arena_reset(scratch);
-            TRY(add_group(&sum, file.parquet, group, column, type, scratch, err));
-        }
+    const DataFile *data = file->data;
+    Binder binder = {
+        .file = data, .only_widens = true, .arena = sum->scratch, .columns.fields = data->columns};
+    Projection projection;
+    Error ignored;
+    if (!bind_column(&binder, wanted, position, NULL, &projection, &ignored) ||
+        projection.source == NO_SOURCE) {
+        add_constant(sum, (Value){.is_null = true}, data->row_count);
+        return true;
+    }
+    ValueRange range = {.may_have_value = true};
+    TRY(!data->format->column_range || type_is_nested(sum->type) ||
+        data->format->column_range(data, &projection, true, sum->scratch, &range, err));
+    sum->rows += data->row_count;
+    sum->range_unknown |= range.may_have_value && !range.has_range;
+    if (range.has_range)
+        add_range(sum, range.min, range.max);
+    LIST_PUSH(sum->arena, &sum->holders, (Holder){file, (uint32_t)projection.source});
+    return true;
+}
+
+static bool sample_file(const LakeTable *table, Holder holder, Arena *scratch, ColumnStatistics *out,
+                        Error *err) {
+    const DataFile *data = holder.file->data;
+    *out = (ColumnStatistics){.distinct_count = -1, .null_fraction = -1, .average_bytes = -1};
+    if (!data->format->column_statistics)
+        return true;
+    arena_reset(scratch);
+    File *source = storage_open_known(table->base.storage, &holder.file->listed.entry, scratch, err);
+    TRY(source &&
+        (source->version == holder.file->listed.entry.version || fail_file_changed(source->path, err)));
+    return data->format->column_statistics(data, source, holder.column, out, err);
+}
+
+// From files all over the table. The distinct count is the greatest of theirs, unless one does not tell.
+static bool sample_files(const LakeTable *table, const Summary *sum, ColumnStatistics *out, Error *err) {
+    uint32_t stride = (sum->holders.count + SAMPLED_FILES - 1) / SAMPLED_FILES;
+    double rows = 0, nulls = 0, bytes = 0, most = -1, held_share = 1 - sum->null_rows / sum->rows;
+    bool tells_nulls = true, tells_bytes = true, tells_distinct = true;
+    for (uint32_t i = 0; i < sum->holders.count; i += stride) {
+        ColumnStatistics sample;
+        double file_rows = sum->holders.items[i].file->data->row_count;
+        TRY(sample_file(table, sum->holders.items[i], sum->scratch, &sample, err));
+        rows += file_rows;
+        nulls += file_rows * sample.null_fraction;
+        bytes += file_rows * sample.average_bytes;
+        tells_nulls &= sample.null_fraction >= 0;
+        tells_bytes &= sample.average_bytes >= 0;
+        bool tells = sample.distinct_count >= 0 &&
+                     (sum->holders.count == 1 || sample.distinct_count * SATURATING_REPEATS <= file_rows);
+        tells_distinct &= tells || file_rows < most * SATURATING_REPEATS; // just a short file
+        most = MAX(most, sample.distinct_count);
+    }
+    out->null_fraction = tells_nulls ? 1 - held_share + held_share * nulls / rows : -1;
+    out->average_bytes = tells_bytes ? MAX(held_share * bytes / rows, 1) : -1;
+    out->distinct_count = tells_distinct ? most : -1;
+    if (out->distinct_count > 0 && out->has_range &&
+        value_compare(sum->type, sum->highest_min, sum->lowest_max) > 0) {
+        out->distinct_count *= sum->holders.count;
+        if (layout_is_integer(sum->type->layout))
+            out->distinct_count =
+                MIN(out->distinct_count, (double)sum->max.integer - (double)sum->min.integer + 1);
+    }
+    return true;
+}
+
+static bool estimate(const LakeTable *table, uint32_t position, Arena *arena, ColumnStatistics *out,
+                     Error *err) {
+    const ColumnDef *def = &table->base.table.columns.items[position];
+    FileField wanted = file_field_of(arena, def->name, def->type);
+    Summary sum = {def->type, arena, arena_child(arena), .constants.arena = arena};
+    double density = rows_per_byte(table);
+    for (const TableFile *file = table->files.items; file < table->files.items + table->files.count; file++) {
+        ColumnOrigin origin;
+        Error shown_when_scanned;
+        arena_reset(sum.scratch);
+        if (!lake_column_origin(table, &file->listed, position, sum.scratch, &origin, &shown_when_scanned))
+            return true;
+        if (origin.kind == FROM_CONSTANT)
+            add_constant(&sum, origin.value, file_rows(file, density));
+        else if (!file->data)
+            sum.range_unknown |= file->listed.entry.size_bytes > 0;
+        else if (file->data->row_count > 0)
+            TRY(add_file(&sum, file, &wanted, position, err));
     }
     if (!sum.rows)
         return true;
-    out->null_fraction = sum.nulls_unknown ? -1 : MIN(sum.nulls / sum.rows, 1);
-    out->average_bytes =
-        type->layout == LAYOUT_STR ? MAX(sum.bytes / sum.rows, 1) : (double)layout_size(type->layout);
-    out->has_range = sum.has_range && !sum.range_unknown;
-    out->min = sum.min;
-    out->max = sum.max;
-    TRY(sample_distinct(table, position, sum.group_count, scratch, &out->distinct_count, err));
-    if (out->distinct_count > 0 && out->has_range &&
-        value_compare(type, sum.highest_min, sum.lowest_max) > 0) {
-        out->distinct_count *= sum.group_count;
-        if (layout_is_integer(type->layout))
-            out->distinct_count =
-                MIN(out->distinct_count, (double)sum.max.integer - (double)sum.min.integer + 1);
+    if ((out->has_range = sum.has_range && !sum.range_unknown)) {
+        out->min = kept_value(table->arena, sum.type, sum.min);
+        out->max = kept_value(table->arena, sum.type, sum.max);
     }
+    out->distinct_count = sum.constants.count;
+    out->null_fraction = sum.null_rows / sum.rows;
+    out->average_bytes = MAX(sum.constant_bytes / sum.rows, 1);
+    TRY(!sum.holders.count || sample_files(table, &sum, out, err));
+    if (sum.type->layout != LAYOUT_STR)
+        out->average_bytes = (double)layout_size(sum.type->layout);
     out->distinct_count = MIN(out->distinct_count, sum.rows);
     return true;
 }
@@ -117,9 +190,9 @@ static bool estimate(const LakeTable *table, uint32_t position, Arena *scratch, 
 bool lake_column_statistics(Table *base, uint32_t column, ColumnStatistics *out, Error *err) {
     LakeTable *table = (LakeTable *)base;
     if (!table->statistics[column] && base->columns.items[column].type) {
-        Arena *scratch = arena_create(arena_budget(table->arena));
-        bool ok = estimate(table, column, scratch, out, err);
-        arena_destroy(scratch);
+        Arena *arena = arena_create(arena_budget(table->arena));
+        bool ok = estimate(table, column, arena, out, err);
+        arena_destroy(arena);
         TRY(ok);
         table->statistics[column] = arena_copy(table->arena, out, sizeof *out);
     }

@@ -1,226 +1,155 @@
-// connector/lake/table.c: one schema from the footers of many files, and the same table on a worker.
+// connector/lake/table.c: opens the files of a table, and makes the same table on a worker.
 #include "connector/lake/table.h"
-#include "base/names.h"
+#include "base/cpu.h"
+#include "net/background.h"
 #include "type/type_codec.h"
 
-#include <fnmatch.h>
-#include <pthread.h>
+// Files are opened in so many runs, each with an arena.
+enum { MOST_RUNS = 256, LEAST_SHARED_FILES = 32 };
 
-// A column while the files are merged.
-typedef struct Merged {
-    uint32_t position;
-    uint32_t last_file;    // that had it, from 1
-    const char *type_path; // of a file that gave it its type
-} Merged;
+static const char *const table_options[] = {"hive_partitioning", "schema_files", NULL};
 
-bool has_parquet_extension(const char *path) {
-    return fnmatch("*.@(parquet|parq|pq)", path, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
-}
+typedef struct Opening {
+    LakeTable *table;
+    uint32_t file_count, run_count;
+    Arena **arenas;
+} Opening;
 
-static const char *type_name(const Type *type, const char *foreign_type) {
-    return type ? type->name : foreign_type;
-}
-
-static bool merge_type(LakeTable *table, Merged *merged, const ParquetColumn *column, const char *path,
-                       Error *err) {
-    ColumnDef *def = &table->table.columns.items[merged->position];
-    if (column->type == &type_unknown || (!def->type && !column->type))
+static bool open_file(const LakeTable *table, TableFile *file, Arena *arena, Arena *scratch, Error *err) {
+    Entry *entry = &file->listed.entry;
+    File *source = storage_open_known(table->base.storage, entry, scratch, err);
+    TRY(source);
+    entry->size_bytes = source->size_bytes;
+    entry->version = source->version;
+    entry->modified_s = source->modified_s;
+    if (!source->size_bytes && !format_of_name(entry->name)) // Hive's empty bucket
         return true;
-    const Type *type =
-        def->type && column->type ? parquet_widen(table->arena, def->type, column->type) : NULL;
-    if (!type && def->type != &type_unknown)
-        return fail_with(err, ERR_TYPE_MISMATCH, "Column %s is %s in '%s' but %s in '%s'", def->name,
-                         type_name(def->type, def->foreign_type), merged->type_path,
-                         type_name(column->type, column->foreign_type), path);
-    if (!type || !type_equal(type, def->type))
-        merged->type_path = path;
-    def->type = type;
-    def->foreign_type = column->foreign_type;
-    return true;
+    const Format *format = table->format ? table->format : format_of_file(source, err);
+    TRY(format && (file->data = format->open(source, table->options, (FileFields){0}, arena, err)));
+    file->data_version = data_file_version(file->data, source);
+    return budget_check(arena_budget(arena), err);
 }
 
-static Merged *find_column(const LakeTable *table, const char *name) {
-    Merged *merged;
-    for (uint32_t cursor = 0; (merged = map_next(&table->by_name, hash_text(text_of(name)), &cursor));)
-        if (strcmp(table->table.columns.items[merged->position].name, name) == 0)
-            break;
-    return merged;
-}
-
-static Merged *add_column(LakeTable *table, ColumnDef def) {
-    Merged *merged = ARENA_NEW(table->arena, Merged);
-    merged->position = table->table.columns.count;
-    LIST_PUSH(table->arena, &table->table.columns, def);
-    map_put(&table->by_name, hash_text(text_of(def.name)), merged);
-    return merged;
-}
-
-// Gives the table the columns and types that hold those of its next file.
-static bool merge_columns(LakeTable *table, const ParquetFile *parquet, Arena *scratch, Error *err) {
-    if (!parquet->leaf_count)
-        return fail_with(err, ERR_NOT_SUPPORTED, "Parquet file '%s' has no columns", parquet->path);
-    for (uint32_t i = 0; i < parquet->column_count; i++) {
-        const ParquetColumn *column = &parquet->columns[i];
-        Text name = text_of(name_lower(scratch, text_of(column->name)));
-        Merged *merged = find_column(table, name.data);
-        if (!merged) {
-            merged = add_column(
-                table, (ColumnDef){.name = text_to_string(table->arena, name), .type = &type_unknown});
-            merged->type_path = parquet->path;
-        }
-        if (merged->last_file > table->files.count)
-            return fail_with(err, ERR_DUPLICATE_COLUMN_NAME,
-                             "Parquet file '%s' has two columns named %s, letter case aside", parquet->path,
-                             column->name);
-        merged->last_file = table->files.count + 1;
-        TRY(merge_type(table, merged, column, parquet->path, err));
-    }
-    return true;
-}
-
-static bool fail_different(const char *path, Error *err) {
-    return fail_with(
-        err, ERR_HIVE_CANNOT_OPEN_SPLIT,
-        "'%s' is not the same file on a worker as on the coordinator: it changed while the query "
-        "ran, or its size, modification time or footer differs between the nodes",
-        path);
-}
-
-static bool bind_columns(const LakeTable *table, TableFile *file, Arena *arena, Arena *scratch, Error *err) {
-    const ParquetFile *parquet = file->parquet;
-    file->column_count = table->table.columns.count;
-    size_t size_bytes = file->column_count * sizeof *file->columns;
-    TRY(file->columns = arena_try_alloc(arena, size_bytes, err));
-    memset(file->columns, 0, size_bytes);
-    for (uint32_t i = 0; i < parquet->column_count; i++) {
-        const ParquetColumn *column = &parquet->columns[i];
-        const Merged *merged = find_column(table, name_lower(scratch, text_of(column->name)));
-        if (!merged)
-            return fail_different(parquet->path, err);
-        file->columns[merged->position] = column->type == &type_unknown ? NULL : column;
-    }
-    return true;
-}
-
-// Hive and Trino write files with no extension, so the content decides.
-static bool read_footer(const LakeTable *table, const char *path, TableFile *out, Arena *arena,
-                        Arena *scratch, Error *err) {
-    File *file = table->storage->open(table->storage, path, scratch, err);
-    TRY(file);
-    bool is_parquet = has_parquet_extension(path);
-    TRY(is_parquet || parquet_detect(file, &is_parquet, err));
-    if (!is_parquet)
-        return fail_with(err, ERR_NOT_SUPPORTED,
-                         "'%s' is not a Parquet file, and no other format is supported", path);
-    TRY(out->parquet = parquet_open(file, arena, err));
-    // Mounts and copies round times differently, so only seconds count, and the footer makes up for the rest.
-    out->version = hash_text((Text){(const char *)out->parquet->footer, out->parquet->footer_bytes});
-    out->version = hash_combine(hash_combine(out->version, file->size_bytes), (uint64_t)file->modified_s);
-    return true;
-}
-
-static void columns_codec(Codec *codec, ColumnDefs *columns) {
-    CODEC_LIST(codec, columns);
-    for (uint32_t i = 0; i < columns->count; i++) {
-        ColumnDef *column = &columns->items[i];
-        codec_string(codec, &column->name);
-        type_codec(codec, &column->type);
-        codec->failed |= !column->name;
-    }
-}
-
-static Text save_table(const Table *table, Arena *arena) {
-    Codec codec = codec_writer(arena);
-    ColumnDefs columns = table->columns;
-    columns_codec(&codec, &columns);
-    return buffer_text(&codec.out);
-}
-
-static LakeTable *new_table(const Storage *storage, Arena *arena) {
-    static const TableOps ops = {lake_row_count, lake_column_statistics, lake_splits, lake_read, save_table};
-    LakeTable *table = ARENA_NEW(arena, LakeTable);
-    *table = (LakeTable){.table.ops = &ops, .storage = storage, .arena = arena, .by_name.arena = arena};
-    return table;
-}
-
-Table *lake_table_open(const Storage *storage, NameList paths, Arena *arena, Error *err) {
-    LakeTable *table = new_table(storage, arena);
-    Arena *scratch = arena_child(arena);
-    FOR_EACH (path, paths) {
-        TableFile file;
-        bool ok = read_footer(table, path, &file, arena, scratch, err) &&
-                  merge_columns(table, file.parquet, scratch, err) &&
-                  bind_columns(table, &file, arena, scratch, err);
+static bool open_run(void *context, uint32_t run, Error *err) {
+    const Opening *opening = context;
+    uint64_t count = opening->file_count;
+    Arena *arena = opening->arenas[run], *scratch = arena_create(arena_budget(arena));
+    bool ok = true;
+    for (uint64_t i = count * run / opening->run_count; ok && i < count * (run + 1) / opening->run_count;
+         i++) {
+        ok = open_file(opening->table, &opening->table->files.items[i], arena, scratch, err);
         arena_reset(scratch);
-        TRY(ok);
-        LIST_PUSH(arena, &table->files, file);
     }
-    table->statistics = ARENA_ARRAY(arena, ColumnStatistics *, table->table.columns.count);
-    return &table->table;
-}
-
-// A file of which a worker has had a split. Only the drivers that need it wait while its footer is read.
-typedef struct LateFile {
-    pthread_mutex_t lock; // over the rest
-    Arena *arena;
-    TableFile file;
-    bool loaded;
-} LateFile;
-
-struct LateFiles {
-    pthread_mutex_t lock; // over the map and its arena
-    Map by_part;
-};
-
-Table *lake_table_restore(const Storage *storage, Text saved, Arena *arena, Error *err) {
-    Codec codec = codec_reader(arena, saved);
-    ColumnDefs columns = {0};
-    columns_codec(&codec, &columns);
-    if (codec.failed)
-        return fail_null(err, ERR_GENERIC_INTERNAL_ERROR, "The description of a lake table is damaged");
-    LakeTable *table = new_table(storage, arena);
-    FOR_EACH (column, columns)
-        add_column(table, column);
-    table->late = ARENA_NEW(arena, LateFiles);
-    *table->late = (LateFiles){PTHREAD_MUTEX_INITIALIZER, {.arena = arena_child(arena)}};
-    return &table->table;
-}
-
-static LateFile *find_late_file(LateFiles *files, uint64_t part) {
-    pthread_mutex_lock(&files->lock);
-    LateFile *late = map_get(&files->by_part, part);
-    if (!late) {
-        late = ARENA_NEW(files->by_part.arena, LateFile);
-        *late = (LateFile){.lock = PTHREAD_MUTEX_INITIALIZER, .arena = arena_child(files->by_part.arena)};
-        map_put(&files->by_part, part, late);
-    }
-    pthread_mutex_unlock(&files->lock);
-    return late;
-}
-
-static bool load_late_file(const LakeTable *table, LateFile *late, const Split *split, Error *err) {
-    Arena *scratch = arena_create(arena_budget(late->arena));
-    const char *path = text_to_string(late->arena, text_of(split->location));
-    bool ok = read_footer(table, path, &late->file, late->arena, scratch, err) &&
-              (late->file.version == split->version || fail_different(path, err)) &&
-              bind_columns(table, &late->file, late->arena, scratch, err);
     arena_destroy(scratch);
     return ok;
 }
 
-const TableFile *lake_table_file(const LakeTable *table, const Split *split, Error *err) {
-    if (!table->late)
-        return &table->files.items[split->part];
-    LateFile *late = find_late_file(table->late, split->part);
-    pthread_mutex_lock(&late->lock);
-    bool loaded = late->loaded = late->loaded || load_late_file(table, late, split, err);
-    pthread_mutex_unlock(&late->lock);
-    return loaded ? &late->file : NULL;
+static bool open_files(LakeTable *table, uint32_t count, Error *err) {
+    const Storage *storage = table->base.storage;
+    const char *path = table->files.items[0].listed.entry.name;
+    Opening opening = {table, count, MIN(count, MOST_RUNS), NULL};
+    opening.arenas = ARENA_ARRAY(table->arena, Arena *, opening.run_count);
+    for (uint32_t run = 0; run < opening.run_count; run++)
+        opening.arenas[run] = arena_child(table->arena);
+    // Threads are not worth starting for a few local files.
+    if (count >= LEAST_SHARED_FILES && !storage_is_remote(storage, path))
+        return background_for_each(opening.run_count, machine_cpu_count(), open_run, &opening, err);
+    return storage_for_each(storage, path, opening.run_count, open_run, &opening, err);
 }
 
-File *lake_table_reopen(const LakeTable *table, const TableFile *file, Arena *arena, Error *err) {
-    File *source = table->storage->open(table->storage, file->parquet->path, arena, err);
-    if (source && source->version != file->parquet->version)
-        return fail_null(err, ERR_HIVE_CANNOT_OPEN_SPLIT, "'%s' changed while the query ran", source->path);
-    return source;
+// A text file among others is more likely a note about the table than a part of it.
+static bool check_formats(const LakeTable *table, Error *err) {
+    const Format *first = NULL;
+    const char *first_path = NULL;
+    FOR_EACH (file, table->files) {
+        const char *path = file.listed.entry.name;
+        const Format *format = file.data ? file.data->format : format_of_name(path);
+        if (format && first && format->reader_new != first->reader_new &&
+            !(format->counts_rows && first->counts_rows))
+            return fail_with(err, ERR_NOT_SUPPORTED,
+                             "One table cannot have both '%s', which is %s, and '%s', which is %s. Choose "
+                             "its files with a pattern",
+                             first_path, first->name, path, format->name);
+        first_path = first ? first_path : path;
+        first = first ? first : format;
+    }
+    return true;
+}
+
+static bool take_options(LakeTable *table, const FilesRequest *request, Error *err) {
+
+    table->format = request->format ? format_named(request->format) : NULL;
+    if (request->format && !table->format)
+        return fail_with(err, ERR_NOT_SUPPORTED, "Files of the format '%s' cannot be read", request->format);
+    return options_pass_on(request->options, table_options,
+                           table->format ? table->format->read_options : NULL, "Option",
+                           ERR_INVALID_FUNCTION_ARGUMENT, table->arena, &table->options, err);
+}
+
+static void table_codec(Codec *codec, LakeTable *table) {
+    ColumnDefs *columns = &table->base.table.columns;
+    const char *format = table->format ? table->format->name : NULL;
+    char tag = LAKE_SAVED;
+    CODEC_FIELD(codec, tag);
+    CODEC_FIELD(codec, table->first_key);
+    CODEC_FIELD(codec, table->first_fact);
+    CODEC_LIST(codec, columns);
+    for (uint32_t i = 0; i < columns->count; i++) {
+        codec_string(codec, &columns->items[i].name);
+        type_codec(codec, &columns->items[i].type);
+        codec->failed |= !columns->items[i].name;
+    }
+    codec_string(codec, &format);
+    table->format = format ? format_named(format) : NULL;
+    options_codec(codec, &table->options);
+}
+
+static Text save_table(const Table *table, Arena *arena) {
+    Codec codec = codec_writer(arena);
+    LakeTable copy = *(const LakeTable *)table;
+    table_codec(&codec, &copy);
+    return buffer_text(&codec.out);
+}
+
+static LakeTable *new_table(const Storage *storage, Arena *arena) {
+    static const TableOps ops = {lake_row_count, lake_column_statistics, lake_splits, file_table_read,
+                                 save_table};
+    LakeTable *table = ARENA_NEW(arena, LakeTable);
+    table->base =
+        (FileTable){.table.ops = &ops, .storage = storage, .resolve = lake_resolve, .only_widens = true};
+    table->arena = arena;
+    file_table_init(&table->base, arena);
+    return table;
+}
+
+Table *lake_table_open(const Storage *storage, const Listing *listing, const FilesRequest *request,
+                       Arena *arena, Error *err) {
+    const ErrorCode code = ERR_INVALID_FUNCTION_ARGUMENT;
+    LakeTable *table = new_table(storage, arena);
+    int64_t schema_files = listing->files.count;
+    bool is_partitioned = true;
+    FileFields key_types = {0};
+    TRY(take_options(table, request, err) &&
+        option_integer(request->options, "schema_files", &schema_files, code, err) &&
+        option_flag(request->options, "hive_partitioning", &is_partitioned, code, err) && true);
+    if (schema_files < 1)
+        return fail_null(err, code, "'schema_files' must be at least 1");
+    FOR_EACH (listed, listing->files) {
+        listed.partition_at = is_partitioned ? listed.partition_at : (uint32_t)strlen(listed.entry.name);
+        LIST_PUSH(arena, &table->files, (TableFile){.listed = listed});
+    }
+    TRY((table->format || check_formats(table, err)) &&
+        open_files(table, (uint32_t)MIN(schema_files, table->files.count), err) &&
+        (table->format || check_formats(table, err)) && lake_find_columns(table, key_types, err));
+    table->statistics = ARENA_ARRAY(arena, ColumnStatistics *, table->base.table.columns.count);
+    return &table->base.table;
+}
+
+Table *lake_table_restore(const Storage *storage, Text saved, Arena *arena, Error *err) {
+    Codec codec = codec_reader(arena, saved);
+    LakeTable *table = new_table(storage, arena);
+    table_codec(&codec, table);
+    return codec.failed
+               ? fail_null(err, ERR_GENERIC_INTERNAL_ERROR, "The description of a lake table is damaged")
+               : &table->base.table;
 }

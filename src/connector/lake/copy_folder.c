@@ -1,0 +1,270 @@
+// connector/lake/copy_folder.c: a COPY to a folder of files, perhaps in partitions.
+// On a disk the folder grows under a hidden name, and takes its place in one step. An object store cannot
+// rename: there the files go to their place at once, beside a marker that keeps readers out until the end.
+#include "base/names.h"
+#include "base/random.h"
+#include "connector/files/partition_path.h"
+#include "connector/files/scan.h"
+#include "connector/files/sink.h"
+#include "connector/lake/copy.h"
+#include "connector/lake/listing.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+
+#define FILE_PREFIX "part-"
+
+typedef struct FolderCopy {
+    TableWrite write;
+    const Copy *copy;
+    Arena *arena;
+    FileSinkSpec spec;
+    char tag[17];       // in the name of each file
+    const char *draft;  // the folder that is written
+    const char *marker; // NULL on a disk
+    const char *extension;
+    atomic_uint_fast64_t file_count;
+    pthread_mutex_t lock; // over starting
+    bool is_started, is_committed;
+} FolderCopy;
+
+static const ColumnDef *key_column(const Copy *copy, uint32_t key) {
+    return &copy->columns.items[copy->order.items[copy->stored.count + key]];
+}
+
+static bool is_ours(const FolderCopy *self, const char *path) { return strstr(path_name(path), self->tag); }
+
+// Whether a COPY with the same keys, or another engine's like it, could have made the entry.
+static bool fits_layout(const FolderCopy *self, Entry entry, uint32_t depth, Arena *arena) {
+    uint32_t key_count = self->spec.partition_types.count;
+    const char *name = path_name(entry.name);
+    if (entry.kind != ENTRY_FOLDER)
+        return name_matches("@(_SUCCESS|" UNFINISHED_MARKER
+                            "*|?(.)*.crc|.stretto-*.tmp|.DS_Store|_?(common_)metadata|*_$folder$)",
+                            name) ||
+               (depth == key_count && (key_count ? format_of_name(name) || !strchr(name, '.')
+                                                 : name_matches(FILE_PREFIX "*", name)));
+    PathKey folder;
+    const char *rest = string_format(arena, "%s/", name);
+    return depth < key_count && path_next_key(&rest, &folder) &&
+           strcmp(name_lower(arena, partition_unescape(arena, folder.key)),
+                  name_lower(arena, text_of(key_column(self->copy, depth)->name))) == 0;
+}
+
+typedef struct Contents {
+    const Storage *storage;
+    Arena *arena;
+    NameList files, folders; // the latter innermost first
+    const char *stranger;    // the first entry that does not fit the layout, and is not among those
+} Contents;
+
+static bool gather(const FolderCopy *self, const char *folder, uint32_t depth, Contents *out, Error *err) {
+    Entries entries = {0};
+    TRY(list_paths(out->storage, folder, out->arena, &entries, err));
+    FOR_EACH (entry, entries) {
+        if (!is_ours(self, entry.name) && !fits_layout(self, entry, depth, out->arena))
+            out->stranger = out->stranger ? out->stranger : entry.name;
+        else if (entry.kind != ENTRY_FOLDER)
+            LIST_PUSH(out->arena, &out->files, entry.name);
+        else if (entry.is_link)
+            out->stranger = entry.name;
+        else
+            TRY(gather(self, entry.name, depth + 1, out, err));
+    }
+    LIST_PUSH(out->arena, &out->folders, folder);
+    return true;
+}
+
+static bool list_contents(const FolderCopy *self, const char *folder, Contents *out, Error *err) {
+    const Storage *storage = self->copy->storage;
+    Entry entry;
+    *out = (Contents){.arena = self->arena};
+    TRY(storage->examine(storage, folder, &entry, err));
+    if (entry.kind == ENTRY_FILE)
+        return fail_with(err, ERR_ALREADY_EXISTS, "'%s' is a file, and this COPY writes a folder", folder);
+    return entry.kind == ENTRY_MISSING ||
+           ((out->storage = storage_snapshot(storage, folder, self->arena, err)) &&
+            gather(self, folder, 0, out, err));
+}
+
+// Lists what is in the target, and fails unless that may be replaced.
+static bool check_target(const FolderCopy *self, Contents *out, Error *err) {
+    const Copy *copy = self->copy;
+    TRY(list_contents(self, copy->path, out, err));
+    if (out->stranger)
+        return fail_with(
+            err, ERR_ALREADY_EXISTS,
+            "COPY never replaces '%s', which holds '%s': this statement would not write such a thing",
+            copy->path, out->stranger);
+    FOR_EACH (path, out->files)
+        TRY(copy->overwrites || is_ours(self, path) || copy_fail_taken(copy, err));
+    return true;
+}
+
+static bool remove_one(void *context, uint32_t index, Error *err) {
+    const Contents *contents = context;
+    return contents->storage->remove(contents->storage, contents->files.items[index], err);
+}
+
+typedef enum Whose { OURS, OTHERS, ALL } Whose;
+
+static bool remove_contents(const FolderCopy *self, Contents contents, Whose whose, Error *err) {
+    const Storage *storage = self->copy->storage;
+    Contents chosen = {.storage = storage};
+    FOR_EACH (path, contents.files)
+        if ((whose == ALL || is_ours(self, path) == (whose == OURS)) &&
+            (!self->marker || strcmp(path, self->marker) != 0))
+            LIST_PUSH(self->arena, &chosen.files, path);
+    TRY(storage_for_each(storage, self->draft, chosen.files.count, remove_one, &chosen, err));
+    FOR_EACH (folder, contents.folders)
+        TRY(self->marker || storage->remove(storage, folder, err));
+    return !self->marker || storage->remove(storage, self->marker, err);
+}
+
+static void abandon(void *object) {
+    const FolderCopy *self = object;
+    Contents contents;
+    Error ignored;
+    if (self->is_started && !self->is_committed && list_contents(self, self->draft, &contents, &ignored))
+        (void)remove_contents(self, contents, self->marker ? OURS : ALL, &ignored);
+}
+
+static bool start(FolderCopy *self, Error *err) {
+    const Storage *storage = self->copy->storage;
+    const char *path = self->marker ? self->marker : path_join(self->arena, self->draft, "_SUCCESS");
+    OutputFile *marker = storage->create(storage, path, CREATE_NEW, self->arena, err);
+    return self->is_started = marker && marker->commit(marker, NULL, err);
+}
+
+static bool ensure_started(FolderCopy *self, Error *err) {
+    pthread_mutex_lock(&self->lock);
+    bool ok = self->is_started || start(self, err);
+    pthread_mutex_unlock(&self->lock);
+    return ok;
+}
+
+static const char *name_file(void *context, const Value *partition, Arena *arena, Error *err) {
+    FolderCopy *self = context;
+    TextBuffer path = {.arena = arena};
+    TRY(ensure_started(self, err));
+    buffer_printf(&path, "%s/", self->draft);
+    FOR_EACH (type, self->spec.partition_types) {
+        const char *key = key_column(self->copy, type_at)->name;
+        Value value = partition[type_at];
+        bool is_text = !value.is_null && type->layout == LAYOUT_STR;
+        if (is_text && text_equal(value.text, text_of(DEFAULT_PARTITION)))
+            return fail_null(err, ERR_HIVE_INVALID_PARTITION_VALUE,
+                             "Partition key %s has the value that stands for null", key);
+        if (is_text && !value.text.size) // Hive would make it null
+            buffer_printf(&path, "%s=", partition_escape(arena, text_of(key)));
+        else
+            partition_name_append(&path, key, type, value);
+        buffer_puts(&path, "/");
+    }
+    buffer_printf(&path, FILE_PREFIX "%05" PRIuFAST64 "-%s.%s", self->file_count++, self->tag,
+                  self->extension);
+    return path.data;
+}
+
+// Moves the keys to the end.
+typedef struct ArrangingSink {
+    PageSink sink;
+    PageSink *files;
+    const Copy *copy;
+    Vector **columns;
+} ArrangingSink;
+
+static bool append(PageSink *sink, const Page *page, Error *err) {
+    ArrangingSink *self = (ArrangingSink *)sink;
+    FOR_EACH (position, self->copy->order)
+        self->columns[position_at] = page->columns[position];
+    return self->files->append(self->files, &(Page){page->row_count, page->column_count, self->columns}, err);
+}
+
+static bool finish(PageSink *sink, Error *err) {
+    PageSink *files = ((ArrangingSink *)sink)->files;
+    return files->finish(files, err);
+}
+
+static PageSink *open_sink(TableWrite *write, Arena *arena, UNUSED Error *err) {
+    const FolderCopy *self = (const FolderCopy *)write;
+    ArrangingSink *sink = ARENA_NEW(arena, ArrangingSink);
+    *sink = (ArrangingSink){{.append = append, .finish = finish},
+                            &file_sink_new(&self->spec, arena)->sink,
+                            self->copy,
+                            ARENA_ARRAY(arena, Vector *, self->copy->order.count)};
+    return &sink->sink;
+}
+
+// So that the folder has columns to tell.
+static bool write_empty_file(FolderCopy *self, Error *err) {
+    const Copy *copy = self->copy;
+    const char *path = name_file(self, NULL, self->arena, err);
+    OutputFile *output =
+        path ? copy->storage->create(copy->storage, path, CREATE_NEW, self->arena, err) : NULL;
+    FileWriter *writer =
+        output ? copy->format->writer_new(output, copy->stored, copy->options, self->arena, err) : NULL;
+    return writer && writer->finish(writer, &(FileSummary){0}, err) && output->commit(output, NULL, err);
+}
+
+static bool commit_in_place(FolderCopy *self, Contents contents, Error *err) {
+    uint64_t kept_count = 0;
+    FOR_EACH (path, contents.files)
+        kept_count += is_ours(self, path);
+    if (kept_count != self->file_count + 1)
+        return fail_with(err, ERR_TRANSACTION_CONFLICT,
+                         "Another writer has removed files of this COPY from '%s'", self->draft);
+    self->is_committed =
+        true; // from here on the old files go, so a failure must leave the new ones and the marker
+    return remove_contents(self, contents, OTHERS, err);
+}
+
+static bool commit(TableWrite *write, Error *err) {
+    FolderCopy *self = (FolderCopy *)write;
+    const Copy *copy = self->copy;
+    Contents contents;
+    bool was_taken = false;
+    TRY(ensure_started(self, err) &&
+        (self->file_count || self->spec.partition_types.count || write_empty_file(self, err)) &&
+        check_target(self, &contents, err));
+    if (self->marker)
+        return commit_in_place(self, contents, err);
+    // What was there gets the draft's name, and is removed as an abandoned draft is.
+    TRY(copy->storage->swap_folder(
+        copy->storage, self->draft, path_name(copy->path),
+        copy->overwrites || contents.folders.count > 1 ? CREATE_OR_REPLACE : CREATE_NEW, &was_taken, err));
+    return !was_taken || copy_fail_taken(copy, err);
+}
+
+static const char *file_extension(const Copy *copy, Arena *arena) {
+    const Option *compression = copy->format->counts_rows ? NULL : option_find(copy->options, "compression");
+    const char *codec = compression ? text_to_string(arena, compression->value.text) : "";
+    return string_format(arena, "%s%s", copy->format->extensions[0],
+                         name_matches("gz*", codec)    ? ".gz"
+                         : name_matches("zst*", codec) ? ".zst"
+                                                       : "");
+}
+
+TableWrite *copy_to_folder(const Copy *copy, Arena *arena, Error *err) {
+    FolderCopy *self = ARENA_NEW(arena, FolderCopy);
+    *self =
+        (FolderCopy){.write = {.open_sink = open_sink, .commit = commit},
+                     .copy = copy,
+                     .arena = arena_child(arena),
+                     .spec = {copy->storage, copy->format, copy->options, copy->stored,
+                              .target_bytes = copy->target_bytes, .name_file = name_file, .context = self},
+                     .draft = copy->path,
+                     .extension = file_extension(copy, arena),
+                     .lock = PTHREAD_MUTEX_INITIALIZER};
+    for (uint32_t key = 0; key < copy->order.count - copy->stored.count; key++)
+        LIST_PUSH(arena, &self->spec.partition_types, key_column(copy, key)->type);
+    random_hex(self->tag, sizeof self->tag);
+    if (storage_is_remote(copy->storage, copy->path))
+        self->marker = string_format(arena, "%s/" UNFINISHED_MARKER "%s", copy->path, self->tag);
+    else
+        self->draft = string_format(arena, "%.*s.stretto-%s.tmp", (int)(path_name(copy->path) - copy->path),
+                                    copy->path, self->tag);
+    TRY(check_target(self, &(Contents){0}, err));
+    arena_defer(arena, abandon, self);
+    return &self->write;
+}
