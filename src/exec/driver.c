@@ -19,6 +19,14 @@ bool operator_await_others(Operator *op) {
     return op->slot->arrived == op->slot->pipeline->driver_count;
 }
 
+bool operator_may_wait(Operator *op) {
+    if (background_is_current())
+        return true;
+    op->slot->pipeline->is_aside = true;
+    task_wake(op->slot->task);
+    return false;
+}
+
 void slot_stop_input(Slot *slot) {
     for (uint32_t i = slot->first_index; i < slot->index; i++) {
         Slot *input = slot->pipeline->slots.items[i];

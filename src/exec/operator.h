@@ -69,6 +69,7 @@ struct Pipeline {
     LIST(Pipeline *) dependencies, dependents;
     bool is_ordered, is_parallel; // one driver, unless some source has much to give and none an order to keep
     bool may_wait;                // for another task
+    atomic_bool is_aside; // see operator_may_wait()
     uint32_t driver_count;
     // Under the task's lock:
     uint32_t awaited, readers, live_drivers, waiting_drivers, phase, job_count;
@@ -140,6 +141,9 @@ static inline Evaluator *operator_evaluator(Operator *op, ExprList inputs, ExprL
 bool operator_arrive(Operator *op);
 // Counts it in if need be. False until all have come; the caller is then blocked.
 bool operator_await_others(Operator *op);
+// For the rare operator that must wait for the network within a call. It moves the pipeline's drivers from the
+// executor to background threads. False until this one is there; the caller is then blocked.
+bool operator_may_wait(Operator *op);
 // Ends the slots that feed this one, in every driver.
 void slot_stop_input(Slot *slot);
 // Whether an operator should put the `held_bytes` that it could on disk, given that it will need

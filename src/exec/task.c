@@ -4,6 +4,7 @@
 
 // A second pipeline fills the cores while the first one's last drivers end; more would only hold more memory.
 enum { MOST_RUNNING_PIPELINES = 2 };
+enum { ASIDE_SLICE_NS = 50000000 };
 
 const TaskOptions *task_options(const Task *task) { return &task->options; }
 
@@ -165,8 +166,7 @@ static void end_driver(Driver *driver) {
     pthread_mutex_unlock(&task->lock);
 }
 
-static void run_slice(Runnable *runnable, const Deadline *deadline_ns) {
-    Driver *driver = (Driver *)runnable;
+static void run_driver(Driver *driver, const Deadline *deadline_ns) {
     Task *task = driver->task;
     uint64_t wakes = task->wakes; // a wake from here on may have come too late for the driver to see
     int64_t start_ns = clock_monotonic_ns();
@@ -186,6 +186,21 @@ static void run_slice(Runnable *runnable, const Deadline *deadline_ns) {
         submit(driver);
     }
     pthread_mutex_unlock(&task->lock);
+}
+
+static void run_aside(BackgroundJob *job) {
+    run_driver(CONTAINER_OF(job, Driver, aside), &(Deadline){clock_monotonic_ns() + ASIDE_SLICE_NS});
+}
+
+// A driver that may wait still takes its turn in the executor's queue, but only to hand it on.
+static void run_slice(Runnable *runnable, const Deadline *deadline_ns) {
+    Driver *driver = (Driver *)runnable;
+    if (!driver->pipeline->is_aside) {
+        run_driver(driver, deadline_ns);
+        return;
+    }
+    driver->aside = (BackgroundJob){.run = run_aside, .is_cancelled = &driver->task->failed};
+    background_start(&driver->aside);
 }
 
 Task *task_start(PlanList roots, const TaskOptions *options, Error *err) {

@@ -1,9 +1,11 @@
 // exec/task_state.h: what a task's own files share.
 #pragma once
 #include "exec/operator.h"
+#include "net/background.h"
 
 typedef struct Driver {
     Runnable runnable;
+    BackgroundJob aside;
     Task *task;
     Pipeline *pipeline;
     uint32_t index;

@@ -2,7 +2,7 @@
 // Iceberg.
 #pragma once
 #include "spi/connector.h"
-#include "storage/storage.h"
+#include "storage/fetched_file.h"
 
 typedef struct Format Format;
 
@@ -42,11 +42,6 @@ typedef struct Projection {
                       // parses to any
     const struct Projection *children; // one for each of the type's fields
 } Projection;
-
-typedef struct ByteRange {
-    uint64_t offset, size_bytes;
-} ByteRange;
-typedef LIST(ByteRange) ByteRanges;
 
 // What to read. `columns` and the pruner's go by the scan's columns. It lasts until the reader's next open().
 typedef struct FileScan {

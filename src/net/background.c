@@ -28,6 +28,9 @@ static struct {
           0};
 
 static _Thread_local const atomic_bool *watched;
+static _Thread_local uint32_t job_depth;
+
+bool background_is_current(void) { return job_depth; }
 
 const atomic_bool *background_watch(const atomic_bool *is_cancelled) {
     const atomic_bool *before = watched;
@@ -71,7 +74,9 @@ static void unqueue(BackgroundJob *job) {
 
 static void run_job(BackgroundJob *job) {
     const atomic_bool *before = background_watch(job->is_cancelled);
+    job_depth++;
     job->run(job);
+    job_depth--;
     background_watch(before);
 }
 

@@ -22,6 +22,7 @@ MUST_USE bool background_for_each(uint32_t count, uint32_t width,
                                   bool (*work)(void *context, uint32_t index, Error *err), void *context,
                                   Error *err);
 
+bool background_is_current(void); // whether the caller is a job
 // Gives the calling thread a flag, or NULL, as a job has. Returns the one before.
 const atomic_bool *background_watch(const atomic_bool *is_cancelled);
 // Fails with USER_CANCELED if the calling thread's flag is set.
@@ -32,4 +33,4 @@ MUST_USE bool background_sleep(uint32_t duration_ms, Error *err);
 void background_await(pthread_mutex_t *lock, pthread_cond_t *has_changed, const bool *is_running,
                       atomic_bool *is_cancelled);
 
-enum { BACKGROUND_CHECK_MS = 20 }; // how long anything may wait between two checks
+enum { BACKGROUND_CHECK_MS = 10 }; // how long anything may wait between two checks

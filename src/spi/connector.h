@@ -74,6 +74,26 @@ typedef struct Scan {
     const FieldUse *uses;    // for each column; or NULL if all are read whole
 } Scan;
 
+// A split that is on its way from remote storage, or has arrived. Connectors embed it.
+typedef struct FetchedSplit {
+    Arena *arena;      // its own; destroying that discards it
+    size_t size_bytes; // what fetch() brings into memory
+    bool may_wait;     // that is not all, so reading it will wait for the network
+} FetchedSplit;
+
+// How the engine keeps the network from holding up its threads: it takes remote splits ahead, and calls
+// prepare() and then fetch() for many at once, on threads that may wait.
+struct PageSource;
+typedef struct SplitFetching {
+    bool (*is_remote)(const Table *table, const Split *split);
+    // Once a scan has met a remote split, it brings the others here too.
+    FetchedSplit *(*prepare)(const Table *table, const Scan *scan, const Split *split, size_t most_bytes,
+                             Budget *budget, Error *err);
+    bool (*fetch)(FetchedSplit *split, Error *err);
+    // In place of the source's open(). It takes the split over, even if it fails.
+    bool (*open)(struct PageSource *source, FetchedSplit *split, Error *err);
+} SplitFetching;
+
 // One driver's reader, reused for split after split. It steps through batches without decoding them; the
 // engine then loads single columns for the rows that its filters have left, so a column that no row needs
 // costs nothing.
@@ -84,7 +104,8 @@ typedef struct PageSource {
     // Gets this PageSource as `source`. Called at most once for a column in a batch, in any order of columns,
     // with at least one row, strictly ascending. The vector and its dictionary last until next() or open().
     VectorLoader *load;
-    uint64_t physical_bytes; // read from storage so far
+    uint64_t physical_bytes;       // read from storage so far
+    const SplitFetching *fetching; // NULL if no split is ever remote
 } PageSource;
 
 typedef struct TableOps {
@@ -163,6 +184,7 @@ typedef struct TableWrite {
     // Bytes from which restore_write() makes it on another node. NULL if only this node can write.
     Text (*save)(const struct TableWrite *write, Arena *arena);
     bool keeps_order;     // a query's ORDER BY holds for what is written: one sink then gets all rows
+    bool is_remote;       // its sinks wait for the network, so the engine calls them on threads that may
     Table *source;        // of begin_execute(): the rows to be written; or NULL
     LIST(Text) fragments; // the engine gathers them from all sinks, before commit()
 } TableWrite;

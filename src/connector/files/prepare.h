@@ -10,7 +10,8 @@ typedef struct BoundColumn {
 
 // It may pass from thread to thread.
 typedef struct PreparedSplit {
-    Arena *arena; // its own, which holds all of this
+    FetchedSplit fetched; // filled in only by split_prepare_remote()
+    Arena *arena;         // its own, which holds all of this
     SplitPlan plan;
     LIST(FilePart) parts; // none if no row can match, and then what follows may be missing
     File *source;
@@ -24,3 +25,9 @@ typedef struct PreparedSplit {
 // From any thread. The caller destroys the result's arena, before the table's. It keeps nothing of `split`.
 MUST_USE PreparedSplit *split_prepare(const FileTable *table, const Scan *scan, const Split *split,
                                       Budget *budget, Error *err);
+
+// fetch.c: as SplitFetching has them.
+bool split_is_remote(const Table *table, const Split *split);
+MUST_USE FetchedSplit *split_prepare_remote(const Table *table, const Scan *scan, const Split *split,
+                                            size_t most_bytes, Budget *budget, Error *err);
+MUST_USE bool split_fetch(FetchedSplit *split, Error *err);

@@ -69,6 +69,10 @@ static bool open_split(PageSource *source, const Split *split, Error *err) {
     return prepared && start_split(files, prepared, err);
 }
 
+static bool open_fetched(PageSource *source, FetchedSplit *split, Error *err) {
+    return start_split((FileSource *)source, (PreparedSplit *)split, err);
+}
+
 static Vector *make_positions(uint64_t first, Rows rows, Arena *arena) {
     Vector *vector = vector_new(arena, &type_bigint, LAYOUT_I64, rows.count);
     for (uint32_t i = 0; i < rows.count; i++)
@@ -163,12 +167,14 @@ static bool next_batch(PageSource *source, uint32_t *row_count, Error *err) {
 }
 
 PageSource *file_table_read(const Table *table, const Scan *scan, Arena *arena, UNUSED Error *err) {
+    static const SplitFetching fetching = {split_is_remote, split_prepare_remote, split_fetch, open_fetched};
     FileSource *files = ARENA_NEW(arena, FileSource);
-    *files = (FileSource){.source = {.open = open_split, .next = next_batch, .load = load_column},
-                          .table = (const FileTable *)table,
-                          .scan = *scan,
-                          .arena = arena,
-                          .batch_arena = arena_child(arena)};
+    *files = (FileSource){
+        .source = {.open = open_split, .next = next_batch, .load = load_column, .fetching = &fetching},
+        .table = (const FileTable *)table,
+        .scan = *scan,
+        .arena = arena,
+        .batch_arena = arena_child(arena)};
     arena_defer(arena, release_splits, files);
     return &files->source;
 }

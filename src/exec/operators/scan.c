@@ -1,5 +1,6 @@
 // exec/operators/scan.c: reads a table's splits, and filters their rows before most columns are decoded.
 #include "base/cpu.h"
+#include "exec/prefetch.h"
 #include "exec/row_filter.h"
 
 enum { REPORT_BATCHES = 64 };
@@ -10,7 +11,8 @@ typedef struct ScanSlot {
     Pruner pruner;
     SplitQueue *assigned; // or else the table's own:
     SplitSource *splits;
-    const JoinFilterCell **cells; // for each of the plan's join filters
+    Prefetcher *_Atomic prefetcher; // from the first remote split on
+    const JoinFilterCell **cells;   // for each of the plan's join filters
     uint32_t *output_channels;
     const Pruner *by_conditions;
 } ScanSlot;
@@ -19,7 +21,7 @@ typedef struct ScanOperator {
     Operator op;
     PageSource *source;
     RowFilter *filter;
-    bool in_split;
+    bool in_split, may_wait;
     uint32_t batch_count;
     TaskProgress unreported;
     uint64_t reported_bytes;
@@ -79,15 +81,58 @@ static Step take_split(ScanSlot *slot, Split *split, Error *err) {
     return found ? STEP_MORE : ended ? STEP_DONE : STEP_BLOCKED;
 }
 
-static Step open_next_split(ScanOperator *self) {
+// MORE if it has stopped for lack of room.
+static Step take_ahead(ScanSlot *slot, Error *err) {
+    Step step = STEP_MORE;
+    for (Split split;
+         prefetcher_has_room(slot->prefetcher) && (step = take_split(slot, &split, err)) == STEP_MORE;)
+        prefetcher_add(slot->prefetcher, &split);
+    return step;
+}
+
+static Step open_fetched_split(ScanOperator *self, ScanSlot *slot, Error *err) {
+    FetchedSplit *split;
+    Step listing = take_ahead(slot, err);
+    TRY(listing);
+    Step step = prefetcher_take(slot->prefetcher, &split, err);
+    if (step != STEP_MORE)
+        return step == STEP_DONE ? listing : step;
+    self->in_split = true;
+    self->may_wait = split->may_wait;
+    TRY(self->source->fetching->open(self->source, split, err) && take_ahead(slot, err));
+    return STEP_MORE;
+}
+
+static Step open_split(ScanOperator *self, ScanSlot *slot, Error *err) {
+    const SplitFetching *fetching = self->source->fetching;
+    const Table *table = slot->slot.plan->scan.table;
     Split split;
-    Step step = take_split((ScanSlot *)self->op.slot, &split, self->op.err);
-    self->in_split = step == STEP_MORE;
+    Step step = take_split(slot, &split, err);
+    if (step != STEP_MORE)
+        return slot->prefetcher && step == STEP_DONE ? STEP_MORE : step;
+    if (!fetching || !fetching->is_remote(table, &split))
+        return (self->in_split = self->source->open(self->source, &split, err)) ? STEP_MORE : STEP_FAILED;
+    pthread_mutex_lock(&slot->slot.lock);
+    if (!slot->prefetcher)
+        slot->prefetcher = prefetcher_create(&slot->slot, fetching, table, &slot->scan);
+    pthread_mutex_unlock(&slot->slot.lock);
+    prefetcher_add(slot->prefetcher, &split);
+    return STEP_MORE;
+}
+
+static Step open_next_split(ScanOperator *self) {
+    ScanSlot *slot = (ScanSlot *)self->op.slot;
+    Step step = slot->prefetcher ? open_fetched_split(self, slot, self->op.err)
+                                 : open_split(self, slot, self->op.err);
     self->unreported.started_splits = self->in_split;
     report_progress(self);
-    if (!self->in_split)
-        return step;
-    return self->source->open(self->source, &split, self->op.err) ? STEP_MORE : STEP_FAILED;
+    return step;
+}
+
+static void stop_fetching(Slot *slot) {
+    Prefetcher *prefetcher = ((ScanSlot *)slot)->prefetcher;
+    if (prefetcher)
+        prefetcher_cancel(prefetcher);
 }
 
 // Decoding is the scan's time, whichever operator asks for it.
@@ -107,6 +152,8 @@ static Step produce(Operator *op, const Page **out) {
     const Plan *plan = op->slot->plan;
     if (!self->in_split)
         return open_next_split(self);
+    if (self->may_wait && !operator_may_wait(op))
+        return STEP_BLOCKED;
     uint32_t row_count;
     TRY(self->source->next(self->source, &row_count, op->err));
     self->unreported.processed_rows += row_count;
@@ -131,7 +178,7 @@ static Step produce(Operator *op, const Page **out) {
 
 void compile_scan(Compiler *compiler, Pipeline *pipeline, const Plan *plan) {
     static const OperatorOps ops = {
-        .operator_bytes = sizeof(ScanOperator), .open = open_scan, .produce = produce};
+        .operator_bytes = sizeof(ScanOperator), .open = open_scan, .produce = produce, .stop = stop_fetching};
     Arena *arena = compiler_arena(compiler);
     ScanSlot *slot = compiler_add_slot(compiler, pipeline, plan, &ops, sizeof *slot);
     ExprSet columns = expr_set_of(arena, plan->scan.columns);

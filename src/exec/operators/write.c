@@ -1,4 +1,5 @@
-// exec/operators/write.c: gives rows to a connector's sinks, and then a row for each sink: its count, and its fragment.
+// exec/operators/write.c: gives rows to a connector's sinks, and then a row for each sink: its count, and its
+// fragment.
 #include "exec/operator.h"
 
 typedef struct WriteSlot {
@@ -16,6 +17,8 @@ static Step append(Operator *op, const Page *in, UNUSED const Page **out) {
     WriteOperator *self = (WriteOperator *)op;
     WriteSlot *slot = (WriteSlot *)op->slot;
     const Plan *plan = op->slot->plan;
+    if (plan->write->is_remote && !operator_may_wait(op))
+        return STEP_BLOCKED;
     const Page *page = page_pick(op->scratch, in, slot->channels, plan->exprs.count);
     TRY(self->sink || (self->sink = plan->write->open_sink(plan->write, op->arena, op->err)));
     TRY(page_load(page, op->err) && self->sink->append(self->sink, page, op->err));
@@ -31,7 +34,8 @@ static Step finish(Operator *op, const Page **out) {
     Text fragment = self->sink->fragment;
     Page *page = page_new(op->scratch, 2, 1);
     page->columns[0] = vector_constant(op->scratch, &type_bigint, (Value){.integer = self->row_count}, 1);
-    page->columns[1] = vector_constant(op->scratch, &type_varbinary, (Value){.is_null = !fragment.size, .text = fragment}, 1);
+    page->columns[1] = vector_constant(op->scratch, &type_varbinary,
+                                       (Value){.is_null = !fragment.size, .text = fragment}, 1);
     *out = page;
     return STEP_DONE;
 }

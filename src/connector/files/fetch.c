@@ -1,0 +1,35 @@
+// connector/files/fetch.c: brings the bytes that a remote split's reader will want into memory.
+#include "connector/files/prepare.h"
+
+bool split_is_remote(const Table *table, const Split *split) {
+    return split->location && storage_is_remote(((const FileTable *)table)->storage, split->location);
+}
+
+static bool plan_requests(PreparedSplit *split, size_t most_bytes, Error *err) {
+    const Format *format = split->scan.file->format;
+    ByteRanges ranges = {0};
+    FOR_EACH (part, split->parts) {
+        split->scan.part = part;
+        TRY(!format->ranges || format->ranges(&split->scan, split->source, split->arena, &ranges, err));
+    }
+    FetchedFile *file = fetched_file_plan(split->source, ranges, most_bytes, split->arena);
+    split->source = &file->file;
+    split->fetched.size_bytes = file->planned_bytes;
+    split->fetched.may_wait = file->is_partial || !format->ranges;
+    return true;
+}
+
+FetchedSplit *split_prepare_remote(const Table *table, const Scan *scan, const Split *split,
+                                   size_t most_bytes, Budget *budget, Error *err) {
+    PreparedSplit *prepared = split_prepare((const FileTable *)table, scan, split, budget, err);
+    TRY(prepared);
+    prepared->fetched.arena = prepared->arena;
+    if (!prepared->parts.count || !prepared->source->is_remote || plan_requests(prepared, most_bytes, err))
+        return &prepared->fetched;
+    arena_destroy(prepared->arena);
+    return NULL;
+}
+
+bool split_fetch(FetchedSplit *split, Error *err) {
+    return !split->size_bytes || fetched_file_load((FetchedFile *)((PreparedSplit *)split)->source, err);
+}
