@@ -14,7 +14,14 @@ from urllib.parse import urlsplit
 import pytest
 
 BINARY = os.path.abspath(os.environ.get("STRETTO", Path(__file__).resolve().parents[1] / "build" / "stretto"))
-ENVIRONMENT = os.environ | {"AWS_EC2_METADATA_DISABLED": "true", "TZ": "UTC"}
+# Neither the user's AWS account nor AWS itself is within a test's reach.
+ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("AWS_")} | {
+    "AWS_EC2_METADATA_DISABLED": "true",
+    "AWS_ENDPOINT_URL": "http://127.0.0.1:9",
+    "AWS_CONFIG_FILE": os.devnull,
+    "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+    "TZ": "UTC",
+}
 TIMEOUT = 120
 # Written by pyarrow: n bigint is 1, 2, 3; s varchar is "ok", the invalid UTF-8 "a\xffb", and null.
 SMALL_PARQUET = base64.b64decode(
