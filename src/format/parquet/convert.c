@@ -1,6 +1,5 @@
 // format/parquet/convert.c: from raw values to vectors, as narrow as they can be and within their types.
 #include "base/cpu.h"
-#include "format/parquet/parquet.h"
 #include "format/parquet/values.h"
 #include "format/widen.h"
 #include "type/decimal.h"
@@ -124,7 +123,9 @@ static ALWAYS_INLINE int128 load_any(const ParquetColumn *column, const uint8_t 
         Text text = str_text((const Str *)at);
         return from_big_endian((const uint8_t *)text.data, text.size);
     }
-    default: return from_big_endian(at, column->width);
+    default:
+        return column->interval_part ? load_u32(at + 4 * (size_t)(column->interval_part - 1))
+                                     : from_big_endian(at, column->width);
     }
 }
 
@@ -188,8 +189,9 @@ static Vector *rescale(const Vector *from, Range range, int128 factor, Arena *ar
     return vector;
 }
 
-static Vector *convert_integers(const ParquetColumn *column, const Type *type, const uint8_t *raw,
-                                uint32_t count, Arena *arena, Error *err) {
+static Vector *convert_integers(const ParquetColumn *column, const uint8_t *raw, uint32_t count, Arena *arena,
+                                Error *err) {
+    const Type *type = column->type;
     Vector *vector;
     Range range, valid = valid_range(column);
     bool is_swapped = column->physical == PHYSICAL_FIXED && column->width <= 8;
@@ -206,7 +208,7 @@ static Vector *convert_integers(const ParquetColumn *column, const Type *type, c
         TRY(vector = from_any(column, type, raw, count, &range, arena, err));
     }
     TRY((range.min >= valid.min && range.max <= valid.max) || fail_range(column, err));
-    int128 factor = powers_of_ten[held_digits(type) - stored_digits(column->type)];
+    int128 factor = powers_of_ten[held_digits(type) - stored_digits(type)];
     return factor == 1 && vector->has_bounds ? vector : rescale(vector, range, factor, arena, err);
 }
 
@@ -218,27 +220,15 @@ static float from_half(uint32_t bits) {
     return bits >> 15 & 1 ? -size : size;
 }
 
-static Vector *convert_floats(const ParquetColumn *column, const Type *type, const uint8_t *raw,
-                              uint32_t count, Arena *arena, Error *err) {
-    Vector *vector = new_vector(arena, type, type->layout, count, err), *integers = NULL;
+static Vector *convert_floats(const ParquetColumn *column, const uint8_t *raw, uint32_t count, Arena *arena,
+                              Error *err) {
+    Vector *vector = new_vector(arena, column->type, column->type->layout, count, err);
     TRY(vector);
-    if (type_equal(column->type, type) && column->physical != PHYSICAL_FIXED) {
+    if (column->physical != PHYSICAL_FIXED)
         memcpy(vector->values, raw, (size_t)count * column->width);
-        return vector;
-    }
-    if (type_is_integer(column->type))
-        TRY(integers = convert_integers(column, column->type, raw, count, arena, err));
-    for (size_t i = 0; i < count; i++) {
-        float single;
-        memcpy(&single, raw + i * column->width, sizeof single);
-        double value = integers             ? (double)load_i64(integers->layout, integers->values, i)
-                       : column->width == 2 ? from_half(load_u32(raw + 2 * i))
-                                            : single;
-        if (type->layout == LAYOUT_F32)
-            ((float *)vector->values)[i] = (float)value;
-        else
-            ((double *)vector->values)[i] = value;
-    }
+    else
+        for (size_t i = 0; i < count; i++)
+            ((float *)vector->values)[i] = from_half(load_u32(raw + 2 * i));
     return vector;
 }
 
@@ -247,12 +237,13 @@ KERNEL static void convert_booleans(const uint8_t *raw, size_t count, uint8_t *r
         out[i] = load_u32(raw + 4 * i) & 1;
 }
 
-static Vector *convert_own(const ParquetColumn *column, const Type *type, const uint8_t *raw, uint32_t count,
-                           Arena *arena, Error *err) {
+static Vector *convert_own(const ParquetColumn *column, const uint8_t *raw, uint32_t count, Arena *arena,
+                           Error *err) {
+    const Type *type = column->type;
     if (type_is_float(type))
-        return convert_floats(column, type, raw, count, arena, err);
-    if (type->layout != LAYOUT_STR && type->layout != LAYOUT_I8)
-        return convert_integers(column, type, raw, count, arena, err);
+        return convert_floats(column, raw, count, arena, err);
+    if (type->layout != LAYOUT_STR && type->layout != LAYOUT_I8 && type->kind != TYPE_UUID)
+        return convert_integers(column, raw, count, arena, err);
     bool is_ready = column->physical == PHYSICAL_BYTES;
     Vector *vector = new_vector(arena, type, type->layout, is_ready ? 0 : count, err);
     TRY(vector);
@@ -261,6 +252,9 @@ static Vector *convert_own(const ParquetColumn *column, const Type *type, const 
         vector->values = (void *)raw;
     else if (type->layout == LAYOUT_I8)
         convert_booleans(raw, count, vector->values);
+    else if (type->kind == TYPE_UUID)
+        for (size_t i = 0; i < count; i++)
+            ((int128 *)vector->values)[i] = value_from_octets(raw + i * column->width);
     else
         for (size_t i = 0; i < count; i++)
             ((Str *)vector->values)[i] =
@@ -270,8 +264,27 @@ static Vector *convert_own(const ParquetColumn *column, const Type *type, const 
 
 Vector *convert_raw(const ParquetColumn *column, const Type *type, const uint8_t *raw, uint32_t count,
                     Arena *arena, Error *err) {
-    if (!format_converts(column->type, type))
-        return fail_null(err, ERR_HIVE_BAD_DATA, "%s cannot be read as %s", column->type->name, type->name);
-    Vector *vector = convert_own(column, column->type, raw, count, arena, err);
+    Vector *vector = convert_own(column, raw, count, arena, err);
     return !vector || type_equal(column->type, type) ? vector : format_convert(arena, vector, type, err);
+}
+
+bool convert_back(const ParquetColumn *column, Value value, uint8_t buffer[sizeof(int128)], Text *out) {
+    const Type *type = column->type;
+    *out = (Text){(const char *)buffer, column->width};
+    if (type->layout == LAYOUT_STR) {
+        *out = value.text;
+    } else if (type->kind == TYPE_UUID) {
+        value_to_octets(value.integer, buffer);
+    } else if (type_is_float(type)) {
+        TRY(column->physical != PHYSICAL_FIXED && value.number != 0 && !isnan(value.number));
+        memcpy(buffer, type->kind == TYPE_REAL ? (void *)&(float){(float)value.number} : &value.number,
+               column->width);
+    } else {
+        TRY(!column->is_unordered && column->physical != PHYSICAL_BOOLEAN &&
+            column->physical != PHYSICAL_BYTES && column->width <= sizeof(int128));
+        uint128 stored = (uint128)(value.integer / powers_of_ten[held_digits(type) - stored_digits(type)]);
+        for (uint32_t i = 0; i < column->width; i++, stored >>= 8)
+            buffer[column->physical == PHYSICAL_FIXED ? column->width - 1 - i : i] = (uint8_t)stored;
+    }
+    return true;
 }

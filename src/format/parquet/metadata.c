@@ -2,19 +2,20 @@
 #include "format/parquet/metadata.h"
 #include "base/hash.h"
 
-enum { MAGIC_BYTES = 4, TAIL_BYTES = 8 };
+enum { MAGIC_BYTES = 4, TAIL_BYTES = 8, REMOTE_TAIL_BYTES = 128 << 10 };
 static const char unreadable_footer[] = "its footer cannot be decoded";
 
 bool parquet_blame(const ParquetFile *file, const ParquetColumn *column, Error *err) {
-    if (err->code != ERR_HIVE_BAD_DATA)
+    static const char blamed[] = "Parquet file '";
+    if (err->code != ERR_HIVE_BAD_DATA || strncmp(err->message, blamed, sizeof blamed - 1) == 0)
         return false;
-    return fail_with(err, ERR_HIVE_BAD_DATA, "Parquet file '%s' is damaged%s%s: %s", file->path,
+    return fail_with(err, ERR_HIVE_BAD_DATA, "%s%s' is damaged%s%s: %s", blamed, file->base.path,
                      column ? " in column " : "", column ? column->name : "", err->message);
 }
 
 static bool refuse(const ParquetFile *file, const char *feature, Error *err) {
-    return fail_with(err, ERR_NOT_SUPPORTED, "Parquet file '%s' uses %s, which is not supported", file->path,
-                     feature);
+    return fail_with(err, ERR_NOT_SUPPORTED, "Parquet file '%s' uses %s, which is not supported",
+                     file->base.path, feature);
 }
 
 static bool read_row_group(ParquetFile *file, Thrift *in, RowGroup *group, Arena *arena, Error *err) {
@@ -45,7 +46,7 @@ static bool read_row_group(ParquetFile *file, Thrift *in, RowGroup *group, Arena
 
 static bool read_row_groups(ParquetFile *file, Thrift *in, ThriftType type, Arena *arena, Error *err) {
     uint32_t count = thrift_list(in, type, &type);
-    if (!file->columns || file->groups)
+    if (!file->leaf_count || file->groups)
         return fail_damaged(err, unreadable_footer);
     TRY(file->groups = arena_try_alloc(arena, count * sizeof(RowGroup), err));
     for (uint32_t i = 0; i < count && thrift_struct(in, type); i++) {
@@ -55,15 +56,14 @@ static bool read_row_groups(ParquetFile *file, Thrift *in, ThriftType type, Aren
     return true;
 }
 
-static void read_column_orders(ParquetFile *file, Thrift *in, ThriftType type) {
-    uint32_t count = thrift_list(in, type, &type), column = 0;
-    for (uint32_t leaf = 0; leaf < count && thrift_struct(in, type); leaf++) {
-        while (column < file->column_count && file->columns[column].leaf < leaf)
-            column++;
+static void read_column_orders(ParquetFile *file, Thrift *in, ThriftType type, Arena *arena) {
+    uint32_t count = thrift_list(in, type, &type);
+    if (count && count == file->leaf_count && !file->has_type_order)
+        file->has_type_order = ARENA_ARRAY(arena, bool, count);
+    for (uint32_t leaf = 0; leaf < count && thrift_struct(in, type); leaf++)
         for (ThriftField field = {0}; thrift_next(in, &field); thrift_skip(in, field.type))
-            if (column < file->column_count && file->columns[column].leaf == leaf)
-                file->columns[column].has_type_order = field.id == 1;
-    }
+            if (count == file->leaf_count)
+                file->has_type_order[leaf] = field.id == 1;
 }
 
 static bool read_footer(ParquetFile *file, Arena *arena, Error *err) {
@@ -79,7 +79,7 @@ static bool read_footer(ParquetFile *file, Arena *arena, Error *err) {
             file->misorders_decimals =
                 strncmp(thrift_binary(&in, field.type).data, before_arrow_4, sizeof before_arrow_4 - 1) == 0;
             break;
-        case 7: read_column_orders(file, &in, field.type); break;
+        case 7: read_column_orders(file, &in, field.type, arena); break;
         default: thrift_skip(&in, field.type);
         }
     }
@@ -90,37 +90,48 @@ static bool read_footer(ParquetFile *file, Arena *arena, Error *err) {
            fail_damaged(err, "its row groups do not add up to its row count");
 }
 
-bool parquet_detect(File *file, bool *detected, Error *err) {
+bool parquet_detect(File *source, bool *detected, Error *err) {
     char magic[MAGIC_BYTES] = "";
-    TRY(file->read(file, 0, MIN(file->size_bytes, MAGIC_BYTES), magic, err));
+    TRY(source->read(source, 0, MIN(source->size_bytes, MAGIC_BYTES), magic, err));
     *detected = memcmp(magic, "PAR1", MAGIC_BYTES) == 0 || memcmp(magic, "PARE", MAGIC_BYTES) == 0;
     return true;
 }
 
-static bool load_footer(ParquetFile *file, File *source, Arena *arena, Error *err) {
-    uint8_t tail[TAIL_BYTES] = {0};
-    if (source->size_bytes >= MAGIC_BYTES + TAIL_BYTES)
-        TRY(source->read(source, source->size_bytes - TAIL_BYTES, TAIL_BYTES, tail, err));
+// One request is enough for most remote footers.
+static bool load_footer(ParquetFile *file, File *source, Block *end, Arena *arena, Error *err) {
+    static const char not_parquet[] = "it does not end in PAR1, so it is cut short or is not Parquet";
+    if (source->size_bytes < MAGIC_BYTES + TAIL_BYTES)
+        return fail_damaged(err, not_parquet);
+    size_t end_bytes = MIN(source->size_bytes, source->is_remote ? REMOTE_TAIL_BYTES : TAIL_BYTES);
+    TRY(block_reserve(end, arena_budget(arena), end_bytes, err));
+    TRY(source->read(source, source->size_bytes - end_bytes, end_bytes, end->data, err));
+    const uint8_t *tail = (const uint8_t *)end->data + end_bytes - TAIL_BYTES;
     if (memcmp(tail + 4, "PARE", MAGIC_BYTES) == 0)
         return refuse(file, "encryption", err);
     if (memcmp(tail + 4, "PAR1", MAGIC_BYTES) != 0)
-        return fail_damaged(err, "it does not end in PAR1, so it is cut short or is not Parquet");
+        return fail_damaged(err, not_parquet);
     file->footer_bytes = load_u32(tail);
     if (file->footer_bytes > source->size_bytes - MAGIC_BYTES - TAIL_BYTES)
         return fail_damaged(err, "its footer is longer than the file");
     file->data_bytes = source->size_bytes - TAIL_BYTES - file->footer_bytes;
     uint8_t *footer = arena_try_alloc(arena, file->footer_bytes, err);
     TRY(file->footer = footer);
-    return source->read(source, file->data_bytes, file->footer_bytes, footer, err);
+    size_t held_bytes = MIN(end_bytes - TAIL_BYTES, file->footer_bytes),
+           rest_bytes = file->footer_bytes - held_bytes;
+    memcpy(footer + rest_bytes, tail - held_bytes, held_bytes);
+    return !rest_bytes || source->read(source, file->data_bytes, rest_bytes, footer, err);
 }
 
-const ParquetFile *parquet_open(File *source, Arena *arena, Error *err) {
+ParquetFile *parquet_open(File *source, ParquetOptions options, Arena *arena, Error *err) {
     ParquetFile *file = ARENA_NEW(arena, ParquetFile);
-    *file = (ParquetFile){.base = {&parquet_format, source->path, source->size_bytes},
-                          .path = source->path,
-                          .version = source->version};
-    TRY((load_footer(file, source, arena, err) && read_footer(file, arena, err)) ||
-        parquet_blame(file, NULL, err));
+    *file = (ParquetFile){
+        .base = {.format = &parquet_format, .path = source->path, .size_bytes = source->size_bytes},
+        .options = options,
+        .is_remote = source->is_remote};
+    Block end = {0};
+    bool is_loaded = load_footer(file, source, &end, arena, err);
+    block_free(&end);
+    TRY((is_loaded && read_footer(file, arena, err)) || parquet_blame(file, NULL, err));
     file->base.row_count = (double)file->row_count;
     file->base.fingerprint = hash_text((Text){(const char *)file->footer, file->footer_bytes});
     return file;
@@ -191,6 +202,8 @@ static bool read_chunk_metadata(const ParquetFile *file, Thrift *in, const Parqu
                 read_statistics(in, &out->statistics);
             break;
         case 13: out->only_dictionary = counts_only_dictionary(in, field.type); break;
+        case 14: out->bloom_filter.offset = (uint64_t)thrift_integer(in, field.type); break;
+        case 15: out->bloom_filter.size_bytes = (uint64_t)thrift_integer(in, field.type); break;
         default: thrift_skip(in, field.type);
         }
     }
@@ -206,6 +219,13 @@ static bool read_chunk_metadata(const ParquetFile *file, Thrift *in, const Parqu
            fail_damaged(err, "a chunk lies outside the file");
 }
 
+// The data can be read without an index, so one that lies outside the file is only forgotten.
+static void confine_index(const ParquetFile *file, ByteRange *index) {
+    if (index->offset < MAGIC_BYTES || index->offset >= file->data_bytes ||
+        index->size_bytes > file->data_bytes - index->offset)
+        *index = (ByteRange){0};
+}
+
 bool parquet_chunk(const ParquetFile *file, uint32_t group, const ParquetColumn *column, ColumnChunk *out,
                    Error *err) {
     const RowGroup *rows = &file->groups[group];
@@ -218,13 +238,20 @@ bool parquet_chunk(const ParquetFile *file, uint32_t group, const ParquetColumn 
                 return refuse(file, "columns in other files", err);
         } else if (field.id == 3 && thrift_struct(&in, field.type)) {
             TRY(read_chunk_metadata(file, &in, column, out, err) || parquet_blame(file, column, err));
+        } else if (field.id >= 4 && field.id <= 7) {
+            ByteRange *index = field.id < 6 ? &out->offset_index : &out->column_index;
+            *(field.id % 2 ? &index->size_bytes : &index->offset) = (uint64_t)thrift_integer(&in, field.type);
         } else if (field.id == 8 && column) {
             return refuse(file, "encryption", err);
         } else {
             thrift_skip(&in, field.type);
         }
     }
-    if (!in.failed && (column ? out->value_count == rows->row_count : out->value_count >= rows->row_count))
+    confine_index(file, &out->column_index);
+    confine_index(file, &out->offset_index);
+    confine_index(file, &out->bloom_filter);
+    if (!in.failed && (column && !column->max_repetition ? out->value_count == rows->row_count
+                                                         : out->value_count >= rows->row_count))
         return true;
     fail_damaged(err, in.failed ? unreadable_footer : "a chunk's row count is not that of its row group");
     return parquet_blame(file, column, err);
@@ -244,7 +271,9 @@ static void read_page_details(Thrift *in, bool is_v2, PageHeader *out) {
         else if (field.id == (is_v2 ? 4 : 2))
             out->encoding = read_size(in, field.type);
         else if (field.id == 3 && out->kind == PAGE_DATA)
-            out->level_encoding = read_size(in, field.type);
+            out->definition_encoding = read_size(in, field.type);
+        else if (field.id == 4 && out->kind == PAGE_DATA)
+            out->repetition_encoding = read_size(in, field.type);
         else if (field.id == 5 && is_v2)
             out->definition_bytes = read_size(in, field.type);
         else if (field.id == 6 && is_v2)
@@ -259,7 +288,8 @@ static void read_page_details(Thrift *in, bool is_v2, PageHeader *out) {
 bool page_header_read(Thrift *in, PageHeader *out) {
     static const int32_t details_id[] = {
         [PAGE_DATA] = 5, [PAGE_INDEX] = 6, [PAGE_DICTIONARY] = 7, [PAGE_DATA_V2] = 8};
-    *out = (PageHeader){.level_encoding = ENCODING_RLE, .is_compressed = true};
+    *out = (PageHeader){
+        .repetition_encoding = ENCODING_RLE, .definition_encoding = ENCODING_RLE, .is_compressed = true};
     bool has_details = false;
     for (ThriftField field = {0}; thrift_next(in, &field);) {
         if (field.id == 1) {

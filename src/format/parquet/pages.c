@@ -4,24 +4,33 @@
 #include <libdeflate.h>
 
 enum {
-    LEAST_READ_BYTES = 8 << 10,
     NEXT_HEADER_BYTES = 256,     // read with a page, to save a call
     MAX_HEADER_BYTES = 32 << 20, // statistics may hold two whole values
     TRUSTED_PAGE_BYTES = 16 << 20,
 };
 
-bool pages_start(PageCursor *cursor, const ParquetColumn *column, uint32_t group, Error *err) {
+bool pages_start(PageCursor *cursor, const ParquetColumn *column, uint32_t group, Arena *index_arena,
+                 Error *err) {
     TRY(parquet_chunk(cursor->input->file, group, column, &cursor->chunk, err));
     cursor->offset = cursor->chunk.start;
     cursor->window_start = cursor->window_end = 0;
-    return true;
+    cursor->locations = (PageLocations){0};
+    return !index_arena ||
+           index_read_locations(cursor->input, group, &cursor->chunk, index_arena, &cursor->locations, err);
+}
+
+const PageLocation *pages_locate(const PageCursor *cursor, uint64_t row) {
+    TRY(cursor->locations.count);
+    const PageLocation *page = index_find_page(cursor->locations, row);
+    return page->offset >= cursor->offset ? page : NULL;
 }
 
 // The bytes must lie within the chunk.
 static const uint8_t *fetch(PageCursor *cursor, uint64_t offset, size_t size_bytes, Error *err) {
     if (offset < cursor->window_start || offset + size_bytes > cursor->window_end || !cursor->window->data) {
         File *source = cursor->input->source;
-        size_bytes = MIN(MAX(size_bytes + NEXT_HEADER_BYTES, LEAST_READ_BYTES), cursor->chunk.end - offset);
+        size_bytes =
+            MIN(MAX(size_bytes + NEXT_HEADER_BYTES, PAGES_READ_AHEAD_BYTES), cursor->chunk.end - offset);
         cursor->window_start = cursor->window_end = offset;
         TRY(block_reserve(cursor->window, cursor->budget, size_bytes, err));
         TRY(source->read(source, offset, size_bytes, cursor->window->data, err));
@@ -62,7 +71,7 @@ bool pages_open(PageCursor *cursor, const StoredPage *page, Block *buffer, const
     if (header->has_crc && libdeflate_crc32(0, stored, header->compressed_bytes) != header->crc)
         return fail_damaged(err, "a page does not match its checksum");
     uint32_t level_bytes = header->repetition_bytes + header->definition_bytes;
-    *levels = stored + header->repetition_bytes;
+    *levels = stored;
     return content_open(content, cursor->input->codecs,
                         header->is_compressed ? cursor->chunk.codec : CODEC_NONE, stored + level_bytes,
                         header->compressed_bytes - level_bytes, buffer,

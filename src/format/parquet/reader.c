@@ -1,18 +1,25 @@
 // format/parquet/reader.c: cutting a file into parts, and stepping through the rows of one.
 #include "format/parquet/reader.h"
-#include "format/parquet/parquet.h"
+#include "base/cpu.h"
+#include "format/parquet/prune.h"
 
-// Row groups are put together until a part has this many rows.
-enum { LEAST_PART_ROWS = 16 * PAGE_ROWS };
+enum {
+    LEAST_PART_ROWS = 16 * PAGE_ROWS,   // row groups are put together until a part has this many
+    LEAST_SHARE_ROWS = 256 * PAGE_ROWS, // each share of a row group decodes its dictionaries again
+    INDEXED_SHARES_PER_CPU = 4,
+};
 
 typedef struct ParquetReader {
     FileReader reader;
     FileScan scan;
     ParquetInput input;
-    Arena *arena, *scratch;
-    LIST(ColumnReader *) columns;
+    Arena *part_arena, *group_arena;
+    LIST(ColumnReader *) pool;
+    Assembly *columns;
+    Leaves leaves;
     uint32_t next_group;
-    uint64_t group_start, batch_start, batch_end, group_end; // rows of the file
+    RowRanges ranges;                // what is left of the group before that
+    uint64_t group_start, batch_row; // in the file; in the group
 } ParquetReader;
 
 // The number of groups, if `row` is past the last.
@@ -28,50 +35,76 @@ static uint32_t group_of_row(const ParquetFile *file, uint64_t row) {
     return low;
 }
 
+// Among how many parts a row group is shared. Without an offset index a part must pass over all that comes
+// before it, and fetch it too if it is remote; with no more parts than threads, none ends later than one
+// would.
+static uint64_t count_shares(const ParquetFile *file, uint32_t group) {
+    uint64_t most = file->groups[group].row_count / LEAST_SHARE_ROWS;
+    ColumnChunk chunk;
+    Error ignored; // the reader meets it again
+    if (most < 2 || !parquet_chunk(file, group, NULL, &chunk, &ignored))
+        return 1;
+    bool is_indexed = chunk.offset_index.size_bytes;
+    if (!is_indexed && (file->is_remote || most < 4))
+        return 1;
+    uint64_t wanted = (uint64_t)machine_cpu_count() * (is_indexed ? INDEXED_SHARES_PER_CPU : 1);
+    return MIN(most, (wanted + file->group_count - 1) / file->group_count);
+}
+
 bool parquet_next_part(const DataFile *base, FilePart *part) {
     const ParquetFile *file = (const ParquetFile *)base;
     *part = (FilePart){part->first + part->count, 0};
     for (uint32_t group = group_of_row(file, part->first);
-         group < file->group_count && part->count < LEAST_PART_ROWS; group++)
-        part->count += file->groups[group].row_count;
+         group < file->group_count && part->count < LEAST_PART_ROWS; group++) {
+        const RowGroup *rows = &file->groups[group];
+        uint64_t shares = count_shares(file, group),
+                 left = rows->first_row + rows->row_count - part->first - part->count;
+        part->count += MIN(left, round_up((rows->row_count + shares - 1) / shares, PAGE_ROWS));
+    }
     return part->count > 0;
 }
 
 static bool has_group(const FileScan *scan, uint32_t group) {
     const ParquetFile *file = (const ParquetFile *)scan->file;
-    return group < file->group_count && file->groups[group].first_row < scan->part.first + scan->part.count;
+    return group < file->group_count && scan->part.count &&
+           file->groups[group].first_row < scan->part.first + scan->part.count;
 }
 
-static bool group_may_match(const FileScan *scan, uint32_t group, Arena *scratch, bool *may_match,
-                            Error *err) {
-    const ParquetFile *file = (const ParquetFile *)scan->file;
+static ByteRange with_read_ahead(const ColumnChunk *chunk, uint64_t start, uint64_t end) {
+    return (ByteRange){start, MIN(end + PAGES_READ_AHEAD_BYTES, chunk->end) - start};
+}
+
+static bool add_chunk_ranges(ParquetInput *input, uint32_t group, const ParquetColumn *column, RowRanges rows,
+                             ByteRanges *out, Error *err) {
     ColumnChunk chunk;
-    TRY(parquet_chunk(file, group, NULL, &chunk, err)); // confirms the row count, in case no column is loaded
-    *may_match = true;
-    for (uint32_t i = 0; i < scan->column_count && *may_match; i++) {
-        const Projection *wanted = &scan->columns[i];
-        if (wanted->source == NO_SOURCE || !scan->pruner->filtered[i])
-            continue;
-        const ParquetColumn *column = &file->columns[wanted->source];
-        TRY(parquet_chunk(file, group, column, &chunk, err));
-        ValueRange range = parquet_range(file, column, wanted->type, &chunk, false, scratch);
-        *may_match = scan->pruner->may_match(scan->pruner, i, &range);
-    }
+    PageLocations pages = {0};
+    TRY(parquet_chunk(input->file, group, column, &chunk, err));
+    if (!ranges_are_whole(rows, &input->file->groups[group]))
+        TRY(index_read_locations(input, group, &chunk, input->arena, &pages, err));
+    uint64_t start = pages.count ? pages.items[0].offset : chunk.end; // all before that is needed
+    if (start > chunk.start)
+        LIST_PUSH(input->arena, out, with_read_ahead(&chunk, chunk.start, start));
+    for (uint32_t i = 0; pages.count && i < rows.count; i++)
+        LIST_PUSH(input->arena, out,
+                  with_read_ahead(&chunk, index_find_page(pages, rows.items[i].first)->offset,
+                                  index_find_page(pages, rows.items[i].end - 1)[1].offset));
     return true;
 }
 
-bool parquet_ranges(const FileScan *scan, UNUSED File *source, Arena *arena, ByteRanges *out, Error *err) {
+bool parquet_ranges(const FileScan *scan, File *source, Arena *arena, ByteRanges *out, Error *err) {
     const ParquetFile *file = (const ParquetFile *)scan->file;
+    ParquetInput input = {.source = source,
+                          .file = file,
+                          .arena = arena,
+                          .index_buffer = arena_block(arena),
+                          .index_reads = out};
+    Leaves leaves;
+    TRY(assembly_plan(scan, arena, &leaves, err));
     for (uint32_t group = group_of_row(file, scan->part.first); has_group(scan, group); group++) {
-        bool may_match;
-        TRY(group_may_match(scan, group, arena, &may_match, err));
-        for (uint32_t i = 0; may_match && i < scan->column_count; i++) {
-            if (scan->columns[i].source == NO_SOURCE)
-                continue;
-            ColumnChunk chunk;
-            TRY(parquet_chunk(file, group, &file->columns[scan->columns[i].source], &chunk, err));
-            LIST_PUSH(arena, out, (ByteRange){chunk.start, chunk.end - chunk.start});
-        }
+        RowRanges rows;
+        TRY(prune_group(scan, leaves, &input, group, arena, &rows, err));
+        for (uint32_t i = 0; rows.count && i < leaves.count; i++)
+            TRY(add_chunk_ranges(&input, group, leaves.items[i]->column, rows, out, err));
     }
     return true;
 }
@@ -80,57 +113,71 @@ static bool open_part(FileReader *base, const FileScan *scan, File *source, Erro
     ParquetReader *reader = (ParquetReader *)base;
     const ParquetFile *file = (const ParquetFile *)scan->file;
     if (scan->part.first > file->row_count || scan->part.count > file->row_count - scan->part.first)
-        return fail_with(err, ERR_HIVE_CANNOT_OPEN_SPLIT, "A split lies outside '%s'", file->path);
+        return fail_with(err, ERR_HIVE_CANNOT_OPEN_SPLIT, "A split lies outside '%s'", file->base.path);
     reader->scan = *scan;
     reader->input.file = file;
     reader->input.source = source;
+    reader->input.index_held = (ByteRange){0};
     reader->next_group = group_of_row(file, scan->part.first);
-    reader->batch_end = reader->group_end = 0;
-    while (reader->columns.count < scan->column_count)
-        LIST_PUSH(reader->arena, &reader->columns, column_reader_new(&reader->input, NULL, reader->arena));
+    reader->ranges.count = 0;
+    arena_reset(reader->part_arena);
+    TRY(reader->columns = assembly_plan(scan, reader->part_arena, &reader->leaves, err));
+    FOR_EACH (leaf, reader->leaves) {
+        if (leaf_at == reader->pool.count)
+            LIST_PUSH(reader->input.arena, &reader->pool,
+                      column_reader_new(&reader->input, reader->input.arena));
+        leaf->reader = reader->pool.items[leaf_at];
+    }
+    return true;
+}
+
+static bool start_group(ParquetReader *reader, uint32_t group, Error *err) {
+    const ParquetFile *file = reader->input.file;
+    arena_reset(reader->group_arena);
+    TRY(prune_group(&reader->scan, reader->leaves, &reader->input, group, reader->group_arena,
+                    &reader->ranges, err));
+    reader->reader.physical_bytes = reader->input.physical_bytes;
+    reader->group_start = file->groups[group].first_row;
+    bool is_whole = ranges_are_whole(reader->ranges, &file->groups[group]);
+    // Only the offset index lets a leaf in a list pass a page without decompressing it.
+    for (uint32_t i = 0; reader->ranges.count && i < reader->leaves.count; i++) {
+        const Assembly *leaf = reader->leaves.items[i];
+        assembly_start_leaf(leaf, group, !is_whole || (leaf->column->max_repetition && !file->is_remote));
+    }
     return true;
 }
 
 static bool next_batch(FileReader *base, uint32_t *row_count, uint64_t *position, Error *err) {
     ParquetReader *reader = (ParquetReader *)base;
-    const FileScan *scan = &reader->scan;
-    const ParquetFile *file = reader->input.file;
-    while (reader->batch_end == reader->group_end && has_group(scan, reader->next_group)) {
-        uint32_t group = reader->next_group++;
-        bool may_match;
-        arena_reset(reader->scratch);
-        TRY(group_may_match(scan, group, reader->scratch, &may_match, err));
-        reader->batch_end = reader->group_start = file->groups[group].first_row;
-        reader->group_end = reader->group_start + (may_match ? file->groups[group].row_count : 0);
-        for (uint32_t i = 0; i < scan->column_count; i++) {
-            const Projection *wanted = &scan->columns[i];
-            if (wanted->source != NO_SOURCE)
-                column_reader_start_as(reader->columns.items[i], &file->columns[wanted->source], wanted->type,
-                                       group);
-        }
-    }
-    *row_count = (uint32_t)MIN(reader->group_end - reader->batch_end, PAGE_ROWS);
-    *position = reader->batch_start = reader->batch_end;
-    reader->batch_end += *row_count;
+    while (!reader->ranges.count && has_group(&reader->scan, reader->next_group))
+        TRY(start_group(reader, reader->next_group++, err));
+    *row_count = 0;
+    if (!reader->ranges.count)
+        return true;
+    RowRange *range = reader->ranges.items;
+    *row_count = (uint32_t)MIN(range->end - range->first, PAGE_ROWS);
+    *position = reader->group_start + (reader->batch_row = range->first);
+    range->first += *row_count;
+    if (range->first == range->end)
+        reader->ranges.items++, reader->ranges.count--;
     return true;
 }
 
-static Vector *load_column(void *base, uint32_t column, Rows rows, Arena *arena, Error *err) {
+static Vector *load_column(void *base, uint32_t position, Rows rows, Arena *arena, Error *err) {
     ParquetReader *reader = base;
-    const Projection *wanted = &reader->scan.columns[column];
-    if (reader->input.file->columns[wanted->source].type->kind == TYPE_UNKNOWN)
-        return vector_constant(arena, wanted->type, (Value){.is_null = true}, rows.count);
-    Vector *vector = column_reader_load(reader->columns.items[column],
-                                        reader->batch_start - reader->group_start, rows, arena, err);
+    const Assembly *column = &reader->columns[position];
+    Vector *vector = assembly_load(column, reader->batch_row, rows, arena, err);
     reader->reader.physical_bytes = reader->input.physical_bytes;
+    TRY(vector || parquet_blame(reader->input.file, column->field->column, err));
     return vector;
 }
 
 FileReader *parquet_reader_new(Arena *arena) {
     ParquetReader *reader = ARENA_NEW(arena, ParquetReader);
-    *reader = (ParquetReader){.reader = {.open = open_part, .next = next_batch, .load = load_column},
-                              .input.codecs = codecs_new(arena),
-                              .arena = arena,
-                              .scratch = arena_child(arena)};
+    *reader = (ParquetReader){
+        .reader = {.open = open_part, .next = next_batch, .load = load_column},
+        .input = {.codecs = codecs_new(arena), .arena = arena, .index_buffer = arena_block(arena)},
+        .part_arena = arena_child(arena),
+        .group_arena = arena_child(arena)};
     return &reader->reader;
 }

@@ -1,239 +1,230 @@
-// format/parquet/schema.c: from Parquet's schema, with its two generations of annotations, to SQL types.
-#include "format/parquet/metadata.h"
-#include "vector/str.h"
+// format/parquet/schema.c: from the schema's tree of elements to fields, by the format's rules for lists and
+// maps and for the forms that older writers gave them.
+#include "format/parquet/element.h"
 
-// The members of the LogicalType union, and INTERVAL, which only the older annotations have.
-typedef enum Logical {
-    LOGICAL_NONE,
-    LOGICAL_STRING,
-    LOGICAL_MAP,
-    LOGICAL_LIST,
-    LOGICAL_ENUM,
-    LOGICAL_DECIMAL,
-    LOGICAL_DATE,
-    LOGICAL_TIME,
-    LOGICAL_TIMESTAMP,
-    LOGICAL_INTERVAL,
-    LOGICAL_INTEGER,
-    LOGICAL_NULL,
-    LOGICAL_JSON,
-    LOGICAL_BSON,
-    LOGICAL_UUID,
-    LOGICAL_FLOAT16,
-    LOGICAL_VARIANT,
-    LOGICAL_NEWER,
-} Logical;
+enum { MAX_DEPTH = 250 }; // of elements, so that a level fits a byte
 
-typedef struct Annotation {
-    Logical logical;
-    bool is_unsigned;
-    int64_t precision; // the digits of a decimal or of a second's fraction, or the bits of an integer
-    int64_t scale;
-} Annotation;
+static const char invalid[] = "its schema is not valid";
 
-typedef enum Repetition { REQUIRED, OPTIONAL, REPEATED } Repetition;
+// The elements are listed depth first.
+typedef struct SchemaReader {
+    ParquetFile *file;
+    Thrift *in;
+    uint32_t elements_left;
+    const char *column_name;
+    Arena *arena;
+    Error *err;
+} SchemaReader;
 
-typedef struct Element {
-    Text name;
-    int64_t physical; // negative for a group
-    int64_t width, repetition, child_count, id;
-    Annotation annotation;
-} Element;
+// Where in the tree an element is; the levels are those of a ParquetField.
+typedef struct Place {
+    uint32_t depth;
+    uint8_t repetition, present, defined;
+} Place;
 
-// By ConvertedType.
-static const Annotation legacy_annotations[] = {
-    {.logical = LOGICAL_STRING},
-    {.logical = LOGICAL_MAP},
-    {.logical = LOGICAL_MAP},
-    {.logical = LOGICAL_LIST},
-    {.logical = LOGICAL_ENUM},
-    {.logical = LOGICAL_DECIMAL},
-    {.logical = LOGICAL_DATE},
-    {LOGICAL_TIME, .precision = 3},
-    {LOGICAL_TIME, .precision = 6},
-    {LOGICAL_TIMESTAMP, .precision = 3},
-    {LOGICAL_TIMESTAMP, .precision = 6},
-    {LOGICAL_INTEGER, true, 8, 0},
-    {LOGICAL_INTEGER, true, 16, 0},
-    {LOGICAL_INTEGER, true, 32, 0},
-    {LOGICAL_INTEGER, true, 64, 0},
-    {LOGICAL_INTEGER, false, 8, 0},
-    {LOGICAL_INTEGER, false, 16, 0},
-    {LOGICAL_INTEGER, false, 32, 0},
-    {LOGICAL_INTEGER, false, 64, 0},
-    {.logical = LOGICAL_JSON},
-    {.logical = LOGICAL_BSON},
-    {.logical = LOGICAL_INTERVAL},
-};
+// Both views of a field.
+typedef struct Node {
+    FileField public;
+    ParquetField own;
+} Node;
 
-static void read_parameters(Thrift *in, Annotation *out) {
-    bool is_decimal = out->logical == LOGICAL_DECIMAL, is_integer = out->logical == LOGICAL_INTEGER;
-    for (ThriftField field = {0}; thrift_next(in, &field);) {
-        if (is_decimal && field.id == 1) {
-            out->scale = thrift_integer(in, field.type);
-        } else if ((is_decimal && field.id == 2) || (is_integer && field.id == 1)) {
-            out->precision = thrift_integer(in, field.type);
-        } else if (is_integer && field.id == 2 && field.type == THRIFT_FALSE) {
-            out->is_unsigned = true;
-        } else if ((out->logical == LOGICAL_TIME || out->logical == LOGICAL_TIMESTAMP) && field.id == 2 &&
-                   thrift_struct(in, field.type)) {
-            for (ThriftField unit = {0}; thrift_next(in, &unit); thrift_skip(in, unit.type))
-                out->precision = 3 * (int64_t)unit.id;
-        } else {
-            thrift_skip(in, field.type);
+static bool next_element(SchemaReader *reader, Element *out) {
+    if (!reader->elements_left--)
+        return fail_damaged(reader->err, invalid);
+    *out = element_read(reader->in);
+    return reader->in->failed ? fail_damaged(reader->err, invalid)
+                              : budget_check(arena_budget(reader->arena), reader->err);
+}
+
+// What follows the next `skipped` elements.
+static Element peek_element(const SchemaReader *reader, uint32_t skipped) {
+    Thrift in = *reader->in;
+    for (; skipped; skipped--)
+        element_read(&in);
+    return element_read(&in);
+}
+
+static Place inside_repeated(Place place) {
+    return (Place){place.depth + 1, place.repetition + 1, place.defined + 1, place.defined + 1};
+}
+
+static Node node_of(const char *name, int64_t id, TypeKind shape, Place place) {
+    return (Node){
+        {.name = name, .id = (int32_t)id},
+        {.shape = shape, .repetition = place.repetition, .present = place.present, .defined = place.defined}};
+}
+
+static Node node_of_element(SchemaReader *reader, const Element *element, TypeKind shape, Place place) {
+    return node_of(text_to_string(reader->arena, element->name), element->id, shape, place);
+}
+
+static void add_child(Arena *arena, Node *parent, Node child) {
+    LIST_PUSH(arena, &parent->public.children, child.public);
+    LIST_PUSH(arena, &parent->own.children, child.own);
+    parent->own.column = parent->own.column ? parent->own.column : child.own.column;
+}
+
+// A field that holds one that cannot be read has no type either.
+static void settle_type(Arena *arena, Node *node) {
+    TypeList types = {0};
+    NameList names = {0};
+    FOR_EACH (child, node->public.children) {
+        if (!child.type) {
+            node->public.foreign_type = child.foreign_type;
+            return;
         }
+        LIST_PUSH(arena, &types, child.type);
+        LIST_PUSH(arena, &names, child.name);
     }
+    const Type *type = types.count ? type_compound(arena, node->own.shape, types,
+                                                   node->own.shape == TYPE_ROW ? names.items : NULL)
+                                   : NULL;
+    if (type && !(type->traits & TOO_LARGE))
+        node->public.type = type;
+    else
+        node->public.foreign_type = type ? "a row of too many fields" : "a row without fields";
 }
 
-static Annotation read_logical_type(Thrift *in) {
-    Annotation annotation = {0};
-    for (ThriftField field = {0}; thrift_next(in, &field) && thrift_struct(in, field.type);) {
-        annotation.logical = MIN((uint32_t)field.id, LOGICAL_NEWER);
-        read_parameters(in, &annotation);
+// No SQL interval holds both months and days, so it is a row whose fields all read the one leaf.
+static void split_interval(Arena *arena, Node *node, Place place) {
+    static const char *const parts[] = {"months", "days", "milliseconds"};
+    node->own.shape = TYPE_ROW;
+    for (uint32_t i = 0; i < COUNT_OF(parts); i++) {
+        ParquetColumn *column = arena_copy(arena, node->own.column, sizeof *column);
+        column->interval_part = (uint8_t)(i + 1);
+        Node part = node_of(parts[i], NO_FIELD_ID, TYPE_UNKNOWN, place);
+        part.public.type = column->type;
+        part.own.column = column;
+        add_child(arena, node, part);
     }
-    return annotation;
+    settle_type(arena, node);
 }
 
-static Element read_element(Thrift *in) {
-    Element element = {.name = text_of(""), .physical = -1, .id = NO_FIELD_ID};
-    int64_t converted = -1, precision = 0, scale = 0;
-    for (ThriftField field = {0}; thrift_next(in, &field);) {
-        switch (field.id) {
-        case 1: element.physical = thrift_integer(in, field.type); break;
-        case 2: element.width = thrift_integer(in, field.type); break;
-        case 3: element.repetition = thrift_integer(in, field.type); break;
-        case 4: element.name = thrift_binary(in, field.type); break;
-        case 5: element.child_count = thrift_integer(in, field.type); break;
-        case 6: converted = thrift_integer(in, field.type); break;
-        case 7: scale = thrift_integer(in, field.type); break;
-        case 8: precision = thrift_integer(in, field.type); break;
-        case 9: element.id = thrift_integer(in, field.type); break;
-        case 10:
-            if (thrift_struct(in, field.type))
-                element.annotation = read_logical_type(in);
-            break;
-        default: thrift_skip(in, field.type);
-        }
-    }
-    if (!element.annotation.logical && (uint64_t)converted < COUNT_OF(legacy_annotations)) {
-        element.annotation = legacy_annotations[converted];
-        if (element.annotation.logical == LOGICAL_DECIMAL)
-            element.annotation = (Annotation){LOGICAL_DECIMAL, false, precision, scale};
-    }
-    if (element.child_count)
-        element.physical = -1;
-    return element;
+static const Type *type_by_options(SchemaReader *reader, const Element *element, const Type *type) {
+    ParquetOptions options = reader->file->options;
+    if (options.binary_as_string && element->physical == PHYSICAL_BYTES && !element->annotation.logical)
+        return &type_varchar;
+    if (options.with_time_zone && !element->annotation.is_local &&
+        (type->kind == TYPE_TIME || type->kind == TYPE_TIMESTAMP))
+        return type_sized(reader->arena, type->kind == TYPE_TIME ? TYPE_TIME_TZ : TYPE_TIMESTAMP_TZ,
+                          type->precision);
+    return type;
 }
 
-static const Type *integer_type(Arena *arena, Physical physical, Annotation annotation) {
-    static const Type *const types[] = {&type_tinyint, &type_smallint, &type_integer, &type_bigint};
-    for (uint32_t i = 0; i < COUNT_OF(types); i++)
-        if (annotation.precision == 8 << i && physical == (i < 3 ? PHYSICAL_INT32 : PHYSICAL_INT64))
-            return i == 3 && annotation.is_unsigned ? type_decimal(arena, 20, 0)
-                                                    : types[i + annotation.is_unsigned];
-    return NULL;
-}
-
-// NULL for what no SQL type holds yet, and for an annotation that does not suit the physical type.
-static const Type *leaf_type(Arena *arena, const Element *element) {
-    static const Type *const bare[] = {&type_boolean, &type_integer, &type_bigint,    NULL,
-                                       &type_real,    &type_double,  &type_varbinary, &type_varbinary};
-    Physical physical = (Physical)element->physical;
-    int64_t precision = element->annotation.precision, scale = element->annotation.scale;
-    bool is_bytes = physical >= PHYSICAL_BYTES, is_32 = physical == PHYSICAL_INT32,
-         is_64 = physical == PHYSICAL_INT64, has_unit = precision == 3 || precision == 6 || precision == 9;
-    switch (element->annotation.logical) {
-    case LOGICAL_NONE:
-    case LOGICAL_BSON:
-    case LOGICAL_NEWER: return bare[physical] ? bare[physical] : type_sized(arena, TYPE_TIMESTAMP, 9);
-    case LOGICAL_STRING:
-    case LOGICAL_ENUM:
-    case LOGICAL_JSON: return is_bytes ? &type_varchar : NULL;
-    case LOGICAL_DECIMAL:
-        TRY(precision >= 1 && precision <= DECIMAL_MAX_PRECISION && scale >= 0 && scale <= precision);
-        return is_bytes || is_32 || is_64 ? type_decimal(arena, (int32_t)precision, (int32_t)scale) : NULL;
-    case LOGICAL_DATE: return is_32 ? &type_date : NULL;
-    case LOGICAL_TIME:
-        return has_unit && (is_32 || is_64) ? type_sized(arena, TYPE_TIME, (int32_t)precision) : NULL;
-    case LOGICAL_TIMESTAMP:
-        return has_unit && is_64 ? type_sized(arena, TYPE_TIMESTAMP, (int32_t)precision) : NULL;
-    case LOGICAL_INTEGER: return integer_type(arena, physical, element->annotation);
-    case LOGICAL_NULL: return &type_unknown;
-    case LOGICAL_FLOAT16: return physical == PHYSICAL_FIXED && element->width == 2 ? &type_real : NULL;
-    case LOGICAL_MAP:
-    case LOGICAL_LIST:
-    case LOGICAL_INTERVAL:
-    case LOGICAL_UUID:
-    case LOGICAL_VARIANT: return NULL;
-    }
-    UNREACHABLE();
-}
-
-static const char *foreign_type(Arena *arena, const Element *element) {
-    static const char *const names[LOGICAL_NEWER + 1] = {[LOGICAL_MAP] = "map",
-                                                         [LOGICAL_LIST] = "array",
-                                                         [LOGICAL_INTERVAL] = "interval",
-                                                         [LOGICAL_UUID] = "uuid",
-                                                         [LOGICAL_VARIANT] = "variant"};
-    Annotation annotation = element->annotation;
-    if (names[annotation.logical])
-        return names[annotation.logical];
-    if (element->repetition == REPEATED || element->physical < 0)
-        return element->repetition == REPEATED ? "array" : "row";
-    if (annotation.logical == LOGICAL_DECIMAL)
-        return string_format(arena, "decimal(%d,%d)", (int)annotation.precision, (int)annotation.scale);
-    return string_format(arena, "Parquet logical type %u on physical type %d", annotation.logical,
-                         (int)element->physical);
-}
-
-static ParquetColumn make_column(Arena *arena, const Element *element, uint32_t leaf) {
+static Node read_leaf(SchemaReader *reader, const Element *element, Place place) {
     static const uint8_t widths[] = {4, 4, 8, 12, 4, 8, sizeof(Str)};
-    ParquetColumn column = {.name = text_to_string(arena, element->name), .leaf = leaf};
-    if (element->physical >= 0 && element->repetition != REPEATED) {
-        column.type = leaf_type(arena, element);
-        column.physical = (Physical)element->physical;
-        column.width = column.physical == PHYSICAL_FIXED ? (uint32_t)element->width : widths[column.physical];
-        column.optional = element->repetition == OPTIONAL;
-        column.is_unsigned = element->annotation.is_unsigned;
-        column.is_annotated_unknown = element->annotation.logical == LOGICAL_NEWER;
-    }
-    if (!column.type)
-        column.foreign_type = foreign_type(arena, element);
-    return column;
+    Physical physical = (Physical)element->physical;
+    Logical logical = element->annotation.logical;
+    ParquetColumn *column = ARENA_NEW(reader->arena, ParquetColumn);
+    *column =
+        (ParquetColumn){.name = reader->column_name,
+                        .type = element_type(reader->arena, element),
+                        .leaf = reader->file->leaf_count++,
+                        .physical = physical,
+                        .width = physical == PHYSICAL_FIXED ? (uint32_t)element->width : widths[physical],
+                        .max_definition = place.defined,
+                        .max_repetition = place.repetition,
+                        .is_unsigned = element->annotation.is_unsigned,
+                        .is_unordered = physical == PHYSICAL_INT96 || logical == LOGICAL_NEWER ||
+                                        logical == LOGICAL_INTERVAL || logical == LOGICAL_NULL};
+    Node node = node_of_element(reader, element, TYPE_UNKNOWN, place);
+    node.own.column = column;
+    if (!column->type)
+        node.public.foreign_type = element_foreign_type(reader->arena, element);
+    else if (logical == LOGICAL_INTERVAL)
+        split_interval(reader->arena, &node, place);
+    else
+        node.public.type = type_by_options(reader, element, column->type);
+    return node;
 }
 
-static bool is_valid(const Element *element, uint32_t element_count) {
-    return element->physical <= PHYSICAL_FIXED && (uint64_t)element->repetition <= REPEATED &&
-           (uint64_t)element->child_count < element_count &&
-           (element->physical != PHYSICAL_FIXED || (element->width > 0 && element->width <= INT32_MAX));
+static bool read_value(SchemaReader *reader, const Element *element, Place place, Node *out);
+
+// Outside a list or a map, a repeated element is an array that is never null, and holds no null.
+static bool read_field(SchemaReader *reader, Place place, Node *out) {
+    Element element;
+    TRY(next_element(reader, &element));
+    if (!place.depth++)
+        reader->column_name = text_to_string(reader->arena, element.name);
+    place.defined += element.repetition == OPTIONAL;
+    if (element.repetition != REPEATED)
+        return read_value(reader, &element, place, out);
+    Node item;
+    *out = node_of_element(reader, &element, TYPE_ARRAY, place);
+    element.id = NO_FIELD_ID;
+    TRY(read_value(reader, &element, inside_repeated(place), &item));
+    add_child(reader->arena, out, item);
+    settle_type(reader->arena, out);
+    return true;
+}
+
+static bool read_children(SchemaReader *reader, int64_t count, Place place, Node *parent) {
+    for (Node child; count; count--) {
+        TRY(read_field(reader, place, &child));
+        add_child(reader->arena, parent, child);
+    }
+    return true;
+}
+
+// Whether the repeated element of a list, which comes next, is itself the item and not a wrapper around it.
+static bool has_two_levels(const SchemaReader *reader, const Element *list, const Element *repeated) {
+    static const char suffix[] = "_tuple";
+    Text name = repeated->name;
+    return repeated->child_count != 1 || peek_element(reader, 1).repetition == REPEATED ||
+           text_equal(name, text_of("array")) ||
+           (name.size == list->name.size + strlen(suffix) &&
+            memcmp(name.data, list->name.data, list->name.size) == 0 &&
+            memcmp(name.data + list->name.size, suffix, strlen(suffix)) == 0);
+}
+
+static bool read_group(SchemaReader *reader, const Element *group, Place place, Node *out) {
+    Logical logical = group->annotation.logical;
+    bool may_repeat = (logical == LOGICAL_LIST || logical == LOGICAL_MAP) && group->child_count == 1;
+    Element repeated = may_repeat ? peek_element(reader, 0) : (Element){0};
+    *out = node_of_element(reader, group, TYPE_ROW, place);
+    if (repeated.repetition != REPEATED)
+        return read_children(reader, group->child_count, place, out);
+    // A map without values is the array of its keys.
+    bool is_map = logical == LOGICAL_MAP && repeated.child_count == 2;
+    bool is_item = logical == LOGICAL_MAP ? !is_map && repeated.child_count != 1
+                                          : has_two_levels(reader, group, &repeated);
+    out->own.shape = is_map ? TYPE_MAP : TYPE_ARRAY;
+    TRY(next_element(reader, &repeated));
+    if (!is_item)
+        return read_children(reader, repeated.child_count, inside_repeated(place), out);
+    Node item;
+    TRY(read_value(reader, &repeated, inside_repeated(place), &item));
+    add_child(reader->arena, out, item);
+    return true;
+}
+
+// `place` already counts the element's own repetition.
+static bool read_value(SchemaReader *reader, const Element *element, Place place, Node *out) {
+    if (place.depth > MAX_DEPTH)
+        return fail_with(reader->err, ERR_NOT_SUPPORTED,
+                         "The schema of Parquet file '%s' is more than %d levels deep",
+                         reader->file->base.path, MAX_DEPTH);
+    if (element->physical >= 0) {
+        *out = read_leaf(reader, element, place);
+        return true;
+    }
+    TRY(read_group(reader, element, place, out));
+    settle_type(reader->arena, out);
+    return true;
 }
 
 bool parquet_read_schema(ParquetFile *file, Thrift *in, ThriftType type, Arena *arena, Error *err) {
-    static const char invalid[] = "its schema is not valid";
-    uint32_t count = thrift_list(in, type, &type);
-    if (!count || file->columns || !thrift_struct(in, type))
+    SchemaReader reader = {
+        .file = file, .in = in, .elements_left = thrift_list(in, type, &type), .arena = arena, .err = err};
+    if (file->leaf_count || !thrift_struct(in, type))
         return fail_damaged(err, invalid);
-    uint64_t column_count = (uint64_t)read_element(in).child_count;
-    if (column_count >= count)
+    Element top;
+    Node root = {0};
+    TRY(next_element(&reader, &top) && read_children(&reader, top.child_count, (Place){0}, &root));
+    file->base.columns = root.public.children;
+    file->root = root.own;
+    if (reader.elements_left)
         return fail_damaged(err, invalid);
-    TRY(file->columns = arena_try_alloc(arena, column_count * sizeof(ParquetColumn), err));
-    // The tree is listed depth first; `awaited` counts what is still to come of the current column.
-    uint64_t awaited = 0;
-    for (uint32_t i = 1; i < count; i++) {
-        Element element = read_element(in);
-        if (in->failed || !is_valid(&element, count) || (!awaited && file->column_count == column_count))
-            return fail_damaged(err, invalid);
-        if (awaited) {
-            awaited--;
-        } else {
-            ParquetColumn column = file->columns[file->column_count++] =
-                make_column(arena, &element, file->leaf_count);
-            LIST_PUSH(
-                arena, &file->base.columns,
-                (FileField){column.name, (int32_t)element.id, column.type, column.foreign_type, {0}, false});
-        }
-        awaited += (uint64_t)element.child_count;
-        file->leaf_count += element.physical >= 0;
-    }
-    return (!awaited && file->column_count == column_count) || fail_damaged(err, invalid);
+    return file->leaf_count ||
+           fail_with(err, ERR_NOT_SUPPORTED, "Parquet file '%s' has no columns", file->base.path);
 }

@@ -24,7 +24,10 @@ MUST_USE bool values_start(ValueDecoder *decoder, const ParquetColumn *column, P
 // Raw values, in `arena` or in the content. Only PLAIN may be asked for more than PAGE_ROWS.
 MUST_USE const uint8_t *values_pick(ValueDecoder *decoder, Picks picks, Arena *arena, Error *err);
 
-// convert.c: a flat vector of `type`, which is the column's own or one that parquet_widen() gave.
+// convert.c: a flat vector of `type`, which is the column's own or one that format_converts() allows.
 // Long strings stay where they are.
 MUST_USE Vector *convert_raw(const ParquetColumn *column, const Type *type, const uint8_t *raw,
                              uint32_t count, Arena *arena, Error *err);
+// The bytes that a value of the column's own type is stored as, without a length; they may be in `buffer`.
+// False if an equal value could have others.
+bool convert_back(const ParquetColumn *column, Value value, uint8_t buffer[sizeof(int128)], Text *out);
