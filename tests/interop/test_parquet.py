@@ -1,17 +1,15 @@
 """Stretto reads what pyarrow reads: files written here in every form, and Apache's public test files."""
 
-import base64
-import datetime
 import functools
 import math
 import random
-import struct
 from decimal import Decimal
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from arrow_tables import assert_reads, assert_reads_whole_and_in_part
 
 PUBLIC = Path(__file__).resolve().parents[3] / "shared" / "formats" / "parquet"
 ROWS = 5000
@@ -100,57 +98,13 @@ FORMS = {
 NULL_SHARES = (None, 0, 0.3)
 
 
-def time_text(ticks, kind):
-    digits = {"ms": 3, "us": 6, "ns": 9}[kind.unit]
-    seconds, fraction = divmod(ticks, 10**digits)
-    text = f"{datetime.datetime(1970, 1, 1) + datetime.timedelta(seconds=seconds)}.{fraction:0{digits}}"
-    return text if pa.types.is_timestamp(kind) else text.split()[1]
-
-
-def as_json(column):
-    """The values as `--format json` gives them, but for floats, which `comparable` sees to."""
-    kind, show = column.type, lambda value: value
-    if pa.types.is_timestamp(kind) or pa.types.is_time(kind):
-        column, show = column.cast(pa.int32() if kind.bit_width == 32 else pa.int64()), lambda ticks: time_text(ticks, kind)
-    elif pa.types.is_decimal(kind):
-        show = "{:f}".format
-    elif pa.types.is_date(kind) or kind == pa.uint64():
-        show = str
-    elif pa.types.is_binary(kind) or pa.types.is_fixed_size_binary(kind):
-        show = lambda value: base64.b64encode(value).decode()  # noqa: E731
-    elif pa.types.is_floating(kind):
-        column = column.cast(pa.float64())
-    return [None if value is None else show(value) for value in column.to_pylist()]
-
-
-def comparable(values, kind):
-    if not pa.types.is_floating(kind):
-        return list(values)
-    form = "d" if kind == pa.float64() else "f"
-    return [value if value is None else repr(struct.unpack(form, struct.pack(form, float(value)))) for value in values]
-
-
-def assert_reads(command, path, table, where="true", keep=lambda row: True):
-    """Compares the flat columns. One thread gives the rows in the file's order."""
-    names = [field.name for field in table.schema if not pa.types.is_nested(field.type)]
-    columns = ", ".join(f'"{name}"' for name in names)
-    rows = command.rows("--threads", "1", f"SELECT {columns} FROM '{path}' WHERE {where}")
-    table = table.select(names).take(pa.array(filter(keep, range(table.num_rows)), pa.int64()))
-    assert len(rows) == table.num_rows
-    for i, column in enumerate(table.columns):
-        assert comparable((row[i] for row in rows), column.type) == comparable(as_json(column), column.type), names[i]
-
-
 @pytest.mark.parametrize("version", ["1.0", "2.0"])
 @pytest.mark.parametrize("null_share", NULL_SHARES)
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_reads_whole_and_in_part(command, tmp_path, form, null_share, version):
     path = tmp_path / "table.parquet"
     pq.write_table(make_table(null_share), path, data_page_version=version, **FORMS[form])
-    table = pq.read_table(path)
-    assert_reads(command, path, table)
-    assert_reads(command, path, table, "id % 3 <> 1 AND id % 2500 > 2000", lambda row: row % 3 != 1 and row % 2500 > 2000)
-    assert_reads(command, path, table, "id % 41 = 7 AND id + 0 > 2100", lambda row: row % 41 == 7 and row > 2100)
+    assert_reads_whole_and_in_part(command, path, pq.read_table(path))
 
 
 def test_types(command, tmp_path):
@@ -162,45 +116,12 @@ def test_types(command, tmp_path):
     )
 
 
-@pytest.mark.parametrize("name", ["i8", "i64", "u32", "u64", "f32", "f64", "d4", "d38", "word", "line", "blob", "day", "stamp_ms", "stamp_ns", "flag"])
-def test_pruning_changes_no_result(command, tmp_path, name):
-    """The same sorted rows, with and without statistics, against bounds at and beside the edges of row groups."""
-    table = make_table(0.3).select(["id", name]).sort_by(name)
-    for file, statistics in (("pruned", True), ("whole", False)):
-        pq.write_table(table, tmp_path / f"{file}.parquet", row_group_size=100, write_statistics=statistics)
-    kind = command.rows("--data", tmp_path, "DESCRIBE whole")[1][1]
-    values = as_json(table[name])
-    tests = [f"{name} IS NULL", f"{name} IS NOT NULL"]
-    for value in (values[row] for row in (0, 99, 100, 1550, 2999, 3500)):
-        text = str(value).replace("inf", "Infinity").replace("nan", "NaN")
-        literal = f"from_base64('{text}')" if kind == "varbinary" else f"CAST('{text}' AS {kind})"
-        tests += [f"{name} {operator} {literal}" for operator in ("=", "<>", "<", "<=", ">", ">=")] + [f"NOT {name} < {literal}"]
-    pruned, whole = (
-        command.rows("--data", tmp_path, ";".join(f"SELECT count(*), sum(id) FROM {file} WHERE {test}" for test in tests))
-        for file in ("pruned", "whole")
-    )
-    assert pruned == whole and whole[0][0] == table[name].null_count
-
-
-def test_pruned_row_groups_are_not_read(command, tmp_path):
-    path = tmp_path / "t.parquet"
-    pq.write_table(make_table(0).select(["id"]), path, row_group_size=1000)
-    with path.open("r+b") as file:
-        file.seek(4)
-        file.write(bytes(100))
-    assert command.rows(f"SELECT count(*) FROM '{path}' WHERE id >= 1500") == [[3500]]
-    assert command.error(f"SELECT count(*) FROM '{path}' WHERE id >= 500").startswith("HIVE_BAD_DATA")
-
-
 @pytest.mark.skipif(not PUBLIC.is_dir(), reason="Apache's Parquet test files are not in ../shared/formats/parquet")
 @pytest.mark.parametrize("path", sorted(PUBLIC.glob("*.parquet")) or [None], ids=lambda path: path and path.stem)
 def test_public_files(command, path):
     if path.stem == "incorrect_map_schema":  # which pyarrow refuses
-        assert command.rows(f"SELECT count(*) FROM '{path}'") == [[1]]
+        assert command.rows(f"SELECT * FROM '{path}'") == [[{"parent": "another", "name": "report"}]]
         return
     table = pq.read_table(path)
     assert command.rows(f"SELECT count(*) FROM '{path}'") == [[table.num_rows]]
-    if all(pa.types.is_nested(kind) for kind in table.schema.types):
-        assert command.error(f"SELECT * FROM '{path}'").startswith("NOT_SUPPORTED")
-    else:
-        assert_reads(command, path, table)
+    assert_reads(command, path, table)

@@ -18,6 +18,8 @@ ColumnReader *column_reader_new(ParquetInput *input, Arena *arena) {
 }
 
 void column_reader_start(ColumnReader *reader, const ParquetColumn *column, const Type *type, uint32_t group, bool uses_offsets) {
+    if (column == reader->column && type == reader->type && group == reader->group && uses_offsets == reader->uses_offsets)
+        return;
     reader->column = column;
     reader->type = type;
     reader->group = group;

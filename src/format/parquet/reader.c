@@ -1,12 +1,15 @@
 // format/parquet/reader.c: cutting a file into parts, and stepping through the rows of one.
 #include "format/parquet/reader.h"
-#include "base/cpu.h"
+#include "base/hash.h"
 #include "format/parquet/prune.h"
 
 enum {
     LEAST_PART_ROWS = 16 * PAGE_ROWS,   // row groups are put together until a part has this many
     LEAST_SHARE_ROWS = 256 * PAGE_ROWS, // each share of a row group decodes its dictionaries again
-    INDEXED_SHARES_PER_CPU = 4,
+    LEAST_UNINDEXED_SHARES = 4,
+    // How many parts of a file are enough for a machine's threads.
+    INDEXED_PARTS = 64,
+    UNINDEXED_PARTS = 16,
 };
 
 typedef struct ParquetReader {
@@ -20,6 +23,8 @@ typedef struct ParquetReader {
     uint32_t next_group;
     RowRanges ranges;                // what is left of the group before that
     uint64_t group_start, batch_row; // in the file; in the group
+    // A later part of the same row group goes on with the pages and dictionaries that are open.
+    uint64_t file_identity, rows_passed;
 } ParquetReader;
 
 // The number of groups, if `row` is past the last.
@@ -35,9 +40,8 @@ static uint32_t group_of_row(const ParquetFile *file, uint64_t row) {
     return low;
 }
 
-// Among how many parts a row group is shared. Without an offset index a part must pass over all that comes
-// before it, and fetch it too if it is remote; with no more parts than threads, none ends later than one
-// would.
+// Among how many parts a row group is shared; every node must find the same. Without an offset index each thread
+// passes over all that comes before its parts, and would have to fetch it too if it were remote.
 static uint64_t count_shares(const ParquetFile *file, uint32_t group) {
     uint64_t most = file->groups[group].row_count / LEAST_SHARE_ROWS;
     ColumnChunk chunk;
@@ -45,10 +49,9 @@ static uint64_t count_shares(const ParquetFile *file, uint32_t group) {
     if (most < 2 || !parquet_chunk(file, group, NULL, &chunk, &ignored))
         return 1;
     bool is_indexed = chunk.offset_index.size_bytes;
-    if (!is_indexed && (file->is_remote || most < 4))
+    if (!is_indexed && (file->is_remote || most < LEAST_UNINDEXED_SHARES))
         return 1;
-    uint64_t wanted = (uint64_t)machine_cpu_count() * (is_indexed ? INDEXED_SHARES_PER_CPU : 1);
-    return MIN(most, (wanted + file->group_count - 1) / file->group_count);
+    return MIN(most, MAX((is_indexed ? INDEXED_PARTS : UNINDEXED_PARTS) / file->group_count, 1));
 }
 
 bool parquet_next_part(const DataFile *base, FilePart *part) {
@@ -114,6 +117,9 @@ static bool open_part(FileReader *base, const FileScan *scan, File *source, Erro
     const ParquetFile *file = (const ParquetFile *)scan->file;
     if (scan->part.first > file->row_count || scan->part.count > file->row_count - scan->part.first)
         return fail_with(err, ERR_HIVE_CANNOT_OPEN_SPLIT, "A split lies outside '%s'", file->base.path);
+    uint64_t identity = hash_combine(hash_combine(hash_text(text_of(file->base.path)), file->base.fingerprint), source->version);
+    bool resumes = file == reader->input.file && identity == reader->file_identity && scan->part.first >= reader->rows_passed;
+    reader->file_identity = identity;
     reader->scan = *scan;
     reader->input.file = file;
     reader->input.source = source;
@@ -128,6 +134,8 @@ static bool open_part(FileReader *base, const FileScan *scan, File *source, Erro
                       column_reader_new(&reader->input, reader->input.arena));
         leaf->reader = reader->pool.items[leaf_at];
     }
+    FOR_EACH (pooled, reader->pool)
+        pooled->column = resumes ? pooled->column : NULL;
     return true;
 }
 
@@ -158,6 +166,7 @@ static bool next_batch(FileReader *base, uint32_t *row_count, uint64_t *position
     *row_count = (uint32_t)MIN(range->end - range->first, PAGE_ROWS);
     *position = reader->group_start + (reader->batch_row = range->first);
     range->first += *row_count;
+    reader->rows_passed = *position + *row_count;
     if (range->first == range->end)
         reader->ranges.items++, reader->ranges.count--;
     return true;
