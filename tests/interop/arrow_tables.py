@@ -69,7 +69,10 @@ def random_table(seed, rows, columns, depth=3):
 def time_text(ticks, kind):
     digits = {"ms": 3, "us": 6, "ns": 9}[kind.unit]
     seconds, fraction = divmod(ticks, 10**digits)
-    text = f"{datetime.datetime(1970, 1, 1) + datetime.timedelta(seconds=seconds)}.{fraction:0{digits}}"
+    eras, seconds = divmod(seconds, 146_097 * 86_400)  # of 400 years, since Python's years end at 9999
+    moment = datetime.datetime(1970, 1, 1) + datetime.timedelta(seconds=seconds)
+    year = moment.year + 400 * eras
+    text = f"{'+' * (year > 9999)}{year:04}{moment:-%m-%d %H:%M:%S}.{fraction:0{digits}}"
     return text if pa.types.is_timestamp(kind) else text.split()[1]
 
 

@@ -51,7 +51,8 @@ def check_pyarrow(command, path, seed, form, version):
 def check_duckdb(command, path, seed, options):
     table = make_table(seed)[0]
     duckdb.from_arrow(table).query("source", f"COPY source TO '{path}' ({options})")
-    assert_reads_whole_and_in_part(command, path, pq.read_table(path))
+    # pyarrow refuses DuckDB's delta-encoded pages that have no values.
+    assert_reads_whole_and_in_part(command, path, duckdb.read_parquet(str(path)).to_arrow_table())
 
 
 @pytest.mark.parametrize("version", ["1.0", "2.0"])

@@ -1,6 +1,6 @@
 // format/parquet/chunk.c: opening a chunk's pages, and loading chosen values of the open one.
-// A page is passed by its header alone, or by the offset index, unless it holds a wanted row. The dictionary is
-// decoded when a page first needs it.
+// A page is passed by its header alone, or by the offset index, unless it holds a wanted row. The dictionary
+// is decoded when a page first needs it.
 #include "format/parquet/chunk.h"
 #include "base/cpu.h"
 #include "column/bitpack.h"
@@ -17,8 +17,10 @@ ColumnReader *column_reader_new(ParquetInput *input, Arena *arena) {
     return reader;
 }
 
-void column_reader_start(ColumnReader *reader, const ParquetColumn *column, const Type *type, uint32_t group, bool uses_offsets) {
-    if (column == reader->column && type == reader->type && group == reader->group && uses_offsets == reader->uses_offsets)
+void column_reader_start(ColumnReader *reader, const ParquetColumn *column, const Type *type, uint32_t group,
+                         bool uses_offsets) {
+    if (column == reader->column && type == reader->type && group == reader->group &&
+        uses_offsets == reader->uses_offsets)
         return;
     reader->column = column;
     reader->type = type;
@@ -33,8 +35,8 @@ void column_reader_start(ColumnReader *reader, const ParquetColumn *column, cons
 }
 
 bool chunk_begin(ColumnReader *reader, Error *err) {
-    TRY(reader->started ||
-        pages_start(&reader->pages, reader->column, reader->group, reader->uses_offsets ? reader->chunk_arena : NULL, err));
+    TRY(reader->started || pages_start(&reader->pages, reader->column, reader->group,
+                                       reader->uses_offsets ? reader->chunk_arena : NULL, err));
     return reader->started = true;
 }
 
@@ -85,21 +87,24 @@ static bool add_null_entry(ColumnReader *reader, Error *err) {
 }
 
 // The obsolete BIT_PACKED fills each byte from its high bit, and puts a value's high bit first.
-static bool repack_levels(ColumnReader *reader, LevelStream *stream, uint32_t count, uint32_t width, Error *err) {
+static bool repack_levels(ColumnReader *reader, LevelStream *stream, uint32_t count, uint32_t width,
+                          Error *err) {
     size_t size_bytes = bitpack_size_bytes(count, width), start = reader->values_offset;
     TRY(content_need(&reader->content, reader->values_offset += size_bytes, err));
     TRY(block_reserve_zeroed(stream->repacked, reader->pages.budget, size_bytes, err));
     uint8_t *repacked = stream->repacked->data;
     for (size_t from = 0; from < (size_t)count * width; from++) {
         size_t to = from - from % width + (width - 1 - from % width);
-        repacked[to / 8] |= (uint8_t)((reader->content.data[start + from / 8] >> (7 - from % 8) & 1) << to % 8);
+        repacked[to / 8] |=
+            (uint8_t)((reader->content.data[start + from / 8] >> (7 - from % 8) & 1) << to % 8);
     }
     stream->runs = (Hybrid){.width = width, .run_end = count, .packed = repacked};
     return true;
 }
 
 // Those of version 1, which come before the values.
-static bool start_inner_levels(ColumnReader *reader, LevelStream *stream, uint32_t max, PageEncoding encoding, uint32_t count, Error *err) {
+static bool start_inner_levels(ColumnReader *reader, LevelStream *stream, uint32_t max, PageEncoding encoding,
+                               uint32_t count, Error *err) {
     if (!max)
         return true;
     if (encoding == ENCODING_BIT_PACKED)
@@ -117,12 +122,16 @@ static bool start_levels(ColumnReader *reader, const PageHeader *header, const u
     uint32_t max_repetition = reader->column->max_repetition, max_definition = reader->column->max_definition;
     if (header->kind == PAGE_DATA_V2) {
         reader->repetitions.runs = hybrid_of(outer, header->repetition_bytes, bit_width(max_repetition));
-        reader->definitions.runs = hybrid_of(outer + header->repetition_bytes, header->definition_bytes, bit_width(max_definition));
+        reader->definitions.runs =
+            hybrid_of(outer + header->repetition_bytes, header->definition_bytes, bit_width(max_definition));
     } else {
-        TRY(start_inner_levels(reader, &reader->repetitions, max_repetition, header->repetition_encoding, header->value_count, err));
-        TRY(start_inner_levels(reader, &reader->definitions, max_definition, header->definition_encoding, header->value_count, err));
+        TRY(start_inner_levels(reader, &reader->repetitions, max_repetition, header->repetition_encoding,
+                               header->value_count, err));
+        TRY(start_inner_levels(reader, &reader->definitions, max_definition, header->definition_encoding,
+                               header->value_count, err));
     }
-    reader->may_have_nulls = max_definition && !hybrid_starts_with(reader->definitions.runs, max_definition, header->value_count);
+    reader->may_have_nulls =
+        max_definition && !hybrid_starts_with(reader->definitions.runs, max_definition, header->value_count);
     reader->entries_passed = reader->values_passed = 0;
     return true;
 }
@@ -206,8 +215,8 @@ Vector *chunk_load_values(ColumnReader *reader, Picks picks, Arena *arena, Error
     return vector_dictionary(arena, entries, reader->dictionary.id, codes, count);
 }
 
-Vector *chunk_insert_nulls(ColumnReader *reader, Vector *values, uint8_t *nulls, uint32_t count,
-                            Arena *arena, Error *err) {
+Vector *chunk_insert_nulls(ColumnReader *reader, Vector *values, uint8_t *nulls, uint32_t count, Arena *arena,
+                           Error *err) {
     if (!values || reader->skips_values)
         return vector_constant(arena, reader->type, (Value){.is_null = true}, count);
     if (values->count == count)

@@ -50,7 +50,8 @@ typedef struct Levels {
 
 ColumnReader *column_reader_new(ParquetInput *input, Arena *arena);
 // Turns to a chunk of the input's file, of which nothing is read until it is needed. As `unknown`, only its
-// levels are. If that is the chunk at hand it just goes on, so clear `column` first to go back or to another file.
+// levels are. If that is the chunk at hand it just goes on, so clear `column` first to go back or to another
+// file.
 void column_reader_start(ColumnReader *reader, const ParquetColumn *column, const Type *type, uint32_t group,
                          bool uses_offsets);
 

@@ -202,8 +202,14 @@ static bool read_chunk_metadata(const ParquetFile *file, Thrift *in, const Parqu
                 read_statistics(in, &out->statistics);
             break;
         case 13: out->only_dictionary = counts_only_dictionary(in, field.type); break;
-        case 14: out->bloom_filter.offset = (uint64_t)thrift_integer(in, field.type); break;
-        case 15: out->bloom_filter.size_bytes = (uint64_t)thrift_integer(in, field.type); break;
+        case 14:
+        case 15: // some writers used these numbers for fields of their own
+            if (field.type == THRIFT_I32 || field.type == THRIFT_I64)
+                *(field.id == 14 ? &out->bloom_filter.offset : &out->bloom_filter.size_bytes) =
+                    (uint64_t)thrift_integer(in, field.type);
+            else
+                thrift_skip(in, field.type);
+            break;
         default: thrift_skip(in, field.type);
         }
     }

@@ -40,8 +40,8 @@ static uint32_t group_of_row(const ParquetFile *file, uint64_t row) {
     return low;
 }
 
-// Among how many parts a row group is shared; every node must find the same. Without an offset index each thread
-// passes over all that comes before its parts, and would have to fetch it too if it were remote.
+// Among how many parts a row group is shared; every node must find the same. Without an offset index each
+// thread passes over all that comes before its parts, and would have to fetch it too if it were remote.
 static uint64_t count_shares(const ParquetFile *file, uint32_t group) {
     uint64_t most = file->groups[group].row_count / LEAST_SHARE_ROWS;
     ColumnChunk chunk;
@@ -117,8 +117,10 @@ static bool open_part(FileReader *base, const FileScan *scan, File *source, Erro
     const ParquetFile *file = (const ParquetFile *)scan->file;
     if (scan->part.first > file->row_count || scan->part.count > file->row_count - scan->part.first)
         return fail_with(err, ERR_HIVE_CANNOT_OPEN_SPLIT, "A split lies outside '%s'", file->base.path);
-    uint64_t identity = hash_combine(hash_combine(hash_text(text_of(file->base.path)), file->base.fingerprint), source->version);
-    bool resumes = file == reader->input.file && identity == reader->file_identity && scan->part.first >= reader->rows_passed;
+    uint64_t identity = hash_combine(
+        hash_combine(hash_text(text_of(file->base.path)), file->base.fingerprint), source->version);
+    bool resumes = file == reader->input.file && identity == reader->file_identity &&
+                   scan->part.first >= reader->rows_passed;
     reader->file_identity = identity;
     reader->scan = *scan;
     reader->input.file = file;
