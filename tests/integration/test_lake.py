@@ -53,10 +53,8 @@ def test_columns_match_by_name_and_widen(command, tmp_path):
     assert message.startswith("TYPE_MISMATCH") and "b.parquet" in message and "c.parquet" in message
 
 
-def test_flat_columns_read_beside_nested_ones(command):
-    assert command.rows("--data", DATA, "SELECT before, after FROM nested ORDER BY 1") == [[1, "a"], [2, "b"]]
-    for columns in ("tags", "point", "*"):
-        assert refusal(command, DATA, "nested", columns).startswith("NOT_SUPPORTED")
+def test_nested_columns(command):
+    assert command.rows("--data", DATA, "SELECT * FROM nested ORDER BY 1") == [[1, [1], [1, 2], "a"], [2, [], None, "b"]]
 
 
 @pytest.mark.parametrize(

@@ -52,7 +52,7 @@ def check_duckdb(command, path, seed, options):
     table = make_table(seed)[0]
     duckdb.from_arrow(table).query("source", f"COPY source TO '{path}' ({options})")
     # pyarrow refuses DuckDB's delta-encoded pages that have no values.
-    assert_reads_whole_and_in_part(command, path, duckdb.read_parquet(str(path)).to_arrow_table())
+    assert_reads_whole_and_in_part(command, path, duckdb.read_parquet(str(path)).to_arrow_table().cast(pq.read_schema(path)))
 
 
 @pytest.mark.parametrize("version", ["1.0", "2.0"])
