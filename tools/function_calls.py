@@ -16,6 +16,7 @@ from trino_wire import Answer, Session, row_difference
 
 ROWS = 24  # for each signature
 GROUP_ROWS = 4  # for an aggregate or a window function
+MOST_PARTS = 4  # of the rows, when errors split them. Trino keeps each statement in memory for 15 minutes.
 TOLERANCE = 1e-9
 ANY_TYPES = ["bigint", "integer", "double", "real", "varchar", "varchar", "boolean", "decimal(5, 2)", "decimal(30, 10)", "date", "char(3)"]
 ANY_TYPES += ["timestamp(6) with time zone", "varbinary", "array(double)", "row(bigint, varchar)"]
@@ -144,7 +145,7 @@ def functions_alone(url: str, seed: int) -> Iterator[str]:
 def differences(ours: Session, trino: Session, call: Call) -> Iterator[tuple[str, str]]:
     """What differs, and a statement that shows it."""
     caught = []
-    for groups, (answer, expected) in answers([ours, trino], call, call.groups):
+    for groups, (answer, expected) in itertools.islice(answers([ours, trino], call, call.groups), MOST_PARTS):
         if fault := difference(expected | {"rows": []}, answer | {"rows": []}, True):
             yield fault, call.statement(groups[:1], catches=False)
         elif "rows" in expected and not re.fullmatch(NOT_REPEATABLE, call.name):

@@ -286,7 +286,8 @@ class Expressions(ABC):
     # Links between two relations
 
     def link(self, left: Sequence[Column], right: Sequence[Column]) -> str:
-        kind = self.kind()
+        shared = {column.kind for column in left} & {column.kind for column in right}
+        kind = self.random.choice([kind for kind in self.all_kinds if kind in shared] or self.all_kinds)
         a, b = self.pick(left, kind).sql, self.pick(right, kind).sql
         if not kind.is_orderable or self.chance(0.7):
             return f"({a} {self.random.choice(['='] * 7 + ['IS NOT DISTINCT FROM', '<>'])} {b})"

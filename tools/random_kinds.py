@@ -64,6 +64,8 @@ ZONED = Kind(
     "timestamp(3) with time zone",
     literals("TIMESTAMP '{}'", "2020-03-01 12:00:00.000 UTC", "2020-03-01 13:00:00.000 Europe/Paris", "2020-03-01 12:30:00.500 +05:30", "2020-03-01 07:00:00.000 -05:00", "1960-01-01 00:00:00.000 UTC"),
 )
+REAL = Kind("real", literals("REAL '{}'", "0.1", "NaN", "-Infinity", "0", "-2.5", "Infinity"))
+TIMESTAMP = Kind("timestamp(9)", literals("TIMESTAMP '{}'", "2020-03-01 12:00:00.000000001", "2020-03-01 12:00:00.000000000", "1960-01-01 00:00:00.999999999"))
 JSON = Kind("json", literals("JSON '{}'", "1", '{"a": 1, "b": [2, null]}', '{"b": [2, null], "a": 1}', "null", '"a"', "[1, 2]"))
 UUID = Kind("uuid", literals("UUID '{}-0000-4000-8000-0000000000ff'", "00000001", "f0000000", "01000000", "7fffffff"))
 
@@ -86,6 +88,8 @@ PORTABLE_KINDS = [INTEGER, INTEGER, INTEGER, INTEGER, DECIMAL, DOUBLE, TEXT, TEX
 OTHER_KINDS = {
     "ch": CHAR,
     "z": ZONED,
+    "r": REAL,
+    "ts": TIMESTAMP,
     "js": JSON,
     "u": UUID,
     "ai": array(INTEGER, holds_nulls=True),

@@ -12,6 +12,7 @@ from random_windows import Windows
 
 MOST_PAIRS = 300_000  # that a join without a selective key may form
 MOST_RANGE_PAIRS = 7_000_000  # that a selective range may have to test, with the optimiser off
+MOST_PATTERN_ROWS = 3000
 MOST_ELEMENTS = 4  # about, in an array
 MOST_STEPS = 3  # of a recursion
 
@@ -114,7 +115,8 @@ class Generator(Windows):
 
     def table(self, most_rows: int) -> Relation:
         fitting = [table for table in self.tables if table.rows <= most_rows]
-        return self.aliased(self.random.choice(fitting or [min(self.tables, key=lambda table: table.rows)]))
+        fitting = fitting or [min(self.tables, key=lambda table: table.rows)]
+        return self.aliased(self.random.choices(fitting, [min(table.rows + 1, 8) for table in fitting])[0])
 
     def aliased(self, relation: Relation) -> Relation:
         alias = self.name("t")
@@ -127,6 +129,10 @@ class Generator(Windows):
     def item(self, scope: Scope) -> Relation:
         if scope.outer and self.chance(0.25) and (elements := self.unnest(Scope(scope.outer, [], scope.rows, 0))):
             return elements
+        if not self.portable and self.chance(0.04):
+            table = self.random.choice([t for t in self.stored if t.rows * scope.rows <= MOST_PATTERN_ROWS] or self.stored[:1])
+            clause, columns = self.recognition(table.columns)
+            return self.aliased(Relation(f"{table.sql} {clause}", columns, table.rows))
         return self.derived(scope) if scope.depth and self.chance(0.25) else self.table(MOST_PAIRS // scope.rows)
 
     def unnest(self, scope: Scope) -> Relation | None:
@@ -191,7 +197,7 @@ class Generator(Windows):
             conditions, rows = [self.link(source.columns, scope.outer)] if scope.outer and self.chance(0.7) else [], max(source.rows, 1)
         inner = Scope(source.columns, scope.outer, max(scope.rows * rows, source.rows), scope.depth)
         while self.chance(0.35):
-            conditions.append(self.condition(inner))
+            conditions.append(self.condition(inner) if self.chance(0.6) else f"({self.condition(inner)} OR {self.condition(inner, 0)})")
         return source.sql + (f" WHERE {' AND '.join(conditions)}" if conditions else ""), inner
 
     def grouping(self, keys: list[Column]) -> tuple[str, int]:

@@ -1,4 +1,4 @@
-"""The window functions of random queries. Standard library only."""
+"""The window functions and row patterns of random queries. Standard library only."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from abc import ABC
 from dataclasses import dataclass
 
 from random_expressions import Choices, Column, Expressions, Scope
-from random_kinds import DATE, DECIMAL, DOUBLE, INTEGER, ZONED, Kind
+from random_kinds import DATE, DECIMAL, DOUBLE, INTEGER, TEXT, ZONED, Kind
 
 DISTANCES = {
     INTEGER: ["0", "1", "3", "2000"],
@@ -74,3 +74,39 @@ class Windows(Expressions, ABC):
         if kind == DOUBLE:
             choices += [lambda: f"floor(61 * {self.random.choice(['percent_rank', 'cume_dist'])}(){bare})"] * 2
         return self.either(*choices)
+
+    def pattern(self, size: int) -> str:
+        """Only single variables repeat without a bound, so that matching does not take exponential time."""
+        if size == 0 or self.chance(0.25):
+            return self.random.choice("ABC") + self.random.choice(["", "", "", "+", "*", "?", "+?", "*?", "{2}", "{1,3}", "??"])
+        first, second = self.pattern(size - 1), self.pattern(size - 1)
+        return self.random.choice([f"{first} {second}"] * 3 + [f"({first} | {second})", f"({first} {second})?", f"PERMUTE({first}, {second})"])
+
+    def recognition(self, table: list[Column]) -> tuple[str, list[Column]]:
+        """MATCH_RECOGNIZE over a table whose first column is unique, and its columns."""
+        pattern = self.pattern(2)
+        variables = [name for name in "ABC" if name in pattern]
+
+        def reading(kind: Kind, is_measure: bool) -> str:
+            column = self.pick(table, kind).sql if any(c.kind == kind for c in table) else None
+            value = f"{self.random.choice(['', 'U.', *(f'{name}.' for name in variables)])}{column}"
+            final = "FINAL " * (is_measure and self.chance(0.3))
+            choices = [value, f"PREV({value})", f"NEXT({value}, 2)", f"{final}FIRST({value})", f"{final}LAST({value}, 1)", f"PREV(FIRST({value}, 1))"]
+            choices += [f"{final}max({value})"] * kind.is_orderable + [f"{final}sum({value})", f"{final}count({value})", "MATCH_NUMBER()"] * (kind == INTEGER)
+            return self.random.choice(choices + ["CLASSIFIER()"] * 3 * (kind == TEXT)) if column else self.constant(kind)
+
+        def definition(name: str) -> str:
+            kind = self.random.choice([INTEGER, INTEGER, TEXT, self.kind()])
+            return f"{name} AS coalesce({self.pick(table, kind).sql} {self.comparison(kind)} {reading(kind, False)}, {self.chance(0.5)})"
+
+        keys = self.some(table[1:], 1, 2)
+        measures = [Column(self.name("c"), kind) for kind in [INTEGER, *self.kinds()]]
+        rows = self.random.choice(["ONE ROW PER MATCH", "ALL ROWS PER MATCH", "ALL ROWS PER MATCH OMIT EMPTY MATCHES", "ALL ROWS PER MATCH WITH UNMATCHED ROWS"])
+        clauses = [
+            f"PARTITION BY {', '.join(key.sql for key in keys)} ORDER BY {table[0].sql}{self.direction()}",
+            f"MEASURES {', '.join(f'{reading(measure.kind, True)} AS {measure.sql}' for measure in measures)}",
+            f"{rows} AFTER MATCH SKIP {'TO NEXT ROW' if 'ONE' in rows and self.chance(0.5) else 'PAST LAST ROW'}",
+            f"PATTERN ({pattern}) SUBSET U = ({', '.join(variables[:2])})",
+            f"DEFINE {', '.join(definition(name) for name in variables[: self.random.randint(1, 3)])}",
+        ]
+        return f"MATCH_RECOGNIZE ({' '.join(clauses)})", measures + (keys if "ONE" in rows else table)

@@ -8,7 +8,7 @@ NO_VALUE = r"expected \[null, null\]"  # an error that TRY caught
 # By a pattern in the description of a difference, which the statement follows.
 KNOWN = {
     "lacks the function": r"^(?!FUNCTION_NOT_FOUND).*expected FUNCTION_NOT_FOUND",
-    "takes too long": r"expected CLIENT_TIMEOUT",
+    "takes too long": r"expected CLIENT_(TIMEOUT|FAILURE: TimeoutError)",
     "fails internally": r"expected (GENERIC_INTERNAL_ERROR|COMPILER_ERROR)",
     "refuses a correlated subquery": r"^rows, expected NOT_SUPPORTED: .*([cC]orrelated subquery|from outer scope not allowed)",
     "takes a row before IN to need several columns": r"^rows, expected TYPE_MISMATCH: .*same type: row.* vs row\(c\d+ row",
