@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "cli/display.h"
 #include "cli/table.h"
+#include "format/csv/quote.h"
 #include "protocol/json.h"
 
 #include <errno.h>
@@ -61,20 +62,9 @@ static void append_escaped(TextBuffer *out, Text text, Escapes escapes) {
     buffer_append(out, (Text){text.data + copied, text.size - copied});
 }
 
-// An empty string is quoted, to tell it from null.
 static void append_csv(TextBuffer *out, Text text) {
-    static Escapes escapes = {['"'] = "\"\""};
-    uint8_t special = text.size == 0;
-    for (size_t at = 0; at < text.size; at++)
-        special |= (text.data[at] == ',') | (text.data[at] == '"') | (text.data[at] == '\n') |
-                   (text.data[at] == '\r');
-    if (!special) {
-        buffer_append(out, text);
-        return;
-    }
-    buffer_puts(out, "\"");
-    append_escaped(out, text, escapes);
-    buffer_puts(out, "\"");
+    char *start = buffer_reserve(out, csv_field_room(text));
+    buffer_commit(out, (size_t)(csv_write_field(start, text, ',') - start));
 }
 
 // `text` is NULL for null.

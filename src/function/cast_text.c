@@ -1,4 +1,5 @@
 // function/cast_text.c: casts to and from varchar, char and varbinary.
+#include "function/addresses.h"
 #include "function/text/common.h"
 #include "type/number_text.h"
 
@@ -96,7 +97,7 @@ static bool char_to_varchar(Call *call, StrWriter *out, Text text) {
 }
 SCALAR_LOOP_1(char_to_varchar, text, text)
 
-static bool varchar_to_uuid(Call *call, int128 *out, Text text) {
+bool uuid_parse(Text text, int128 *out) {
     uint64_t halves[2] = {0};
     bool is_valid = text.size == strlen("12345678-1234-1234-1234-123456789012");
     for (size_t at = 0; is_valid && at < text.size; at++) {
@@ -109,7 +110,11 @@ static bool varchar_to_uuid(Call *call, int128 *out, Text text) {
         }
     }
     *out = (int128)((uint128)halves[0] << 64 | halves[1]) ^ INT128_MIN;
-    return is_valid || fail_cast(call, text);
+    return is_valid;
+}
+
+static bool varchar_to_uuid(Call *call, int128 *out, Text text) {
+    return uuid_parse(text, out) || fail_cast(call, text);
 }
 SCALAR_LOOP_1(varchar_to_uuid, i128, text)
 

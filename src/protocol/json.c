@@ -109,7 +109,8 @@ static char *write_base64(char *out, Text bytes) {
 
 // The types whose text forms need no escapes.
 static char *write_formatted(JsonRows *rows, char *out, const Type *type, Value value) {
-    bool quoted = !type_is_float(type) || !isfinite(value.number);
+    bool quoted =
+        type_is_float(type) ? !isfinite(value.number) : type->kind != TYPE_DECIMAL || !rows->is_natural;
     rows->scratch.size = 0;
     value_format(&rows->scratch, type, value);
     *out = '"';
@@ -151,15 +152,20 @@ static char *write_nested(JsonRows *rows, char *out, const Type *type, Text pack
     Parts parts = parts_of(type, packed);
     bool is_map = type->kind == TYPE_MAP;
     uint32_t first = is_map ? parts.count / 2 : 0;
-    *out++ = is_map ? '{' : '[';
+    bool has_names = rows->is_natural && type->kind == TYPE_ROW;
+    for (uint32_t i = 0; has_names && i < parts.count; i++)
+        has_names = type->fields.items[i].name;
+    *out++ = is_map || has_names ? '{' : '[';
     for (uint32_t i = first; i < parts.count; i++) {
         if (i > first)
             *out++ = ',';
         if (is_map)
             out = stpcpy(write_key(rows, out, type_field(type, 0), parts_get(&parts, i - first)), ":");
+        else if (has_names)
+            out = stpcpy(write_string(out, text_of(type->fields.items[i].name), 0), ":");
         out = write_value(rows, out, parts_type(&parts, i), parts_get(&parts, i));
     }
-    *out++ = is_map ? '}' : ']';
+    *out++ = is_map || has_names ? '}' : ']';
     return out;
 }
 
@@ -173,6 +179,8 @@ static char *write_value(JsonRows *rows, char *out, const Type *type, Value valu
     case TYPE_INTEGER:
     case TYPE_BIGINT: return write_integer(out, (int64_t)value.integer);
     case TYPE_JSON:
+        return rows->is_natural ? mempcpy(out, value.text.data, value.text.size)
+                                : write_string(out, value.text, 0);
     case TYPE_VARCHAR: return write_string(out, value.text, 0);
     case TYPE_CHAR: return write_string(out, value.text, spaces_to_fill(value.text, type->precision));
     case TYPE_HYPERLOGLOG:

@@ -17,6 +17,7 @@ typedef struct JsonRows {
     Block *block;  // has the text; on the arena's budget
     NameList keys; // none: arrays with commas between them. Otherwise an object a line, with these keys
     bool round_to_millis;
+    bool is_natural; // for files: decimals are numbers, rows with names are objects, and json is itself
     size_t size_bytes;
     TextBuffer scratch;
 } JsonRows;

@@ -1,5 +1,4 @@
 // function/json/casts.c: casts to and from json. Text is read into values in one pass, without a tree.
-#include "base/names.h"
 #include "function/collections/map_keys.h"
 #include "function/json/common.h"
 #include "type/number_text.h"
@@ -134,24 +133,6 @@ static bool read_entries(Reading *reading, const Type *type, size_t base, Text *
     return pack_map(call->arena, type, keys.items, reading->stack.items + base, keys.count, out, call->err);
 }
 
-// The field with that very name, or else with it in another case; or -1. Keys tend to come in the fields'
-// order, so the search starts at `likely`.
-static int64_t find_field(Arena *arena, const Type *row, Text key, uint32_t likely) {
-    uint32_t count = row->fields.count;
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t at = likely + i < count ? likely + i : likely + i - count;
-        const char *name = row->fields.items[at].name;
-        if (name && text_equal(text_of(name), key))
-            return at;
-    }
-    const char *lower = utf8_is_ascii(key) ? NULL : name_lower(arena, key);
-    FOR_EACH (field, row->fields)
-        if (field.name && (lower ? strcmp(name_lower(arena, text_of(field.name)), lower) == 0
-                                 : text_is_word(key, field.name)))
-            return field_at;
-    return -1;
-}
-
 static bool read_named_fields(Reading *reading, const Type *type, size_t base) {
     Call *call = reading->call;
     uint32_t count = type->fields.count;
@@ -165,7 +146,7 @@ static bool read_named_fields(Reading *reading, const Type *type, size_t base) {
     for (JsonToken token; json_scan_member(&reading->in, &token);) {
         Text key;
         TRY(json_token_value(call->arena, token, &key, call->err));
-        int64_t field = find_field(call->arena, type, key, likely);
+        int64_t field = json_find_field(call->arena, type, key, likely);
         if (field < 0) {
             json_skip_value(&reading->in);
             continue;

@@ -1,6 +1,9 @@
 // function/json/tree.c: building the nodes of a document.
 #include "function/json/tree.h"
 
+#include "base/names.h"
+#include "base/utf8.h"
+
 #include <stdlib.h>
 
 static int by_position(const void *a, const void *b) {
@@ -104,4 +107,20 @@ bool json_token_value(Arena *arena, JsonToken string, Text *out, Error *err) {
     TRY(room);
     *out = (Text){room, json_token_unescape(string, room)};
     return true;
+}
+
+int64_t json_find_field(Arena *arena, const Type *row, Text key, uint32_t likely) {
+    uint32_t count = row->fields.count;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t at = likely + i < count ? likely + i : likely + i - count;
+        const char *name = row->fields.items[at].name;
+        if (name && text_equal(text_of(name), key))
+            return at;
+    }
+    const char *lower = utf8_is_ascii(key) ? NULL : name_lower(arena, key);
+    FOR_EACH (field, row->fields)
+        if (field.name && (lower ? strcmp(name_lower(arena, text_of(field.name)), lower) == 0
+                                 : text_is_word(key, field.name)))
+            return field_at;
+    return -1;
 }

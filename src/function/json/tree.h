@@ -2,6 +2,7 @@
 // Nodes borrow the document's text. Of members with one key, the last value stands in the first one's place.
 #pragma once
 #include "base/json_scan.h"
+#include "type/type.h"
 
 typedef struct JsonNode {
     JsonToken token; // the text of an array or object is all of it
@@ -26,3 +27,6 @@ JsonNode *json_node_member(const JsonNode *object, JsonToken key);
 
 // A string's value: its own text, unless that has escapes.
 MUST_USE bool json_token_value(Arena *arena, JsonToken string, Text *out, Error *err);
+// The field with that very name, or else with it in another case; or -1. Keys tend to come in the fields'
+// order, so the search starts at `likely`.
+int64_t json_find_field(Arena *arena, const Type *row, Text key, uint32_t likely);

@@ -1,0 +1,246 @@
+// format/csv/sniff.c: finding a file's separator, quotes and header from its first lines.
+#include "format/csv/csv.h"
+
+#include "base/utf8.h"
+
+enum {
+    SNIFF_BYTES = 64 << 10,
+    MAX_SNIFF_BYTES = 16 << 20,
+    LEAST_LINES = 4,
+    MOST_ROWS = 256,
+    MOST_TITLE_ROWS = 30
+};
+
+// A line that is not blank.
+typedef struct Row {
+    uint32_t line, count;
+    uint32_t filled, extent; // how many fields have text, and how many there are up to the last that has
+} Row;
+
+// The first lines, in one dialect.
+typedef struct Sniffed {
+    Opening *opening;
+    CsvDialect dialect;
+    CsvLines lines;
+    Row rows[MOST_ROWS];
+    uint32_t row_count, usual_count, usual_rows; // the latter have the former number of fields
+} Sniffed;
+
+static Text bare_field(const Sniffed *sniffed, uint32_t line, uint32_t field) {
+    Text text = csv_trim(csv_field(&sniffed->lines, line, field));
+    bool is_quoted = text.size >= 2 && sniffed->dialect.quote && text.data[0] == sniffed->dialect.quote;
+    return is_quoted ? csv_trim((Text){text.data + 1, text.size - 2}) : text;
+}
+
+static void try_dialect(Sniffed *sniffed, CsvDialect dialect, Text text) {
+    dialect.trims &= dialect.separator != ' ';
+    sniffed->dialect = dialect;
+    csv_find_lines(&dialect, text, &sniffed->lines);
+    sniffed->row_count = sniffed->usual_count = sniffed->usual_rows = 0;
+    for (uint32_t line = 0; line < sniffed->lines.count && sniffed->row_count < MOST_ROWS; line++) {
+        Row row = {line, .count = csv_field_count(&sniffed->lines, line)};
+        for (uint32_t field = 0; field < row.count; field++) {
+            bool is_filled = bare_field(sniffed, line, field).size;
+            row.filled += is_filled;
+            row.extent = is_filled ? field + 1 : row.extent;
+        }
+        sniffed->rows[sniffed->row_count] = row;
+        sniffed->row_count += row.filled > 0;
+    }
+    // Weighted, since a short table may have more lines of notes than rows.
+    for (uint32_t i = sniffed->row_count, best = 0; i--;) {
+        uint32_t count = sniffed->rows[i].count, same = 0;
+        if (count == sniffed->usual_count)
+            continue;
+        for (uint32_t j = 0; j < sniffed->row_count; j++)
+            same += sniffed->rows[j].count == count;
+        if (same * MIN(count, 3) > best) {
+            best = same * MIN(count, 3);
+            sniffed->usual_count = count;
+            sniffed->usual_rows = same;
+        }
+    }
+}
+
+static bool has_byte(Text text, char byte) { return memchr(text.data, byte, text.size); }
+
+// The first that gives most rows with one number of fields. A comma is last, as other files have them in
+// values.
+static CsvDialect best_dialect(Sniffed *sniffed, const CsvLayout *layout, Text text) {
+    static const CsvDialect quotings[] = {
+        {.quote = '"'}, {.quote = '"', .escape = '\\'}, {.quote = '\''}, {0}};
+    CsvDialect best = layout->dialect;
+    uint32_t best_score = 0;
+    for (const char *separator = "\t;|\x01,"; *separator; separator++) {
+        for (size_t i = 0; i < COUNT_OF(quotings); i++) {
+            CsvDialect dialect = layout->dialect;
+            dialect.separator = (char)(layout->has_separator ? dialect.separator : *separator);
+            dialect.quote = (char)(layout->has_quote ? dialect.quote : quotings[i].quote);
+            dialect.escape =
+                (char)(layout->has_escape || !dialect.quote ? dialect.escape : quotings[i].escape);
+            // Between commas, quotes that do not pair are damage, which must not pass for text.
+            bool is_unlikely = quotings[i].escape  ? !has_byte(text, '\\')
+                               : quotings[i].quote ? i > 0 && (has_byte(text, '"') || !has_byte(text, '\''))
+                                                   : dialect.separator == ',' || dialect.separator == ';' ||
+                                                         !has_byte(text, '"');
+            bool is_default = dialect.separator == layout->dialect.separator;
+            if (is_unlikely || (!is_default && !has_byte(text, dialect.separator)))
+                continue;
+            try_dialect(sniffed, dialect, text);
+            bool is_table = sniffed->usual_count > 1 &&
+                            (is_default || 3 * sniffed->usual_rows > sniffed->row_count) &&
+                            (!layout->width || sniffed->usual_count >= layout->width);
+            uint32_t score = is_table                                  ? (MOST_ROWS + 1) * sniffed->usual_rows
+                             : is_default && sniffed->usual_count == 1 ? sniffed->usual_rows
+                                                                       : 0;
+            if (score > best_score && (layout->width != 1 || is_default)) {
+                best = dialect;
+                best_score = score;
+            }
+        }
+        if (layout->has_separator)
+            break;
+    }
+    return best;
+}
+
+static bool is_typed(const Sniffed *sniffed, const Profile *profile) {
+    Spelling spelling;
+    const Habits *habits = &sniffed->opening->habits;
+    return profile->has_values &&
+           profile_type(profile, habits, sniffed->opening->scratch, &spelling)->kind != TYPE_VARCHAR;
+}
+
+// How a row differs from those below it.
+typedef struct Contrast {
+    uint32_t text_over_typed, typed;
+} Contrast;
+
+static Contrast contrast_of(const Sniffed *sniffed, uint32_t position) {
+    const Spelling *given = &sniffed->opening->habits.given;
+    Row row = sniffed->rows[position];
+    Contrast contrast = {0};
+    int64_t last_year = 0;
+    for (uint32_t field = 0; field < MIN(row.extent, TEXT_MAX_COLUMNS); field++) {
+        Text text = bare_field(sniffed, row.line, field);
+        if (!text.size)
+            continue;
+        Profile own = {0}, below = {0};
+        profile_add(&own, given, text);
+        for (uint32_t i = position + 1; i < MIN(sniffed->row_count, position + MOST_TITLE_ROWS); i++)
+            if (field < sniffed->rows[i].count && bare_field(sniffed, sniffed->rows[i].line, field).size)
+                profile_add(&below, given, bare_field(sniffed, sniffed->rows[i].line, field));
+        Scanner in = scanner_of(text);
+        int64_t year = 0;
+        bool is_year = scan_digits(&in, 4, 4, &year) && scan_done(&in) && year >= 1900 && year < 2100;
+        if (is_year && year == last_year + 1) // a column for each year
+            contrast.text_over_typed += 2;
+        last_year = year;
+        contrast.typed += is_typed(sniffed, &own);
+        contrast.text_over_typed += !is_typed(sniffed, &own) && is_typed(sniffed, &below);
+    }
+    return contrast;
+}
+
+static bool looks_like_header(Contrast contrast) { return contrast.text_over_typed >= contrast.typed; }
+
+// The first row that is as wide as the table, if the rows before it are plainly a title or notes; otherwise
+// the very first, so that no row is dropped on a guess.
+static uint32_t find_first_row(const Sniffed *sniffed, uint32_t width) {
+    uint32_t most_filled = 0;
+    for (uint32_t i = 0; i < MIN(sniffed->row_count, MOST_TITLE_ROWS); i++) {
+        Row row = sniffed->rows[i];
+        if (row.extent < width || row.filled + 1 < width || row.filled <= most_filled ||
+            (width == 2 && row.filled < 2)) {
+            bool is_full = row.count == sniffed->usual_count && 2 * row.filled > width;
+            most_filled = MAX(most_filled, row.filled);
+            if (is_full && (width > 4 || i > 0 || row.filled > 2))
+                TRY(row.filled <= 2 && row.extent <= 2);
+            continue;
+        }
+        TRY(i > 0 && i + 1 < sniffed->row_count + (most_filled == 1));
+        Contrast contrast = contrast_of(sniffed, i);
+        bool follows_gap = row.line > sniffed->rows[i - 1].line + 1;
+        bool is_plain = contrast.text_over_typed || follows_gap ||
+                        (most_filled == 1 && width > 2 && sniffed->rows[0].count == 1);
+        return looks_like_header(contrast) && is_plain ? i : 0;
+    }
+    return 0;
+}
+
+static bool read_names(const Sniffed *sniffed, Row header, CsvLayout *layout, Error *err) {
+    Arena *arena = sniffed->opening->scratch;
+    for (uint32_t field = 0; field < MIN(header.count, layout->width); field++) {
+        Text name;
+        bool was_quoted;
+        TRY(csv_unquote(&sniffed->dialect, csv_field(&sniffed->lines, header.line, field), arena, &name,
+                        &was_quoted, err));
+        name = csv_trim(name);
+        if (memchr(name.data, 0, name.size))
+            return text_input_fail(
+                &sniffed->opening->input, sniffed->lines.text, err,
+                "the header has a zero byte. If this is text, set encoding, such as 'utf-16le'");
+        LIST_PUSH(arena, &layout->names, text_to_string(arena, name));
+    }
+    return true;
+}
+
+static bool find_header(const Sniffed *sniffed, CsvLayout *layout, Error *err) {
+    TextInput *in = &sniffed->opening->input;
+    uint32_t width = 0; // without the empty fields that trailing separators make
+    for (uint32_t i = 0; i < sniffed->row_count; i++)
+        if (sniffed->rows[i].count == sniffed->usual_count)
+            width = MAX(width, sniffed->rows[i].extent);
+    bool is_exact = layout->has_skip || (layout->has_header_option && !layout->has_header);
+    uint32_t first = is_exact ? 0 : find_first_row(sniffed, width);
+    Row row = sniffed->rows[first];
+    if (!layout->has_header_option)
+        layout->has_header = looks_like_header(contrast_of(sniffed, first));
+    if (!layout->width) // a header that is too short leaves the error to the rows
+        layout->width = !layout->has_header ? MAX(width, row.extent) : MAX(row.extent, MIN(width, row.count));
+    if (layout->width > TEXT_MAX_COLUMNS)
+        return text_input_fail(in, in->at, err, "a table cannot have more than %d columns", TEXT_MAX_COLUMNS);
+    if (!layout->has_header)
+        return true;
+    const char *next = in->at + sniffed->lines.marks[sniffed->lines.ends[row.line + 1]] + 1;
+    TRY(text_input_check_utf8(in, (Text){in->at, (size_t)(next - in->at)}, err) &&
+        read_names(sniffed, row, layout, err));
+    in->at = next;
+    return true;
+}
+
+// Excel's "sep=;", on the first line.
+static bool take_separator_line(TextInput *in, CsvLayout *layout, Error *err) {
+    Scanner line = scanner_of(text_input_rest(in));
+    bool is_quoted = scan_char(&line, '"');
+    if (!scan_word(&line, "sep=") || scan_rest(&line).size < 2 || strchr("\r\n\"", *line.at))
+        return true;
+    char separator = *line.at++;
+    if ((is_quoted && !scan_char(&line, '"')) || (scan_peek(&line) != '\r' && scan_peek(&line) != '\n'))
+        return true;
+    layout->dialect.separator = (char)(layout->has_separator ? layout->dialect.separator : separator);
+    layout->has_separator = true;
+    return layout->has_skip || csv_skip_lines(in, 1, &(uint64_t){0}, err);
+}
+
+bool csv_sniff(Opening *opening, CsvLayout *layout, Error *err) {
+    TextInput *in = &opening->input;
+    TRY(take_separator_line(in, layout, err) &&
+        csv_skip_lines(in, (uint64_t)layout->skip, &(uint64_t){0}, err));
+    Sniffed *sniffed = ARENA_NEW(opening->scratch, Sniffed);
+    sniffed->opening = opening;
+    for (size_t size = SNIFF_BYTES;; size *= 4) {
+        TRY(text_input_need(in, size, err));
+        Text text = {in->at, MIN(text_input_rest(in).size, size + 1)};
+        TRY(sniffed->lines.marks =
+                arena_try_alloc(opening->scratch, (text.size + CSV_SPARE_MARKS) * sizeof(uint32_t), err));
+        try_dialect(sniffed, best_dialect(sniffed, layout, text), text);
+        if (sniffed->row_count >= LEAST_LINES || sniffed->lines.count == PAGE_ROWS || text.size < size ||
+            size >= MAX_SNIFF_BYTES)
+            break;
+    }
+    layout->dialect = sniffed->dialect;
+    opening->habits.separator = layout->dialect.separator;
+    // Without a row there are no columns, and a scan finds fault with whatever the file has.
+    return !sniffed->row_count || find_header(sniffed, layout, err);
+}

@@ -1,0 +1,99 @@
+// format/csv/writer.c: rows as CSV, with values spelled as the command prints them.
+#include "format/text/writer.h"
+
+#include "base/base64.h"
+#include "format/csv/csv.h"
+#include "format/csv/quote.h"
+#include "type/number_text.h"
+
+enum { SMALL_VALUE_BYTES = 128 };
+
+typedef struct Settings {
+    char separator;
+    Text null;
+    // A row of only nulls would be blank, and readers skip those. So it has "" in this column, which reads as
+    // null unless the column is text.
+    uint32_t filler;
+} Settings;
+
+static char *write_value(TextRows *rows, char *out, const Vector *vector, uint32_t row) {
+    const Settings *settings = rows->settings;
+    const Type *type = vector->type;
+    Value value = vector_get(vector, row);
+    if (type_is_exact(type) && !settings->null.size)
+        return out + print_decimal(out, value.integer, type->scale);
+    if (type->kind != TYPE_VARCHAR) {
+        TextBuffer *text = &rows->scratch;
+        text->size = 0;
+        if (type->kind == TYPE_VARBINARY) {
+            char *start = buffer_reserve(text, base64_size(value.text.size));
+            buffer_commit(text, (size_t)(base64_encode(start, value.text, BASE64_STANDARD) - start));
+        } else {
+            value_format(text, type, value);
+        }
+        value.text = buffer_text(text);
+    }
+    if (!settings->null.size || !text_equal(value.text, settings->null))
+        return csv_write_field(out, value.text, settings->separator);
+    return csv_write_field(out, value.text, value.text.data[0]); // so that it is quoted
+}
+
+static bool encode(TextRows *rows, const Page *page, uint32_t *row, size_t limit_bytes, Error *err) {
+    const Settings *settings = rows->settings;
+    for (; *row < page->row_count && rows->size_bytes < limit_bytes; ++*row) {
+        size_t room = rows->size_bytes + page->column_count * (SMALL_VALUE_BYTES + settings->null.size);
+        bool is_blank = !settings->null.size;
+        for (uint32_t column = 0; column < page->column_count; column++) {
+            const Vector *vector = page->columns[column];
+            is_blank &= vector_is_null(vector, *row);
+            if (vector->layout == LAYOUT_STR)
+                room += 2 * csv_field_room(str_text((const Str *)vector->values + *row)) +
+                        (vector->type->kind == TYPE_CHAR ? (size_t)vector->type->precision : 0);
+        }
+        TRY(block_grow(rows->block, arena_budget(rows->arena), room, err));
+        char *start = rows->block->data, *out = start + rows->size_bytes;
+        for (uint32_t column = 0; column < page->column_count; column++) {
+            if (!vector_is_null(page->columns[column], *row))
+                out = write_value(rows, out, page->columns[column], *row);
+            else if (is_blank && column == settings->filler)
+                out = stpcpy(out, "\"\"");
+            else
+                out = mempcpy(out, settings->null.data, settings->null.size);
+            *out++ = (char)(column + 1 < page->column_count ? settings->separator : '\n');
+        }
+        rows->size_bytes = (size_t)(out - start);
+    }
+    return true;
+}
+
+FileWriter *csv_writer_new(OutputFile *out, FileFields columns, Options options, char separator, Arena *arena,
+                           Error *err) {
+    const char *name =
+        option_spelled(options, (const char *[]){"separator", "delim", "sep", "delimiter", NULL});
+    const char *null = "";
+    bool has_header = true;
+    TRY(option_character(options, name, false, &separator, err) &&
+        option_flag(options, "header", &has_header, OPTION_FAULT, err) &&
+        option_string(options, option_spelled(options, (const char *[]){"null", "nullstr", NULL}), arena,
+                      &null, OPTION_FAULT, err));
+    if (strchr("\".-", separator) || ascii_is_digit(separator) || strchr(null, separator) ||
+        strpbrk(null, "\"\r\n"))
+        return fail_null(err, OPTION_FAULT, "Values could not be told apart with this separator and null");
+    Settings *settings = arena_copy(arena, &(Settings){separator, .null = text_of(null)}, sizeof *settings);
+    TextBuffer header = {.arena = arena};
+    FOR_EACH (column, columns) {
+        if (!spelling_reads(column.type) && column.type->kind != TYPE_JSON)
+            return fail_null(err, ERR_NOT_SUPPORTED,
+                             "CSV cannot hold %s: cast column '%s' to json or varchar", column.type->name,
+                             column.name);
+        settings->filler =
+            columns.items[settings->filler].type->layout == LAYOUT_STR && column.type->layout != LAYOUT_STR
+                ? column_at
+                : settings->filler;
+        char *start = buffer_reserve(&header, csv_field_room(text_of(column.name)) + 1);
+        char *end = csv_write_field(start, text_of(column.name), separator);
+        *end++ = (char)(column_at + 1 < columns.count ? separator : '\n');
+        buffer_commit(&header, has_header ? (size_t)(end - start) : 0);
+    }
+    return text_writer_new(out, options, buffer_text(&header), encode, settings, arena, err);
+}

@@ -1,0 +1,128 @@
+// format/json/values.c: JSON to values of any type. Unlike a cast, it loses no key and rounds no number.
+#include "format/json/json.h"
+
+#include "base/utf8.h"
+#include "function/json/tree.h"
+#include "type/value_set.h"
+
+bool json_fail_new_key(Text key, Error *err) {
+    return fail_with(
+        err, ERR_HIVE_BAD_DATA,
+        "the key '%.*s' was not in the sample. Set sample_size => 'all', or ignore_new_keys => true",
+        SHOWN(key));
+}
+
+static Value *stack_at(const JsonValues *values, size_t position) {
+    return (Value *)values->stack->data + position;
+}
+
+static bool push(JsonValues *values, Value value) {
+    size_t size_bytes = (values->stack_count + 1) * sizeof value;
+    TRY(size_bytes <= values->stack->size_bytes ||
+        block_grow(values->stack, arena_budget(values->arena), size_bytes, values->err));
+    *stack_at(values, values->stack_count++) = value;
+    return true;
+}
+
+static bool push_next(JsonValues *values, JsonScanner *in, const Type *type) {
+    Value value;
+    return json_read_value(values, in, type, &value) && push(values, value);
+}
+
+static bool read_scalar(JsonValues *values, JsonToken token, const Type *type, Value *out) {
+    Text text;
+    return json_token_value(values->arena, token, &text, values->err) &&
+           spelling_read(values->spelling, type, text, values->arena, out, values->err);
+}
+
+static bool fail_repeated(const JsonValues *values, JsonToken key) {
+    return fail_with(values->err, ERR_HIVE_BAD_DATA,
+                     "an object has the key '%.*s' twice. Name the type json in types", SHOWN(key.text));
+}
+
+static bool read_array(JsonValues *values, JsonScanner *in, const Type *type, size_t base, Text *out) {
+    while (json_scan_element(in))
+        TRY(push_next(values, in, type_field(type, 0)));
+    return pack_array(values->arena, type, stack_at(values, base), values->stack_count - base, out,
+                      values->err);
+}
+
+static bool read_map(JsonValues *values, JsonScanner *in, const Type *type, size_t base, Text *out) {
+    ValueSet keys = value_set_new(values->arena, type_field(type, 0));
+    for (JsonToken name; json_scan_member(in, &name);) {
+        Value key;
+        uint32_t count = keys.count, number;
+        TRY(read_scalar(values, name, keys.type, &key) && value_set_add(&keys, &key, &number, values->err) &&
+            (number == count || fail_repeated(values, name)) && push_next(values, in, type_field(type, 1)));
+    }
+    return pack_map(values->arena, type, keys.items, stack_at(values, base), keys.count, out, values->err);
+}
+
+static bool read_row(JsonValues *values, JsonScanner *in, const Type *type, size_t base, Text *out) {
+    for (uint32_t i = 0; i < type->fields.count; i++)
+        TRY(push(values, (Value){.is_null = true}));
+    uint32_t likely = 0;
+    for (JsonToken token; json_scan_member(in, &token);) {
+        Text key;
+        TRY(json_token_value(values->arena, token, &key, values->err));
+        int64_t field = json_find_field(values->arena, type, key, likely);
+        if (field < 0) {
+            TRY(values->file->ignores_new_keys || values->spelling->is_declared ||
+                json_fail_new_key(key, values->err));
+            json_skip_value(in);
+            continue;
+        }
+        Value value;
+        TRY((stack_at(values, base + (size_t)field)->is_null || values->file->is_hive ||
+             fail_repeated(values, token)) &&
+            json_read_value(values, in, type_field(type, (uint32_t)field), &value));
+        *stack_at(values, base + (size_t)field) = value;
+        likely = (uint32_t)field + 1;
+    }
+    return pack_row(values->arena, type, stack_at(values, base), out, values->err);
+}
+
+// As it is written, but for the spaces between its tokens.
+static bool read_compact(JsonValues *values, JsonScanner *in, JsonToken first, Text *out) {
+    const char *start = first.text.data - (first.kind == JSON_KIND_STRING);
+    if (json_is_container(first))
+        json_skip_children(in, first.kind);
+    char *text = arena_try_alloc(values->arena, (size_t)(in->at - start), values->err);
+    TRY(text);
+    *out = (Text){text, 0};
+    bool in_string = false;
+    for (const char *at = start; at < in->at; at++) {
+        if (*at == '\\')
+            text[out->size++] = *at++;
+        else
+            in_string ^= *at == '"';
+        text[out->size] = *at;
+        out->size += in_string || !json_is_space(*at);
+    }
+    return true;
+}
+
+bool json_read_value(JsonValues *values, JsonScanner *in, const Type *type, Value *out) {
+    JsonToken token = json_scan_token(in);
+    *out = (Value){.is_null = token.kind == JSON_KIND_NULL};
+    if (out->is_null)
+        return true;
+    if (type->kind == TYPE_JSON)
+        return read_compact(values, in, token, &out->text);
+    if (!json_is_container(token) && !type_is_nested(type))
+        return read_scalar(values, token, type, out);
+    if (token.kind != (type->kind == TYPE_ARRAY ? JSON_KIND_ARRAY : JSON_KIND_OBJECT) ||
+        !type_is_nested(type)) {
+        Text text;
+        TRY(read_compact(values, in, token, &text));
+        return type->kind == TYPE_VARCHAR
+                   ? spelling_read(values->spelling, type, text, values->arena, out, values->err)
+                   : spelling_fail(values->spelling, type, text, values->err);
+    }
+    size_t base = values->stack_count;
+    TRY((type->kind == TYPE_ARRAY ? read_array
+         : type->kind == TYPE_MAP ? read_map
+                                  : read_row)(values, in, type, base, &out->text));
+    values->stack_count = base;
+    return true;
+}

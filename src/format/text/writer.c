@@ -1,0 +1,148 @@
+// format/text/writer.c: blocks of text, compressed outside the file's lock.
+#include "format/text/writer.h"
+
+#include "format/text/file.h"
+
+#include <libdeflate.h>
+#include <pthread.h>
+#include <zstd.h>
+
+enum { BLOCK_BYTES = 1 << 20, GZIP_LEVEL = 5 };
+
+typedef struct TextWriter {
+    FileWriter writer;
+    OutputFile *out;
+    Compression codec;
+    Text header;
+    RowEncoder *encode;
+    const void *settings;
+    Arena *arena;
+    pthread_mutex_t lock; // for `out` and what follows
+    bool has_begun;
+    uint64_t row_count;
+} TextWriter;
+
+typedef struct BlockWriter {
+    RowWriter writer;
+    TextWriter *file;
+    TextRows rows;
+    uint64_t row_count;
+    Arena *for_page;
+    Block *compressed;
+    struct libdeflate_compressor *gzip;
+    ZSTD_CCtx *zstd;
+} BlockWriter;
+
+static void release_codecs(void *object) {
+    BlockWriter *writer = object;
+    libdeflate_free_compressor(writer->gzip);
+    ZSTD_freeCCtx(writer->zstd);
+    writer->gzip = NULL;
+    writer->zstd = NULL;
+}
+
+static bool compress(BlockWriter *writer, Text *text, Error *err) {
+    Compression codec = writer->file->codec;
+    if (!codec)
+        return true;
+    size_t room = codec == CODEC_GZIP ? libdeflate_gzip_compress_bound(NULL, text->size)
+                                      : ZSTD_compressBound(text->size);
+    TRY(block_reserve(writer->compressed, arena_budget(writer->rows.arena), room, err));
+    char *out = writer->compressed->data;
+    size_t size = 0;
+    if (codec == CODEC_GZIP && (writer->gzip || (writer->gzip = libdeflate_alloc_compressor(GZIP_LEVEL))))
+        size = libdeflate_gzip_compress(writer->gzip, text->data, text->size, out, room);
+    if (codec == CODEC_ZSTD && (writer->zstd || (writer->zstd = ZSTD_createCCtx()))) {
+        ZSTD_CCtx_setParameter(writer->zstd, ZSTD_c_checksumFlag, 1);
+        size = ZSTD_compress2(writer->zstd, out, room, text->data, text->size);
+    }
+    *text = (Text){out, size};
+    return (size && !ZSTD_isError(size)) ||
+           fail_with(err, ERR_EXCEEDED_LOCAL_MEMORY_LIMIT, "The system refused memory for a codec");
+}
+
+// Even without a header: a compressed file needs one member.
+static bool begin(BlockWriter *writer, Error *err) {
+    TextWriter *file = writer->file;
+    Text header = file->header;
+    pthread_mutex_lock(&file->lock);
+    bool is_written = file->has_begun || (compress(writer, &header, err) &&
+                                          file->out->write(file->out, header.data, header.size, err));
+    file->has_begun = true;
+    pthread_mutex_unlock(&file->lock);
+    return is_written;
+}
+
+static bool write_block(BlockWriter *writer, Error *err) {
+    TextWriter *file = writer->file;
+    Text text = {writer->rows.block->data, writer->rows.size_bytes};
+    if (!text.size)
+        return true;
+    TRY(begin(writer, err) && compress(writer, &text, err));
+    pthread_mutex_lock(&file->lock);
+    bool is_written = file->out->write(file->out, text.data, text.size, err);
+    file->row_count += writer->row_count;
+    pthread_mutex_unlock(&file->lock);
+    writer->rows.size_bytes = writer->row_count = 0;
+    return is_written;
+}
+
+static bool append(RowWriter *base, const Page *page, Error *err) {
+    BlockWriter *writer = CONTAINER_OF(base, BlockWriter, writer);
+    Page *flat = page_new(writer->for_page, page->column_count, page->row_count);
+    for (uint32_t column = 0; column < page->column_count; column++)
+        flat->columns[column] = (Vector *)vector_flatten(writer->for_page, page->columns[column]);
+    for (uint32_t row = 0; row < page->row_count;) {
+        uint32_t first = row;
+        TRY(writer->file->encode(&writer->rows, flat, &row, BLOCK_BYTES, err));
+        writer->row_count += row - first;
+        TRY(writer->rows.size_bytes < BLOCK_BYTES || write_block(writer, err));
+    }
+    arena_reset(writer->for_page);
+    base->held_bytes = writer->rows.block->size_bytes + writer->compressed->size_bytes;
+    return true;
+}
+
+static bool flush(RowWriter *base, Error *err) {
+    BlockWriter *writer = CONTAINER_OF(base, BlockWriter, writer);
+    TRY(write_block(writer, err));
+    block_free(writer->rows.block);
+    block_free(writer->compressed);
+    arena_empty(writer->for_page);
+    release_codecs(writer);
+    base->held_bytes = 0;
+    return true;
+}
+
+static RowWriter *open_rows(FileWriter *base, Arena *arena, Error *err UNUSED) {
+    TextWriter *file = CONTAINER_OF(base, TextWriter, writer);
+    BlockWriter *writer = ARENA_NEW(arena, BlockWriter);
+    *writer = (BlockWriter){.writer = {.append = append, .flush = flush},
+                            .file = file,
+                            .rows = {file->settings, arena, arena_block(arena), .scratch.arena = arena},
+                            .for_page = arena_child(arena),
+                            .compressed = arena_block(arena)};
+    arena_defer(arena, release_codecs, writer);
+    return &writer->writer;
+}
+
+static bool finish(FileWriter *base, FileSummary *out, Error *err) {
+    TextWriter *file = CONTAINER_OF(base, TextWriter, writer);
+    *out = (FileSummary){.row_count = file->row_count};
+    return file->has_begun ||
+           begin(CONTAINER_OF(open_rows(base, file->arena, err), BlockWriter, writer), err);
+}
+
+FileWriter *text_writer_new(OutputFile *out, Options options, Text header, RowEncoder *encode,
+                            const void *settings, Arena *arena, Error *err) {
+    const char *extension = out ? strrchr(out->path, '.') : NULL;
+    Compression codec = !extension                           ? CODEC_NONE
+                        : strcasecmp(extension, ".gz") == 0  ? CODEC_GZIP
+                        : strcasecmp(extension, ".zst") == 0 ? CODEC_ZSTD
+                                                             : CODEC_NONE;
+    TRY(option_compression(options, arena, &codec, err));
+    TextWriter *file = ARENA_NEW(arena, TextWriter);
+    *file = (TextWriter){
+        {open_rows, finish}, out, codec, header, encode, settings, arena, .lock = PTHREAD_MUTEX_INITIALIZER};
+    return &file->writer;
+}
