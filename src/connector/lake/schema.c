@@ -103,6 +103,19 @@ static bool merge_columns(Merger *merger, const TableFile *file, Error *err) {
     return true;
 }
 
+// A column of text files that has only nulls is text, so that a table can be made from it.
+static const Type *unknown_as_text(Arena *arena, const Type *type) {
+    if (!type_is_nested(type))
+        return type->kind == TYPE_UNKNOWN ? &type_varchar : type;
+    TypeList types = {0};
+    NameList names = {0};
+    FOR_EACH (field, type->fields) {
+        LIST_PUSH(arena, &types, unknown_as_text(arena, field.type));
+        LIST_PUSH(arena, &names, field.name);
+    }
+    return type_compound(arena, type->kind, types, names.items);
+}
+
 static bool declare_keys(const Merger *merger, FileFields key_types, Error *err) {
     FOR_EACH (declared, key_types) {
         Merged *merged = find_column(merger, name_lower(merger->scratch, text_of(declared.name)));
@@ -127,8 +140,11 @@ bool lake_find_columns(LakeTable *table, FileFields key_types, Error *err) {
         TRY(!file->data || merge_columns(&merger, file, err));
     if (!merger.columns.count && !merger.keys.count)
         return fail_with(err, ERR_NOT_SUPPORTED, "'%s' has no columns", first->listed.entry.name);
-    FOR_EACH (merged, merger.columns)
+    FOR_EACH (merged, merger.columns) {
+        if (merged->def.type && merged->last_file->data->format->widen)
+            merged->def.type = unknown_as_text(arena, merged->def.type);
         LIST_PUSH(arena, columns, merged->def);
+    }
     table->first_key = columns->count;
     FOR_EACH (merged, merger.keys)
         LIST_PUSH(arena, columns, merged->def);
