@@ -106,12 +106,18 @@ bool forbid_row_patterns(Planner *planner, const Ast *ast, const char *place) {
     return true;
 }
 
-// A variable's name takes the place of a table's.
-static const Scope *without_table_names(Planner *planner, const Scope *scope) {
-    Fields fields = fields_concat(planner->arena, scope->fields, (Fields){0});
+static Fields without_table_names(Planner *planner, Fields named) {
+    Fields fields = fields_concat(planner->arena, named, (Fields){0});
     for (uint32_t i = 0; i < fields.count; i++)
         fields.items[i].relation = (TableName){0};
-    return scope_new(planner, scope->parent, fields);
+    return fields;
+}
+
+// The scopes from `scope` to `source`, on top of `outer`. A variable's name takes the place of a table's.
+static const Scope *input_scope(Planner *planner, const Scope *scope, const Scope *source,
+                                const Scope *outer) {
+    return scope_new(planner, scope == source ? outer : input_scope(planner, scope->parent, source, outer),
+                     without_table_names(planner, scope->fields));
 }
 
 const RowPattern *analyze_pattern_clauses(const ExprContext *context, const Ast *clauses,
@@ -123,13 +129,16 @@ const RowPattern *analyze_pattern_clauses(const ExprContext *context, const Ast 
     pattern->options = (PatternOptions){output, .seeks = mode && strcmp(mode->name, "seek") == 0,
                                         .has_frame_end = frame_end != NULL};
     pattern->text = text_to_string(arena, syntax->source);
+    // In ORDER BY, the outputs have a scope of their own above the source's.
+    const Scope *source = context->aggregation ? context->aggregation->source : context->scope;
     PatternBuilder builder = {planner,
                               pattern,
                               {.planner = planner,
-                               .scope = without_table_names(planner, context->scope),
+                               .scope = input_scope(planner, context->scope, source, source->parent),
                                .subqueries = context->subqueries,
                                .clause = "A row pattern",
                                .nests_windows = true},
+                              input_scope(planner, context->scope, source, NULL),
                               expr_set_of(arena, exprs_copy(arena, &frame_end, frame_end != NULL)),
                               expr_set_new(arena),
                               {.arena = arena}};
@@ -235,7 +244,7 @@ static Fields output_fields(Planner *planner, const Ast *clauses, Fields input, 
         if (has_all_rows && !is_key)
             LIST_PUSH(planner->arena, &fields, field);
     }
-    return without_table_names(planner, &(Scope){.fields = fields})->fields;
+    return without_table_names(planner, fields);
 }
 
 bool analyze_match_recognize(Planner *planner, const Scope *scope, const Scope *lateral, const Ast *ast,

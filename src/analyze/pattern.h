@@ -9,6 +9,7 @@ typedef struct PatternBuilder {
     Planner *planner;
     RowPattern *pattern;
     ExprContext input; // for what is computed from one input row; its columns have no table's name
+    const Scope *own;  // the same columns, without those of outer queries
     ExprSet sources, aggregates;
     Map terms; // by their hash, to their columns
 } PatternBuilder;

@@ -109,10 +109,9 @@ static const Expr *analyze_column(const PatternScope *scope, const Ast *ast) {
     Ast name = *ast;
     name.children = ast_children_from(ast, variable != EVERY_ROW);
     const Expr *source = analyze_name(&builder->input, &name);
-    Scope own = *builder->input.scope;
-    own.parent = NULL;
     const Field *field;
-    TRY(source && scope_find(builder->planner, &own, &name, 1, &field) && note_variable(scope, variable));
+    TRY(source && scope_find(builder->planner, builder->own, &name, 1, &field) &&
+        note_variable(scope, variable));
     return field ? read_source(scope, source, variable, ast_last_child(ast)->name)
                  : fail_outer_column(builder->planner, ast, ast_dotted_name(builder->planner->arena, ast));
 }

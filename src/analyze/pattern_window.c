@@ -16,15 +16,20 @@ static bool check_frame(Planner *planner, const Ast *frame, const Ast *clauses) 
                    "Pattern recognition requires frame specified as BETWEEN CURRENT ROW AND ...");
 }
 
-// In ORDER BY, a name may stand for another window's result.
-static bool check_no_window_is_read(Planner *planner, const Windows *windows, const PatternUse *use) {
+// In ORDER BY, a name may stand for an output that is computed only after the matching.
+static bool check_inputs(const ExprContext *context, const Windows *windows, const PatternUse *use) {
+    Planner *planner = context->planner;
     ExprSet results = expr_set_new(planner->arena);
     FOR_EACH (other, windows->uses)
         expr_set_add(&results, other.result);
+    FOR_EACH (subquery, *context->subqueries)
+        exprs_collect_columns(&results, subquery.result ? EXPRS(planner->arena, subquery.result)
+                                                        : subquery.plan->outputs);
     FOR_EACH (expr, exprs_concat(planner->arena, use->keys, use->sources))
         if (expr_uses_any(expr, &results))
-            return fail_at(planner->err, use->ast->position, ERR_NOT_SUPPORTED,
-                           "A window with a row pattern cannot read the result of a window function");
+            return fail_at(
+                planner->err, use->ast->position, ERR_NOT_SUPPORTED,
+                "A window with a row pattern cannot read an output that has a window function or a subquery");
     return true;
 }
 
@@ -68,7 +73,7 @@ static const PatternUse *use_of(const ExprContext *context, Windows *windows, co
             text_equal(known->ast->source, window->source))
             return known;
     const PatternUse *use = analyze_use(context, window);
-    TRY(use && check_no_window_is_read(context->planner, windows, use));
+    TRY(use && check_inputs(context, windows, use));
     LIST_PUSH(context->planner->arena, &windows->patterns, use);
     return use;
 }

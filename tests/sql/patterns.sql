@@ -57,6 +57,19 @@ SELECT id, before OVER w, after OVER w, n OVER w, sum(v) OVER w, first_value(id)
 SELECT id, before OVER w, after OVER w, n OVER w, sum(v) OVER w, first_value(id) OVER w, array_agg(id) OVER w, rank() OVER w, row_number() OVER w FROM (VALUES (1, 90), (2, 80), (3, 70), (4, 80), (5, 90), (6, 50), (7, NULL), (8, 60)) t (id, v) WINDOW w AS (ORDER BY id MEASURES prev(first(v)) AS before, next(v) AS after, count(*) AS n ROWS BETWEEN CURRENT ROW AND CURRENT ROW PATTERN (A) DEFINE A AS v > 70);
 SELECT custkey % 5, n OVER (ORDER BY count(*), custkey % 5 MEASURES count(*) AS n ROWS BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING PATTERN (A B?) DEFINE B AS true) FROM orders GROUP BY custkey % 5;
 SELECT sum(n), sum(s) FROM (SELECT n OVER w AS n, sum(orderkey) OVER w AS s FROM orders WINDOW w AS (PARTITION BY custkey ORDER BY orderdate, orderkey MEASURES count(U.*) AS n ROWS BETWEEN CURRENT ROW AND 5 FOLLOWING SEEK PATTERN (U+) DEFINE U AS totalprice > prev(totalprice)));
+SELECT name FROM nation WINDOW w AS (ORDER BY nationkey MEASURES last(nationkey) AS m ROWS BETWEEN CURRENT ROW AND 3 FOLLOWING PATTERN (A+) DEFINE A AS regionkey > 0) ORDER BY m OVER w DESC, name;
+SELECT name, m OVER (v MEASURES first(name) AS m ROWS BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING PATTERN (A B) DEFINE B AS B.nationkey > (SELECT max(regionkey) FROM region)), rank() OVER v FROM nation WINDOW v AS (PARTITION BY regionkey % 2 ORDER BY lower(name));
+SELECT name, nth_value(name, 2) OVER w, last_value(nullif(regionkey, 1)) IGNORE NULLS OVER w, percent_rank() OVER w, dense_rank() OVER w FROM nation WINDOW w AS (ORDER BY nationkey ROWS BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING AFTER MATCH SKIP TO NEXT ROW PATTERN (A{1,3}) DEFINE A AS regionkey > 0);
+-- Other inputs, types and expressions.
+SELECT count(*), sum(n) FROM orders MATCH_RECOGNIZE (MEASURES count(*) AS n PATTERN (A{1,7}) DEFINE A AS true);
+SELECT * FROM (VALUES 3,1,2,5) t(v) MATCH_RECOGNIZE (MEASURES array_agg(v) AS n, null AS z, max(null) AS y, count(null) AS c, sum(1) AS o PATTERN (A+) DEFINE A AS v > 0);
+SELECT count(*), sum(n) FROM orders MATCH_RECOGNIZE (ORDER BY orderkey MEASURES count(*) AS n PATTERN (A+) DEFINE A AS cardinality(array_agg(clerk)) < 70 AND min_by(comment, totalprice) > ' b' AND stddev_pop(totalprice) < 95000 AND sum(totalprice) < 9e6);
+SELECT * FROM (SELECT * FROM nation MATCH_RECOGNIZE (PARTITION BY regionkey ORDER BY name MEASURES match_number() AS k ALL ROWS PER MATCH PATTERN (A B?) DEFINE B AS true)) MATCH_RECOGNIZE (PARTITION BY k ORDER BY name MEASURES count(*) AS n PATTERN (A+) DEFINE A AS true);
+WITH m AS (SELECT * FROM nation MATCH_RECOGNIZE (PARTITION BY regionkey ORDER BY name MEASURES last(name) AS l, first(name) AS f PATTERN (A B) DEFINE B AS true)) SELECT a.l, b.f FROM m a JOIN m b USING (regionkey);
+SELECT * FROM (VALUES (1e0,1),(-0e0,2),(0e0,3),(nan(),4),(nan(),5),(NULL,6),(NULL,7)) t(k,i) MATCH_RECOGNIZE (PARTITION BY k ORDER BY i MEASURES count(*) AS n PATTERN (A+) DEFINE A AS true);
+SELECT * FROM (VALUES 1,2,3) t(v) MATCH_RECOGNIZE (ORDER BY v MEASURES CASE WHEN A.v BETWEEN 1 AND 2 THEN nullif(B.v, 3) END AS a, try_cast('x' || CAST(v AS varchar) AS int) AS b, ARRAY[A.v, B.v][2] AS c, A.v IN (1, B.v) AS d, format('%s', classifier()) AS e, ROW(A.v, v) AS f, current_user AS g, classifier() LIKE 'A%' AS h, json_array(A.v, B.v) AS j ALL ROWS PER MATCH PATTERN (A B+) DEFINE B AS random() >= 0);
+SELECT * FROM (VALUES 1,2,3) t(v) MATCH_RECOGNIZE (ORDER BY v MEASURES t.v AS a PATTERN (t v) DEFINE v AS v.v > t.v);
+SELECT final, running final FROM (VALUES (1,2)) t(final, running) ORDER BY running LIMIT 1;
 -- What is refused.
 SELECT * FROM (VALUES (1, 2)) t (id, v) MATCH_RECOGNIZE (MEASURES t.v AS m PATTERN (A B) DEFINE B AS true);
 SELECT * FROM (VALUES (1, 2)) t (id, v) MATCH_RECOGNIZE (MEASURES last(A.v + B.v) AS m PATTERN (A B) DEFINE B AS true);
