@@ -5,6 +5,7 @@ import http.client
 import json
 import os
 import signal
+import socket
 import subprocess
 import time
 from dataclasses import dataclass, field
@@ -15,9 +16,11 @@ import pytest
 
 BINARY = os.path.abspath(os.environ.get("STRETTO", Path(__file__).resolve().parents[1] / "build" / "stretto"))
 # Neither the user's AWS account nor AWS itself is within a test's reach.
+CLOSED = socket.socket()
+CLOSED.bind(("127.0.0.1", 0))
 ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("AWS_")} | {
     "AWS_EC2_METADATA_DISABLED": "true",
-    "AWS_ENDPOINT_URL": "http://127.0.0.1:9",
+    "AWS_ENDPOINT_URL": f"http://127.0.0.1:{CLOSED.getsockname()[1]}",
     "AWS_CONFIG_FILE": os.devnull,
     "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
     "TZ": "UTC",
@@ -55,9 +58,9 @@ class Command:
         assert done.returncode == status, done.stderr
         return done.stderr
 
-    def start(self, *arguments, **options):
+    def start(self, *arguments, env=None, **options):
         options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
-        return subprocess.Popen([BINARY, *arguments], env=ENVIRONMENT, **options)
+        return subprocess.Popen([BINARY, *arguments], env=ENVIRONMENT | (env or {}), **options)
 
 
 @dataclass
@@ -90,8 +93,8 @@ class Result:
 class Server:
     HEADERS = {"X-Trino-User": "test", "X-Trino-Client-Capabilities": "PARAMETRIC_DATETIME"}
 
-    def __init__(self, *options):
-        self.process = Command().start("server", "--port", "0", *map(str, options), text=True)
+    def __init__(self, *options, env=None):
+        self.process = Command().start("server", "--port", "0", *map(str, options), env=env, text=True)
         greeting = self.process.stderr.readline()
         assert "is listening on" in greeting, greeting
         self.url = greeting.split()[-1]
@@ -161,8 +164,8 @@ def start_server():
     """Starts servers with the given options, and stops them after the test."""
     servers = []
 
-    def start(*options):
-        servers.append(Server(*options))
+    def start(*options, env=None):
+        servers.append(Server(*options, env=env))
         return servers[-1]
 
     yield start

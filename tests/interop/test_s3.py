@@ -1,0 +1,89 @@
+"""Reading and writing a real MinIO."""
+
+import gzip
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "tools"))
+
+from minio_process import BINARY, Minio
+from stretto_process import Nodes
+from trino_wire import Session
+
+pytestmark = [pytest.mark.services, pytest.mark.skipif(not BINARY.exists(), reason="needs tools/reference-lake install")]
+DIGEST = "SELECT count(*), checksum(ROW(orderkey, linenumber, comment)) FROM"
+LINES = '"tpch"."sf0.1".lineitem'
+
+
+@pytest.fixture(scope="module")
+def minio():
+    with closing(Minio()) as server:
+        server.request("PUT", "lake")
+        yield server
+
+
+@pytest.fixture(scope="module")
+def digest(command):
+    return command.rows(f"{DIGEST} {LINES}")
+
+
+@pytest.mark.parametrize("name", ["lines.parquet", "lines.csv", "lines.csv.gz"])
+def test_large_files_go_up_in_parts_and_come_back_in_little_memory(command, minio, digest, name):
+    command.output(f"COPY (SELECT * FROM {LINES}) TO 's3://lake/large/{name}'", env=minio.environment)
+    assert b"<Upload>" not in minio.request("GET", "lake?uploads=")
+    for memory in "96MB", "2GB":
+        assert command.rows("--memory", memory, f"{DIGEST} 's3://lake/large/{name}'", env=minio.environment) == digest
+    if name.endswith(".gz"):
+        assert gzip.decompress(minio.request("GET", f"lake/large/{name}")).count(b"\n") == digest[0][0] + 1
+
+
+@pytest.mark.parametrize("name", ["a b", "a+b", "100%25", "é日本", "a=b&c;d", "a?b#c", "[x]*", "it''s <&>", "~!$(),:@", "a\tb"])
+def test_odd_keys(command, minio, name):
+    command.output(f"COPY (SELECT 7 x) TO 's3://lake/odd/{name}/{name}.parquet'", env=minio.environment)
+    expected = [[7, f"s3://lake/odd/{name}/{name}.parquet".replace("''", "'")]]
+    for path in name, f"{name}/{name}.parquet":
+        assert command.rows(f"SELECT x, \"$path\" FROM 's3://lake/odd/{path}'", env=minio.environment) == expected
+
+
+def test_more_keys_than_a_page_on_workers(command, minio, monkeypatch):
+    query = "SELECT custkey, name FROM tpch.tiny.customer"
+    command.output(f"COPY ({query}) TO 's3://lake/many/t' WITH (partition_by = ARRAY['custkey'])", env=minio.environment)
+    for name, value in minio.environment.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setenv("STRETTO", command.binary)
+    with closing(Nodes(["--data", "s3://lake/many"], workers=2)) as nodes:
+        session = Session(nodes.url, "lake", "default", properties={"force_exchanges": "true"})
+        assert session.run("SELECT count(DISTINCT name), sum(cast(custkey AS bigint)) FROM t")["rows"] == [[1500, 1500 * 1501 // 2]]
+
+
+def test_one_of_eight_writers_gets_the_name(command, minio):
+    with ThreadPoolExecutor(8) as pool:
+        outcomes = list(pool.map(lambda n: command.run(f"COPY (SELECT {n} x) TO 's3://lake/race.parquet'", env=minio.environment), range(8)))
+    winners = [[n] for n, outcome in enumerate(outcomes) if outcome.returncode == 0]
+    assert command.rows("SELECT x FROM 's3://lake/race.parquet'", env=minio.environment) == winners
+    assert sum("ALREADY_EXISTS" in outcome.stderr for outcome in outcomes) == 7
+
+
+def test_an_assumed_role(command, minio, tmp_path):
+    keys = f"aws_access_key_id = stretto\naws_secret_access_key = {minio.secret}\n"
+    (tmp_path / "config").write_text(f"[default]\n{keys}role_arn = arn:aws:iam::123456789012:role/any\nsource_profile = default\n")
+    settings = minio.environment | {"AWS_ACCESS_KEY_ID": "", "AWS_SECRET_ACCESS_KEY": "", "AWS_CONFIG_FILE": str(tmp_path / "config")}
+    assert command.rows("COPY (SELECT 1 x) TO 's3://lake/role.parquet'", env=settings) == [[1]]
+
+
+@pytest.mark.parametrize(
+    "path, settings, wanted",
+    [
+        ("lake/none", {}, "no files at"),
+        ("nowhere/x", {}, "NoSuchBucket"),
+        ("lake/x", {"AWS_SECRET_ACCESS_KEY": "mistaken"}, "SignatureDoesNotMatch"),
+        ("lake/x", {"AWS_ACCESS_KEY_ID": "", "AWS_SECRET_ACCESS_KEY": ""}, "no AWS credentials were found"),
+    ],
+)
+def test_errors_say_why(command, minio, path, settings, wanted):
+    message = command.error(f"SELECT * FROM 's3://{path}'", env=minio.environment | settings)
+    assert wanted in message and "mistaken" not in message and minio.secret not in message
