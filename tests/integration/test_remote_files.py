@@ -123,11 +123,11 @@ def test_a_server_keeps_to_its_prefix(s3, start_server):
     assert all(f"{request.path}/{request.query.get('prefix', '')}".startswith("/b/t/") for request in s3.requests)
 
 
-@pytest.mark.parametrize("sql", [COPY, LARGE_COPY])
-def test_a_commit_knows_its_own_work_when_the_answer_is_lost(command, s3, sql):
+@pytest.mark.parametrize("sql, count", [(COPY, 1), (LARGE_COPY, 15000)], ids=["whole", "parts"])
+def test_a_commit_knows_its_own_work_when_the_answer_is_lost(command, s3, sql, count):
     left = s3.fail(is_commit, lambda request: s3.serve(request) and DROP)
-    written = command.rows(sql, env=s3.environment)
-    assert command.rows("SELECT count(*) FROM 's3://b/new.parquet'", env=s3.environment) == written
+    command.output(sql, env=s3.environment)
+    assert command.rows("SELECT count(*) FROM 's3://b/new.parquet'", env=s3.environment) == [[count]]
     assert not left and not s3.uploads
 
 
@@ -170,7 +170,7 @@ def test_profiles(command, s3, tmp_path):
         f"[profile process]\ncredential_process = echo '{json.dumps(grant('made'))}'\n"
     )
     files = {"AWS_SHARED_CREDENTIALS_FILE": str(tmp_path / "keys"), "AWS_CONFIG_FILE": str(tmp_path / "config")}
-    s3.intercept = lambda request: request.path == "/" and request.scope[::2] == ["plain", "eu-north-1"] and as_xml(grant("assumed"))
+    s3.intercept = lambda request: request.path == "/" and request.scope[:3:2] == ["plain", "eu-north-1"] and as_xml(grant("assumed"))
     for profile, key in ("", "plain"), ("role", "assumed"), ("process", "made"):
         assert set(keys_used(command, s3, files | {"AWS_PROFILE": profile})) == {key}
     assert "'other': there is none" in command.error(COUNT, env=s3.environment | NO_KEYS | files | {"AWS_PROFILE": "other"})

@@ -72,7 +72,8 @@ def test_an_assumed_role(command, minio, tmp_path):
     keys = f"aws_access_key_id = stretto\naws_secret_access_key = {minio.secret}\n"
     (tmp_path / "config").write_text(f"[default]\n{keys}role_arn = arn:aws:iam::123456789012:role/any\nsource_profile = default\n")
     settings = minio.environment | {"AWS_ACCESS_KEY_ID": "", "AWS_SECRET_ACCESS_KEY": "", "AWS_CONFIG_FILE": str(tmp_path / "config")}
-    assert command.rows("COPY (SELECT 1 x) TO 's3://lake/role.parquet'", env=settings) == [[1]]
+    command.output("COPY (SELECT 1 x) TO 's3://lake/role.parquet'", env=settings)
+    assert minio.request("GET", "lake/role.parquet").startswith(b"PAR1")
 
 
 @pytest.mark.parametrize(

@@ -142,5 +142,6 @@ TableWrite *copy_begin(const Directory *directory, const char *path, ColumnDefs 
     TRY(write);
     write->columns = columns;
     write->keeps_order = true;
+    write->is_remote = storage_is_remote(copy->storage, copy->path);
     return write;
 }
