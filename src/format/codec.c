@@ -135,3 +135,23 @@ bool expand_whole(Codecs *codecs, WholeCodec codec, Text in, Block *buffer, Text
     }
     return fail_damaged(err, "compressed data holds more than 2 GB");
 }
+
+bool expand_within(Codecs *codecs, Compression codec, Text in, uint8_t *out, size_t room, size_t *made,
+                   Error *err) {
+    TRY(make_context(codecs, codec, err));
+    const uint8_t *bytes = (const uint8_t *)in.data;
+    bool ok = true;
+    if (codec == CODEC_SNAPPY) {
+        Snappy stream;
+        *made = read_varint(&(const uint8_t *){bytes});
+        ok = *made <= room && snappy_start(&stream, bytes, in.size, out, *made) &&
+             snappy_advance(&stream, *made);
+    } else if (codec == CODEC_GZIP) {
+        ok = libdeflate_deflate_decompress(codecs->deflate, bytes, in.size, out, room, made) ==
+             LIBDEFLATE_SUCCESS;
+    } else { // both report an error as a size beyond any room
+        *made = codec == CODEC_ZSTD ? ZSTD_decompressDCtx(codecs->zstd, out, room, bytes, in.size)
+                                    : (size_t)lz4_block(bytes, in.size, out, room);
+    }
+    return (ok && *made <= room) || fail_damaged(err, undecodable);
+}

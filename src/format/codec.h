@@ -38,3 +38,7 @@ MUST_USE bool content_need(Content *content, uint64_t size_bytes, Error *err);
 // For streams that do not tell their size, and are wanted whole. `*out` is in `buffer`.
 typedef enum WholeCodec { WHOLE_DEFLATE, WHOLE_GZIP, WHOLE_ZSTD } WholeCodec;
 MUST_USE bool expand_whole(Codecs *codecs, WholeCodec codec, Text in, Block *buffer, Text *out, Error *err);
+// The same into `out`, which has SNAPPY_SLACK_BYTES past its `room`, for a padded block of Snappy, bare LZ4,
+// Zstandard or, as CODEC_GZIP, bare deflate.
+MUST_USE bool expand_within(Codecs *codecs, Compression codec, Text in, uint8_t *out, size_t room,
+                            size_t *made, Error *err);

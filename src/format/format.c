@@ -2,7 +2,7 @@
 #include "format/format.h"
 
 const Format *const formats[] = {
-    &parquet_format, &csv_format, &tsv_format, &json_format, NULL,
+    &parquet_format, &orc_format, &csv_format, &tsv_format, &json_format, NULL,
 };
 
 FileField file_field_of(Arena *arena, const char *name, const Type *type) {

@@ -123,7 +123,7 @@ struct Format {
     FileWriter *(*writer_new)(OutputFile *out, FileFields columns, Options options, Arena *arena, Error *err);
 };
 
-extern const Format parquet_format;
+extern const Format parquet_format, orc_format;
 // Text may be compressed, which its bytes tell. Neither has detect(). "tsv_format" only writes tabs by
 // default.
 extern const Format csv_format, tsv_format, json_format;
