@@ -27,7 +27,7 @@ def refusal(command, root, source, columns="*"):
 
 def test_files_and_folders_are_tables_in_any_letter_case(command, tmp_path):
     put(tmp_path, "One.PARQUET", "Été.snappy.parquet", "Two/a.parquet", "Two/deeper/000000_0", "Sales.db/Orders/a.parquet", "_tmp/a.parquet")
-    for name in ("one.csv", "Two/_SUCCESS", "Two/.a.parquet.crc", "Two/README.md", "Two/_temporary/half.parquet"):
+    for name in ("one.xlsx", "Two/_SUCCESS", "Two/.a.parquet.crc", "Two/README.md", "Two/_temporary/half.parquet"):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text("not data")
     assert command.rows("--data", tmp_path, "SHOW TABLES") == [["one"], ["two"], ["été"]]
@@ -78,13 +78,62 @@ def test_no_files_is_an_error(command, tmp_path, source):
     assert refusal(command, tmp_path, source).startswith("TABLE_NOT_FOUND")
 
 
-@pytest.mark.parametrize("other", [ "_delta_log/0.json", ".hoodie/hoodie.properties", "metadata/v1.metadata.json", "delta_1_1/bucket_0", "more.csv"])
-def test_what_is_not_built_is_refused(command, tmp_path, other):
-    put(tmp_path, "t/a.parquet", f"t/{other}")
-    if other.endswith("csv"):
-        (tmp_path / "t" / other).write_text("id\n3\n")
-    for source in ("t", "'t'"):
-        assert refusal(command, tmp_path, source, "count(*)").startswith("NOT_SUPPORTED")
+@pytest.mark.parametrize("other", ["_delta_log/0.json", ".hoodie/hoodie.properties", "_spark_metadata/0", "delta_1_1/bucket_0", "base_0000007/bucket_0"])
+def test_a_table_with_a_log_is_refused(start_server, tmp_path, other):
+    put(tmp_path, "t/k=1/a.parquet", "t/deep/b.parquet", f"t/{other}", "outer/t/k=1/a.parquet", f"outer/t/{other}")
+    server = start_server("--data", tmp_path)
+    inside = ["'t/*/bucket_0'"] if "bucket" in other else ["'t/k=1'", "'t/*/*.parquet'", "'t/deep/*'", "'**/b.parquet'"]
+    for source in ("lake.default.t", "lake.default.outer", "'t'", *inside):
+        assert server.run(f"SELECT count(*) FROM {source}").error["errorName"] == "NOT_SUPPORTED", source
+    assert server.run("SELECT count(*) FROM 't/deep/b.parquet'").rows == [[2]]
+
+
+def test_an_iceberg_folder_is_never_plain_files(command, tmp_path):
+    put(tmp_path, "outer/t/data/a.parquet", "outer/t/metadata/v1.metadata.json", "plain/metadata/a.parquet")
+    for source in ("outer", "'outer/t/data'", "'outer/*/data/*'", "read_parquet('outer/t')"):
+        assert "Iceberg" in refusal(command, tmp_path, source)
+    assert count(command, tmp_path, "plain") == 2
+
+
+def test_partitions_are_columns(command, tmp_path):
+    put(tmp_path, "t/Year=2024/c=a%2Fb/x.parquet", "t/year=2025/c=__HIVE_DEFAULT_PARTITION__/x.parquet", "t/year=007/x.parquet")
+    expected = [["007", None], ["2024", "a/b"], ["2025", None]]
+    assert command.rows("--data", tmp_path, "SELECT year, c FROM t WHERE id = 1 ORDER BY 1") == expected
+    typed = "read_parquet('t', partition_types => 'year integer')"
+    assert command.rows(f"SELECT sum(year) FROM {typed} WHERE year < 2025", cwd=tmp_path) == [[2 * 2031]]
+    listed = "read_parquet(ARRAY['t/year=007/x.parquet', 't/year=2025', 't/year=007/*'])"
+    assert command.rows(f"SELECT year, count(*) FROM {listed} GROUP BY 1 ORDER BY 1", cwd=tmp_path) == [["007", 2], ["2025", 2]]
+    assert refusal(command, tmp_path, "read_parquet('t', hive_partitioning => false)", "year").startswith("COLUMN_NOT_FOUND")
+    assert refusal(command, tmp_path, "read_parquet('t', partition_types => 'c date')").startswith("HIVE_INVALID_PARTITION_VALUE")
+    assert "partition_types" in refusal(command, tmp_path, "read_parquet('t', partition_type => 'c date')")
+
+
+def test_a_partition_that_cannot_match_is_not_opened(command, tmp_path):
+    put(tmp_path, "t/k=1/a.parquet", "t/k=2/a.parquet", "t/k=3/a.parquet")
+    (tmp_path / "t" / "k=3" / "a.parquet").write_text("damaged")
+    source = "read_parquet('t', schema_files => 1)"
+    for test in ("k < '3'", "CAST(k AS integer) + 1 < 4", "\"$path\" NOT LIKE '%=3/%'"):
+        assert count(command, tmp_path, f"{source} WHERE {test}") == 4
+    assert refusal(command, tmp_path, source).startswith("HIVE_BAD_DATA")
+
+
+def test_hidden_columns_describe_the_file(command, tmp_path):
+    put(tmp_path, "t/a.parquet")
+    (tmp_path / "t" / "000001_0").touch()
+    os.utime(tmp_path / "t" / "a.parquet", (0, 86400))
+    rows = command.rows('SELECT DISTINCT "$path", "$file_size", "$file_modified_time" FROM \'t\'', cwd=tmp_path)
+    assert rows == [["t/a.parquet", (DATA / "people.parquet").stat().st_size, "1970-01-02 00:00:00.000 UTC"]]
+
+
+def test_text_files_make_one_table(command, tmp_path):
+    files = {"t/k=1/a.csv": "id,code\n1,7\n", "t/k=2/b.tsv": "CODE\tid\tmore\n007\t2\ttrue\n", "t/k=3/c.csv": "id,code\n", "t/k=3/d.csv": ""}
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    assert command.rows("--data", tmp_path, "SELECT * FROM t ORDER BY id") == [[1, "7", None, "1"], [2, "007", True, "2"]]
+    put(tmp_path, "t/k=1/e.parquet")
+    message = refusal(command, tmp_path, "t")
+    assert message.startswith("NOT_SUPPORTED") and "a.csv" in message and "e.parquet" in message
 
 
 def test_other_formats_and_schemes_are_refused(command, tmp_path):

@@ -6,6 +6,8 @@
 #include "connector/lake/listing.h"
 #include "storage/locations.h"
 
+#include <limits.h>
+
 #define OWN_FOLDER "_stretto"
 
 static const ErrorCode bad_option = ERR_INVALID_TABLE_PROPERTY;
@@ -35,13 +37,15 @@ static bool is_within(const Storage *storage, const char *path, const Entry *fol
 static bool check_place(const Directory *directory, const char *path, Arena *arena, Error *err) {
     const Storage *storage = directory->storage;
     Entry own = {0};
-    if (!*path || name_matches("?(*/)@(.|..)", path))
+    if (strlen(path) >= PATH_MAX)
+        return fail_with(err, ERR_INVALID_PATH, "A path may have at most %d bytes", PATH_MAX - 1);
+    if (!*path || name_matches(".?(.)", path_name(path)))
         return fail_with(err, ERR_INVALID_PATH, "COPY needs the name of a file or a folder, not '%s'", path);
     if (location_is_web(path))
         return fail_with(err, ERR_NOT_SUPPORTED, "A web address cannot be written: '%s'", path);
     TRY(!directory->root || storage_is_remote(storage, directory->root) || storage_is_remote(storage, path) ||
         storage->examine(storage, path_join(arena, directory->root, OWN_FOLDER), &own, err));
-    if (name_matches("?(*/)" OWN_FOLDER "?(/*)", path) ||
+    if (strcasestr(string_format(arena, "/%s/", path), "/" OWN_FOLDER "/") ||
         (own.kind == ENTRY_FOLDER && is_within(storage, path, &own, arena)))
         return fail_with(err, ERR_PERMISSION_DENIED,
                          "Access Denied: '%s' is in " OWN_FOLDER ", which holds the lake's own tables", path);
@@ -134,10 +138,10 @@ TableWrite *copy_begin(const Directory *directory, const char *path, ColumnDefs 
         return fail_null(err, bad_option, "'target_file_bytes' must be positive");
     copy->target_bytes = (uint64_t)target_bytes;
     bool is_folder = keys.count || target_bytes || strcmp(path, copy->path) != 0;
-    TRY(choose_format(copy, options, is_folder, arena, err) &&
+    TRY(check_place(directory, copy->path, arena, err) &&
+        choose_format(copy, options, is_folder, arena, err) &&
         take_format_options(copy, options, arena, err) && arrange_columns(copy, keys, arena, err) &&
-        copy->format->writer_new(NULL, copy->stored, copy->options, arena, err) &&
-        check_place(directory, copy->path, arena, err));
+        copy->format->writer_new(NULL, copy->stored, copy->options, arena, err));
     TableWrite *write = is_folder ? copy_to_folder(copy, arena, err) : copy_to_file(copy, arena, err);
     TRY(write);
     write->columns = columns;
