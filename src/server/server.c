@@ -181,7 +181,9 @@ bool server_run(const ServerOptions *options, EngineOptions engine_options, Erro
     // A directory that cannot be resolved stops the engine's start.
     const char *data = engine_options.data_directory;
     Server server = {.process = {.role = &role, .options = *options},
-                     .lake_root = data ? realpath(data, NULL) : NULL};
+                     .lake_root = !data                 ? NULL
+                                  : strstr(data, "://") ? strdup(data)
+                                                        : realpath(data, NULL)};
     engine_options.cluster = &server.cluster;
     bool ok = process_run(&server.process, engine_options, err);
     if (server.cluster.nodes)

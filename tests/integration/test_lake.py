@@ -80,17 +80,17 @@ def test_no_files_is_an_error(command, tmp_path, source):
 
 @pytest.mark.parametrize("other", ["_delta_log/0.json", ".hoodie/hoodie.properties", "_spark_metadata/0", "delta_1_1/bucket_0", "base_0000007/bucket_0"])
 def test_a_table_with_a_log_is_refused(start_server, tmp_path, other):
-    put(tmp_path, "t/k=1/a.parquet", "t/deep/b.parquet", f"t/{other}", "outer/t/k=1/a.parquet", f"outer/t/{other}")
+    put(tmp_path, "t/k=1/a.parquet", "t/deep/b.parquet", f"t/{other}", "above/t/k=1/a.parquet", f"above/t/{other}")
     server = start_server("--data", tmp_path)
     inside = ["'t/*/bucket_0'"] if "bucket" in other else ["'t/k=1'", "'t/*/*.parquet'", "'t/deep/*'", "'**/b.parquet'"]
-    for source in ("lake.default.t", "lake.default.outer", "'t'", *inside):
+    for source in ("lake.default.t", "lake.default.above", "'t'", *inside):
         assert server.run(f"SELECT count(*) FROM {source}").error["errorName"] == "NOT_SUPPORTED", source
     assert server.run("SELECT count(*) FROM 't/deep/b.parquet'").rows == [[2]]
 
 
 def test_an_iceberg_folder_is_never_plain_files(command, tmp_path):
-    put(tmp_path, "outer/t/data/a.parquet", "outer/t/metadata/v1.metadata.json", "plain/metadata/a.parquet")
-    for source in ("outer", "'outer/t/data'", "'outer/*/data/*'", "read_parquet('outer/t')"):
+    put(tmp_path, "above/t/data/a.parquet", "above/t/metadata/v1.metadata.json", "plain/metadata/a.parquet")
+    for source in ("above", "'above/t/data'", "'above/*/data/*'", "read_parquet('above/t')"):
         assert "Iceberg" in refusal(command, tmp_path, source)
     assert count(command, tmp_path, "plain") == 2
 

@@ -11,5 +11,6 @@ typedef struct Lake {
     ConnectorOps ops;
 } Lake;
 
-// changes.c: fills in the operations that change something. They pass on to `created`, and refuse what is found.
+// changes.c: fills in the operations that change something. They pass on to `created`, and refuse what is
+// found.
 void lake_offer_changes(ConnectorOps *ops);

@@ -1,11 +1,13 @@
-// connector/lake/changes.c: changes reach only what users created, and never take the name of a file or folder.
+// connector/lake/changes.c: changes reach only what users created, and never take the name of a file or
+// folder.
 #include "connector/lake/catalog.h"
 #include "connector/lake/table.h"
 
 static Connector *created_of(Connector *connector) { return ((Lake *)connector)->created; }
 
 // Fails with `code` if a file or folder is the table of that name.
-static bool check_not_found(Connector *connector, const char *schema, const char *name, ErrorCode code, Error *err) {
+static bool check_not_found(Connector *connector, const char *schema, const char *name, ErrorCode code,
+                            Error *err) {
     Arena *arena = arena_create(NULL);
     Entry entry;
     bool ok = directory_find(&((Lake *)connector)->directory, schema, name, arena, &entry, err) &&
@@ -18,7 +20,8 @@ static bool check_not_found(Connector *connector, const char *schema, const char
 static bool check_created(Connector *connector, const Table *table, Error *err) {
     return check_not_found(connector, table->name.schema, table->name.table, ERR_NOT_SUPPORTED, err) &&
            (!table_is_of_files(table) ||
-            fail_with(err, ERR_NOT_SUPPORTED, "Table %s is a file that the lake only reads", table->name.table));
+            fail_with(err, ERR_NOT_SUPPORTED, "Table %s is a file that the lake only reads",
+                      table->name.table));
 }
 
 static bool check_created_schema(Connector *connector, const char *schema, Error *err) {
@@ -26,8 +29,9 @@ static bool check_created_schema(Connector *connector, const char *schema, Error
     NameList found = {0};
     bool ok = directory_schemas(&((Lake *)connector)->directory, arena, &found, err);
     FOR_EACH (name, found)
-        ok = ok && (strcmp(name, schema) != 0 ||
-                    fail_with(err, ERR_NOT_SUPPORTED, "Schema %s is a folder, which the lake only reads", schema));
+        ok = ok &&
+             (strcmp(name, schema) != 0 ||
+              fail_with(err, ERR_NOT_SUPPORTED, "Schema %s is a folder, which the lake only reads", schema));
     arena_destroy(arena);
     return ok;
 }
@@ -44,7 +48,8 @@ static bool drop_schema(Connector *connector, const char *schema, Error *err) {
 
 static bool rename_schema(Connector *connector, const char *schema, const char *name, Error *err) {
     Connector *created = created_of(connector);
-    return check_created_schema(connector, schema, err) && created->ops->rename_schema(created, schema, name, err);
+    return check_created_schema(connector, schema, err) &&
+           created->ops->rename_schema(created, schema, name, err);
 }
 
 static TableWrite *begin_create(Connector *connector, TableName name, ColumnDefs columns, const char *comment,

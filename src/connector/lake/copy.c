@@ -8,8 +8,6 @@
 
 #include <limits.h>
 
-#define OWN_FOLDER "_stretto"
-
 static const ErrorCode bad_option = ERR_INVALID_TABLE_PROPERTY;
 static const char *const copy_options[] = {"format", "overwrite", "partition_by", "target_file_bytes", NULL};
 

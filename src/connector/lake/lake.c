@@ -1,25 +1,29 @@
 // connector/lake/lake.c: the catalog's operations.
 #include "connector/lake/lake.h"
+#include "connector/lake/catalog.h"
 #include "connector/lake/copy.h"
 #include "connector/lake/table.h"
 #include "storage/locations.h"
-
-typedef struct Lake {
-    Connector connector;
-    Arena *arena;
-    Directory directory;
-} Lake;
 
 static const Directory *directory_of(const Connector *connector) {
     return &((const Lake *)connector)->directory;
 }
 
 static bool list_schemas(Connector *connector, Arena *arena, NameList *out, Error *err) {
-    return directory_schemas(directory_of(connector), arena, out, err);
+    Connector *created = ((Lake *)connector)->created;
+    return (!created || created->ops->list_schemas(created, arena, out, err)) &&
+           directory_schemas(directory_of(connector), arena, out, err);
 }
 
 static bool list_tables(Connector *connector, const char *schema, Arena *arena, NameList *out, Error *err) {
-    return directory_tables(directory_of(connector), schema, arena, out, err);
+    Connector *created = ((Lake *)connector)->created;
+    return (!created || created->ops->list_tables(created, schema, arena, out, err)) &&
+           directory_tables(directory_of(connector), schema, arena, out, err);
+}
+
+static bool list_views(Connector *connector, const char *schema, Arena *arena, NameList *out, Error *err) {
+    Connector *created = ((Lake *)connector)->created;
+    return !created || created->ops->list_views(created, schema, arena, out, err);
 }
 
 static Table *open_listing(const Storage *storage, const Listing *listing, const FilesRequest *request,
@@ -33,11 +37,16 @@ static Table *open_listing(const Storage *storage, const Listing *listing, const
 static bool find_table(Connector *connector, const char *schema, const char *name, Arena *arena, Table **out,
                        Error *err) {
     const Directory *directory = directory_of(connector);
+    Connector *created = ((Lake *)connector)->created;
     Entry entry;
     Listing listing = {0};
     *out = NULL;
-    TRY(directory_find(directory, schema, name, arena, &entry, err));
-    return !entry.name ||
+    TRY(directory_find(directory, schema, name, arena, &entry, err) &&
+        (!created || created->ops->find_table(created, schema, name, arena, out, err)));
+    if (*out && entry.name && entry_is_table(entry))
+        return fail_with(err, ERR_AMBIGUOUS_NAME,
+                         "Table %s could be '%s' or the one that was created in the lake", name, entry.name);
+    return *out || !entry.name ||
            (list_entry(directory->storage, entry, arena, &listing, err) &&
             (*out = open_listing(directory->storage, &listing, &(FilesRequest){0}, arena, err)));
 }
@@ -58,6 +67,7 @@ static Table *restore_table(Connector *connector, Text saved, Arena *arena, Erro
     return lake_table_restore(directory_of(connector)->storage, saved, arena, err);
 }
 
+static void destroy_created(void *created) { ((Connector *)created)->ops->destroy(created); }
 static void destroy(Connector *connector) { arena_destroy(((Lake *)connector)->arena); }
 
 // An object store is not asked: a prefix without keys is an empty directory.
@@ -76,13 +86,19 @@ static bool mount(Lake *lake, const char *root, bool confined, Error *err) {
     StorageOptions options = {.home = confined ? root : NULL, .is_confined = confined};
     TRY(!root || check_root(lake->arena, root, err));
     lake->directory.root = !root ? NULL : confined ? "" : text_to_string(lake->arena, text_of(root));
-    return (lake->directory.storage = storage_create(lake->arena, &options, err));
+    TRY(lake->directory.storage = storage_create(lake->arena, &options, err));
+    if (lake->created) {
+        arena_defer(lake->arena, destroy_created, lake->created);
+        lake_offer_changes(&lake->ops);
+    }
+    return true;
 }
 
 Connector *lake_create(const char *root, bool confined, Error *err) {
     static const ConnectorOps ops = {.name = "lake",
                                      .list_schemas = list_schemas,
                                      .list_tables = list_tables,
+                                     .list_views = list_views,
                                      .find_table = find_table,
                                      .open_files = open_files,
                                      .begin_copy = begin_copy,
@@ -90,7 +106,7 @@ Connector *lake_create(const char *root, bool confined, Error *err) {
                                      .destroy = destroy};
     Arena *arena = arena_create(NULL);
     Lake *lake = ARENA_NEW(arena, Lake);
-    *lake = (Lake){.connector.ops = &ops, .arena = arena};
+    *lake = (Lake){.connector.ops = &lake->ops, .arena = arena, .ops = ops};
     if (mount(lake, root, confined, err))
         return &lake->connector;
     arena_destroy(arena);

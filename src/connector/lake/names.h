@@ -3,6 +3,8 @@
 #pragma once
 #include "storage/storage.h"
 
+#define OWN_FOLDER "_stretto" // in the directory
+
 typedef struct Directory {
     const Storage *storage;
     const char *root; // NULL if there is none, and so no table

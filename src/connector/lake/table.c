@@ -1,19 +1,20 @@
 // connector/lake/table.c: opens the files of a table, and makes the same table on a worker.
 #include "connector/lake/table.h"
 #include "base/cpu.h"
+#include "format/text/file.h"
 #include "net/background.h"
 #include "type/type_codec.h"
 
 // Files are opened in so many runs, each with an arena.
 enum { MOST_RUNS = 256, LEAST_SHARED_FILES = 32 };
 
-static const char *const table_options[] = {"hive_partitioning", "schema_files", NULL};
+static const char *const table_options[] = {"hive_partitioning", "partition_types", "schema_files", NULL};
 
-typedef struct Opening {
+typedef struct Runs {
     LakeTable *table;
     uint32_t file_count, run_count;
     Arena **arenas;
-} Opening;
+} Runs;
 
 static bool open_file(const LakeTable *table, TableFile *file, Arena *arena, Arena *scratch, Error *err) {
     Entry *entry = &file->listed.entry;
@@ -31,13 +32,12 @@ static bool open_file(const LakeTable *table, TableFile *file, Arena *arena, Are
 }
 
 static bool open_run(void *context, uint32_t run, Error *err) {
-    const Opening *opening = context;
-    uint64_t count = opening->file_count;
-    Arena *arena = opening->arenas[run], *scratch = arena_create(arena_budget(arena));
+    const Runs *runs = context;
+    uint64_t count = runs->file_count;
+    Arena *arena = runs->arenas[run], *scratch = arena_create(arena_budget(arena));
     bool ok = true;
-    for (uint64_t i = count * run / opening->run_count; ok && i < count * (run + 1) / opening->run_count;
-         i++) {
-        ok = open_file(opening->table, &opening->table->files.items[i], arena, scratch, err);
+    for (uint64_t i = count * run / runs->run_count; ok && i < count * (run + 1) / runs->run_count; i++) {
+        ok = open_file(runs->table, &runs->table->files.items[i], arena, scratch, err);
         arena_reset(scratch);
     }
     arena_destroy(scratch);
@@ -47,14 +47,14 @@ static bool open_run(void *context, uint32_t run, Error *err) {
 static bool open_files(LakeTable *table, uint32_t count, Error *err) {
     const Storage *storage = table->base.storage;
     const char *path = table->files.items[0].listed.entry.name;
-    Opening opening = {table, count, MIN(count, MOST_RUNS), NULL};
-    opening.arenas = ARENA_ARRAY(table->arena, Arena *, opening.run_count);
-    for (uint32_t run = 0; run < opening.run_count; run++)
-        opening.arenas[run] = arena_child(table->arena);
+    Runs runs = {table, count, MIN(count, MOST_RUNS), NULL};
+    runs.arenas = ARENA_ARRAY(table->arena, Arena *, runs.run_count);
+    for (uint32_t run = 0; run < runs.run_count; run++)
+        runs.arenas[run] = arena_child(table->arena);
     // Threads are not worth starting for a few local files.
     if (count >= LEAST_SHARED_FILES && !storage_is_remote(storage, path))
-        return background_for_each(opening.run_count, machine_cpu_count(), open_run, &opening, err);
-    return storage_for_each(storage, path, opening.run_count, open_run, &opening, err);
+        return background_for_each(runs.run_count, machine_cpu_count(), open_run, &runs, err);
+    return storage_for_each(storage, path, runs.run_count, open_run, &runs, err);
 }
 
 // A text file among others is more likely a note about the table than a part of it.
@@ -111,6 +111,8 @@ static Text save_table(const Table *table, Arena *arena) {
     return buffer_text(&codec.out);
 }
 
+bool table_is_of_files(const Table *table) { return table->ops && table->ops->save == save_table; }
+
 static LakeTable *new_table(const Storage *storage, Arena *arena) {
     static const TableOps ops = {lake_row_count, lake_column_statistics, lake_splits, file_table_read,
                                  save_table};
@@ -131,7 +133,8 @@ Table *lake_table_open(const Storage *storage, const Listing *listing, const Fil
     FileFields key_types = {0};
     TRY(take_options(table, request, err) &&
         option_integer(request->options, "schema_files", &schema_files, code, err) &&
-        option_flag(request->options, "hive_partitioning", &is_partitioned, code, err) && true);
+        option_flag(request->options, "hive_partitioning", &is_partitioned, code, err) &&
+        option_columns(request->options, "partition_types", arena, &key_types, err));
     if (schema_files < 1)
         return fail_null(err, code, "'schema_files' must be at least 1");
     FOR_EACH (listed, listing->files) {

@@ -31,6 +31,8 @@ MUST_USE Table *lake_table_open(const Storage *storage, const Listing *listing, 
                                 Arena *arena, Error *err);
 MUST_USE Table *lake_table_restore(const Storage *storage, Text saved, Arena *arena, Error *err);
 
+bool table_is_of_files(const Table *table); // whether it is a LakeTable
+
 // schema.c: gives the table its columns, from the files that are opened and from all paths.
 MUST_USE bool lake_find_columns(LakeTable *table, FileFields key_types, Error *err);
 // Whether a column is a constant in that file, and which.
