@@ -47,12 +47,12 @@ def test_partition_values_come_back(command, tmp_path):
 
 def test_many_partitions_need_little_memory_and_few_descriptors(command, tmp_path):
     def limit():
-        resource.setrlimit(resource.RLIMIT_NOFILE, (32, 32))
+        resource.setrlimit(resource.RLIMIT_NOFILE, (24, 24))
 
-    query = "SELECT *, orderkey % 41 AS k FROM tpch.tiny.lineitem"
+    query = "SELECT *, orderkey % 23 AS k FROM tpch.tiny.lineitem"
     copy = f"COPY ({query}) TO 't' WITH (partition_by = 'k', format = 'csv', compression = 'zstd')"
     command.output("--memory", "64MB", "--threads", "1", copy, cwd=tmp_path, preexec_fn=limit)
-    assert 41 <= len(list(tmp_path.glob("t/k=*/part-*.csv.zst"))) <= 41 * 16
+    assert 23 <= len(list(tmp_path.glob("t/k=*/part-*.csv.zst"))) <= 23 * 8
     totals = "SELECT CAST(k AS bigint), count(*), sum(partkey), max(comment) FROM {} GROUP BY 1 ORDER BY 1"
     assert command.rows(totals.format("'t'"), cwd=tmp_path) == command.rows(totals.format(f"({query})"))
 

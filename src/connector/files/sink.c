@@ -2,6 +2,7 @@
 // memory, the largest partitions are written, one at a time; their files stay open while there is room.
 #include "connector/files/sink.h"
 #include "base/cpu.h"
+#include "net/background.h"
 #include "vector/key_table.h"
 
 #include <stdlib.h>
@@ -12,10 +13,11 @@ enum {
     LEAST_SHARE_BYTES = 1 << 20,
     MOST_SHARE_BYTES = 256 << 20,
     OPEN_FILE_BYTES = 8 << 20, // what an upload may hold
+    MOST_ENDED_FILES = 32,
 };
 
 typedef struct OpenFile {
-    Arena *arena;
+    Arena *arena, *writer_arena;
     OutputFile *output;
     FileWriter *writer;
     const Value *partition;
@@ -38,6 +40,11 @@ typedef struct Sink {
     LIST(Partition) partitions;
     TypeList waiting_types; // the file's columns, then the partition's number
     RowBuffer *waiting;
+
+    // Files that are whole but not committed. That is mostly waiting, so several are committed at once.
+    OpenFile *ended[MOST_ENDED_FILES];
+    uint32_t ended_count, most_ended;
+    size_t ended_bytes;
 
     RowWriter *rows; // of the one file that is being written, or NULL
     Arena *rows_arena;
@@ -66,7 +73,9 @@ static bool open_file(Sink *sink, uint32_t number, Error *err) {
     sink->open_count++;
     const char *path = spec->name_file(spec->context, values, arena, err);
     TRY(path && (file->output = spec->storage->create(spec->storage, path, CREATE_NEW, arena, err)));
-    return (file->writer = spec->format->writer_new(file->output, spec->columns, spec->options, arena, err));
+    file->writer_arena = arena_child(arena);
+    return (file->writer = spec->format->writer_new(file->output, spec->columns, spec->options,
+                                                    file->writer_arena, err));
 }
 
 static bool end_rows(Sink *sink, Error *err) {
@@ -90,19 +99,39 @@ static FileSummary copy_summary(Arena *arena, const FileSummary *summary) {
     return copy;
 }
 
+static bool commit_one(void *context, uint32_t index, Error *err) {
+    OutputFile *output = ((Sink *)context)->ended[index]->output;
+    return output->commit(output, NULL, err);
+}
+
+static void forget_ended(Sink *sink) {
+    while (sink->ended_count)
+        arena_destroy(sink->ended[--sink->ended_count]->arena);
+    sink->ended_bytes = 0;
+}
+
+static bool commit_ended(Sink *sink, Error *err) {
+    bool ok = background_for_each(sink->ended_count, MAX(sink->ended_count, 1), commit_one, sink, err);
+    forget_ended(sink);
+    return ok;
+}
+
 static bool close_file(Sink *sink, Partition *partition, Error *err) {
     OpenFile *file = partition->file;
     FileSummary summary = {0};
     if (!file)
         return true;
-    TRY(end_rows(sink, err) && file->writer->finish(file->writer, &summary, err) &&
-        file->output->commit(file->output, NULL, err));
+    TRY(end_rows(sink, err) && file->writer->finish(file->writer, &summary, err));
     LIST_PUSH(sink->arena, &sink->files.files,
               (WrittenFile){text_to_string(sink->arena, text_of(file->output->path)),
                             file->output->size_bytes, file->partition, copy_summary(sink->arena, &summary)});
-    arena_destroy(file->arena);
+    arena_empty(file->writer_arena);
     partition->file = NULL;
     sink->open_count--;
+    sink->ended[sink->ended_count++] = file;
+    sink->ended_bytes += file->output->size_bytes;
+    TRY((sink->ended_count < sink->most_ended && sink->ended_bytes < sink->share_bytes / 4) ||
+        commit_ended(sink, err));
     return budget_check(arena_budget(sink->arena), err);
 }
 
@@ -215,7 +244,7 @@ static bool finish(PageSink *base, Error *err) {
     TRY(!sink->waiting || !sink->waiting->row_count || drain(sink, true, err));
     for (uint32_t i = 0; i < sink->partitions.count; i++)
         TRY(close_file(sink, &sink->partitions.items[i], err));
-    return sink->is_finished = true;
+    return sink->is_finished = commit_ended(sink, err);
 }
 
 static void release(void *object) {
@@ -223,17 +252,20 @@ static void release(void *object) {
     Error ignored;
     arena_reset(sink->rows_arena);
     row_buffer_destroy(sink->waiting);
+    forget_ended(sink);
     FOR_EACH (partition, sink->partitions)
         arena_destroy(partition.file ? partition.file->arena : NULL);
     for (uint32_t i = 0; !sink->is_finished && i < sink->files.files.count; i++)
         sink->spec.storage->remove(sink->spec.storage, sink->files.files.items[i].path, &ignored);
 }
 
-// All threads together take at most a quarter of the descriptors.
-static uint32_t most_open_files(size_t share_bytes) {
+// The open files of all threads take at most an eighth of the descriptors, and so do those that have ended.
+static void limit_files(Sink *sink) {
     struct rlimit limit = {0};
     getrlimit(RLIMIT_NOFILE, &limit);
-    return (uint32_t)MIN(limit.rlim_cur / 4 / machine_cpu_count(), 2 + 2 * share_bytes / OPEN_FILE_BYTES);
+    rlim_t descriptors = limit.rlim_cur / 8 / machine_cpu_count();
+    sink->most_open = (uint32_t)MIN(descriptors, 2 + 2 * sink->share_bytes / OPEN_FILE_BYTES);
+    sink->most_ended = (uint32_t)MIN(descriptors, MOST_ENDED_FILES);
 }
 
 FileSink *file_sink_new(const FileSinkSpec *spec, Arena *arena) {
@@ -244,7 +276,7 @@ FileSink *file_sink_new(const FileSinkSpec *spec, Arena *arena) {
                    .scratch = arena_child(arena),
                    .rows_arena = arena_child(arena),
                    .share_bytes = file_sink_share_bytes(arena)};
-    sink->most_open = most_open_files(sink->share_bytes);
+    limit_files(sink);
     sink->spec.target_bytes = spec->target_bytes ? spec->target_bytes : DEFAULT_TARGET_BYTES;
     if (spec->partition_types.count) {
         FOR_EACH (column, spec->columns)
