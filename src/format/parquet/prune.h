@@ -10,6 +10,3 @@ typedef LIST(RowRange) RowRanges; // ascending, apart, and none empty
 // Those that are in the scan's part, less what statistics, Bloom filters and page indexes rule out.
 MUST_USE bool prune_group(const FileScan *scan, Leaves leaves, ParquetInput *input, uint32_t group,
                           Arena *arena, RowRanges *out, Error *err);
-static inline bool ranges_are_whole(RowRanges ranges, const RowGroup *group) {
-    return ranges.count == 1 && ranges.items[0].end - ranges.items[0].first == group->row_count;
-}

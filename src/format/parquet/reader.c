@@ -73,6 +73,13 @@ static bool has_group(const FileScan *scan, uint32_t group) {
            file->groups[group].first_row < scan->part.first + scan->part.count;
 }
 
+// A flat leaf passes a page by its header, but only the offset index lets one in a list pass it undecoded.
+static bool uses_offsets(const ParquetFile *file, uint32_t group, const ParquetColumn *column,
+                         RowRanges rows) {
+    return rows.items[0].end - rows.items[0].first < file->groups[group].row_count ||
+           (column->max_repetition && !file->is_remote);
+}
+
 static ByteRange with_read_ahead(const ColumnChunk *chunk, uint64_t start, uint64_t end) {
     return (ByteRange){start, MIN(end + PAGES_READ_AHEAD_BYTES, chunk->end) - start};
 }
@@ -82,7 +89,7 @@ static bool add_chunk_ranges(ParquetInput *input, uint32_t group, const ParquetC
     ColumnChunk chunk;
     PageLocations pages = {0};
     TRY(parquet_chunk(input->file, group, column, &chunk, err));
-    if (!ranges_are_whole(rows, &input->file->groups[group]))
+    if (uses_offsets(input->file, group, column, rows))
         TRY(index_read_locations(input, group, &chunk, input->arena, &pages, err));
     uint64_t start = pages.count ? pages.items[0].offset : chunk.end; // all before that is needed
     if (start > chunk.start)
@@ -148,11 +155,9 @@ static bool start_group(ParquetReader *reader, uint32_t group, Error *err) {
                     &reader->ranges, err));
     reader->reader.physical_bytes = reader->input.physical_bytes;
     reader->group_start = file->groups[group].first_row;
-    bool is_whole = ranges_are_whole(reader->ranges, &file->groups[group]);
-    // Only the offset index lets a leaf in a list pass a page without decompressing it.
     for (uint32_t i = 0; reader->ranges.count && i < reader->leaves.count; i++) {
         const Assembly *leaf = reader->leaves.items[i];
-        assembly_start_leaf(leaf, group, !is_whole || (leaf->column->max_repetition && !file->is_remote));
+        assembly_start_leaf(leaf, group, uses_offsets(file, group, leaf->column, reader->ranges));
     }
     return true;
 }

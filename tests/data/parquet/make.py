@@ -87,3 +87,30 @@ write_by_hand("decimal_too_long", {1: 1, 6: 5, 7: 0, 8: 2}, 2, int32(99, 100))
 write_by_hand("legacy_signed", {1: 1}, 2, int32(-1, 1), {1: int32(1), 2: int32(-1)})
 write_by_hand("legacy_unsigned", {1: 1, 6: 13}, 3, int32(-1, 1, 7), {1: int32(7), 2: int32(-1)})
 write_by_hand("legacy_string", {1: 6, 6: 0}, 2, int32(1) + b"a" + int32(2) + "é".encode(), {1: b"a", 2: b"a"})
+
+
+def write_indexed(name, rows, page_rows, **options):
+    """`id` is twice the row's number. It has a Bloom filter, and all columns have page indexes."""
+    items = pa.list_(pa.struct([("n", pa.int64()), ("m", pa.map_(pa.string(), pa.bool_()))]))
+    lists = [None if row % 5 == 0 else [{"n": row, "m": [(f"k{row % 3}", True)] if i else None} for i in range(row % 3)] for row in range(rows)]
+    options |= {"write_page_index": True, "max_rows_per_page": page_rows, "bloom_filter_options": {"id": {"ndv": rows}}}
+    write(name, {"id": range(0, 2 * rows, 2), "items": pa.array(lists, items)}, compression="none", **options)
+
+
+write_indexed("indexed", 4000, 500, use_dictionary=["items.list.element.m.key_value.key"])
+write_indexed("indexed_small", 16, 8, data_page_version="2.0", use_dictionary=False)
+
+
+def write_nested_by_hand(name, schema, entries, rows, body, level_encoding=3):
+    """A column `v` whose only leaf is of 32-bit integers."""
+    page = thrift({1: 0, 2: len(body), 3: len(body), 5: {1: entries, 2: 0, 3: level_encoding, 4: level_encoding}})[1] + body
+    chunk = {1: 1, 2: [0], 3: [element[4] for element in schema], 4: 0, 5: (entries,), 6: (len(page),), 7: (len(page),), 9: (4,)}
+    footer = thrift({1: 1, 2: [{4: b"schema", 5: 1}, *schema], 3: (rows,), 4: [{1: [{2: (4,), 3: chunk}], 2: (len(page),), 3: (rows,)}]})[1]
+    (HERE / f"{name}.parquet").write_bytes(b"PAR1" + page + footer + struct.pack("<I", len(footer)) + b"PAR1")
+
+
+# 1 and 2; none; null; 3. The repetition levels are 0 1 0 0 0, and the definition levels 2 2 1 0 2.
+BIT_PACKED = bytes([0b01000000, 0b10100100, 0b10000000]) + int32(1, 2, 3)
+LEAF = {1: 1, 3: 0, 4: b"n"}
+write_nested_by_hand("legacy_tuple", [{3: 1, 4: b"v", 5: 1, 6: 3}, {3: 2, 4: b"v_tuple", 5: 1}, LEAF], 5, 4, BIT_PACKED, 4)
+write_nested_by_hand("legacy_keys_only", [{3: 1, 4: b"v", 5: 1, 6: 2}, {3: 2, 4: b"map", 5: 1}, LEAF], 5, 4, BIT_PACKED, 4)
