@@ -93,6 +93,7 @@ static inline bool is_string(const Token *token) {
 static inline bool is_number(const Token *token) {
     return token->kind == TOKEN_INTEGER || token->kind == TOKEN_DECIMAL || token->kind == TOKEN_DOUBLE;
 }
+Rule parse_option_name;
 Rule parse_identifier, parse_name, parse_string, parse_binary, parse_typed_literal, parse_interval;
 Rule parse_number;   // perhaps after a minus; it must come next
 Rule parse_unsigned; // an integer

@@ -51,6 +51,16 @@ const Ast *parse_identifier(Parser *p) {
     return node_end(p, node);
 }
 
+// Also a reserved word, since files have options such as `skip`, `escape` and `null`.
+const Ast *parse_option_name(Parser *p) {
+    if (p->next->kind != TOKEN_RESERVED)
+        return parse_identifier(p);
+    Ast *node = node_begin(p, AST_IDENTIFIER, p->next);
+    node->name = name_lower(p->arena, advance(p)->text);
+    set_text(node, text_of(node->name));
+    return node_end(p, node);
+}
+
 const Ast *parse_name(Parser *p) {
     Ast *name = node_begin(p, AST_NAME, p->next);
     node_add(p, name, parse_identifier(p));

@@ -60,7 +60,7 @@ static const Ast *parse_table_name(Parser *p) {
 static const Ast *parse_table_argument(Parser *p) {
     Ast *argument = node_begin(p, AST_ARGUMENT, p->next);
     bool is_named = starts_with(p->next + 1, "=>") || starts_with(p->next + 1, "=");
-    node_add(p, argument, is_named ? parse_identifier(p) : NULL);
+    node_add(p, argument, is_named ? parse_option_name(p) : NULL);
     if (is_named)
         advance(p);
     if (looking_at(p, "TABLE (") && accept_phrase(p, "TABLE"))

@@ -79,7 +79,7 @@ static void parse_merge(Parser *p, Ast *node) {
 // `name = value`, or as other engines have it: `name value`, `name word`, or `name` alone for true.
 static const Ast *parse_copy_option(Parser *p) {
     Ast *option = node_begin(p, AST_PROPERTY, p->next);
-    node_add(p, option, parse_identifier(p));
+    node_add(p, option, parse_option_name(p));
     bool is_bare = !accept_phrase(p, "=") && (looking_at(p, ",") || looking_at(p, ")"));
     bool is_word = p->next->kind == TOKEN_WORD && (starts_with(p->next + 1, ",") || starts_with(p->next + 1, ")"));
     Ast *implied = node_begin(p, is_bare ? AST_BOOLEAN : AST_STRING, p->next - is_bare);

@@ -17,6 +17,7 @@ static const char usual_separators[] =
 typedef struct HiveFile {
     CsvFile csv;
     char separators[sizeof usual_separators];
+    bool escapes_line_breaks;
     CsvDialect open_csv;
 } HiveFile;
 
@@ -30,7 +31,8 @@ static Text take_part(Text *rest, char separator, char escape) {
     return part;
 }
 
-static bool unescape(Text *text, char escape, Arena *arena, Error *err) {
+static bool unescape(const HiveFile *file, Text *text, Arena *arena, Error *err) {
+    char escape = file->csv.dialect.escape;
     if (!escape || !memchr(text->data, escape, text->size))
         return true;
     char *value = arena_try_alloc(arena, text->size, err), *out = value;
@@ -38,7 +40,10 @@ static bool unescape(Text *text, char escape, Arena *arena, Error *err) {
     for (const char *at = text->data, *end = at + text->size; at < end; at++) {
         bool is_escaped = *at == escape && at + 1 < end;
         at += is_escaped;
-        *out++ = (char)(!is_escaped ? *at : *at == 'n' ? '\n' : *at == 'r' ? '\r' : *at);
+        *out++ = (char)(!is_escaped || !file->escapes_line_breaks ? *at
+                        : *at == 'n'                              ? '\n'
+                        : *at == 'r'                              ? '\r'
+                                                                  : *at);
     }
     *text = (Text){value, (size_t)(out - value)};
     return true;
@@ -73,7 +78,7 @@ static bool read_lazy(const HiveFile *file, const Type *type, Text text, uint32_
     if (out->is_null)
         return true;
     if (!type_is_nested(type)) {
-        TRY(type->layout != LAYOUT_STR || unescape(&text, escape, arena, err));
+        TRY(type->layout != LAYOUT_STR || unescape(file, &text, arena, err));
         out->is_null = !spelling_read(&file->csv.text.spellings[0], type, text, arena, out, err);
         return !out->is_null || err->code == ERR_HIVE_BAD_DATA;
     }
@@ -165,6 +170,11 @@ static bool read_count(Opening *opening, Options options, const char *name, uint
     return true;
 }
 
+bool hive_is_on(Options options, const char *name) {
+    const Option *option = option_find(options, name);
+    return option && option->type->kind == TYPE_VARCHAR && text_is_word(option->value.text, "true");
+}
+
 bool hive_find_rows(Opening *opening, Options options, uint64_t *end, Error *err) {
     TextFile *file = opening->file;
     TextInput *in = &opening->input;
@@ -207,15 +217,14 @@ static bool describe_lazy(Opening *opening, Options options, Error *err) {
     memcpy(file->separators, usual_separators, sizeof usual_separators);
     for (size_t i = 0; i < COUNT_OF(names); i++)
         TRY(read_separator(opening, options, names[i].name, &file->separators[names[i].depth], err));
-    const char *null = "\\N", *takes_rest = "";
+    const char *null = "\\N";
     CsvDialect *dialect = &file->csv.dialect;
     *dialect = (CsvDialect){file->separators[0], .escape = option_find(options, "escape.delim") ? '\\' : 0};
     TRY(read_separator(opening, options, "escape.delim", &dialect->escape, err) &&
-        option_string(options, "serialization.null.format", opening->arena, &null, ERR_HIVE_BAD_DATA, err) &&
-        option_string(options, "serialization.last.column.takes.rest", opening->scratch, &takes_rest,
-                      ERR_HIVE_BAD_DATA, err));
+        option_string(options, "serialization.null.format", opening->arena, &null, ERR_HIVE_BAD_DATA, err));
     LIST_PUSH(opening->arena, &file->csv.nulls, text_of(null));
-    file->csv.last_takes_rest = strcasecmp(takes_rest, "true") == 0;
+    file->csv.last_takes_rest = hive_is_on(options, "serialization.last.column.takes.rest");
+    file->escapes_line_breaks = hive_is_on(options, "serialization.escape.crlf");
     file->csv.read_field = read_lazy_field;
     return describe_lines(opening, options, err);
 }

@@ -92,7 +92,7 @@ static DataFile *open_json(File *source, Options options, FileFields declared, A
 static bool describe_hive(Opening *opening, Options options, Error *err) {
     JsonFile *file = CONTAINER_OF(opening->file, JsonFile, text);
     FOR_EACH (option, options) {
-        bool is_on = option.type->kind == TYPE_VARCHAR && text_is_word(option.value.text, "true");
+        bool is_on = hive_is_on(options, option.name);
         if (strncmp(option.name, "mapping.", strlen("mapping.")) == 0 ||
             strcmp(option.name, "timestamp.formats") == 0 ||
             (is_on &&

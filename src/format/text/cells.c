@@ -8,7 +8,7 @@
 
 #define ONES UINT64_C(0x0101010101010101)
 
-enum { MAX_PLAIN_DIGITS = 18 };
+enum { MAX_PLAIN_DIGITS = 18 }; // one more still fits 64 bits without a sign
 static const uint64_t small_powers[MAX_PLAIN_DIGITS + 1] = {1,
                                                             10,
                                                             100,
@@ -74,7 +74,7 @@ static ALWAYS_INLINE bool scan_plain(const char *at, uint32_t size, int point, P
         out->scale = append_digits(at + 1, &out->digits);
         at += out->scale + (out->scale > 0);
     }
-    return is_valid & (at == end) & (out->whole + out->scale <= MAX_PLAIN_DIGITS);
+    return is_valid & (at == end) & (out->whole + out->scale <= MAX_PLAIN_DIGITS + 1);
 }
 
 static ALWAYS_INLINE uint32_t pair_at(uint64_t pairs, int position) { return pairs >> 8 * position & 0xFF; }

@@ -245,29 +245,45 @@ bool text_input_fail(const TextInput *in, const char *at, Error *err, const char
                      what);
 }
 
-KERNEL static size_t find_invalid_utf8(Text text) {
-    enum { RUN_BYTES = 64 };
-    for (size_t at = 0; at < text.size;) {
-        uint64_t words[RUN_BYTES / 8], bits = 0;
-        memcpy(words, text.data + at, RUN_BYTES);
-        for (size_t i = 0; i < COUNT_OF(words); i++)
-            bits |= words[i];
-        size_t end = MIN(at + RUN_BYTES, text.size);
-        at = bits & 0x8080808080808080 ? at : end;
-        while (at < end) {
-            size_t start = at;
-            if ((uint8_t)text.data[at] < 0x80)
-                at++;
-            else if (utf8_decode(text, &at) == UTF8_INVALID)
-                return start;
-        }
+// Whether each byte from `at` on may follow the three before it. It has no branch, so that it vectorises.
+static ALWAYS_INLINE bool continues_utf8(const uint8_t *at, size_t size) {
+    uint8_t is_wrong = 0;
+    for (size_t i = 0; i < size; i++) {
+        uint8_t byte = at[i], last = at[i - 1];
+        is_wrong |= (((last >= 0xC0) | (at[i - 2] >= 0xE0) | (at[i - 3] >= 0xF0)) ^ ((byte & 0xC0) == 0x80)) |
+                    ((byte & 0xFE) == 0xC0) | (byte > 0xF4) | ((last == 0xE0) & (byte < 0xA0)) |
+                    ((last == 0xED) & (byte > 0x9F)) | ((last == 0xF0) & (byte < 0x90)) |
+                    ((last == 0xF4) & (byte > 0x8F));
     }
-    return text.size;
+    return !is_wrong;
+}
+
+// How far the text is surely UTF-8, given that its first `at` bytes are. That may be within a character.
+KERNEL static size_t pass_utf8(Text text, size_t at) {
+    enum { RUN_BYTES = 256 };
+    for (; at + RUN_BYTES <= text.size; at += RUN_BYTES) {
+        const uint8_t *run = (const uint8_t *)text.data + at;
+        uint8_t bits = run[-1];
+        for (size_t i = 0; i < RUN_BYTES; i++)
+            bits |= run[i];
+        if (bits >= 0x80 && !continues_utf8(run, RUN_BYTES))
+            break;
+    }
+    return at;
+}
+
+// Decodes from `*at` until `end` is passed or a character is invalid.
+static bool decode_utf8(Text text, size_t *at, size_t end) {
+    for (size_t next = *at; next < end; *at = next)
+        TRY((uint8_t)text.data[next] < 0x80 ? ++next : utf8_decode(text, &next) != UTF8_INVALID);
+    return true;
 }
 
 bool text_input_check_utf8(const TextInput *in, Text text, Error *err) {
-    size_t at = find_invalid_utf8(text);
-    return at == text.size ||
+    size_t at = 0;
+    if (decode_utf8(text, &at, MIN(text.size, UTF8_MAX_BYTES)) && at < text.size)
+        at = utf8_previous(text, pass_utf8(text, at));
+    return decode_utf8(text, &at, text.size) ||
            text_input_fail(in, text.data + at, err,
                            "byte 0x%02X is not UTF-8. Set encoding, such as encoding => 'windows-1252'",
                            (uint8_t)text.data[at]);

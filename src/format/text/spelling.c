@@ -59,12 +59,17 @@ static bool read_as_hive(const Type *type, Text text, Value *out) {
         return parse_decimal(text, type, &out->integer);
     if (type->kind == TYPE_DATE && text.size > 10 && text.data[10] == ' ')
         text.size = 10;
+    SpelledMoment iso;
+    if (type->kind == TYPE_TIMESTAMP && text.size > 10 && text.data[10] == 'T')
+        return moment_scan(text, &(Spelling){0}, DAY_FIRST, &iso) &&
+               moment_to_value(type, iso.moment, &out->integer);
     if (!type_is_integer(type))
         return datetime_parse(type, text, ZONE_UTC, &out->integer);
-    const char *point = memchr(text.data, '.', text.size);
+    text.size -= text.size > 1 && text.data[text.size - 1] == '.';
     TRY(number_scan(text, '.', &number) && !number.is_grouped && !number.has_exponent);
-    text.size = point ? (size_t)(point - text.data) : text.size;
-    return number_scan(text, '.', &number) && read_exact(&number, type, false, &out->integer);
+    for (; number.exponent < 0; number.exponent++)
+        number.digits /= 10;
+    return read_exact(&number, type, false, &out->integer);
 }
 
 static bool read_string(const Spelling *spelling, const Type *type, Text text, Text *out) {
