@@ -31,7 +31,8 @@ NEED_MODEST_NUMBERS = r"[lr]pad|repeat|sequence|.*_cdf|round|truncate|numeric_hi
 NOT_REPEATABLE = r"current_.*|local.*|now|version|approx_.*|.*digest.*|empty_approx_set|merge|numeric_histogram|hash_counts|reduce_agg"
 # Arguments of aggregates that must be the same for a whole group.
 SETTINGS = r"approx_(distinct/1|most_frequent/[02]|percentile/[123])|m(in|ax)(/1|_by/2)|numeric_histogram/0|qdigest_agg/2|reduce_agg/1|ntile/0"
-OWN_SYNTAX = r"current_(catalog|schema|date|time|timestamp|user|path)|local.*|listagg|normalize"
+# These have a syntax of their own, or raise the error that they are given.
+NOT_CALLED = r"fail|current_(catalog|schema|date|time|timestamp|user|path)|local.*|listagg|normalize"
 
 
 @dataclass(frozen=True)
@@ -107,7 +108,7 @@ def operators(seed: int) -> Iterator[tuple[str, str, str]]:
 
 def calls(url: str, seed: int, pattern: str) -> Iterator[Call]:
     for name, _, signature, form, is_deterministic, _ in connect(url).run("SHOW FUNCTIONS")["rows"]:
-        if is_deterministic and re.fullmatch(pattern, name) and not re.fullmatch(OWN_SYNTAX, name):
+        if is_deterministic and re.fullmatch(pattern, name) and not re.fullmatch(NOT_CALLED, name):
             yield make_call(seed, name, signature, form)
     for name, signature, template in operators(seed):
         if re.fullmatch(pattern, name):
@@ -129,16 +130,16 @@ def answers(sessions: list[Session], call: Call, groups: list[list[str]]) -> Ite
         yield groups, results
 
 
-def functions_alone(url: str, seed: int) -> Iterator[str]:
+def functions_alone(url: str, seed: int, pattern: str) -> Iterator[str]:
     """Describes each call that ends in an internal error, or whose answer for a row depends on the rows beside it."""
     session = connect(url)
-    for call in calls(url, seed, ".*"):
-        whole, half = (session.run(call.statement(groups)) for groups in (call.groups, call.groups[-1 :: -3]))
+    for call in calls(url, seed, pattern):
+        whole = session.run(call.statement(call.groups))
         if whole.get("error") in ("GENERIC_INTERNAL_ERROR", "SYNTAX_ERROR", "CLIENT_FAILURE", "CLIENT_TIMEOUT"):
             yield f"{whole}\n{call.statement(call.groups)}"
         elif "rows" in whole and not re.fullmatch(NOT_REPEATABLE, call.name):
             kept = [row for row in whole["rows"] if (len(call.groups) - 1 - row[0]) % 3 == 0]
-            if fault := difference(whole | {"rows": kept}, half, True, TOLERANCE):
+            if fault := difference(whole | {"rows": kept}, session.run(call.statement(call.groups[::-3])), True, TOLERANCE):
                 yield f"{fault}\n{call.statement(call.groups)}"
 
 

@@ -42,7 +42,8 @@ def test_instruction_sets_do_not_change_answers(cloned_kernels, server):
 
 
 def test_functions_take_awkward_values(server):
-    assert list(functions_alone(server.url, seed=0)) == []
+    all_but_arithmetic = "(?!(add|subtract|multiply|divide|modulus)$).*"  # most of whose pairs of types are refused
+    assert list(functions_alone(server.url, 0, all_but_arithmetic)) == []
 
 
 def test_the_reducer_keeps_the_fault_and_the_order(server):
