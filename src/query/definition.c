@@ -92,8 +92,8 @@ bool begin_create_table_as(Statement *statement, const Ast *create) {
     const Plan *input = create->flags & AST_NO_DATA
                             ? plan_empty(planner, plan_columns_like(planner, query.plan->outputs))
                             : query.plan;
-    statement->plan = plan_write(planner, input, input->outputs, statement->write);
-    return true;
+    statement->plan = analyze_assignments(planner, input, input->outputs.items, statement->write);
+    return statement->plan != NULL;
 }
 
 bool begin_insert(Statement *statement, const Ast *insert) {

@@ -101,5 +101,5 @@ static bool project(const Binder *binder, const FileField *wanted, FileFields si
 bool bind_column(Binder *binder, const FileField *wanted, uint32_t position, const FieldUse *use,
                  Projection *out, Error *err) {
     int32_t source = find_field(&binder->columns, binder->column_match, wanted, position, binder->arena);
-    return project(binder, wanted, binder->file->columns, source, use, wanted->name, out, err);
+    return project(binder, wanted, binder->columns.fields, source, use, wanted->name, out, err);
 }

@@ -98,6 +98,8 @@ static bool bind_columns(const FileTable *table, const Scan *scan, PreparedSplit
     Arena *arena = prepared->arena;
     Binder binder = {file,  plan->column_match,       plan->field_match, table->only_widens,
                      arena, {.fields = file->columns}};
+    if (table->identify)
+        binder.columns.fields = table->identify(table, file->columns, arena);
     uint32_t most = scan->column_count + plan->test.columns.count;
     Projection *projections = ARENA_ARRAY(arena, Projection, most);
     bool *filtered = ARENA_ARRAY(arena, bool, most);

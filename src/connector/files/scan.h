@@ -65,6 +65,8 @@ typedef struct FileTable {
                     SplitPlan *plan, Error *err);
     // A file's values become the table's type as format_converts() allows, or with this only if none changes.
     bool only_widens;
+    // Optional: a file's columns with ids for MATCH_ID, where it has none of its own.
+    FileFields (*identify)(const struct FileTable *table, FileFields columns, Arena *arena);
     struct OpenedFiles *opened; // those that have several splits, so that each is opened once on a node
 } FileTable;
 

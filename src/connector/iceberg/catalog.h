@@ -69,6 +69,9 @@ typedef struct IcebergCatalogOps {
 
 struct IcebergCatalog {
     const IcebergCatalogOps *ops;
+    // NULL, unless the catalog's locations are plain paths in one folder, which may move: then how other
+    // engines spell that folder now.
+    const char *home_location;
 };
 
 // The connector owns `catalog`. `storage` must outlast it, and takes locations as Iceberg's files spell them:

@@ -9,7 +9,13 @@ Table *iceberg_open_folder(const Storage *storage, const char *folder, Arena *ar
 
 // Whether the table is one of Iceberg's, found or not.
 bool table_is_iceberg(const Table *table);
-// As ConnectorOps has them. What an Iceberg table saves begins with ICEBERG_SAVED.
-enum { ICEBERG_SAVED = 'I' };
+// As ConnectorOps has them.
 Table *iceberg_find_version(Table *current, const TableVersion *version, Arena *arena, Error *err);
 Table *iceberg_restore_table(const Storage *storage, Text saved, Arena *arena, Error *err);
+// Whether an Iceberg table or write saved these bytes.
+bool iceberg_saved(Text saved);
+
+// For a name such as "orders$snapshots", that of the table which it describes; otherwise NULL.
+const char *iceberg_subject_name(const char *name, Arena *arena);
+// The table of such a name, for a subject that is an Iceberg table.
+Table *iceberg_system_table(const Table *subject, const char *name, Arena *arena, Error *err);

@@ -1,9 +1,13 @@
 // connector/lake/lake.c: the catalog's operations.
 #include "connector/lake/lake.h"
+#include "connector/iceberg/found.h"
 #include "connector/lake/catalog.h"
 #include "connector/lake/copy.h"
+#include "connector/lake/created.h"
 #include "connector/lake/table.h"
 #include "storage/locations.h"
+
+#include <stdlib.h>
 
 static const Directory *directory_of(const Connector *connector) {
     return &((const Lake *)connector)->directory;
@@ -21,6 +25,11 @@ static bool list_tables(Connector *connector, const char *schema, Arena *arena, 
            directory_tables(directory_of(connector), schema, arena, out, err);
 }
 
+static Table *find_version(UNUSED Connector *connector, Table *current, const TableVersion *version,
+                           Arena *arena, Error *err) {
+    return iceberg_find_version(current, version, arena, err);
+}
+
 static bool list_views(Connector *connector, const char *schema, Arena *arena, NameList *out, Error *err) {
     Connector *created = ((Lake *)connector)->created;
     return !created || created->ops->list_views(created, schema, arena, out, err);
@@ -28,9 +37,11 @@ static bool list_views(Connector *connector, const char *schema, Arena *arena, N
 
 static Table *open_listing(const Storage *storage, const Listing *listing, const FilesRequest *request,
                            Arena *arena, Error *err) {
-    if (listing->iceberg_folder)
-        return fail_null(err, ERR_NOT_SUPPORTED, "'%s' is an Iceberg table, which is not supported",
+    if (listing->iceberg_folder && (request->format || request->options.count))
+        return fail_null(err, ERR_NOT_SUPPORTED, "'%s' is an Iceberg table: read it by FROM 'path'",
                          listing->iceberg_folder);
+    if (listing->iceberg_folder)
+        return iceberg_open_folder(storage, listing->iceberg_folder, arena, err);
     return lake_table_open(storage, listing, request, arena, err);
 }
 
@@ -46,6 +57,12 @@ static bool find_table(Connector *connector, const char *schema, const char *nam
     if (*out && entry.name && entry_is_table(entry))
         return fail_with(err, ERR_AMBIGUOUS_NAME,
                          "Table %s could be '%s' or the one that was created in the lake", name, entry.name);
+    const char *subject = *out || entry.name ? NULL : iceberg_subject_name(name, arena);
+    if (subject) {
+        Table *table;
+        TRY(find_table(connector, schema, subject, arena, &table, err));
+        return !table || !table_is_iceberg(table) || (*out = iceberg_system_table(table, name, arena, err));
+    }
     return *out || !entry.name ||
            (list_entry(directory->storage, entry, arena, &listing, err) &&
             (*out = open_listing(directory->storage, &listing, &(FilesRequest){0}, arena, err)));
@@ -64,7 +81,8 @@ static TableWrite *begin_copy(Connector *connector, const char *path, ColumnDefs
 }
 
 static Table *restore_table(Connector *connector, Text saved, Arena *arena, Error *err) {
-    return lake_table_restore(directory_of(connector)->storage, saved, arena, err);
+    return (iceberg_saved(saved) ? iceberg_restore_table
+                                 : lake_table_restore)(directory_of(connector)->storage, saved, arena, err);
 }
 
 static void destroy_created(void *created) { ((Connector *)created)->ops->destroy(created); }
@@ -82,12 +100,23 @@ static bool check_root(Arena *arena, const char *root, Error *err) {
     return !fault || fail_with(err, ERR_CONFIGURATION_INVALID, "The data directory '%s' %s", root, fault);
 }
 
+// As other engines spell it.
+static const char *whole_location(const char *root, Arena *arena) {
+    char *local = realpath(location_canonical(arena, root), NULL);
+    const char *location = local ? string_format(arena, "file://%s", local) : root;
+    free(local);
+    return location;
+}
+
 static bool mount(Lake *lake, const char *root, bool confined, Error *err) {
     StorageOptions options = {.home = confined ? root : NULL, .is_confined = confined};
     TRY(!root || check_root(lake->arena, root, err));
     lake->directory.root = !root ? NULL : confined ? "" : text_to_string(lake->arena, text_of(root));
     TRY(lake->directory.storage = storage_create(lake->arena, &options, err));
-    if (lake->created) {
+    if (root) {
+        lake->created =
+            iceberg_connector_create(created_catalog_new(&lake->directory, whole_location(root, lake->arena)),
+                                     lake->directory.storage);
         arena_defer(lake->arena, destroy_created, lake->created);
         lake_offer_changes(&lake->ops);
     }
@@ -100,6 +129,7 @@ Connector *lake_create(const char *root, bool confined, Error *err) {
                                      .list_tables = list_tables,
                                      .list_views = list_views,
                                      .find_table = find_table,
+                                     .find_version = find_version,
                                      .open_files = open_files,
                                      .begin_copy = begin_copy,
                                      .restore_table = restore_table,
