@@ -173,6 +173,16 @@ def test_a_worker_rejoins_a_restarted_coordinator_and_takes_its_catalogs(cluster
     assert second.run("SELECT sum(n) FROM 'small.parquet'").rows == [[6]]
 
 
+def test_workers_read_partitions_of_text_with_their_options(cluster, tmp_path):
+    for key, text in ("1", "a;1\nb;2\n"), ("2", "c;30\n"):
+        (tmp_path / f"k={key}").mkdir()
+        (tmp_path / f"k={key}" / "part").write_text(text)
+    coordinator, _ = cluster.with_workers(1, "--data", tmp_path)
+    for more in "", ", schema_files => 1":
+        source = f"read_csv('*', columns => 's varchar, n integer', header => false, partition_types => 'k integer'{more})"
+        assert coordinator.run(f'SELECT k, sum(n), max("$path") FROM {source} GROUP BY 1 ORDER BY 1').rows == [[1, 3, "k=1/part"], [2, 30, "k=2/part"]]
+
+
 def test_a_worker_that_cannot_see_the_data_says_so(cluster, lake):
     coordinator = cluster.coordinator("--data", lake)
     lake.rename(lake.with_name("moved"))

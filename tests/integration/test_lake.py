@@ -92,6 +92,8 @@ def test_an_iceberg_folder_is_never_plain_files(command, tmp_path):
     put(tmp_path, "above/t/data/a.parquet", "above/t/metadata/v1.metadata.json", "plain/metadata/a.parquet")
     for source in ("above", "'above/t/data'", "'above/*/data/*'", "read_parquet('above/t')"):
         assert "Iceberg" in refusal(command, tmp_path, source)
+    assert "Iceberg" in refusal(command, tmp_path / "above" / "t", "data")
+    assert "Iceberg" in refusal(command, tmp_path / "above" / "t" / "data", "'*.parquet'")
     assert count(command, tmp_path, "plain") == 2
 
 
@@ -123,6 +125,13 @@ def test_hidden_columns_describe_the_file(command, tmp_path):
     os.utime(tmp_path / "t" / "a.parquet", (0, 86400))
     rows = command.rows('SELECT DISTINCT "$path", "$file_size", "$file_modified_time" FROM \'t\'', cwd=tmp_path)
     assert rows == [["t/a.parquet", (DATA / "people.parquet").stat().st_size, "1970-01-02 00:00:00.000 UTC"]]
+
+
+def test_rows_match_their_fields_by_name(command, tmp_path):
+    values = {"a": "CAST(ROW(1, ARRAY[ROW('x')]) AS ROW(n integer, items ARRAY(ROW(s varchar))))", "b": "CAST(ROW(ARRAY[ROW(true, 'y')], 5000000000) AS ROW(items ARRAY(ROW(more boolean, s varchar)), \"N\" bigint))"}
+    copies = "".join(f"COPY (SELECT {value} AS r) TO 't/{name}.parquet';\n" for name, value in values.items())
+    rows = command.rows(input=f"{copies}SELECT r.n, r.items[1].s, r.items[1].more FROM 't' ORDER BY 1;\nSELECT sum(r.n) FROM 't';", cwd=tmp_path)
+    assert rows == [[1, "x", None], [5000000000, "y", True], [5000000001]]
 
 
 def test_text_files_make_one_table(command, tmp_path):

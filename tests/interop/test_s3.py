@@ -1,7 +1,10 @@
 """Reading and writing a real MinIO."""
 
 import gzip
+import os
+import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
@@ -88,3 +91,27 @@ def test_an_assumed_role(command, minio, tmp_path):
 def test_errors_say_why(command, minio, path, settings, wanted):
     message = command.error(f"SELECT * FROM 's3://{path}'", env=minio.environment | settings)
     assert wanted in message and "mistaken" not in message and minio.secret not in message
+
+
+def test_a_folder_is_replaced_whole_or_not_at_all(command, minio):
+    def copy(query, options=""):
+        return f"COPY ({query}) TO 's3://lake/swap/t' WITH (partition_by = 'k'{options})"
+
+    def read(path="t"):
+        return f"SELECT k, sum(n) FROM 's3://lake/swap/{path}' GROUP BY 1 ORDER BY 1"
+
+    env, replacing = minio.environment, ", overwrite = true, target_file_bytes = 10000"
+    command.output(copy("SELECT * FROM (VALUES (1, 'a'), (2, 'b')) t(n, k)"), env=env)
+    assert command.error(copy("SELECT 3 n, 'c' k"), env=env).startswith("ALREADY_EXISTS")
+    failing = 'SELECT orderkey / (orderkey - 599975) n, 1 k FROM tpch."sf0.1".lineitem'
+    assert command.error("--memory", "64MB", copy(failing, replacing), env=env).startswith("DIVISION_BY_ZERO")
+    assert command.rows(read(), env=env) == [["a", 1], ["b", 2]]
+    with subprocess.Popen([command.binary, "--memory", "64MB", copy("SELECT orderkey n, 1 k FROM tpch.sf1000.orders", replacing)], env=os.environ | env) as process:
+        while process.poll() is None and b"<Key>" not in minio.request("GET", "lake?prefix=swap%2Ft%2Fk%3D1"):
+            time.sleep(0.01)
+        process.kill()
+    for path in "t", "t/*/*.parquet", "t/k=1":
+        assert "was killed" in command.error(read(path), env=env)
+    command.output(copy("SELECT 3 n, 'c' k", replacing), env=env)
+    assert command.rows(read(), env=env) == [["c", 3]]
+    assert minio.request("GET", "lake?prefix=swap").count(b"<Key>") == 1

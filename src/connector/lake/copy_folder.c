@@ -38,9 +38,10 @@ static bool is_ours(const FolderCopy *self, const char *path) { return strstr(pa
 static bool fits_layout(const FolderCopy *self, Entry entry, uint32_t depth, Arena *arena) {
     uint32_t key_count = self->spec.partition_types.count;
     const char *name = path_name(entry.name);
+    if (self->marker && path_below(entry.name, path_join(arena, self->draft, UNFINISHED_FOLDER)))
+        return true;
     if (entry.kind != ENTRY_FOLDER)
-        return name_matches("@(_SUCCESS|" UNFINISHED_MARKER
-                            "*|?(.)*.crc|.stretto-*.tmp|.DS_Store|_?(common_)metadata|*_$folder$)",
+        return name_matches("@(_SUCCESS|?(.)*.crc|.stretto-*.tmp|.DS_Store|_?(common_)metadata|*_$folder$)",
                             name) ||
                (depth == key_count && (key_count ? format_of_name(name) || !strchr(name, '.')
                                                  : name_matches(FILE_PREFIX "*", name)));
@@ -260,7 +261,7 @@ TableWrite *copy_to_folder(const Copy *copy, Arena *arena, Error *err) {
         LIST_PUSH(arena, &self->spec.partition_types, key_column(copy, key)->type);
     random_hex(self->tag, sizeof self->tag);
     if (storage_is_remote(copy->storage, copy->path))
-        self->marker = string_format(arena, "%s/" UNFINISHED_MARKER "%s", copy->path, self->tag);
+        self->marker = string_format(arena, "%s/" UNFINISHED_FOLDER "/%s", copy->path, self->tag);
     else
         self->draft = string_format(arena, "%.*s.stretto-%s.tmp", (int)(path_name(copy->path) - copy->path),
                                     copy->path, self->tag);

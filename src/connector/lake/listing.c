@@ -42,15 +42,17 @@ typedef struct Sign {
 } Sign;
 
 static const Sign signs[] = {
-    {"metadata", "an Iceberg table"},
-    {"_delta_log", "a Delta Lake table"},
-    {".hoodie", "a Hudi table"},
-    {"_spark_metadata", "the output of a Spark stream"},
+    {"metadata", "an Iceberg table, which is read by naming that folder alone"},
+    {"_delta_log", "a Delta Lake table, which is not supported"},
+    {".hoodie", "a Hudi table, which is not supported"},
+    {"_spark_metadata", "the output of a Spark stream, which is not supported"},
+    {UNFINISHED_FOLDER,
+     "the target of a COPY that is running or was killed, so not all of its files are there"},
 };
 static const Sign *const iceberg = &signs[0];
 static const Sign transactional = {
     "@(base_[0-9][0-9][0-9][0-9][0-9]|?(delete_)delta_+([0-9])_)+([0-9])*([0-9_v])",
-    "a transactional Hive table"};
+    "a transactional Hive table, which is not supported"};
 
 // Many a folder is called `metadata`.
 static bool is_confirmed(const Storage *storage, const Sign *sign, const char *path, Arena *arena) {
@@ -80,18 +82,13 @@ static const Sign *find_sign(const Storage *storage, Entries children, Arena *ar
 }
 
 static bool refuse_table(const char *folder, const Sign *sign, Error *err) {
-    return fail_with(err, ERR_NOT_SUPPORTED, "'%s' is %s, whose files are not just its rows. %s",
-                     *folder ? folder : ".", sign->table,
-                     sign == iceberg ? "Read it by naming that folder alone" : "It is not supported");
+    return fail_with(err, ERR_NOT_SUPPORTED, "'%s' is %s", *folder ? folder : ".", sign->table);
 }
 
-static bool refuse_unfinished(const char *folder, Entries children, Error *err) {
-    FOR_EACH (child, children)
-        if (strncmp(path_name(child.name), UNFINISHED_MARKER, strlen(UNFINISHED_MARKER)) == 0)
-            return fail_with(err, ERR_HIVE_BAD_DATA,
-                             "A COPY to '%s' is running or was killed, so its files are not all there",
-                             folder);
-    return true;
+// Tables may well have names like those of a transactional table's folders.
+bool check_no_table(const Storage *storage, const char *folder, Entries entries, Arena *arena, Error *err) {
+    const Sign *sign = find_sign(storage, entries, arena);
+    return !sign || sign == &transactional || refuse_table(folder, sign, err);
 }
 
 // The folders above some paths, each once.
@@ -130,6 +127,18 @@ static bool add_ancestors(Ancestors *ancestors, const char *path, Error *err) {
     return true;
 }
 
+// A relative path may start inside a table.
+static void add_above_start(Ancestors *ancestors) {
+    const Storage *storage = ancestors->storage;
+    Entry at, below = {0};
+    Error ignored;
+    for (const char *path = "";
+         storage->examine(storage, path, &at, &ignored) && at.identity != below.identity;
+         path = path_join(ancestors->arena, path, ".."), below = at)
+        if (*path)
+            LIST_PUSH(ancestors->arena, &ancestors->folders, path);
+}
+
 // One question about one folder, so that a remote store is asked all at once. It is asked for names, not for
 // listings, which may be long. A folder that may not be examined is taken for a plain one.
 static bool probe(void *context, uint32_t index, Error *err) {
@@ -150,9 +159,11 @@ static bool check_ancestors(const Storage *storage, Entries entries, Arena *aren
     Ancestors ancestors = {storage, arena, .known.arena = arena};
     FOR_EACH (entry, entries)
         TRY(add_ancestors(&ancestors, path_without_last_slashes(arena, entry.name), err));
-    return !entries.count ||
-           storage_for_each(storage, entries.items[0].name,
-                            ancestors.folders.count * (uint32_t)COUNT_OF(signs), probe, &ancestors, err);
+    const char *first = entries.count ? entries.items[0].name : "/";
+    if (!location_is_absolute(first) && !storage_is_remote(storage, first))
+        add_above_start(&ancestors);
+    return storage_for_each(storage, first, ancestors.folders.count * (uint32_t)COUNT_OF(signs), probe,
+                            &ancestors, err);
 }
 
 bool check_outside_tables(const Storage *storage, const char *path, Arena *arena, Error *err) {
@@ -193,8 +204,7 @@ static bool walk_entry(Walk *walk, const Storage *storage, Entry entry, const Tr
         return true;
     Entries children = {0};
     TRY(trail || (storage = storage_snapshot(storage, entry.name, walk->arena, err)));
-    TRY(list_paths(storage, entry.name, walk->arena, &children, err) &&
-        refuse_unfinished(entry.name, children, err));
+    TRY(list_paths(storage, entry.name, walk->arena, &children, err));
     const Sign *sign = find_sign(storage, children, walk->arena);
     if (sign && (sign != iceberg || trail || !walk->is_whole))
         return refuse_table(entry.name, sign, err);

@@ -2,8 +2,8 @@
 #pragma once
 #include "storage/storage.h"
 
-// A file whose name starts so marks a folder in an object store that COPY has not finished.
-#define UNFINISHED_MARKER "_UNFINISHED-"
+// In an object store, what COPY has not finished holds a folder of this name.
+#define UNFINISHED_FOLDER "_UNFINISHED"
 
 typedef struct ListedFile {
     Entry entry;           // named by its path
@@ -23,6 +23,10 @@ MUST_USE bool list_patterns(const Storage *storage, NameList patterns, Arena *ar
                             Error *err);
 // Fails if the path is at any depth within a table that has a log of its own.
 MUST_USE bool check_outside_tables(const Storage *storage, const char *path, Arena *arena, Error *err);
+
+// Fails if the folder with these entries is such a table itself.
+MUST_USE bool check_no_table(const Storage *storage, const char *folder, Entries entries, Arena *arena,
+                             Error *err);
 
 // In any letter case, with fnmatch()'s extended patterns.
 bool name_matches(const char *pattern, const char *name);

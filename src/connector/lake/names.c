@@ -105,5 +105,8 @@ bool directory_find(const Directory *directory, const char *schema, const char *
                              entry.name);
         *out = entry;
     }
-    return true;
+    const char *folder =
+        out->name ? text_to_string(arena, (Text){out->name, (size_t)(path_name(out->name) - out->name)})
+                  : NULL;
+    return !folder || check_no_table(directory->storage, folder, entries, arena, err);
 }
