@@ -9,6 +9,7 @@
 // A fault moves the scanner to the end, where every loop stops, so it needs checking only once.
 #pragma once
 #include "base/scanner.h"
+#include "base/utf8.h"
 
 // Code may recurse over a document, since the scanner refuses a deeper one.
 enum { JSON_MAX_DEPTH = 10000 };
@@ -200,14 +201,6 @@ static ALWAYS_INLINE JsonToken json_skip_value(JsonScanner *in) {
 // Whether there was no fault, and only white space is left.
 static inline bool json_scan_end(JsonScanner *in) {
     return json_scan_peek(in) < 0 ? !in->fault : json_scan_fail(in, JSON_MALFORMED);
-}
-
-// The two UTF-16 units of a character beyond U+FFFF; and that character, or -1 if they are no pair.
-static inline int32_t utf16_high(int32_t code) { return 0xD800 + ((code - 0x10000) >> 10); }
-static inline int32_t utf16_low(int32_t code) { return 0xDC00 | (code & 0x3FF); }
-static inline int32_t utf16_join(int32_t high, int32_t low) {
-    bool is_pair = (high & ~0x3FF) == 0xD800 && (low & ~0x3FF) == 0xDC00;
-    return is_pair ? 0x10000 + ((high & 0x3FF) << 10 | (low & 0x3FF)) : -1;
 }
 
 // The character of a string at `*at`, which moves past it: U+FFFD for bytes that are not UTF-8, and a

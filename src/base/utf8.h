@@ -35,3 +35,11 @@ int32_t utf8_decode(Text text, size_t *at);
 bool unicode_is_scalar(int64_t code_point); // in range, and not a surrogate
 // Returns how many bytes it wrote for the scalar value.
 size_t utf8_encode(int32_t code_point, char out[UTF8_MAX_BYTES]);
+
+// The two UTF-16 units of a character beyond U+FFFF; and that character, or -1 if they are no pair.
+static inline int32_t utf16_high(int32_t code) { return 0xD800 + ((code - 0x10000) >> 10); }
+static inline int32_t utf16_low(int32_t code) { return 0xDC00 | (code & 0x3FF); }
+static inline int32_t utf16_join(int32_t high, int32_t low) {
+    bool is_pair = (high & ~0x3FF) == 0xD800 && (low & ~0x3FF) == 0xDC00;
+    return is_pair ? 0x10000 + ((high & 0x3FF) << 10 | (low & 0x3FF)) : -1;
+}

@@ -1,6 +1,7 @@
 // protocol/type_signature.c: types on the wire.
 #include "protocol/type_signature.h"
 
+#include "base/reserved_words.h"
 #include "protocol/json.h"
 
 // The name without what is in its brackets.
@@ -16,7 +17,7 @@ static bool hides_precision(const Type *type, Dialect dialect) {
 }
 
 static bool needs_quotes(const char *name) {
-    return (*name >= '0' && *name <= '9') ||
+    return (*name >= '0' && *name <= '9') || is_reserved_word(text_of(name)) ||
            name[strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")];
 }
 

@@ -108,8 +108,8 @@ static bool append_unicode_escape(Scanner *in, TextBuffer *out) {
     uint32_t code, low;
     TRY(scan_utf16_unit(in, &code));
     if (code >> 10 == 0xD800 >> 10) {
-        TRY(scan_char(in, '\\') && scan_utf16_unit(in, &low) && low >> 10 == 0xDC00 >> 10);
-        code = 0x10000 + ((code & 0x3FF) << 10 | (low & 0x3FF));
+        TRY(scan_char(in, '\\') && scan_utf16_unit(in, &low));
+        code = (uint32_t)utf16_join((int32_t)code, (int32_t)low);
     }
     TRY(code && unicode_is_scalar(code));
     buffer_commit(out, utf8_encode((int32_t)code, buffer_reserve(out, UTF8_MAX_BYTES)));

@@ -1,31 +1,6 @@
 // sql/lexer.c: from SQL text to tokens. As in Trino, the longest match wins.
 #include "sql/lexer.h"
 
-#include <stdlib.h>
-
-// clang-format off
-static const char *const reserved_words[] = { // sorted by bytes
-    "ALTER", "AND", "AS", "BETWEEN", "BY", "CASE", "CAST", "CONSTRAINT", "CREATE", "CROSS", "CUBE",
-    "CURRENT_CATALOG", "CURRENT_DATE", "CURRENT_PATH", "CURRENT_ROLE", "CURRENT_SCHEMA", "CURRENT_TIME",
-    "CURRENT_TIMESTAMP", "CURRENT_USER", "DEALLOCATE", "DELETE", "DESCRIBE", "DISTINCT", "DROP", "ELSE", "END",
-    "ESCAPE", "EXCEPT", "EXECUTE", "EXISTS", "EXTRACT", "FALSE", "FOR", "FROM", "FULL", "GROUP", "GROUPING",
-    "HAVING", "IN", "INNER", "INSERT", "INTERSECT", "INTO", "IS", "JOIN", "JSON_ARRAY", "JSON_EXISTS",
-    "JSON_OBJECT", "JSON_QUERY", "JSON_TABLE", "JSON_VALUE", "LEFT", "LIKE", "LISTAGG", "LOCALTIME",
-    "LOCALTIMESTAMP", "NATURAL", "NORMALIZE", "NOT", "NULL", "ON", "OR", "ORDER", "OUTER", "PREPARE",
-    "RECURSIVE", "RIGHT", "ROLLUP", "SELECT", "SKIP", "TABLE", "THEN", "TRIM", "TRUE", "UESCAPE", "UNION",
-    "UNNEST", "USING", "VALUES", "WHEN", "WHERE", "WITH",
-};
-// clang-format on
-
-static int compare_word(const void *key, const void *entry) {
-    const Text *text = key;
-    const char *word = *(const char *const *)entry;
-    for (size_t i = 0; i < text->size; i++)
-        if (ascii_upper(text->data[i]) != word[i])
-            return ascii_upper(text->data[i]) - word[i];
-    return -word[text->size];
-}
-
 // The helpers below take and return offsets from the token's start.
 static char char_at(const Lexer *lexer, size_t offset) {
     return offset < (size_t)(lexer->end - lexer->at) ? ascii_upper(lexer->at[offset]) : '\0';
@@ -118,9 +93,7 @@ static TokenKind scan_token(const Lexer *lexer, size_t *size) {
         return scan_number(lexer, size);
     if (is_word_char(first)) {
         Text word = {lexer->at, *size = skip_word(lexer)};
-        return bsearch(&word, reserved_words, COUNT_OF(reserved_words), sizeof *reserved_words, compare_word)
-                   ? TOKEN_RESERVED
-                   : TOKEN_WORD;
+        return is_reserved_word(word) ? TOKEN_RESERVED : TOKEN_WORD;
     }
     if (first == '/' && second == '*') { // a closed comment would have been skipped
         *size = (size_t)(lexer->end - lexer->at);

@@ -1,6 +1,7 @@
 // sql/lexer.h: from SQL text to tokens. Lexing cannot fail: what is not SQL becomes a token that no rule
 // takes.
 #pragma once
+#include "base/reserved_words.h"
 #include "base/text.h"
 
 typedef enum TokenKind {
@@ -35,7 +36,6 @@ Lexer lexer_start(Text sql);
 // Skips spaces and comments. At the end it gives TOKEN_END for ever.
 Token lexer_next(Lexer *lexer);
 
-static inline char ascii_upper(char c) { return c >= 'a' && c <= 'z' ? (char)(c - 'a' + 'A') : c; }
 // The value of a digit in any base up to 16; 16 for another character.
 static inline uint32_t digit_value(char c) {
     c = ascii_upper(c);

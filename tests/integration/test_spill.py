@@ -1,4 +1,4 @@
-"""Joins, aggregations and sorts give the same rows when they spill, and leave no file behind."""
+"""Joins, aggregations, windows and sorts give the same rows when they spill, and leave no file behind."""
 
 import os
 import time
@@ -28,6 +28,8 @@ QUERIES = {
     "distinct": "SELECT id % 10, count(DISTINCT comment), count(DISTINCT k) FROM b GROUP BY 1",
     "shared": "SELECT * FROM (WITH c AS (SELECT id, comment FROM b LIMIT 99999) TABLE c UNION ALL TABLE c)",
     "except": "SELECT k FROM a EXCEPT SELECT k FROM b",
+    "window": "SELECT id, rank() OVER (PARTITION BY k % 500 ORDER BY comment), lag(comment) OVER (PARTITION BY k ORDER BY id) FROM b",
+    "grouping sets": "SELECT k, comment, count(*), array_agg(id ORDER BY id) FILTER (WHERE id < 99) FROM b GROUP BY CUBE (k, comment)",
     "sort": "SELECT * FROM b ORDER BY k % 100 DESC NULLS FIRST, comment, id",
 }
 

@@ -99,7 +99,7 @@ static void test_expressions(UNUSED void **state) {
     static const char *const cases[][2] = {
         {"a OR b AND NOT c = 1 OR d", "or(a and(b not(=(c 1))) d)"},
         {"a - b - c * -d % 2", "-(-(a b) %(*(c sign(d)) 2))"},
-        {"a || b + 1 != c", "<>(concat(_ _ a +(b 1)) c)"},
+        {"a || b + 1 != c", "<>(concat(_ _ _ a +(b 1)) c)"},
         {"1 - -2 -3", "-(-(1 -2) 3)"},
         {"a NOT BETWEEN 1 AND 2 AND b IS NOT NULL", "and(not(between(a 1 2)) not(null?(b)))"},
         {"a IS NOT DISTINCT FROM b", "not(IS DISTINCT FROM(a b))"},
@@ -110,18 +110,18 @@ static void test_expressions(UNUSED void **state) {
         {"((VALUES 1) + 2)", "+(subquery(query(_ values(1))) 2)"},
         {"((VALUES 1) LIMIT 2)", "subquery(query(_ query(_ values(1)) _ _ 2))"},
         {"a < ALL (VALUES 1)", "<(a query(_ values(1)))"},
-        {"a = any(1)", "=(a any(_ _ 1))"},
+        {"a = any(1)", "=(a any(_ _ _ 1))"},
         {"CASE a WHEN 1 THEN 2 ELSE 3 END", "case(a 3 when(1 2))"},
         {"IF(a, 1)", "if(a 1)"},
-        {"sum(ALL a ORDER BY b) FILTER (WHERE c)", "sum(c (b) a)"},
-        {"POSITION('a' IN b)", "strpos(_ _ b 'a')"},
-        {"SUBSTRING(a FROM 1 FOR 2)", "substr(_ _ a 1 2)"},
-        {"substring(a, 1)", "substring(_ _ a 1)"},
-        {"TRIM(LEADING 'x' FROM a)", "ltrim(_ _ a 'x')"},
-        {"TRIM(both)", "trim(_ _ both)"},
-        {"NORMALIZE(a, nfkd)", "normalize(_ _ a 'NFKD')"},
-        {"EXTRACT(DOW FROM a)", "day_of_week(_ _ a)"},
-        {"-a AT TIME ZONE 'UTC'", "sign(at_timezone(_ _ a 'UTC'))"},
+        {"sum(ALL a ORDER BY b) FILTER (WHERE c)", "sum(c (b) _ a)"},
+        {"POSITION('a' IN b)", "strpos(_ _ _ b 'a')"},
+        {"SUBSTRING(a FROM 1 FOR 2)", "substr(_ _ _ a 1 2)"},
+        {"substring(a, 1)", "substring(_ _ _ a 1)"},
+        {"TRIM(LEADING 'x' FROM a)", "ltrim(_ _ _ a 'x')"},
+        {"TRIM(both)", "trim(_ _ _ both)"},
+        {"NORMALIZE(a, nfkd)", "normalize(_ _ _ a 'NFKD')"},
+        {"EXTRACT(DOW FROM a)", "day_of_week(_ _ _ a)"},
+        {"-a AT TIME ZONE 'UTC'", "sign(at_timezone(_ _ _ a 'UTC'))"},
         {"CAST(a AS TIMESTAMP(3) WITH TIME ZONE)", "cast(a timestamp with time zone(3))"},
         {"TRY_CAST(a AS INTERVAL DAY TO SECOND)", "try_cast(a interval day to second)"},
     };
@@ -208,7 +208,7 @@ static void test_positions_and_equality(UNUSED void **state) {
 
 static void test_errors(UNUSED void **state) {
     static const char *const cases[][2] = {
-        {"SELECT a,\n FROM t", "SYNTAX_ERROR 2:2 mismatched input 'FROM'. Expecting: '*', <expression>"},
+        {"SELECT\n , b", "SYNTAX_ERROR 2:2 mismatched input ','. Expecting: '*', <expression>"},
         {"SELECT 1 ORDER a", "SYNTAX_ERROR 1:16 mismatched input 'a'. Expecting: 'BY'"},
         {"SELECT 1 FROM a JOIN b c", "SYNTAX_ERROR 1:25 mismatched input '<EOF>'"},
         {"SELECT a = b = c", "SYNTAX_ERROR 1:14"},
@@ -225,11 +225,6 @@ static void test_errors(UNUSED void **state) {
         {"SELECT U&'\\D800'", "SYNTAX_ERROR 1:8 Invalid escaped character: D800"},
         {"SELECT U&'\\'", "SYNTAX_ERROR 1:8 Incomplete escape"},
         {"SELECT coalesce(1)", "SYNTAX_ERROR 1:8 The 'coalesce' function must have at least two"},
-        {"SELECT sum(a) OVER ()", "NOT_SUPPORTED 1:15 Stretto does not support window functions"},
-        {"SELECT f((a, b) -> a)", "NOT_SUPPORTED 1:10 Stretto does not support lambda"},
-        {"VALUES (1, 2) = (1, 2)", "NOT_SUPPORTED 1:8 Stretto does not support row values"},
-        {"SELECT 1 GROUP BY ROW(a)", "NOT_SUPPORTED 1:19"},
-        {"SELECT CAST(a AS array(int))", "NOT_SUPPORTED 1:18 Stretto does not support arrays"},
         {"DROP FUNCTION f()", "NOT_SUPPORTED 1:1 Stretto does not support functions written in SQL"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)

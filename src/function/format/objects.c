@@ -126,8 +126,8 @@ static uint32_t hash_string(Text text) {
         int32_t decoded = utf8_decode(text, &at);
         uint32_t code = decoded == UTF8_INVALID ? UNICODE_REPLACEMENT : (uint32_t)decoded;
         if (code > 0xFFFF) // a pair of surrogates
-            hash = 31 * hash + 0xD7C0 + (code >> 10);
-        hash = 31 * hash + (code > 0xFFFF ? 0xDC00 + (code & 0x3FF) : code);
+            hash = 31 * hash + (uint32_t)utf16_high(decoded);
+        hash = 31 * hash + (code > 0xFFFF ? (uint32_t)utf16_low(decoded) : code);
     }
     return hash;
 }

@@ -149,16 +149,16 @@ SCALAR_LOOP_2(element_at_index, text, text, i64)
 
 const ScalarDef json_extract_functions[] = {
     {"json_extract_scalar(varchar(x), varchar(y)) -> varchar(x)", extract_scalar_loop, CAN_FAIL,
-     .about = "The string, number or boolean at a path such as $.a[0], as text; null if there is none"},
+     .about = "The string, number or boolean at a path such as $.a[0], as text; null if there is none."},
     {"json_extract_scalar(json, varchar(y)) -> varchar", extract_scalar_loop, CAN_FAIL},
     {"json_extract(varchar(x), varchar(y)) -> json", extract_loop, CAN_FAIL,
-     .about = "The JSON value at a path such as $.a[0]; null if there is none"},
+     .about = "The JSON value at a path such as $.a[0]; null if there is none."},
     {"json_extract(json, varchar(y)) -> json", extract_loop, CAN_FAIL},
     {"json_size(varchar(x), varchar(y)) -> bigint", size_at_loop, CAN_FAIL,
-     .about = "How many elements or members the value at a path has; zero for a scalar"},
+     .about = "How many elements or members the value at a path has; zero for a scalar."},
     {"json_size(json, varchar(y)) -> bigint", size_at_loop, CAN_FAIL},
     {"json_array_get(varchar(x), bigint) -> json", element_at_index_loop, CAN_FAIL,
-     .about = "An element of a JSON array, from 0, or from the end if negative; a string loses its quotes"},
+     .about = "An element of a JSON array, from 0, or from the end if negative; a string loses its quotes."},
     {"json_array_get(json, bigint) -> json", element_at_index_loop, CAN_FAIL},
     {0},
 };
