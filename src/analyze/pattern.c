@@ -189,9 +189,9 @@ static bool check_input(Planner *planner, const Ast *ast, const Scope *input) {
     return true;
 }
 
-// Adds a key to `use`, and its field to `fields`.
-static bool add_key(Planner *planner, const Scope *input, const Ast *name, bool partitions, PatternUse *use,
-                    Fields *fields) {
+// Adds a key to `use`, and its field to `fields`. A key that partitions has no `order`.
+static bool add_key(Planner *planner, const Scope *input, const Ast *name, const SortOrder *order,
+                    PatternUse *use, Fields *fields) {
     if (name->kind != AST_NAME)
         return fail_at(planner->err, name->position, ERR_INVALID_COLUMN_REFERENCE,
                        "Expected column reference. Actual: %.*s", (int)MIN(name->source.size, 300),
@@ -199,9 +199,9 @@ static bool add_key(Planner *planner, const Scope *input, const Ast *name, bool 
     const Field *field = scope_resolve(planner, input, name);
     const Expr *key = field ? field_expr(planner, field, name->position) : NULL;
     TRY(key &&
-        (partitions
-             ? check_comparable(planner, name, key->type, "PARTITION BY") && (key = key_form(planner, key))
-             : check_orderable(planner, name, key->type, "ORDER BY") && (key = order_form(planner, key))));
+        (!order ? check_comparable(planner, name, key->type, "PARTITION BY") && (key = key_form(planner, key))
+                : check_orderable(planner, name, key->type, "ORDER BY") &&
+                      (key = sort_form(planner, key, *order))));
     LIST_PUSH(planner->arena, &use->keys, key);
     LIST_PUSH(planner->arena, fields, *field);
     return true;
@@ -215,10 +215,10 @@ static bool analyze_keys(Planner *planner, const Scope *input, const Ast *ast, P
     use->orders = orders;
     use->partition_count = partition.count;
     FOR_EACH (name, partition)
-        TRY(add_key(planner, input, name, true, use, fields));
+        TRY(add_key(planner, input, name, NULL, use, fields));
     FOR_EACH (item, order) {
         orders[use->keys.count] = sort_order_of(item);
-        TRY(add_key(planner, input, ast_child(item, 0), false, use, fields));
+        TRY(add_key(planner, input, ast_child(item, 0), &orders[use->keys.count], use, fields));
     }
     return true;
 }

@@ -11,3 +11,5 @@ SELECT x, rank() OVER (ORDER BY x NULLS FIRST), rank() OVER (ORDER BY x DESC NUL
 SELECT CAST(x AS timestamp) FROM (VALUES '2021-03-28 02:30 Europe/Paris', '2021-10-31 02:30 Europe/Paris', '2021-03-28 02:30') t(x) ORDER BY 1;
 -- A RANGE finds its bounds in the order that NULLS FIRST gives.
 SELECT x, count(*) OVER (ORDER BY x NULLS FIRST RANGE 1 PRECEDING), count(*) OVER (ORDER BY x DESC NULLS FIRST RANGE BETWEEN 2 PRECEDING AND 1 FOLLOWING) FROM (VALUES 1e0, NULL, -1e0, 2e0, -0e0, -2.5e0) t(x) ORDER BY x;
+-- A row pattern sorts NaN in the same way.
+SELECT x, n FROM (VALUES 1e0, nan(), -1e0) t(x) MATCH_RECOGNIZE (ORDER BY x NULLS FIRST MEASURES count(*) AS n ALL ROWS PER MATCH PATTERN (A+) DEFINE A AS true) ORDER BY n;
