@@ -56,7 +56,7 @@ static ALWAYS_INLINE uint32_t *slot_of(const ValueSet *set, bool text, SetKey ke
 
 static ALWAYS_INLINE uint32_t scan(const ValueSet *set, bool text, SetKey key) {
     for (uint32_t number = 0; number < set->count; number++)
-        if (is_key_at(set, text, number, key) && number != set->null_at)
+        if (number != set->null_at && is_key_at(set, text, number, key))
             return number;
     return VALUE_ABSENT;
 }

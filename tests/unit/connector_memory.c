@@ -273,7 +273,8 @@ static void changes_keep_inserts_or_fail(void **state) {
     ASSERT_FAILS(stale->commit(stale, err), TRANSACTION_CONFLICT);
 
     TableWrite *insert = begin_insert(memory, arena);
-    assert_true(ops->alter_table(memory, table, &(TableChange){CHANGE_NAME, "default", NULL, "u"}, err));
+    assert_true(
+        ops->alter_table(memory, table, &(TableChange){CHANGE_NAME, .schema = "default", .value = "u"}, err));
     assert_true(ops->rename_schema(memory, "default", "other", err));
     commit_vector(insert, numbers_from(arena, 2, 1));
     table = must_find(memory, "other", "u", arena);

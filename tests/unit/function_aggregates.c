@@ -20,7 +20,7 @@ typedef Vector *VectorMaker(uint64_t *seed, Arena *arena, const Type *type, uint
 static Accumulator accumulator_of(Trial *trial) {
     void *states = arena_alloc(trial->arena, trial->group_count * trial->aggregate->ops->state_bytes);
     return (Accumulator){trial->aggregate, states,       trial->group_count,
-                         trial->arena,     trial->arena, &trial->err};
+                         trial->arena,     trial->arena, .err = &trial->err};
 }
 
 static void trial_begin(Trial *trial, const char *name, const Type *const *types, uint32_t count,
@@ -166,8 +166,8 @@ static void check_aggregate(const char *name, uint32_t arity, const Type *const 
     arena_destroy(trial.arena);
 }
 
-static const Type short_decimal = {TYPE_DECIMAL, LAYOUT_I64, 18, 2, "decimal(18,2)"},
-                  long_decimal = {TYPE_DECIMAL, LAYOUT_I128, 38, 2, "decimal(38,2)"};
+static const Type short_decimal = {TYPE_DECIMAL, LAYOUT_I64, 18, 2, .name = "decimal(18,2)"},
+                  long_decimal = {TYPE_DECIMAL, LAYOUT_I128, 38, 2, .name = "decimal(38,2)"};
 
 static bool count_plainly(const Aggregate *aggregate, RowList rows, Value *result) {
     result->is_null = false;

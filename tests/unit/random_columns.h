@@ -5,7 +5,7 @@
 #include <math.h>
 
 static inline const Type *random_type(uint64_t *seed) {
-    static const Type long_decimal = {TYPE_DECIMAL, LAYOUT_I128, 38, 0, "decimal(38,0)"};
+    static const Type long_decimal = {TYPE_DECIMAL, LAYOUT_I128, 38, 0, .name = "decimal(38,0)"};
     static const Type *const types[] = {&type_boolean, &type_integer, &type_bigint,  &long_decimal,
                                         &type_real,    &type_double,  &type_varchar, &type_varchar};
     return types[random_below(seed, COUNT_OF(types))];

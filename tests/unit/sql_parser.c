@@ -208,7 +208,7 @@ static void test_positions_and_equality(UNUSED void **state) {
 
 static void test_errors(UNUSED void **state) {
     static const char *const cases[][2] = {
-        {"SELECT\n , b", "SYNTAX_ERROR 2:2 mismatched input ','. Expecting: '*', <expression>"},
+        {"SELECT\n , b", "SYNTAX_ERROR 2:2 mismatched input ','. Expecting: '*', 'DISTINCT', <expression>"},
         {"SELECT 1 ORDER a", "SYNTAX_ERROR 1:16 mismatched input 'a'. Expecting: 'BY'"},
         {"SELECT 1 FROM a JOIN b c", "SYNTAX_ERROR 1:25 mismatched input '<EOF>'"},
         {"SELECT a = b = c", "SYNTAX_ERROR 1:14"},

@@ -44,10 +44,11 @@ static inline TableReader reader_open(const Table *table, const Bounds *keys, Ar
     RangePruner *pruner = ARENA_NEW(arena, RangePruner);
     *pruner = (RangePruner){{filtered, overlaps}, keys ? keys->min : 0, keys ? keys->max : 0};
     Error err;
-    return (TableReader){.splits = table->ops->splits(table, arena, &err),
-                         .source = table->ops->read(
-                             table, &(Scan){columns, table->columns.count, &pruner->pruner}, arena, &err),
-                         .scratch = arena_child(arena)};
+    return (TableReader){
+        .splits = table->ops->splits(table, arena, &err),
+        .source = table->ops->read(table, &(Scan){columns, table->columns.count, &pruner->pruner, NULL},
+                                   arena, &err),
+        .scratch = arena_child(arena)};
 }
 
 static inline bool reader_next(TableReader *reader) {
