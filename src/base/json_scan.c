@@ -5,7 +5,9 @@
 
 enum { UNIT_ESCAPE_BYTES = 6 };
 
-static const char escape_letters[] = "\"\\/bfnrt", escaped_bytes[] = "\"\\/\b\f\n\r\t";
+// What a backslash and a letter stand for; zero for no such escape.
+static const char escaped_bytes[256] = {['"'] = '"',  ['\\'] = '\\', ['/'] = '/',  ['b'] = '\b',
+                                        ['f'] = '\f', ['n'] = '\n',  ['r'] = '\r', ['t'] = '\t'};
 
 // The UTF-16 unit of a \uXXXX, or -1 if there is none.
 static int32_t escaped_unit(const char *at, const char *end) {
@@ -21,13 +23,9 @@ static int32_t escaped_unit(const char *at, const char *end) {
     return unit;
 }
 
-static const char *escape_letter(char letter) {
-    return memchr(escape_letters, letter, sizeof escape_letters - 1);
-}
-
 const char *json_pass_escapes(const char *at, const char *end) {
     while (end - at > 1 && *at == '\\') {
-        bool is_letter = escape_letter(at[1]);
+        bool is_letter = escaped_bytes[(uint8_t)at[1]];
         TRY(is_letter || escaped_unit(at, end) >= 0);
         at = json_find_special(at + (is_letter ? 2 : UNIT_ESCAPE_BYTES), end, false);
     }
@@ -71,7 +69,7 @@ int32_t json_token_character(JsonToken string, size_t *at) {
     }
     if (next[1] != 'u') {
         *at += 2;
-        return escaped_bytes[escape_letter(next[1]) - escape_letters];
+        return escaped_bytes[(uint8_t)next[1]];
     }
     int32_t unit = escaped_unit(next, end),
             pair = utf16_join(unit, escaped_unit(next + UNIT_ESCAPE_BYTES, end));
@@ -82,16 +80,26 @@ int32_t json_token_character(JsonToken string, size_t *at) {
 size_t json_token_unescape(JsonToken string, char *out) {
     Text text = string.text;
     char *start = out;
+    if (!string.has_escapes)
+        return (size_t)((char *)mempcpy(out, text.data, text.size) - start);
     for (size_t at = 0; at < text.size;) {
-        const char *escape = string.has_escapes ? memchr(text.data + at, '\\', text.size - at) : NULL;
-        size_t plain = escape ? (size_t)(escape - text.data) - at : text.size - at;
-        out = mempcpy(out, text.data + at, plain);
-        at += plain;
-        if (escape) {
-            int32_t code = json_token_character(string, &at);
-            char bytes[UTF8_MAX_BYTES];
-            out = mempcpy(out, bytes, utf8_encode(unicode_is_scalar(code) ? code : '?', bytes));
+        const char *from = text.data + at;
+        size_t plain = (size_t)(json_find_special(from, text.data + text.size, false) - from);
+        if (plain <= JSON_BLOCK_BYTES && text.size - at >= JSON_BLOCK_BYTES) // a fixed size is one move
+            memcpy(out, from, JSON_BLOCK_BYTES);
+        else
+            memcpy(out, from, plain);
+        out += plain;
+        if ((at += plain) == text.size)
+            break;
+        if (text.data[at + 1] != 'u') {
+            *out++ = escaped_bytes[(uint8_t)text.data[at + 1]];
+            at += 2;
+            continue;
         }
+        int32_t code = json_token_character(string, &at);
+        char bytes[UTF8_MAX_BYTES];
+        out = mempcpy(out, bytes, utf8_encode(unicode_is_scalar(code) ? code : '?', bytes));
     }
     return (size_t)(out - start);
 }

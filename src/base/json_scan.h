@@ -8,6 +8,7 @@
 //
 // A fault moves the scanner to the end, where every loop stops, so it needs checking only once.
 #pragma once
+#include "base/digits.h"
 #include "base/scanner.h"
 #include "base/utf8.h"
 
@@ -107,9 +108,14 @@ static ALWAYS_INLINE JsonToken json_scan_string(JsonScanner *in) {
 }
 
 static ALWAYS_INLINE const char *json_pass_digits(const char *at, const char *end) {
-    while (at < end && ascii_is_digit(*at))
-        at++;
-    return at;
+    for (; at < end; at += sizeof(uint64_t)) {
+        uint64_t others = non_digits(load_digits(at));
+        if (others) {
+            at += __builtin_ctzll(others) / 8;
+            break;
+        }
+    }
+    return MIN(at, end);
 }
 
 static ALWAYS_INLINE JsonToken json_scan_number(JsonScanner *in) {

@@ -237,6 +237,15 @@ static size_t row_room(const JsonRows *rows, const Page *page, uint32_t row) {
     return room;
 }
 
+size_t json_value_room(const Type *type, Text text) { return SMALL_VALUE_BYTES + value_room(type, text); }
+
+char *json_write_natural(char *out, const Type *type, Value value, TextBuffer *scratch) {
+    JsonRows rows = {.is_natural = true, .scratch = *scratch};
+    out = write_value(&rows, out, type, value);
+    *scratch = rows.scratch;
+    return out;
+}
+
 bool json_rows_append(JsonRows *rows, const Page *page, uint32_t *row, size_t limit_bytes, Error *err) {
     bool objects = rows->keys.count > 0;
     rows->scratch.arena = rows->arena;

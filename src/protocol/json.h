@@ -28,3 +28,7 @@ MUST_USE bool json_rows_append(JsonRows *rows, const Page *page, uint32_t *row, 
 static inline Text json_rows_text(const JsonRows *rows) {
     return (Text){rows->size_bytes ? rows->block->data : "", rows->size_bytes};
 }
+
+// One value of a string layout, as natural rows have it. Gives its end.
+size_t json_value_room(const Type *type, Text text);
+char *json_write_natural(char *out, const Type *type, Value value, TextBuffer *scratch);

@@ -73,7 +73,14 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(files, name):
 
 def test_types_lose_nothing(files):
     columns = {
-        "varchar": [("007", "7"), ("+15551234", "1"), ("1" * 39, "1"), ("12E3", "7E1"), ("1.2.3", "1"), ("10.100.200.250", "10.100.200.251")],
+        "varchar": [
+            ("007", "7"),
+            ("+15551234", "1"),
+            ("1" * 39, "1"),
+            ("12E3", "7E1"),
+            ("1.2.3", "1"),
+            ("10.100.200.250", "10.100.200.251"),
+        ],
         "bigint": [("-9223372036854775808", "9223372036854775807")],
         "decimal(38,0)": [("9223372036854775808", "1")],
         "decimal(18,3)": [("1.5", "0.125")],
@@ -97,6 +104,8 @@ def test_headers(files):
     assert files.records("a,A,,a_1\n1,2,3,4\n") == [{"a": 1, "a_1_1": 2, "column2": 3, "a_1": 4}]
     assert files.records("1,x\n2,y\n") == [{"column0": 1, "column1": "x"}, {"column0": 2, "column1": "y"}]
     assert files.records("land,2023,2024\nx,1,2\n") == [{"land": "x", "2023": 1, "2024": 2}]
+    assert files.rows("tags\na;b;c\nd;e;f\n") == [["a;b;c"], ["d;e;f"]]
+    assert files.rows("a,b\n1,2\n3,NA\n", "skip => 1, header => false, null => 'NA', escape => '\\'") == [[1, 2], [3, None]]
     assert files.records(",a\n0,x\n1,y\n")[0] == {"column0": 0, "a": "x"}
     assert files.rows("x,,\n,y,\np,q,r\ns,t,u\n") == [[None, "y", None], ["p", "q", "r"], ["s", "t", "u"]]
     assert files.rows("x,,\np,q,r\n", "header => false") == [["x", None, None], ["p", "q", "r"]]
@@ -125,6 +134,20 @@ def test_what_cannot_be_known_names_the_line_and_the_option(files, content, line
     assert f"t.csv, line {line}: " in message
     assert hint in message
     assert files.rows(content, options) == rows
+
+
+@pytest.mark.parametrize("bad", [b"\x80", b"\xc0\xaf", b"\xe2\x82", b"\xed\xa0\x80", b"\xf4\x90\x80\x80"])
+def test_bytes_that_are_not_utf8_are_found_anywhere(files, bad):
+    lines = [("é€😀" * (n % 7) + "x").encode() for n in range(200)]
+    line = random.Random(bad).randrange(1, 200)
+    lines[line] += bad
+    assert f"line {line + 1}: byte 0x{bad[0]:02X}" in files.error(b"\n".join(lines))
+
+
+def test_doubles_are_the_nearest(files):
+    rng = random.Random(3)
+    numbers = [rng.uniform(-1, 1) * 10 ** rng.randint(-8, 17) for _ in range(5000)]
+    assert files.rows("a,b\n" + "".join(f"{x!r},{x:.17g}\n" for x in numbers)) == [[x, x] for x in numbers]
 
 
 def test_the_sample_reaches_the_end_of_a_large_file(files, command):
@@ -171,7 +194,7 @@ def test_parts_that_start_inside_quotes(files):
     inside = "".join(f"{n},fake\n" for n in range(9000))
     assert sorted(files.rows(f'a,b\n1,"{inside}"\n2,x\n', "split_size => 3000")) == [[1, inside], [2, "x"]]
     # Read from inside a quote, this is CSV too.
-    assert files.rows('a,b\n' + '"\n","\n"\n' * 9000, "split_size => 7001") == [["\n", "\n"]] * 9000
+    assert files.rows("a,b\n" + '"\n","\n"\n' * 9000, "split_size => 7001") == [["\n", "\n"]] * 9000
     assert "line 2: a row is longer than 999" in files.error(f'a,b\n1,"{inside}"\n', "max_line_size => 999")
 
 
@@ -180,9 +203,15 @@ def test_json_in_any_layout_is_cut_anywhere(files, seed):
     rng = random.Random(seed)
     rows = [[n, s, [[[s], n]] * (n % 3), d] for n, s, _, d in random_rows(rng, 1000)]
     records = [{"n": n, "s": s, "x": [{"k": k, "v": v} for k, v in x], "d": d} for n, s, x, d in rows]
-    records[1:] = [dict(rng.sample([item for item in record.items() if item[1] is not None], 3 + bool(record["d"]))) for record in records[1:]]
+    records[1:] = [
+        dict(rng.sample([item for item in record.items() if item[1] is not None], 3 + bool(record["d"]))) for record in records[1:]
+    ]
     style = {"indent": [None, 0][seed % 2], "ensure_ascii": rng.random() < 0.5}
-    text = json.dumps(records, **style) if seed < 4 else "".join(json.dumps(r, **style) + rng.choice(["\n", "\r\n", "", "\n" * 70]) for r in records)
+    text = (
+        json.dumps(records, **style)
+        if seed < 4
+        else "".join(json.dumps(r, **style) + rng.choice(["\n", "\r\n", "", "\n" * 70]) for r in records)
+    )
     assert sorted(files.rows(text, f"split_size => {rng.randint(20, 3000)}", name="t.json")) == rows
 
 
@@ -193,7 +222,7 @@ def test_json_types(files):
         *("bigint", "row(c array(decimal(18,1)), d date, e varchar)", "map(varchar, bigint)", "varchar", "json", "decimal(38,0)", "varchar")
     ]
     assert files.rows(text, name="t.json")[1] == [2, [None, None, None], {"18": 2}, "x", '{"z":0.10,"y":" "}', None, None]
-    assert files.records('[1, 2]\n[]\n', name="t.json") == [{"json": [1, 2]}, {"json": []}]
+    assert files.records("[1, 2]\n[]\n", name="t.json") == [{"json": [1, 2]}, {"json": []}]
     assert files.records('["a", null, "b\\n"]', name="t.json") == [{"json": "a"}, {"json": None}, {"json": "b\n"}]
     assert files.rows(text, "columns => 'b row(d varchar), a integer'", name="t.json") == [[["2024-01-01"], 1], [[None], 2]]
 
@@ -229,11 +258,16 @@ def test_damaged_files_end_in_rows_or_an_error(files, command):
         assert done.returncode == 0 or (done.returncode == 1 and name in done.stderr), content
 
 
+def test_csv_holds_nested_values_as_json(command, tmp_path):
+    command.output(f"COPY (VALUES (ARRAY['a', NULL], 'NA', NULL)) TO '{tmp_path}/t.csv' WITH (header = false, null = 'NA', sep = ';')")
+    assert (tmp_path / "t.csv").read_text() == '"[""a"",null]";"NA";NA\n'
+
+
 @pytest.mark.parametrize("name", ["t.csv", "t.tsv", "t.csv.gz", "t.jsonl", "t.jsonl.zst"])
 def test_what_is_written_reads_back(command, tmp_path, name):
     nested = ", ARRAY[CAST(ROW(n, s) AS row(a bigint, b varchar))] r, MAP(ARRAY['1'], ARRAY[n]) m" if "json" in name else ""
     query = f"""SELECT n, s, n / 7e0 d, n * 0.01 p, n > 3 b, DATE '2024-01-01' + n * INTERVAL '1' DAY day {nested}
                 FROM UNNEST(sequence(1, 900)) a(n), UNNEST(ARRAY['', ' a ', U&'"\\000D\\000A,\\0009\\\\é', NULL]) b(s)
-                UNION ALL SELECT NULL, NULL, NULL, NULL, NULL, NULL {nested and ', NULL, NULL'}"""
+                UNION ALL SELECT NULL, NULL, NULL, NULL, NULL, NULL {nested and ", NULL, NULL"}"""
     command.output(f"COPY ({query}) TO '{tmp_path / name}'")
     assert command.rows(f"SELECT * FROM '{tmp_path / name}' ORDER BY 1, 2") == command.rows(f"{query} ORDER BY 1, 2")

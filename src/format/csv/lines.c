@@ -148,10 +148,21 @@ bool csv_unquote(const CsvDialect *dialect, Text field, Arena *arena, Text *out,
         return true;
     char *value = arena_try_alloc(arena, field.size, err);
     TRY(value);
-    *out = (Text){value, 0};
-    for (const char *at = field.data, *end = at + field.size; at < end; at++) {
-        at += at + 1 < end && (*at == quote || (*at == escape && (at[1] == quote || at[1] == escape)));
-        value[out->size++] = *at;
+    size_t size = 0;
+    for (const char *at = field.data, *end = at + field.size; at < end;) {
+        if (end - at >= MASK_RUN_BYTES) { // copies past the next mark too, since a fixed size is one move
+            uint64_t marks = mask_of_run(at, quote) | mask_of_run(at, escape);
+            size_t plain = (size_t)__builtin_ctzll(marks | UINT64_C(1) << MASK_RUN_BYTES);
+            memcpy(value + size, at, MASK_RUN_BYTES);
+            at += plain;
+            size += plain;
+            if (!marks)
+                continue;
+        }
+        if (at + 1 < end && (*at == quote || (*at == escape && (at[1] == quote || at[1] == escape))))
+            at++;
+        value[size++] = *at++;
     }
+    *out = (Text){value, size};
     return true;
 }

@@ -1,8 +1,6 @@
 // format/csv/sniff.c: finding a file's separator, quotes and header from its first lines.
 #include "format/csv/csv.h"
 
-#include "base/utf8.h"
-
 enum {
     SNIFF_BYTES = 64 << 10,
     MAX_SNIFF_BYTES = 16 << 20,
@@ -62,48 +60,6 @@ static void try_dialect(Sniffed *sniffed, CsvDialect dialect, Text text) {
     }
 }
 
-static bool has_byte(Text text, char byte) { return memchr(text.data, byte, text.size); }
-
-// The first that gives most rows with one number of fields. A comma is last, as other files have them in
-// values.
-static CsvDialect best_dialect(Sniffed *sniffed, const CsvLayout *layout, Text text) {
-    static const CsvDialect quotings[] = {
-        {.quote = '"'}, {.quote = '"', .escape = '\\'}, {.quote = '\''}, {0}};
-    CsvDialect best = layout->dialect;
-    uint32_t best_score = 0;
-    for (const char *separator = "\t;|\x01,"; *separator; separator++) {
-        for (size_t i = 0; i < COUNT_OF(quotings); i++) {
-            CsvDialect dialect = layout->dialect;
-            dialect.separator = (char)(layout->has_separator ? dialect.separator : *separator);
-            dialect.quote = (char)(layout->has_quote ? dialect.quote : quotings[i].quote);
-            dialect.escape =
-                (char)(layout->has_escape || !dialect.quote ? dialect.escape : quotings[i].escape);
-            // Between commas, quotes that do not pair are damage, which must not pass for text.
-            bool is_unlikely = quotings[i].escape  ? !has_byte(text, '\\')
-                               : quotings[i].quote ? i > 0 && (has_byte(text, '"') || !has_byte(text, '\''))
-                                                   : dialect.separator == ',' || dialect.separator == ';' ||
-                                                         !has_byte(text, '"');
-            bool is_default = dialect.separator == layout->dialect.separator;
-            if (is_unlikely || (!is_default && !has_byte(text, dialect.separator)))
-                continue;
-            try_dialect(sniffed, dialect, text);
-            bool is_table = sniffed->usual_count > 1 &&
-                            (is_default || 3 * sniffed->usual_rows > sniffed->row_count) &&
-                            (!layout->width || sniffed->usual_count >= layout->width);
-            uint32_t score = is_table                                  ? (MOST_ROWS + 1) * sniffed->usual_rows
-                             : is_default && sniffed->usual_count == 1 ? sniffed->usual_rows
-                                                                       : 0;
-            if (score > best_score && (layout->width != 1 || is_default)) {
-                best = dialect;
-                best_score = score;
-            }
-        }
-        if (layout->has_separator)
-            break;
-    }
-    return best;
-}
-
 static bool is_typed(const Sniffed *sniffed, const Profile *profile) {
     Spelling spelling;
     const Habits *habits = &sniffed->opening->habits;
@@ -144,28 +100,87 @@ static Contrast contrast_of(const Sniffed *sniffed, uint32_t position) {
 
 static bool looks_like_header(Contrast contrast) { return contrast.text_over_typed >= contrast.typed; }
 
+static bool has_byte(Text text, char byte) { return memchr(text.data, byte, text.size); }
+
+// Without the empty fields that trailing separators make.
+static uint32_t table_width(const Sniffed *sniffed) {
+    uint32_t width = 0;
+    for (uint32_t i = 0; i < sniffed->row_count; i++)
+        if (sniffed->rows[i].count == sniffed->usual_count)
+            width = MAX(width, sniffed->rows[i].extent);
+    return width;
+}
+
 // The first row that is as wide as the table, if the rows before it are plainly a title or notes; otherwise
 // the very first, so that no row is dropped on a guess.
-static uint32_t find_first_row(const Sniffed *sniffed, uint32_t width) {
-    uint32_t most_filled = 0;
+static uint32_t find_first_row(const Sniffed *sniffed) {
+    uint32_t width = table_width(sniffed), most_filled = 0;
     for (uint32_t i = 0; i < MIN(sniffed->row_count, MOST_TITLE_ROWS); i++) {
         Row row = sniffed->rows[i];
-        if (row.extent < width || row.filled + 1 < width || row.filled <= most_filled ||
-            (width == 2 && row.filled < 2)) {
-            bool is_full = row.count == sniffed->usual_count && 2 * row.filled > width;
+        bool is_wide = row.extent >= width && row.filled >= width - (width > 2); // an index has no name
+        if (!is_wide || row.filled <= most_filled) {
+            // A note may have a label and a value; a fuller row is part of the table.
+            TRY(row.count != sniffed->usual_count || 2 * row.filled <= width || row.extent <= 2);
             most_filled = MAX(most_filled, row.filled);
-            if (is_full && (width > 4 || i > 0 || row.filled > 2))
-                TRY(row.filled <= 2 && row.extent <= 2);
             continue;
         }
-        TRY(i > 0 && i + 1 < sniffed->row_count + (most_filled == 1));
+        TRY(i > 0);
         Contrast contrast = contrast_of(sniffed, i);
         bool follows_gap = row.line > sniffed->rows[i - 1].line + 1;
-        bool is_plain = contrast.text_over_typed || follows_gap ||
-                        (most_filled == 1 && width > 2 && sniffed->rows[0].count == 1);
-        return looks_like_header(contrast) && is_plain ? i : 0;
+        bool follows_title = most_filled == 1 && width > 2 && sniffed->rows[0].count == 1 &&
+                             has_byte(csv_line(&sniffed->lines, sniffed->rows[0].line), ' ');
+        return looks_like_header(contrast) && (contrast.text_over_typed || follows_gap || follows_title) ? i
+                                                                                                         : 0;
     }
     return 0;
+}
+
+// More is better, and any table is better than one column. Zero rules the dialect out.
+static uint32_t score_of(const Sniffed *sniffed, const CsvLayout *layout) {
+    bool is_default = sniffed->dialect.separator == layout->dialect.separator;
+    if (sniffed->usual_count <= 1)
+        return is_default ? sniffed->usual_rows : 0;
+    // One column may have any separator in its values, but hardly in its name.
+    TRY(is_default || (layout->width != 1 && 3 * sniffed->usual_rows > sniffed->row_count &&
+                       (sniffed->rows[0].count > 1 || find_first_row(sniffed))));
+    return sniffed->usual_count >= layout->width ? (MOST_ROWS + 1) * sniffed->usual_rows : 0;
+}
+
+static bool is_worth_trying(CsvDialect quoting, char separator, Text text) {
+    if (quoting.escape)
+        return has_byte(text, quoting.escape);
+    if (quoting.quote)
+        return quoting.quote == '"' || (!has_byte(text, '"') && has_byte(text, quoting.quote));
+    // In a spreadsheet's output, quotes that do not pair are damage, which must not pass for text.
+    return separator != ',' && separator != ';' && has_byte(text, '"');
+}
+
+// The first with the best score. A comma is last, as other files have them in their values.
+static CsvDialect best_dialect(Sniffed *sniffed, const CsvLayout *layout, Text text) {
+    static const CsvDialect quotings[] = {
+        {.quote = '"'}, {.quote = '"', .escape = '\\'}, {.quote = '\''}, {0}};
+    Text separators = layout->has_separator ? (Text){&layout->dialect.separator, 1} : text_of("\t;|\x01,");
+    CsvDialect best = layout->dialect;
+    uint32_t best_score = 0;
+    for (const char *separator = separators.data; separator < separators.data + separators.size;
+         separator++) {
+        if (*separator != layout->dialect.separator && !has_byte(text, *separator))
+            continue;
+        for (size_t i = 0; i < COUNT_OF(quotings); i++) {
+            CsvDialect dialect = layout->dialect;
+            dialect.separator = *separator;
+            dialect.quote = (char)(layout->has_quote ? dialect.quote : quotings[i].quote);
+            dialect.escape =
+                (char)(layout->has_escape || !dialect.quote ? dialect.escape : quotings[i].escape);
+            if (!is_worth_trying(quotings[i], *separator, text))
+                continue;
+            try_dialect(sniffed, dialect, text);
+            uint32_t score = score_of(sniffed, layout);
+            best = score > best_score ? dialect : best;
+            best_score = MAX(score, best_score);
+        }
+    }
+    return best;
 }
 
 static bool read_names(const Sniffed *sniffed, Row header, CsvLayout *layout, Error *err) {
@@ -187,12 +202,9 @@ static bool read_names(const Sniffed *sniffed, Row header, CsvLayout *layout, Er
 
 static bool find_header(const Sniffed *sniffed, CsvLayout *layout, Error *err) {
     TextInput *in = &sniffed->opening->input;
-    uint32_t width = 0; // without the empty fields that trailing separators make
-    for (uint32_t i = 0; i < sniffed->row_count; i++)
-        if (sniffed->rows[i].count == sniffed->usual_count)
-            width = MAX(width, sniffed->rows[i].extent);
+    uint32_t width = table_width(sniffed);
     bool is_exact = layout->has_skip || (layout->has_header_option && !layout->has_header);
-    uint32_t first = is_exact ? 0 : find_first_row(sniffed, width);
+    uint32_t first = is_exact ? 0 : find_first_row(sniffed);
     Row row = sniffed->rows[first];
     if (!layout->has_header_option)
         layout->has_header = looks_like_header(contrast_of(sniffed, first));

@@ -1,9 +1,10 @@
-// format/csv/writer.c: rows as CSV, with values spelled as the command prints them.
+// format/csv/writer.c: rows as CSV, with values spelled as the command prints them, and nested ones as JSON.
 #include "format/text/writer.h"
 
 #include "base/base64.h"
 #include "format/csv/csv.h"
 #include "format/csv/quote.h"
+#include "protocol/json.h"
 #include "type/number_text.h"
 
 enum { SMALL_VALUE_BYTES = 128 };
@@ -16,26 +17,41 @@ typedef struct Settings {
     uint32_t filler;
 } Settings;
 
+static size_t value_room(const Type *type, Text text) {
+    // JSON is written at the far end of the room, and quoted from there.
+    return type_is_nested(type)
+               ? 3 * json_value_room(type, text) + 2
+               : csv_field_room(text) + (type->kind == TYPE_CHAR ? (size_t)type->precision : 0);
+}
+
+static Text value_text(TextRows *rows, char *out, const Type *type, Value value) {
+    TextBuffer *text = &rows->scratch;
+    if (type->kind == TYPE_VARCHAR)
+        return value.text;
+    if (type_is_nested(type)) {
+        char *start = out + 2 * json_value_room(type, value.text) + 2;
+        return (Text){start, (size_t)(json_write_natural(start, type, value, text) - start)};
+    }
+    text->size = 0;
+    if (type->kind == TYPE_VARBINARY) {
+        char *start = buffer_reserve(text, base64_size(value.text.size));
+        buffer_commit(text, (size_t)(base64_encode(start, value.text, BASE64_STANDARD) - start));
+    } else {
+        value_format(text, type, value);
+    }
+    return buffer_text(text);
+}
+
 static char *write_value(TextRows *rows, char *out, const Vector *vector, uint32_t row) {
     const Settings *settings = rows->settings;
     const Type *type = vector->type;
     Value value = vector_get(vector, row);
     if (type_is_exact(type) && !settings->null.size)
         return out + print_decimal(out, value.integer, type->scale);
-    if (type->kind != TYPE_VARCHAR) {
-        TextBuffer *text = &rows->scratch;
-        text->size = 0;
-        if (type->kind == TYPE_VARBINARY) {
-            char *start = buffer_reserve(text, base64_size(value.text.size));
-            buffer_commit(text, (size_t)(base64_encode(start, value.text, BASE64_STANDARD) - start));
-        } else {
-            value_format(text, type, value);
-        }
-        value.text = buffer_text(text);
-    }
-    if (!settings->null.size || !text_equal(value.text, settings->null))
-        return csv_write_field(out, value.text, settings->separator);
-    return csv_write_field(out, value.text, value.text.data[0]); // so that it is quoted
+    Text text = value_text(rows, out, type, value);
+    // To have it quoted, text that would read as null is its own separator.
+    bool is_like_null = settings->null.size && text_equal(text, settings->null);
+    return csv_write_field(out, text, (char)(is_like_null ? text.data[0] : settings->separator));
 }
 
 static bool encode(TextRows *rows, const Page *page, uint32_t *row, size_t limit_bytes, Error *err) {
@@ -45,10 +61,10 @@ static bool encode(TextRows *rows, const Page *page, uint32_t *row, size_t limit
         bool is_blank = !settings->null.size;
         for (uint32_t column = 0; column < page->column_count; column++) {
             const Vector *vector = page->columns[column];
-            is_blank &= vector_is_null(vector, *row);
-            if (vector->layout == LAYOUT_STR)
-                room += 2 * csv_field_room(str_text((const Str *)vector->values + *row)) +
-                        (vector->type->kind == TYPE_CHAR ? (size_t)vector->type->precision : 0);
+            bool is_null = vector_is_null(vector, *row);
+            is_blank &= is_null;
+            if (vector->layout == LAYOUT_STR && !is_null)
+                room += value_room(vector->type, str_text((const Str *)vector->values + *row));
         }
         TRY(block_grow(rows->block, arena_budget(rows->arena), room, err));
         char *start = rows->block->data, *out = start + rows->size_bytes;
@@ -79,13 +95,10 @@ FileWriter *csv_writer_new(OutputFile *out, FileFields columns, Options options,
     if (strchr("\".-", separator) || ascii_is_digit(separator) || strchr(null, separator) ||
         strpbrk(null, "\"\r\n"))
         return fail_null(err, OPTION_FAULT, "Values could not be told apart with this separator and null");
+    TRY(text_check_types(columns, err));
     Settings *settings = arena_copy(arena, &(Settings){separator, .null = text_of(null)}, sizeof *settings);
     TextBuffer header = {.arena = arena};
     FOR_EACH (column, columns) {
-        if (!spelling_reads(column.type) && column.type->kind != TYPE_JSON)
-            return fail_null(err, ERR_NOT_SUPPORTED,
-                             "CSV cannot hold %s: cast column '%s' to json or varchar", column.type->name,
-                             column.name);
         settings->filler =
             columns.items[settings->filler].type->layout == LAYOUT_STR && column.type->layout != LAYOUT_STR
                 ? column_at

@@ -25,21 +25,6 @@ static bool set_columns(Opening *opening, FileFields columns, Spelling spelling,
     return text_file_set_columns(opening, named, spellings, err);
 }
 
-static bool is_readable(const Type *type) {
-    FOR_EACH (field, type->fields)
-        TRY(is_readable(field.type));
-    return type->kind == TYPE_MAP ? spelling_reads(type_field(type, 0))
-                                  : type_is_nested(type) || type->kind == TYPE_JSON || spelling_reads(type);
-}
-
-static bool check_types(FileFields columns, Error *err) {
-    FOR_EACH (column, columns)
-        if (!is_readable(column.type))
-            return fail_with(err, ERR_NOT_SUPPORTED, "JSON cannot hold %s, the type of column '%s'",
-                             column.type->name, column.name);
-    return true;
-}
-
 // A file that starts with an array is that array, unless more follows it.
 static bool find_array(Opening *opening, JsonFile *file, Error *err) {
     TextInput *in = &opening->input;
@@ -82,7 +67,7 @@ static bool describe(Opening *opening, Options options, Error *err) {
         file->nestings = ARENA_ARRAY(opening->arena, _Atomic uint64_t,
                                      file->text.file.size_bytes / file->text.part_bytes + 1);
     return set_columns(opening, opening->declared.count ? opening->declared : columns, spelling, err) &&
-           check_types(file->text.file.columns, err);
+           text_check_types(file->text.file.columns, err);
 }
 
 static DataFile *open_json(File *source, Options options, FileFields declared, Arena *arena, Error *err) {
@@ -127,7 +112,7 @@ static bool encode(TextRows *rows, const Page *page, uint32_t *row, size_t limit
 
 static FileWriter *writer_new(OutputFile *out, FileFields columns, Options options, Arena *arena,
                               Error *err) {
-    TRY(check_types(columns, err));
+    TRY(text_check_types(columns, err));
     NameList *keys = ARENA_NEW(arena, NameList);
     FOR_EACH (column, columns)
         LIST_PUSH(arena, keys, column.name);

@@ -126,8 +126,7 @@ static bool add_value(Inference *inference, Shape *shape, JsonScanner *in, uint3
     shape->kinds |= 1u << token.kind;
     if (token.kind == JSON_KIND_FLOAT) {
         profile_add(&shape->numbers, &inference->numbers, token.text);
-        shape->numbers.by_point.has_digits |=
-            token.text.data[-1] != '"' && ascii_is_digit(token.text.data[token.text.size - 1]);
+        shape->numbers.by_point.has_digits |= ascii_is_digit(token.text.data[token.text.size - 1]);
     } else if (token.kind == JSON_KIND_STRING && !profile_is_text(&shape->strings)) {
         Text text;
         TRY(json_token_value(inference->for_record, token, &text, err));

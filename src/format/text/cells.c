@@ -3,10 +3,8 @@
 #include "format/text/cells.h"
 
 #include "base/cpu.h"
-#include "format/bytes.h"
+#include "base/digits.h"
 #include "type/decimal.h"
-
-#define ONES UINT64_C(0x0101010101010101)
 
 enum { MAX_PLAIN_DIGITS = 18 }; // one more still fits 64 bits without a sign
 static const uint64_t small_powers[MAX_PLAIN_DIGITS + 1] = {1,
@@ -28,21 +26,6 @@ static const uint64_t small_powers[MAX_PLAIN_DIGITS + 1] = {1,
                                                             10000000000000000,
                                                             100000000000000000,
                                                             1000000000000000000};
-
-// Digits become their values.
-static ALWAYS_INLINE uint64_t load_digits(const char *at) {
-    return load_u64((const uint8_t *)at) ^ ONES * '0';
-}
-// The high bit of the first byte that is no digit, and perhaps of later ones.
-static ALWAYS_INLINE uint64_t non_digits(uint64_t word) {
-    return ((word + ONES * 0x76) | word) & ONES * 0x80;
-}
-
-static ALWAYS_INLINE uint64_t eight_digits(uint64_t word) {
-    word = (word * 2561 >> 8) & 0x00FF00FF00FF00FF;
-    word = (word * 6553601 >> 16) & 0x0000FFFF0000FFFF;
-    return word * 42949672960001 >> 32;
-}
 
 // Appends up to 24 digits to `*value`, which may overflow, and gives how many.
 static ALWAYS_INLINE uint32_t append_digits(const char *at, uint64_t *value) {

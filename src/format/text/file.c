@@ -168,6 +168,21 @@ bool text_file_set_columns(Opening *opening, FileFields inferred, Spelling *spel
     return true;
 }
 
+static bool is_readable(const Type *type) {
+    FOR_EACH (field, type->fields)
+        TRY(is_readable(field.type));
+    return type->kind == TYPE_MAP ? spelling_reads(type_field(type, 0))
+                                  : type_is_nested(type) || type->kind == TYPE_JSON || spelling_reads(type);
+}
+
+bool text_check_types(FileFields columns, Error *err) {
+    FOR_EACH (column, columns)
+        if (!is_readable(column.type))
+            return fail_with(err, ERR_NOT_SUPPORTED, "Text files cannot hold %s, the type of column '%s'",
+                             column.type->name, column.name);
+    return true;
+}
+
 bool text_file_next_part(const DataFile *data, FilePart *part) {
     const TextFile *file = CONTAINER_OF(data, TextFile, file);
     uint64_t first = part_end(*part);

@@ -53,6 +53,9 @@ MUST_USE bool text_file_sample(Opening *opening, bool may_jump, Sampler *sample,
 // Adds the columns in order, with the type that the options give if they do; names become distinct.
 MUST_USE bool text_file_set_columns(Opening *opening, FileFields inferred, Spelling *spellings, Error *err);
 
+// NOT_SUPPORTED for a type that has no text to read it from.
+MUST_USE bool text_check_types(FileFields columns, Error *err);
+
 extern const char *const text_no_names[];
 bool text_file_next_part(const DataFile *file, FilePart *part);
 bool text_file_ranges(const FileScan *scan, File *source, Arena *arena, ByteRanges *out, Error *err);

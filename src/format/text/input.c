@@ -246,9 +246,9 @@ bool text_input_fail(const TextInput *in, const char *at, Error *err, const char
 }
 
 // Whether each byte from `at` on may follow the three before it. It has no branch, so that it vectorises.
-static ALWAYS_INLINE bool continues_utf8(const uint8_t *at, size_t size) {
+static ALWAYS_INLINE bool continues_utf8(const uint8_t *at, ptrdiff_t size) {
     uint8_t is_wrong = 0;
-    for (size_t i = 0; i < size; i++) {
+    for (ptrdiff_t i = 0; i < size; i++) {
         uint8_t byte = at[i], last = at[i - 1];
         is_wrong |= (((last >= 0xC0) | (at[i - 2] >= 0xE0) | (at[i - 3] >= 0xF0)) ^ ((byte & 0xC0) == 0x80)) |
                     ((byte & 0xFE) == 0xC0) | (byte > 0xF4) | ((last == 0xE0) & (byte < 0xA0)) |

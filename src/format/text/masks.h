@@ -6,24 +6,24 @@
 #include <emmintrin.h>
 #endif
 
-enum { MASK_BYTES = 64 };
+enum { MASK_BYTES = 64, MASK_RUN_BYTES = 16 };
+
+static ALWAYS_INLINE uint64_t mask_of_run(const char *at, char byte) {
+    typedef char Bytes __attribute__((vector_size(MASK_RUN_BYTES)));
+    Bytes bytes;
+    memcpy(&bytes, at, sizeof bytes);
+#ifdef __SSE2__
+    return (uint32_t)_mm_movemask_epi8((__m128i)(bytes == byte));
+#else
+    typedef uint64_t Words __attribute__((vector_size(MASK_RUN_BYTES)));
+    Words bits = ((Words)(bytes == byte) & 0x8040201008040201) * 0x0101010101010101 >> 56;
+    return bits[0] | bits[1] << 8;
+#endif
+}
 
 static ALWAYS_INLINE uint64_t mask_of_byte(const char *at, char byte) {
-    typedef char Bytes __attribute__((vector_size(16)));
-    uint64_t mask = 0;
-#pragma GCC unroll 4
-    for (size_t i = 0; i < MASK_BYTES; i += sizeof(Bytes)) {
-        Bytes bytes;
-        memcpy(&bytes, at + i, sizeof bytes);
-#ifdef __SSE2__
-        mask |= (uint64_t)_mm_movemask_epi8((__m128i)(bytes == byte)) << i;
-#else
-        typedef uint64_t Words __attribute__((vector_size(16)));
-        Words bits = ((Words)(bytes == byte) & 0x8040201008040201) * 0x0101010101010101 >> 56;
-        mask |= (bits[0] | bits[1] << 8) << i;
-#endif
-    }
-    return mask;
+    return mask_of_run(at, byte) | mask_of_run(at + 16, byte) << 16 | mask_of_run(at + 32, byte) << 32 |
+           mask_of_run(at + 48, byte) << 48;
 }
 
 // Each opening quote and what follows it, up to but without the closing one.
