@@ -58,6 +58,7 @@ def test_more_keys_than_a_page_on_workers(command, minio, monkeypatch):
     for name, value in minio.environment.items():
         monkeypatch.setenv(name, value)
     monkeypatch.setenv("STRETTO", command.binary)
+    assert command.rows("SELECT count(DISTINCT custkey) FROM 's3://lake/many/t/custkey=*'", env=minio.environment) == [[1500]]
     with closing(Nodes(["--data", "s3://lake/many"], workers=2)) as nodes:
         session = Session(nodes.url, "lake", "default", properties={"force_exchanges": "true"})
         assert session.run("SELECT count(DISTINCT name), sum(cast(custkey AS bigint)) FROM t")["rows"] == [[1500, 1500 * 1501 // 2]]

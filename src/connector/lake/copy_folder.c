@@ -25,7 +25,7 @@ typedef struct FolderCopy {
     const char *extension;
     atomic_uint_fast64_t file_count;
     pthread_mutex_t lock; // over starting
-    bool is_started, is_committed;
+    bool is_started;      // and the draft is still to be removed
 } FolderCopy;
 
 static const ColumnDef *key_column(const Copy *copy, uint32_t key) {
@@ -122,12 +122,13 @@ static bool remove_contents(const FolderCopy *self, Contents contents, Whose who
     return !self->marker || storage->remove(storage, self->marker, err);
 }
 
-static void abandon(void *object) {
-    const FolderCopy *self = object;
+static void remove_draft(void *object) {
+    FolderCopy *self = object;
     Contents contents;
     Error ignored;
-    if (self->is_started && !self->is_committed && list_contents(self, self->draft, &contents, &ignored))
+    if (self->is_started && list_contents(self, self->draft, &contents, &ignored))
         (void)remove_contents(self, contents, self->marker ? OURS : ALL, &ignored);
+    self->is_started = false;
 }
 
 static bool start(FolderCopy *self, Error *err) {
@@ -215,8 +216,8 @@ static bool commit_in_place(FolderCopy *self, Contents contents, Error *err) {
     if (kept_count != self->file_count + 1)
         return fail_with(err, ERR_TRANSACTION_CONFLICT,
                          "Another writer has removed files of this COPY from '%s'", self->draft);
-    self->is_committed =
-        true; // from here on the old files go, so a failure must leave the new ones and the marker
+    // From here on the old files go, so a failure must leave the new ones and the marker.
+    self->is_started = false;
     return remove_contents(self, contents, OTHERS, err);
 }
 
@@ -230,10 +231,11 @@ static bool commit(TableWrite *write, Error *err) {
         check_target(self, &contents, err));
     if (self->marker)
         return commit_in_place(self, contents, err);
-    // What was there gets the draft's name, and is removed as an abandoned draft is.
+
     TRY(copy->storage->swap_folder(
         copy->storage, self->draft, path_name(copy->path),
         copy->overwrites || contents.folders.count > 1 ? CREATE_OR_REPLACE : CREATE_NEW, &was_taken, err));
+    remove_draft(self); // what was replaced now has its name
     return !was_taken || copy_fail_taken(copy, err);
 }
 
@@ -266,6 +268,6 @@ TableWrite *copy_to_folder(const Copy *copy, Arena *arena, Error *err) {
         self->draft = string_format(arena, "%.*s.stretto-%s.tmp", (int)(path_name(copy->path) - copy->path),
                                     copy->path, self->tag);
     TRY(check_target(self, &(Contents){0}, err));
-    arena_defer(arena, abandon, self);
+    arena_defer(arena, remove_draft, self);
     return &self->write;
 }

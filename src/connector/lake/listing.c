@@ -240,6 +240,20 @@ static uint32_t partition_start(const char *pattern, const char *match) {
     return (uint32_t)start;
 }
 
+// In an object store, one listing of all that `*` or `key=*` spans is quicker than one for each folder.
+static const Storage *storage_for_matches(const Storage *storage, const char *pattern, Entries matches,
+                                          Arena *arena, Error *err) {
+    enum { MOST_SEPARATE_LISTINGS = 8 };
+    uint32_t folder_count = 0;
+    FOR_EACH (match, matches)
+        folder_count += match.kind == ENTRY_FOLDER;
+    Text fixed = {pattern, part_start(pattern, strcspn(pattern, "*?["))};
+    bool spans_all = name_matches("?(+([!/])=)\\*?(/*)", pattern + fixed.size);
+    return spans_all && folder_count > MOST_SEPARATE_LISTINGS
+               ? storage_snapshot(storage, text_to_string(arena, fixed), arena, err)
+               : storage;
+}
+
 static bool walk_pattern(Walk *walk, const Storage *storage, const char *pattern, bool is_only, Error *err) {
     Entries matches = {0};
     TRY(!*pattern || storage_glob(storage, pattern, walk->arena, &matches, err));
@@ -247,6 +261,7 @@ static bool walk_pattern(Walk *walk, const Storage *storage, const char *pattern
     bool is_spelled = matches.count == 1 && matches.items[0].kind == ENTRY_FILE &&
                       strcmp(matches.items[0].name, pattern) == 0;
     TRY(is_spelled || check_ancestors(storage, matches, walk->arena, err));
+    TRY(storage = storage_for_matches(storage, pattern, matches, walk->arena, err));
     walk->is_whole = is_only && matches.count == 1;
     FOR_EACH (match, matches) {
         walk->partition_at =
