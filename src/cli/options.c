@@ -16,7 +16,7 @@ const char usage[] =
     "\n"
     "Options:\n"
     "  --data DIR             mount the files and folders in DIR as the catalog lake\n"
-    "  --etc DIR              a Trino-style etc/ folder, for resource groups and scheduling\n"
+    "  --etc DIR              a Trino-style etc/ folder, for catalogs, resource groups and scheduling\n"
     "  --memory SIZE          all that the process may use, such as 4GB (default: 80% of the machine's)\n"
     "  --spill-dir DIR        where queries that outgrow memory write (default: a temporary directory on "
     "disk)\n"

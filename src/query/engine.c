@@ -2,6 +2,7 @@
 #include "query/internal.h"
 
 #include "base/cpu.h"
+#include "connector/kinds.h"
 #include "connector/lake/lake.h"
 #include "connector/memory/memory.h"
 #include "connector/tpch/tpch.h"
@@ -80,13 +81,35 @@ static bool mount(Engine *engine, const char *name, Connector *connector) {
     return true;
 }
 
+static bool mount_file(Engine *engine, CatalogFile catalog, Error *err) {
+    const ConfigFile file = {engine->arena, catalog.path, err};
+    CatalogSetup setup = {catalog.properties, engine->arena, &engine->budget, engine->options.uri != NULL,
+                          NULL};
+    Error fault;
+    if (catalogs_find(&engine->catalogs, catalog.name))
+        return config_fail(&file, "there is already a catalog named %s", catalog.name);
+    return mount(engine, catalog.name, connector_create(setup, &fault)) ||
+           config_fail(&file, "%s", fault.message);
+}
+
+static int compare_catalogs(const void *a, const void *b) {
+    return strcmp(((const Catalog *)a)->name, ((const Catalog *)b)->name);
+}
+
+// A file may take the name `memory` or `tpch`.
 static bool mount_catalogs(Engine *engine, Error *err) {
     const EngineOptions *options = &engine->options;
-    engine->catalogs.files = lake_create(options->data_directory, options->uri != NULL, err);
-    return mount(engine, options->data_directory ? "lake" : NULL, engine->catalogs.files) &&
-           mount(engine, "memory", memory_connector_create(&engine->budget, err)) &&
-           mount(engine, "system", system_connector_create(engine)) &&
-           mount(engine, "tpch", tpch_create(err));
+    Catalogs *catalogs = &engine->catalogs;
+    catalogs->files = lake_create(options->data_directory, options->uri != NULL, err);
+    TRY(mount(engine, options->data_directory ? "lake" : NULL, catalogs->files) &&
+        mount(engine, "system", system_connector_create(engine)));
+    FOR_EACH (file, engine->config.catalogs)
+        TRY(mount_file(engine, file, err));
+    TRY(catalogs_find(catalogs, "memory") ||
+        mount(engine, "memory", memory_connector_create(&engine->budget, err)));
+    TRY(catalogs_find(catalogs, "tpch") || mount(engine, "tpch", tpch_create(err)));
+    qsort(catalogs->list.items, catalogs->list.count, sizeof(Catalog), compare_catalogs);
+    return true;
 }
 
 // It tells this process's query ids from those of the one before.

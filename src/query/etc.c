@@ -1,6 +1,7 @@
 // query/etc.c: the files of an etc/ folder, and the settings in them.
 #include "query/etc.h"
 
+#include "base/names.h"
 #include "base/scanner.h"
 #include "cluster/execution.h"
 #include "protocol/units.h"
@@ -139,12 +140,22 @@ static bool find_group_rules(const ConfigFile *file, const char *directory, cons
     return *path || config_fail(file, "resource-groups.config-file is missing");
 }
 
-static bool report_catalogs(const ConfigFile *folder, const Storage *disk) {
+static bool read_catalogs(const ConfigFile *folder, const Storage *disk, Config *config) {
     Entries entries;
     TRY(disk->list(disk, folder->path, folder->arena, &entries, folder->err));
-    FOR_EACH (entry, entries)
-        if (!name_is_hidden(entry.name))
-            config_report(folder, "%s is not loaded: catalog files are not supported yet", entry.name);
+    FOR_EACH (entry, entries) {
+        ConfigFile file = {folder->arena, path_join(folder->arena, folder->path, entry.name), folder->err};
+        if (name_is_hidden(entry.name))
+            continue;
+        if (fnmatch("*.properties", entry.name, 0) != 0) {
+            config_report(&file, "it is not read, and has no effect");
+            continue;
+        }
+        Text name = {entry.name, (size_t)(strrchr(entry.name, '.') - entry.name)};
+        CatalogFile catalog = {.name = name_lower(file.arena, name), .path = file.path};
+        TRY(config_read_properties(&file, &catalog.properties));
+        LIST_PUSH(file.arena, &config->catalogs, catalog);
+    }
     return true;
 }
 
@@ -167,7 +178,7 @@ bool etc_read(Arena *arena, const char *directory, bool is_worker, Config *out, 
         else if (strcmp(entry.name, "resource-groups.properties") == 0 && !is_worker)
             TRY(find_group_rules(&file, directory, &rules.path));
         else if (strcmp(entry.name, "catalog") == 0 && entry.kind == ENTRY_FOLDER)
-            TRY(report_catalogs(&file, disk));
+            TRY(read_catalogs(&file, disk, out));
         else if (matches_any(entry.name, security_files))
             return config_fail(&file, "Stretto cannot honour this security configuration");
         else if (!name_is_hidden(entry.name))

@@ -2,12 +2,19 @@
 #pragma once
 #include "query/group_rules.h"
 
+// catalog/NAME.properties
+typedef struct CatalogFile {
+    const char *name, *path;
+    Properties properties;
+} CatalogFile;
+
 typedef struct Config {
     uint32_t max_splits_per_node;
     int64_t client_timeout_ns;
     const char *spill_directory; // or NULL
     Properties session_defaults;
     const GroupRules *group_rules; // or NULL
+    LIST(CatalogFile) catalogs;
 } Config;
 
 // Without a `directory`, gives the defaults. What has no effect is reported on standard error, but a security

@@ -272,12 +272,12 @@ def test_what_has_no_effect_is_reported(command, etc):
     files = {
         "config.properties": "http-server.http.port=8080\nhttp-server.https.enabled=false\ntask.concurrency=4\ntask.concurrency=8",
         "jvm.config": "-Xmx1G",
-        "catalog/hive.properties": "connector.name=hive",
+        "catalog/hive.txt": "connector.name=hive",
     }
     done = command.run("--etc", etc(groups | {"cpuQuotaPeriod": "1h"}, files), "SELECT 1 x")
     assert (done.returncode, done.stdout.split()) == (0, ["x", "1"])
     notes = [
-        "hive.properties is not loaded: catalog files are not supported yet",
+        "hive.txt: it is not read",
         "task.concurrency is set again",
         "http-server.http.port has no effect: use --port",
         "http-server.https.enabled has no effect",
