@@ -6,6 +6,8 @@
 #include "protocol/units.h"
 #include "storage/locations.h"
 
+#include <fnmatch.h>
+
 #define NANOS_PER_MILLI INT64_C(1000000)
 // A younger file may belong to a write that is still running.
 enum { LEAST_ORPHAN_AGE_MS = 24 * 3600 * 1000 };
@@ -23,9 +25,8 @@ static bool remove_one(void *context, uint32_t index, UNUSED Error *err) {
 
 static void discard_all(const Storage *storage, NameList paths) {
     Error never;
-    if (paths.count && !storage_for_each(storage, paths.items[0], paths.count, remove_one,
-                                         &(Removal){storage, paths}, &never))
-        return;
+    UNUSED bool ok = !paths.count || storage_for_each(storage, paths.items[0], paths.count, remove_one,
+                                                      &(Removal){storage, paths}, &never);
 }
 
 // Another table may share the files of one that has turned this off.
@@ -84,18 +85,24 @@ void discard_empty_folders(const TableMetadata *metadata, bool with_location, Ar
         document_discard(metadata->storage, metadata->location);
 }
 
+// A local file that is not yet whole has a name of the storage's.
+static void add_marked(const Storage *storage, const char *folder, const char *mark, int depth, Arena *arena,
+                       Entries *out) {
+    FOR_EACH (entry, entries_of(storage, folder, arena)) {
+        const char *name = path_name(entry.name);
+        if (entry.kind == ENTRY_FILE && (strstr(name, mark) || fnmatch(".stretto-*.tmp", name, 0) == 0))
+            LIST_PUSH(arena, out, entry);
+        else if (entry.kind == ENTRY_FOLDER &&
+                 (depth ? depth == 1 && strstr(name, mark)
+                        : strcmp(name, "data") == 0 || strcmp(name, "metadata") == 0))
+            add_marked(storage, entry.name, mark, depth + 1, arena, out);
+    }
+}
+
 // The files that Stretto has written for the table, whether or not a commit followed.
 static Entries find_marked(const TableMetadata *metadata, Arena *arena) {
-    const char *mark = metadata_mark(metadata, arena);
     Entries marked = {0};
-    FOR_EACH (entry, entries_of(metadata->storage, path_join(arena, metadata->location, "metadata"), arena))
-        if (strstr(path_name(entry.name), mark))
-            LIST_PUSH(arena, &marked, entry);
-    FOR_EACH (folder, entries_of(metadata->storage, path_join(arena, metadata->location, "data"), arena))
-        if (folder.kind == ENTRY_FOLDER && strstr(path_name(folder.name), mark))
-            FOR_EACH (entry, entries_of(metadata->storage, folder.name, arena))
-                if (strstr(path_name(entry.name), mark))
-                    LIST_PUSH(arena, &marked, entry);
+    add_marked(metadata->storage, metadata->location, metadata_mark(metadata, arena), 0, arena, &marked);
     return marked;
 }
 
