@@ -175,6 +175,7 @@ static void run_driver(Driver *driver, const Deadline *deadline_ns) {
     if (step == STEP_FAILED)
         task_cancel(task, &driver->err);
     if (step == STEP_FAILED || step == STEP_DONE) {
+        background_watch(NULL); // cleaning up is not to be cancelled
         end_driver(driver);
         return;
     }

@@ -89,6 +89,10 @@ static Table *find_pinned(const Snapshot *snapshot, TableName name) {
     return table;
 }
 
+void metadata_pin(Metadata *metadata, Table *table) {
+    map_put(&((Snapshot *)metadata)->tables, table_name_hash(table->name), table);
+}
+
 // Each statement takes a snapshot of its own. What the engine says of itself is always as of now.
 static bool check_isolation(const Snapshot *snapshot, const Connector *connector, Error *err) {
     return !snapshot->isolation || connector->ops->is_constant ||
@@ -108,7 +112,7 @@ static bool find_table(Metadata *metadata, TableName name, Table **out, Error *e
     TRY(strcmp(name.schema, INFORMATION_SCHEMA) == 0 || check_isolation(snapshot, catalog->connector, err));
     TRY(catalog_find_table(catalog, name.schema, name.table, snapshot->tables.arena, out, err));
     if (*out)
-        map_put(&snapshot->tables, table_name_hash(name), *out);
+        metadata_pin(metadata, *out);
     return true;
 }
 

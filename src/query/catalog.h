@@ -32,6 +32,7 @@ MUST_USE bool catalog_find_table(Catalog *catalog, const char *schema, const cha
 // One statement's view, which pins each table in `arena` when it is first named. `isolation` is the level of
 // a transaction whose reads must repeat, or NULL: a table that can change is then refused.
 Metadata *metadata_create(Arena *arena, const Catalogs *catalogs, const char *isolation);
+void metadata_pin(Metadata *metadata, Table *table); // as if it had just been named
 
 // The name of a column's type, also of one that the engine cannot read.
 static inline const char *column_type_name(const ColumnDef *column) {

@@ -2,6 +2,7 @@
 #include "query/internal.h"
 
 #include "base/cpu.h"
+#include "net/background.h"
 #include "base/hash.h"
 #include "base/names.h"
 #include "base/utf8.h"
@@ -25,6 +26,7 @@ void query_end(Query *query, const Error *error) {
     query->ended_ns = clock_monotonic_ns();
     if (error) {
         query->error = *error;
+        query->has_failed = true;
         query->status.error = &query->error;
         if (query->execution)
             execution_cancel(query->execution, error);
@@ -261,7 +263,10 @@ static bool advance(Query *query) {
     TRY(begin_planning(query, started_ns, &begins));
     if (!begins)
         return true;
-    TRY(statement_analyze(statement));
+    background_watch(&query->has_failed);
+    bool is_analyzed = statement_analyze(statement);
+    background_watch(NULL);
+    TRY(is_analyzed);
     if (!enter_state(query, QUERY_PLANNING, &query->analyzed_ns))
         return true;
     TRY(statement_optimize(statement));

@@ -5,6 +5,7 @@
 #include "base/hash.h"
 #include "base/utf8.h"
 #include "optimize/optimize.h"
+#include "query/lookahead.h"
 #include "query/query.h"
 #include "query/steps.h"
 #include "sql/parser.h"
@@ -178,6 +179,7 @@ bool statement_analyze(Statement *statement) {
     statement->session.metadata = metadata_create(statement->arena, statement->catalogs,
                                                   modes->repeats_reads ? modes->isolation : NULL);
     statement->update_type = kind->update_type;
+    statement_look_ahead(statement);
     TRY(!kind->analyze || kind->analyze(statement, statement->ast));
     if (kind->update_type && kind->is_planned)
         LIST_PUSH(statement->arena, &statement->columns, (ResultColumn){"rows", &type_bigint});

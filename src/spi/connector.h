@@ -208,6 +208,8 @@ typedef struct ConnectorOps {
     // `*out` is NULL if there is no such schema or table.
     bool (*find_table)(Connector *connector, const char *schema, const char *name, Arena *arena, Table **out,
                        Error *err);
+    // Whether that waits for the network: the engine then asks for several tables at once. NULL if never.
+    bool (*is_remote)(const Connector *connector);
     // `current` is what find_table() gave.
     Table *(*find_version)(Connector *connector, Table *current, const TableVersion *version, Arena *arena,
                            Error *err);

@@ -107,6 +107,14 @@ def test_splits_travel_together_and_hold_no_thread(s3, orders, start_server):
     release.set()
 
 
+def test_the_tables_of_a_query_are_opened_together(command, s3):
+    s3.objects |= {"/b/u/a.parquet": PEOPLE, "/b/unused/a.parquet": PEOPLE}
+    together = threading.Barrier(2)
+    s3.fail(is_read, *[lambda request: together.wait(60) is None] * 2)
+    assert command.rows("--data", "s3://b", "WITH unused AS (TABLE u) SELECT count(*) FROM t, unused", env=s3.environment) == [[4]]
+    assert not together.broken and not any("unused" in request.path for request in s3.requests)
+
+
 def test_a_limit_leaves_most_files_alone(command, s3, orders):
     s3.objects = {f"/b/t/{n}.parquet": orders for n in range(60)}
     assert len(command.rows("--threads", "2", "SELECT orderkey FROM 's3://b/t' LIMIT 1", env=s3.environment)) == 1

@@ -85,6 +85,11 @@ static Table *restore_table(Connector *connector, Text saved, Arena *arena, Erro
                                  : lake_table_restore)(directory_of(connector)->storage, saved, arena, err);
 }
 
+static bool is_remote(const Connector *connector) {
+    const Directory *directory = directory_of(connector);
+    return directory->root && storage_is_remote(directory->storage, directory->root);
+}
+
 static void destroy_created(void *created) { ((Connector *)created)->ops->destroy(created); }
 static void destroy(Connector *connector) { arena_destroy(((Lake *)connector)->arena); }
 
@@ -129,6 +134,7 @@ Connector *lake_create(const char *root, bool confined, Error *err) {
                                      .list_tables = list_tables,
                                      .list_views = list_views,
                                      .find_table = find_table,
+                                     .is_remote = is_remote,
                                      .find_version = find_version,
                                      .open_files = open_files,
                                      .begin_copy = begin_copy,
