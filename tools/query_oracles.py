@@ -205,20 +205,23 @@ def against_duckdb(url: str, lake: Path, seeds: Sequence[int]) -> Iterator[str]:
         duck.execute(f"CREATE VIEW lake.default.{table.name} AS FROM memory.{table.name}")
         duck.execute(f"COPY (FROM {table.name} ORDER BY id) TO '{lake / table.name}.parquet' (ROW_GROUP_SIZE 6000)")
         large[f"lake.default.{table.name}"] = table.rows
-    compared = 0
-    for seed in seeds:
-        query = query_of(seed, large, portable=True)
+    answered = set()
+
+    def judge(seed: int, query: Query) -> Verdict:
         watchdog = threading.Timer(DUCKDB_SECONDS, duck.interrupt)
         watchdog.start()
         try:
             expected = [[plain(value) for value in row] for row in duck.execute(query.for_duckdb()).fetchall()]
         except duckdb.Error:  # it fails on some forms of correlation, and is slow on others
-            continue
+            return None
         finally:
             watchdog.cancel()
-        compared += 1
+        answered.add(seed)
         answer = connect(url).run(query.sql)
-        if fault := answer.get("message") or row_difference(expected, comparable(answer), query.is_ordered, 0):
-            yield f"seed {seed}: {fault}\n{query.sql}"
-    if compared < 0.8 * len(seeds):
-        yield f"DuckDB answered only {compared} of {len(seeds)} queries"
+        fault = answer.get("message") or row_difference(expected, comparable(answer), query.is_ordered, 0)
+        return (answer.get("error", "rows"), fault) if fault else None
+
+    for seed in seeds:
+        yield from report(seed, query_of(seed, large, portable=True), functools.partial(judge, seed))
+    if len(answered) < 0.8 * len(seeds):
+        yield f"DuckDB answered only {len(answered)} of {len(seeds)} queries"

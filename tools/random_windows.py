@@ -13,7 +13,7 @@ DISTANCES = {
     DECIMAL: ["0.0", "0.5", "1.5"],
     DOUBLE: ["0e0", "0.25e0", "1e0"],
     DATE: ["INTERVAL '0' DAY", "INTERVAL '2' DAY"],
-    ZONED: ["INTERVAL '1' HOUR", "INTERVAL '6' HOUR"],
+    ZONED: ["INTERVAL '0' HOUR", "INTERVAL '1' HOUR", "INTERVAL '6' HOUR"],
 }
 
 
@@ -40,7 +40,8 @@ class Windows(Expressions, ABC):
             return ""
         unit = self.random.choice(["RANGE"] + ["ROWS"] * 3 * window.is_total + ["GROUPS"] * bool(window.keys))
         if unit == "RANGE":
-            distances = DISTANCES.get(window.keys[0].kind, []) if len(window.keys) == 1 else []
+            # The first distance is zero, at which DuckDB leaves out peers.
+            distances = DISTANCES.get(window.keys[0].kind, [])[self.portable :] if len(window.keys) == 1 else []
         else:
             distances = DISTANCES[INTEGER] + [f"coalesce(abs({self.pick(scope.columns, INTEGER).sql} % 4), 1)"]
         places = sorted(self.random.choices([0, 1, 1, 2, 3, 3, 4] if distances else [0, 2, 4], k=2))
