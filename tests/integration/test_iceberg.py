@@ -60,6 +60,14 @@ def test_columns_evolve_without_new_data(sql):
     assert sql.error("ALTER TABLE t ALTER COLUMN c SET DATA TYPE double") == "NOT_SUPPORTED"
 
 
+def test_a_replaced_table_keeps_its_history(sql):
+    define = "CREATE OR REPLACE TABLE t WITH (partitioning = ARRAY['a']) AS SELECT "
+    [[first]] = sql(define + "1 a", 'SELECT snapshot_id FROM "t$snapshots"')
+    assert sql(define + "'x' a", "SELECT * FROM t", f"SELECT * FROM t FOR VERSION AS OF {first} WHERE a = 1") == [["x"], [1]]
+    assert sql("ALTER TABLE t EXECUTE expire_snapshots(retention_threshold => '0s')", "SELECT * FROM t") == [["x"]]
+    assert len(list(sql.folder().glob("data/*/*"))) == 1
+
+
 def test_transforms_give_the_values_of_the_specification_and_prune(sql):
     row = "34 i, 14.20 d, DATE '2017-11-16' day, TIMESTAMP '2017-11-16 22:31:08' ts, 'iceberg' s, UUID 'f79c3e09-677c-4bbd-a479-3f349cb785e7' u"
     hashes = [2017239379, -500754589, -653330422, -2047944441, 1210000089, 1488055340]
@@ -101,7 +109,8 @@ def test_a_failed_write_leaves_no_file(sql):
 
 
 def test_a_copy_of_the_lake_is_its_own(sql, command, tmp_path):
-    sql(NATIONS, "DELETE FROM t WHERE nationkey = 1")
+    command.output("--data", ".", f"{NATIONS}; DELETE FROM t WHERE nationkey = 1", cwd=sql.path)
+    assert sql(f"""SELECT bool_and(starts_with(file_path, 'file://{sql.folder().resolve()}/')) FROM "t$files" """) == [[True]]
     before = sql.files()
     copy = Lake(command, shutil.copytree(sql.path, tmp_path / "copy"))
     assert copy("DELETE FROM t WHERE nationkey < 10", "SELECT count(*) FROM t", "DROP TABLE t") == [[15]]

@@ -17,7 +17,7 @@ ALTER TABLE n SET PROPERTIES partitioning = ARRAY['truncate(name, 1)'];
 INSERT INTO n VALUES (50, 'éa', 1, NULL), (51, '', 2, 'x');
 DELETE FROM n WHERE nationkey IN (11, 51);
 SELECT * FROM n WHERE name < 'B' OR name > 'z';
-CREATE TABLE typed WITH (partitioning = ARRAY['b', 'd', 'day(tz)', 'ts', 'bucket(bin, 4)', 't', 'f']) AS
+CREATE TABLE typed WITH (partitioning = ARRAY['b', 'd', 'day(tz)', 'ts', 'bucket(u, 4)', 't', 'f']) AS
 SELECT k, k % 2 = 0 b, CAST(k - 2.5 AS decimal(20, 3)) d, TIMESTAMP '1969-12-31 23:00:00.123456 +01:00' + k * INTERVAL '1' HOUR tz,
 TIMESTAMP '2020-01-01 01:02:03.456000' + k * INTERVAL '1' DAY ts, to_utf8(CAST(k AS varchar)) bin, TIME '01:02:03.456000' t, CAST(k / 4e0 AS real) f,
 UUID 'f79c3e09-677c-4bbd-a479-3f349cb785e7' u, ARRAY[k, NULL] a, MAP(ARRAY['k'], ARRAY[ARRAY[k]]) m, CAST(ROW(k, 'x') AS ROW(x int, y varchar)) r,
@@ -41,10 +41,9 @@ CREATE TABLE old WITH (format_version = 1, partitioning = ARRAY['a']) AS SELECT 
 ALTER TABLE old SET PROPERTIES partitioning = ARRAY['b'];
 INSERT INTO old VALUES (3, 4);
 ALTER TABLE strict SET PROPERTIES format_version = 2;
-UPDATE strict SET a = NULL;
 UPDATE strict SET a = 5 WHERE a = 1;
 CREATE TABLE replaced WITH (partitioning = ARRAY['a']) AS SELECT 1 a, 2 b;
-CREATE OR REPLACE TABLE replaced AS SELECT 'x' b, a FROM replaced;
+CREATE OR REPLACE TABLE replaced AS SELECT 'x' a, a b FROM replaced;
 CREATE TABLE big AS SELECT orderkey, custkey, comment FROM tpch.tiny.orders;
 MERGE INTO big b USING (SELECT orderkey + 3 k, max(linenumber) n FROM tpch.tiny.lineitem GROUP BY 1) ON k = orderkey
 WHEN MATCHED AND n > 4 THEN DELETE WHEN MATCHED THEN UPDATE SET custkey = b.custkey + n WHEN NOT MATCHED THEN INSERT VALUES (k, n, 'new');

@@ -33,8 +33,7 @@ static bool find_table(Connector *connector, const char *schema, const char *nam
     *out = subject ? NULL : entry.view;
     if (!metadata)
         return true;
-    TRY(*out = (Table *)iceberg_table_new(metadata, metadata->schema, metadata_current_snapshot(metadata),
-                                          arena, err));
+    TRY(*out = (Table *)iceberg_table_new(metadata, metadata_current_snapshot(metadata), arena, err));
     return !subject || (*out = iceberg_system_table(*out, name, arena, err));
 }
 

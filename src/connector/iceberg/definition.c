@@ -77,8 +77,7 @@ static bool set_partitioning(Revision *revision, NameList texts, const Schema *s
     return true;
 }
 
-// A flat column that keeps its name and type keeps its id, so that older partition specs still have their
-// sources.
+// A flat column's name keeps its id, without which other engines refuse the older partition specs.
 static bool set_columns(Revision *revision, ColumnDefs columns, Schema *out, Error *err) {
     Arena *arena = revision->arena;
     int32_t last_id = (int32_t)json_number_or(revision->json, "last-column-id", 0), first_id = last_id;
@@ -89,12 +88,9 @@ static bool set_columns(Revision *revision, ColumnDefs columns, Schema *out, Err
             return fail_with(err, ERR_NOT_SUPPORTED, "A column's name may not begin with $: %s", column.name);
         json_t *field = column_to_json(&column, ++first_id, &last_id, arena, err);
         TRY(field);
-        const FileField *root = revision->base ? &revision->base->schema->root : NULL,
-                        *old = root ? schema_child(root, column.name, arena) : NULL;
-        if (old && json_is_string(json_object_get(field, "type")) &&
-            json_equal(json_object_get(field, "type"),
-                       type_json_part(revision->base->schema->json, (uint32_t)(old - root->children.items),
-                                      &(bool){false})))
+        const FileField *old =
+            revision->base ? schema_child(&revision->base->schema->root, column.name, arena) : NULL;
+        if (old && !old->children.count)
             json_object_set_new(field, "id", json_integer(old->id));
         json_array_append(json_object_get(schema, "fields"), field);
     }
@@ -264,9 +260,11 @@ static bool promote(const FileField *field, json_t *json, const Type *to, Arena 
 
 // The partition field of a whole column has the column's name, and no other may.
 static bool check_new_name(const TableMetadata *metadata, const char *name, int32_t id, Error *err) {
-    FOR_EACH (field, metadata->spec->fields)
-        if (strcmp(field.name, name) == 0 && (field.source_id != id || field.transform != TRANSFORM_IDENTITY))
-            return fail_with(err, ERR_NOT_SUPPORTED, "A partition field is named %s", name);
+    FOR_EACH (spec, metadata->specs)
+        FOR_EACH (field, spec.fields)
+            if (strcmp(field.name, name) == 0 &&
+                (field.source_id != id || field.transform != TRANSFORM_IDENTITY))
+                return fail_with(err, ERR_NOT_SUPPORTED, "A partition field is named %s", name);
     return *name != '$' ||
            fail_with(err, ERR_NOT_SUPPORTED, "A column's name may not begin with $: %s", name);
 }

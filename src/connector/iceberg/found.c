@@ -106,9 +106,8 @@ Table *iceberg_open_folder(const Storage *storage, const char *path, Arena *aren
     FOR_EACH (entry, entries)
         TRY(strcmp(entry.name, "version-hint.text") != 0 || follow_hint(&folder, entry.name, err));
     const TableMetadata *metadata = read_latest(&folder, err);
-    IcebergTable *table = metadata ? iceberg_table_new(metadata, metadata->schema,
-                                                       metadata_current_snapshot(metadata), arena, err)
-                                   : NULL;
+    IcebergTable *table =
+        metadata ? iceberg_table_new(metadata, metadata_current_snapshot(metadata), arena, err) : NULL;
     TRY(table);
     table->is_found = true;
     return &table->base.table;

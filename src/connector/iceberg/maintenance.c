@@ -128,13 +128,13 @@ static bool reach_file(Reach *reach, const char *path) {
 
 static bool reach_manifests(Reach *reach, const json_t *snapshot, Arena *scratch, Error *err) {
     Manifests manifests;
-    TRY(manifest_list_read(reach->metadata, snapshot, scratch, &manifests, err));
+    const TableMetadata *metadata = metadata_at(reach->metadata, snapshot, scratch, err);
+    TRY(metadata && manifest_list_read(metadata, snapshot, scratch, &manifests, err));
     scratch = arena_child(scratch);
     FOR_EACH (manifest, manifests) {
         ContentFiles files = {0};
         arena_reset(scratch);
-        TRY(!reach_file(reach, manifest.path) ||
-            manifest_read(reach->metadata, &manifest, scratch, &files, err));
+        TRY(!reach_file(reach, manifest.path) || manifest_read(metadata, &manifest, scratch, &files, err));
         FOR_EACH (file, files)
             reach_file(reach, file.path);
     }
@@ -271,8 +271,7 @@ static TableWrite *begin_optimize(const IcebergConnector *connector, const Icebe
                           err));
     IcebergWrite *write = iceberg_write_new(connector, table->metadata, arena, err);
     IcebergTable *source =
-        write ? iceberg_table_new(table->metadata, table->schema, table->contents->snapshot, arena, err)
-              : NULL;
+        write ? iceberg_table_new(table->metadata, table->contents->snapshot, arena, err) : NULL;
     TRY(source && contents_load(source->contents, NULL, err));
     Map *chosen = arena_copy(arena, &(Map){.arena = arena}, sizeof *chosen);
     SnapshotChange *change = &write->change;

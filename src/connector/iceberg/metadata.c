@@ -113,11 +113,17 @@ TableMetadata *metadata_restore(const Storage *storage, Codec *codec, Error *err
     return metadata_parse(json, storage, NULL, moved_to, codec->arena, err);
 }
 
-const Schema *metadata_schema(const TableMetadata *metadata, int64_t id) {
-    FOR_EACH (schema, metadata->schemas)
-        if (schema.id == id)
-            return &metadata->schemas.items[schema_at];
-    return NULL;
+const TableMetadata *metadata_at(const TableMetadata *metadata, const json_t *snapshot, Arena *arena,
+                                 Error *err) {
+    int64_t id = json_number_or(snapshot, "schema-id", -1);
+    if (id == metadata->schema->id || !json_find(json_object_get(metadata->json, "schemas"), "schema-id", id))
+        return metadata;
+    json_t *json = json_kept(arena, json_copy(metadata->json));
+    json_object_set_new(json, "current-schema-id", json_integer(id));
+    TableMetadata *earlier = metadata_parse(json, metadata->storage, metadata->path, NULL, arena, err);
+    TRY(earlier);
+    earlier->moved_to = metadata->moved_to;
+    return earlier;
 }
 
 json_t *metadata_snapshot(const TableMetadata *metadata, int64_t id) {

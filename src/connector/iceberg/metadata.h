@@ -26,12 +26,15 @@ MUST_USE TableMetadata *metadata_parse(json_t *json, const Storage *storage, con
 // With `is_in_place`, the table is the folder above the file's, wherever the file says that it is.
 MUST_USE TableMetadata *metadata_read(const Storage *storage, const char *path, bool is_in_place,
                                       Arena *arena, Error *err);
+// The same under the schema that a snapshot had, by which its manifests are read: a table that was replaced
+// may have given a column's id another type.
+MUST_USE const TableMetadata *metadata_at(const TableMetadata *metadata, const json_t *snapshot, Arena *arena,
+                                          Error *err);
 // What another node needs in order to read or write data files: all but the history.
 void metadata_save(const TableMetadata *metadata, Codec *codec);
 MUST_USE TableMetadata *metadata_restore(const Storage *storage, Codec *codec, Error *err);
 
 // Each is NULL if there is none.
-const Schema *metadata_schema(const TableMetadata *metadata, int64_t id);
 json_t *metadata_snapshot(const TableMetadata *metadata, int64_t id);
 json_t *metadata_current_snapshot(const TableMetadata *metadata);
 const char *metadata_property(const TableMetadata *metadata, const char *name, const char *otherwise);

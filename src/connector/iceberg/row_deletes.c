@@ -92,7 +92,7 @@ static bool delete_in_partition(const Deleter *deleter, FileRefs files, Arena *a
     }
     TRY(sink->sink.finish(&sink->sink, err));
     uint32_t first = change->added.count;
-    describe_written(sink, CONTENT_POSITION_DELETES, files.items[0]->spec, &root, write->arena,
+    describe_written(write, sink, CONTENT_POSITION_DELETES, files.items[0]->spec, &root, write->arena,
                      &change->added);
     for (; first < change->added.count; first++)
         change->added.items[first].partition = files.items[0]->partition;

@@ -75,20 +75,21 @@ static ColumnMetrics metrics_of(const FieldSummary *summary, FileContent content
     return metrics;
 }
 
-void describe_written(const FileSink *sink, FileContent content, const PartitionSpec *spec,
-                      const FileField *root, Arena *arena, ContentFiles *out) {
+void describe_written(const IcebergWrite *write, const FileSink *sink, FileContent content,
+                      const PartitionSpec *spec, const FileField *root, Arena *arena, ContentFiles *out) {
     Map measured = {.arena = arena};
     find_measured(root, &measured);
     FOR_EACH (written, sink->files) {
-        ContentFile file = {.status = STATUS_ADDED,
-                            .content = content,
-                            .path = text_to_string(arena, text_of(written.path)),
-                            .format = "PARQUET",
-                            .spec = spec,
-                            .partition = written.partition,
-                            .row_count = (int64_t)written.summary.row_count,
-                            .size_bytes = (int64_t)written.size_bytes,
-                            .sort_order_id = -1};
+        ContentFile file = {
+            .status = STATUS_ADDED,
+            .content = content,
+            .path = path_join(arena, write->folder, path_name(written.path)) /* not where it was moved to */,
+            .format = "PARQUET",
+            .spec = spec,
+            .partition = written.partition,
+            .row_count = (int64_t)written.summary.row_count,
+            .size_bytes = (int64_t)written.size_bytes,
+            .sort_order_id = -1};
         FOR_EACH (field, written.summary.fields)
             if (map_get(&measured, (uint64_t)field.field->id))
                 LIST_PUSH(arena, &file.columns, metrics_of(&field, content, arena));
@@ -159,7 +160,8 @@ static bool finish(PageSink *base, Error *err) {
     const TableMetadata *metadata = sink->write->metadata;
     TRY(sink->files->sink.finish(&sink->files->sink, err));
     ContentFiles files = {0};
-    describe_written(sink->files, CONTENT_DATA, metadata->spec, &metadata->schema->root, sink->arena, &files);
+    describe_written(sink->write, sink->files, CONTENT_DATA, metadata->spec, &metadata->schema->root,
+                     sink->arena, &files);
     if (!files.count && !sink->deleted.count)
         return true;
     Fragment fragment = {.manifest =

@@ -24,10 +24,7 @@ TableMetadata *saved_open(const Storage *storage, Text saved, Arena *arena, Code
 }
 
 static Text save(const Table *base, Arena *arena) {
-    const IcebergTable *table = (const IcebergTable *)base;
-    Codec codec = saved_begin(table->metadata, arena);
-    int32_t schema_id = table->schema->id;
-    CODEC_FIELD(&codec, schema_id);
+    Codec codec = saved_begin(((const IcebergTable *)base)->metadata, arena);
     return buffer_text(&codec.out);
 }
 
@@ -42,13 +39,7 @@ bool table_is_iceberg(const Table *table) { return table->ops == &table_ops; }
 Table *iceberg_restore_table(const Storage *storage, Text saved, Arena *arena, Error *err) {
     Codec codec;
     const TableMetadata *metadata = saved_open(storage, saved, arena, &codec, err);
-    TRY(metadata);
-    int32_t schema_id;
-    CODEC_FIELD(&codec, schema_id);
-    const Schema *schema = metadata_schema(metadata, schema_id);
-    if (codec.failed || !schema)
-        return fail_null(err, ERR_SERIALIZATION_ERROR, "A saved Iceberg table is malformed");
-    return (Table *)iceberg_table_new(metadata, schema, NULL, arena, err);
+    return metadata ? (Table *)iceberg_table_new(metadata, NULL, arena, err) : NULL;
 }
 
 static FileFields identify(const FileTable *base, FileFields fields, Arena *arena) {
@@ -70,8 +61,9 @@ static bool describe(const TableMetadata *metadata, Arena *arena, Options *out, 
     return true;
 }
 
-IcebergTable *iceberg_table_new(const TableMetadata *metadata, const Schema *schema, const json_t *snapshot,
-                                Arena *arena, Error *err) {
+IcebergTable *iceberg_table_new(const TableMetadata *metadata, const json_t *snapshot, Arena *arena,
+                                Error *err) {
+    const Schema *schema = metadata->schema;
     IcebergTable *table = ARENA_NEW(arena, IcebergTable);
     *table =
         (IcebergTable){.base = {.table = {.ops = &table_ops,
@@ -147,8 +139,8 @@ Table *iceberg_find_version(Table *current, const TableVersion *version, Arena *
     const json_t *snapshot = version->is_time ? snapshot_at_time(table, version, arena, err)
                                               : snapshot_named(table->metadata, version, arena, err);
     TRY(snapshot);
-    const Schema *schema = metadata_schema(table->metadata, json_number_or(snapshot, "schema-id", -1));
-    return (Table *)iceberg_table_new(table->metadata, schema ? schema : table->schema, snapshot, arena, err);
+    const TableMetadata *metadata = metadata_at(table->metadata, snapshot, arena, err);
+    return metadata ? (Table *)iceberg_table_new(metadata, snapshot, arena, err) : NULL;
 }
 
 bool require_writable(const Table *table, Error *err) {

@@ -10,7 +10,7 @@ typedef struct IcebergTable {
     FileTable base;
     Arena *arena; // for the thread that plans
     const TableMetadata *metadata;
-    const Schema *schema;
+    const Schema *schema;       // its current one
     const json_t *name_mapping; // may be NULL
     Contents *contents;
     DeleteCache *deletes;
@@ -20,8 +20,8 @@ typedef struct IcebergTable {
 } IcebergTable;
 
 // `snapshot` may be NULL.
-MUST_USE IcebergTable *iceberg_table_new(const TableMetadata *metadata, const Schema *schema,
-                                         const json_t *snapshot, Arena *arena, Error *err);
+MUST_USE IcebergTable *iceberg_table_new(const TableMetadata *metadata, const json_t *snapshot, Arena *arena,
+                                         Error *err);
 // Begins what a table or a write saves; and reads it, from bytes that iceberg_saved() accepts.
 Codec saved_begin(const TableMetadata *metadata, Arena *arena);
 MUST_USE TableMetadata *saved_open(const Storage *storage, Text saved, Arena *arena, Codec *codec,

@@ -42,8 +42,10 @@ TableWrite *iceberg_restore_write(Connector *connector, Text saved, Arena *arena
 static bool schema_suits(const Schema *written, const Schema *current, Arena *arena) {
     if (written->id == current->id)
         return true;
-    FOR_EACH (column, written->root.children)
-        TRY(schema_find(&current->root, column.id, arena, NULL));
+    FOR_EACH (column, written->root.children) {
+        const FileField *kept = schema_find(&current->root, column.id, arena, NULL);
+        TRY(kept && kept->type && (column.children.count || type_equal(column.type, kept->type)));
+    }
     FOR_EACH (column, current->root.children) {
         const FileField *known = schema_find(&written->root, column.id, arena, NULL);
         TRY(!column.is_required || (known && known->is_required));

@@ -34,8 +34,8 @@ PageSink *iceberg_open_sink(TableWrite *write, Arena *arena, Error *err);
 // For files of these columns, in the write's folder.
 FileSinkSpec write_sink_spec(const IcebergWrite *write, FileFields columns, Arena *arena);
 // Appends the entries for a sink's files. Those of deletes keep their bounds whole.
-void describe_written(const FileSink *sink, FileContent content, const PartitionSpec *spec,
-                      const FileField *root, Arena *arena, ContentFiles *out);
+void describe_written(const IcebergWrite *write, const FileSink *sink, FileContent content,
+                      const PartitionSpec *spec, const FileField *root, Arena *arena, ContentFiles *out);
 
 // The positions that one sink deletes from one file, each as an Avro long that is the step from the last.
 typedef struct DeletedRows {
