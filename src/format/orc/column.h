@@ -48,9 +48,3 @@ MUST_USE Vector *orc_decimals_read(OrcColumn *column, uint32_t count, Rows picks
 // values.c: a vector, as narrow as it can be, of integers that must lie within `allowed`.
 MUST_USE Vector *orc_integer_vector(Arena *arena, const Type *type, int64_t *values, uint32_t count,
                                     Bounds allowed, Error *err);
-// The picked values, at the front of the same array.
-static inline int64_t *keep_picked(int64_t *values, Rows picks) {
-    for (size_t i = 0; values && picks.index && i < picks.count; i++)
-        values[i] = values[picks.index[i]];
-    return values;
-}

@@ -46,20 +46,57 @@ KERNEL static bool find_starts(const uint8_t *bytes, size_t size_bytes, size_t c
     return starts[(ptrdiff_t)count - 1] <= size_bytes;
 }
 
-// False unless each has at most 8 bytes, and the scale that is wanted.
-KERNEL static bool decode_short(const uint8_t *bytes, const uint32_t *starts, const int64_t *scales,
-                                int64_t scale, size_t count, uint64_t *restrict out) {
-    uint64_t misfits = 0;
+KERNEL static bool are_single_bytes(const uint8_t *bytes, size_t count) {
+    uint8_t all = 0;
     for (size_t i = 0; i < count; i++)
-        out[i] = load_u64(bytes + starts[i]);
+        all |= bytes[i];
+    return all < 0x80;
+}
+
+// Into `out`, with its bounds. False unless each has at most 4 bytes. Without `starts`, each has one.
+KERNEL static bool decode_narrow(const uint8_t *restrict bytes, const uint32_t *restrict starts, Rows picks,
+                                 Vector *out) {
+    uint32_t *words = out->values, too_long = 0;
+    size_t count = picks.count;
+    if (!starts && !picks.index)
+        for (size_t i = 0; i < count; i++)
+            words[i] = bytes[i];
+    else if (!starts || !picks.index)
+        for (const uint32_t *at = starts ? starts : picks.index, *end = at + count; at < end; at++)
+            *words++ = load_u32(bytes + *at);
+    else
+        for (size_t i = 0; i < count; i++)
+            words[i] = load_u32(bytes + starts[picks.index[i]]);
+    words = out->values;
+    int32_t min = INT32_MAX, max = INT32_MIN;
     for (size_t i = 0; i < count; i++) {
-        uint64_t ends = ~out[i] & HIGH_BITS, value = out[i] & (ends ^ (ends - 1));
-        misfits |= (ends == 0) | (uint64_t)(scales[i] ^ scale);
-        value = (value & 0x007F007F007F007F) | (value & 0x7F007F007F007F00) >> 1;
-        value = (value & 0x00003FFF00003FFF) | (value & 0x3FFF00003FFF0000) >> 2;
-        out[i] = unzigzag((value & 0x0FFFFFFF) | (value & 0x0FFFFFFF00000000) >> 4);
+        uint32_t ends = ~words[i] & (uint32_t)HIGH_BITS, bits = words[i] & (ends ^ (ends - 1));
+        too_long |= ends == 0;
+        bits = (bits & 0x007F007F) | (bits & 0x7F007F00) >> 1;
+        bits = (bits & 0x3FFF) | (bits & 0x3FFF0000) >> 2;
+        int32_t value = (int32_t)(words[i] = bits >> 1 ^ -(bits & 1));
+        min = MIN(min, value);
+        max = MAX(max, value);
     }
-    return !misfits;
+    out->has_bounds = true;
+    out->bounds = count ? (Bounds){min, max} : (Bounds){0, 0};
+    return !too_long;
+}
+
+// False unless each has at most 8 bytes.
+KERNEL static bool decode_wide(const uint8_t *bytes, const uint32_t *starts, Rows picks,
+                               uint64_t *restrict out) {
+    uint64_t too_long = 0;
+    for (uint32_t i = 0; i < picks.count; i++)
+        out[i] = load_u64(bytes + (starts ? starts[rows_at(picks, i)] : rows_at(picks, i)));
+    for (size_t i = 0; i < picks.count; i++) {
+        uint64_t ends = ~out[i] & HIGH_BITS, bits = out[i] & (ends ^ (ends - 1));
+        too_long |= ends == 0;
+        bits = (bits & 0x007F007F007F007F) | (bits & 0x7F007F007F007F00) >> 1;
+        bits = (bits & 0x00003FFF00003FFF) | (bits & 0x3FFF00003FFF0000) >> 2;
+        out[i] = unzigzag((bits & 0x0FFFFFFF) | (bits & 0x0FFFFFFF00000000) >> 4);
+    }
+    return !too_long;
 }
 
 static bool decode_any(const uint8_t *at, int128 *out) {
@@ -74,16 +111,69 @@ static bool decode_any(const uint8_t *at, int128 *out) {
     return true;
 }
 
+// The next values of both streams.
+typedef struct Decimals {
+    const uint8_t *bytes;
+    size_t size_bytes;
+    uint32_t *starts;      // NULL if each is one byte
+    uint32_t usual_count;  // the first so many have the type's scale
+    const int64_t *scales; // of the rest; NULL if those have it too
+} Decimals;
+
+static bool take_digits(OrcStream *stream, uint32_t count, Decimals *out, Arena *arena, Error *err) {
+    // Most are short, and asking for more than they take would move more bytes at the end of each chunk.
+    size_t most_bytes = MIN((size_t)count * VARINT_MAX_BYTES, INT32_MAX);
+    for (size_t wanted = MIN((size_t)count * 4, most_bytes);; wanted = most_bytes) {
+        TRY(orc_stream_fill(stream, wanted, err));
+        size_t ready = (size_t)(stream->end - stream->at);
+        if (ready >= count && are_single_bytes(stream->at, count))
+            break;
+        if (find_starts(stream->at, ready, count, out->starts = ARENA_RAW(arena, uint32_t, count + 80)))
+            break;
+        TRY(wanted < most_bytes || fail_stream_ended(err));
+    }
+    out->bytes = stream->at;
+    stream->at += out->size_bytes = out->starts ? out->starts[count] : count;
+    return true;
+}
+
+static bool take_scales(OrcRuns *runs, int32_t usual, uint32_t count, Decimals *out, Arena *arena,
+                        Error *err) {
+    TRY(orc_runs_pass_repeats(runs, usual, count, &out->usual_count, err));
+    const int64_t *scales = orc_runs_read(runs, count - out->usual_count, arena, err);
+    TRY(scales);
+    for (size_t i = 0; i < count - out->usual_count && !out->scales; i++)
+        out->scales = scales[i] == usual ? NULL : scales;
+    return true;
+}
+
+static ALWAYS_INLINE int64_t scale_at(const Decimals *decimals, const Type *type, uint32_t at) {
+    return decimals->scales && at >= decimals->usual_count
+               ? (int32_t)decimals->scales[at - decimals->usual_count]
+               : type->scale;
+}
+
+// Hive's writers cut trailing zeros, so that scales vary. False unless all stay within 64 bits.
+static bool restore_zeros(const Decimals *decimals, const Type *type, Rows picks, int64_t *values) {
+    for (uint32_t i = 0; decimals->scales && i < picks.count; i++) {
+        uint64_t shift = (uint64_t)(type->scale - scale_at(decimals, type, rows_at(picks, i)));
+        TRY(shift <= 18 && !__builtin_mul_overflow(values[i], (int64_t)powers_of_ten[shift], &values[i]));
+    }
+    return true;
+}
+
 // Digits beyond the type's scale are rounded, as by Hive, unless the file never gave a scale.
-static Vector *decode_general(const OrcColumn *column, const uint8_t *bytes, const uint32_t *starts,
-                              const int64_t *scales, uint32_t count, Arena *arena, Error *err) {
+static Vector *decode_general(const OrcColumn *column, const Decimals *decimals, Rows picks, Arena *arena,
+                              Error *err) {
     const Type *type = column->stored;
     bool must_be_exact = column->stripe->input->file->nodes[column->node].has_free_scale;
-    Vector *out = vector_new(arena, type, type->layout, count);
-    for (size_t i = 0; i < count; i++) {
+    Vector *out = vector_new(arena, type, type->layout, picks.count);
+    for (uint32_t i = 0; i < picks.count; i++) {
+        uint32_t at = rows_at(picks, i);
         int128 stored = 0, value, back;
-        int64_t shift = type->scale - (int64_t)(int32_t)scales[i];
-        TRY(decode_any(bytes + starts[i], &stored) || fail_damaged(err, "a decimal has more than 128 bits"));
+        int64_t shift = type->scale - scale_at(decimals, type, at);
+        TRY(decode_any(decimals->bytes + (decimals->starts ? decimals->starts[at] : at), &stored) ||
+            fail_damaged(err, "a decimal has more than 128 bits"));
         bool fits = decimal_rescale(stored, shift, &value) && decimal_fits(value, type->precision);
         if (must_be_exact && !(fits && decimal_rescale(value, -shift, &back) && back == stored))
             return fail_null(err, ERR_NOT_SUPPORTED, "a decimal without a declared precision does not fit %s",
@@ -97,25 +187,18 @@ static Vector *decode_general(const OrcColumn *column, const uint8_t *bytes, con
 
 Vector *orc_decimals_read(OrcColumn *column, uint32_t count, Rows picks, Arena *arena, Error *err) {
     const Type *type = column->stored;
-    OrcStream *stream = &column->values[0].stream;
-    uint32_t *starts = ARENA_RAW(arena, uint32_t, (size_t)count + 80);
-    // Most are short, and asking for more than they take would move more bytes at the end of each chunk.
-    size_t most_bytes = MIN((size_t)count * VARINT_MAX_BYTES, INT32_MAX);
-    for (size_t size_bytes = MIN((size_t)count * 4, most_bytes);; size_bytes = most_bytes) {
-        TRY(orc_stream_fill(stream, size_bytes, err));
-        if (find_starts(stream->at, (size_t)(stream->end - stream->at), count, starts))
-            break;
-        TRY(size_bytes < most_bytes || fail_stream_ended(err));
-    }
-    const uint8_t *bytes = stream->at;
-    stream->at += starts[count];
-    const int64_t *scales = keep_picked(orc_runs_read(&column->values[1], count, arena, err), picks);
-    TRY(scales);
-    for (size_t i = 0; picks.index && i < picks.count; i++)
-        starts[i] = starts[picks.index[i]];
-    int64_t *values = ARENA_RAW(arena, int64_t, picks.count),
-            greatest = (int64_t)MIN(type_max_value(type), INT64_MAX);
-    return decode_short(bytes, starts, scales, type->scale, picks.count, (uint64_t *)values)
-               ? orc_integer_vector(arena, type, values, picks.count, (Bounds){-greatest, greatest}, err)
-               : decode_general(column, bytes, starts, scales, picks.count, arena, err);
+    Decimals decimals = {0};
+    TRY(take_digits(&column->values[0].stream, count, &decimals, arena, err));
+    TRY(take_scales(&column->values[1], type->scale, count, &decimals, arena, err));
+    int64_t greatest = (int64_t)MIN(type_max_value(type), INT64_MAX);
+    Vector *narrow = vector_new(arena, type, LAYOUT_I32, picks.count);
+    if (!decimals.scales && decimals.size_bytes <= (size_t)count * 4 &&
+        decode_narrow(decimals.bytes, decimals.starts, picks, narrow) && narrow->bounds.min >= -greatest &&
+        narrow->bounds.max <= greatest)
+        return narrow;
+    int64_t *values = ARENA_RAW(arena, int64_t, picks.count);
+    if (decode_wide(decimals.bytes, decimals.starts, picks, (uint64_t *)values) &&
+        restore_zeros(&decimals, type, picks, values))
+        return orc_integer_vector(arena, type, values, picks.count, (Bounds){-greatest, greatest}, err);
+    return decode_general(column, &decimals, picks, arena, err);
 }

@@ -215,6 +215,36 @@ bool orc_runs_skip(OrcRuns *runs, uint64_t count, Error *err) {
     return true;
 }
 
+KERNEL static bool all_equal(const int64_t *values, size_t count, int64_t value) {
+    int64_t difference = 0;
+    for (size_t i = 0; i < count; i++)
+        difference |= values[i] ^ value;
+    return !difference;
+}
+
+bool orc_runs_pass_repeats(OrcRuns *runs, int64_t value, uint32_t count, uint32_t *passed, Error *err) {
+    *passed = MIN(count, runs->spare_count - runs->spare_at);
+    if (!all_equal((int64_t *)runs->spare + runs->spare_at, *passed, value)) {
+        *passed = 0;
+        return true;
+    }
+    runs->spare_at += *passed;
+    while (*passed < count && runs->coding == RUNS_V2) {
+        TRY(orc_stream_fill(&runs->stream, ORC_RUN_BYTES, err));
+        const uint8_t *start = runs->stream.at, *at = start + 2;
+        uint32_t length = ((start[0] & 1u) << 8 | start[1]) + 1, taken = MIN(length, count - *passed);
+        if (start[0] >> 1 != DELTA << 5 || (int64_t)read_number(&at, runs->is_signed) != value || *at++ ||
+            at > runs->stream.end)
+            break;
+        if (taken == length)
+            runs->stream.at = at;
+        else
+            TRY(orc_runs_skip(runs, taken, err));
+        *passed += taken;
+    }
+    return true;
+}
+
 bool orc_runs_seek(OrcRuns *runs, const uint64_t *place, Error *err) {
     TRY(orc_stream_seek(&runs->stream, place, err));
     place += orc_place_numbers(runs->stream.input->file);

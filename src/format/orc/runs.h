@@ -18,6 +18,9 @@ OrcRuns orc_runs_of(OrcStream stream, RunCoding coding, bool is_signed, Arena *a
 // The next values: bytes, bytes that are 0 or 1, or int64_t. They are the caller's to change.
 MUST_USE void *orc_runs_read(OrcRuns *runs, uint32_t count, Arena *arena, Error *err);
 MUST_USE bool orc_runs_skip(OrcRuns *runs, uint64_t count, Error *err);
+// Passes up to `count` integers that equal `value`, mostly by their runs' headers alone. It may stop early.
+MUST_USE bool orc_runs_pass_repeats(OrcRuns *runs, int64_t value, uint32_t count, uint32_t *passed,
+                                    Error *err);
 
 // How many numbers of a row index's entry give a place among runs.
 static inline uint32_t orc_runs_place_numbers(const OrcFile *file, RunCoding coding) {

@@ -35,7 +35,12 @@ Vector *orc_integer_vector(Arena *arena, const Type *type, int64_t *values, uint
 }
 
 static int64_t *read_picked(OrcRuns *runs, uint32_t count, Rows picks, Arena *arena, Error *err) {
-    return keep_picked(orc_runs_read(runs, count, arena, err), picks);
+    int64_t *values = orc_runs_read(runs, count, arena, err);
+    if (!values || !picks.index)
+        return values;
+    int64_t *picked = ARENA_RAW(arena, int64_t, picks.count);
+    values_gather(sizeof *values, picked, values, picks);
+    return picked;
 }
 
 static Vector *read_integers(OrcColumn *column, uint32_t count, Rows picks, Arena *arena, Error *err) {
