@@ -53,7 +53,7 @@ def check(command, path, name, form):
     assert_reads_whole_and_in_part(command, path, table, expected)
 
 
-@pytest.mark.parametrize("name", [0, 0.3, ("nested", 1)], ids=str)
+@pytest.mark.parametrize("name", [pytest.param(0, marks=pytest.mark.services), 0.3, ("nested", 1)], ids=str)
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_reads_whole_and_in_part(command, tmp_path, form, name):
     check(command, tmp_path / "t.orc", name, form)
@@ -79,7 +79,7 @@ def test_each_kind_of_run_at_each_width(command, tmp_path, strategy):
     assert command.output("--threads", "1", f"SELECT * FROM '{tmp_path}/t.orc'").split()[1:] == list(map(str, values))
 
 
-@pytest.mark.parametrize("compression", ["uncompressed", "zstd"])
+@pytest.mark.parametrize("compression", [pytest.param("uncompressed", marks=pytest.mark.services), "zstd"])
 def test_threads_share_a_stripe(command, tmp_path, compression):
     command.output(f"""COPY (SELECT a * 1000 + b AS id, nullif(b, 7) AS n, 'word ' || CAST(b AS varchar) AS word, CAST(a AS decimal(9, 2)) AS d,
                        CAST(a * 7919 + b * 104729 AS varchar) AS line, repeat(b % 2 = 0, CAST(a % 3 AS integer)) AS flags

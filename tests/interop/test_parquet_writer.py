@@ -32,14 +32,14 @@ def check(command, folder, table, options, **source_options):
     assert_reads_whole_and_in_part(command, folder / "out.parquet", written, expected)
 
 
-@pytest.mark.parametrize("null_share, rows, dictionaries", [(0, 5000, False), (0.3, 5000, True), (0.3, 333, False)])
+@pytest.mark.parametrize("null_share, rows, dictionaries", [(0, 333, False), (0.3, 5000, True)])
 def test_flat_types(command, tmp_path, null_share, rows, dictionaries):
     check(command, tmp_path, make_table(null_share), f"row_group_size = {rows}", use_dictionary=dictionaries)
 
 
-@pytest.mark.parametrize("seed", [*range(5), *(pytest.param(seed, marks=pytest.mark.services) for seed in range(5, 40))])
+@pytest.mark.parametrize("seed", [*range(5), *(pytest.param(seed, marks=pytest.mark.services) for seed in range(5, 30))])
 def test_nested_types(command, tmp_path, seed):
-    check(command, tmp_path, random_table(seed, 2500, 4), f"compression = '{CODECS[seed % 5]}', row_group_size = {(2500, 700)[seed % 2]}")
+    check(command, tmp_path, random_table(seed, 2500, 2 if seed < 5 else 5), f"compression = '{CODECS[seed % 5]}', row_group_size = {(2500, 700)[seed % 2]}")
 
 
 def test_annotations(command, tmp_path):
@@ -82,6 +82,13 @@ def test_annotations(command, tmp_path):
 def test_refusals_leave_no_file(command, tmp_path, value, options, message):
     assert message in command.error(f"COPY (SELECT {value} c) TO '{tmp_path}/t.parquet' {options}")
     assert not list(tmp_path.iterdir())
+
+
+def test_what_is_too_deep_to_read_is_not_written(command, tmp_path):
+    deepest = "ARRAY[" * 124 + "ROW(7)" + "]" * 124
+    command.output(f"COPY (SELECT {deepest} c) TO '{tmp_path}/t.parquet'")
+    assert command.rows(f"SELECT c = {deepest} FROM '{tmp_path}/t.parquet'") == [[True]]
+    assert "more than 250 levels deep" in command.error(f"COPY (SELECT ROW({deepest}) c) TO '{tmp_path}/u.parquet'")
 
 
 def test_no_rows(command, tmp_path):

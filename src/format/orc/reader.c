@@ -8,6 +8,8 @@
 // A part that starts inside a stripe decompresses a chunk of each stream that the one before it did too.
 enum { LEAST_PART_ROWS = 16 * PAGE_ROWS, USUAL_PART_ROWS = 256 * PAGE_ROWS };
 
+enum { MAX_INDEX_BYTES = 8 << 20 }; // that are fetched ahead
+
 typedef struct ColumnCursor {
     OrcColumn *column; // NULL until it is loaded
     uint64_t row;      // of the stripe: the next that its streams give
@@ -110,6 +112,25 @@ static bool add_column_ranges(StripeLayout *layout, uint32_t number, const Proje
     return true;
 }
 
+static void add_index_ranges(const StripeLayout *layout, uint32_t number, Arena *arena, ByteRanges *out) {
+    add_range(arena, out, layout->columns[number].streams[STREAM_ROW_INDEX]);
+    FOR_EACH (child, layout->input->file->nodes[number].children)
+        add_index_ranges(layout, child, arena, out);
+}
+
+// Brings a remote stripe's row indexes in one round trip, rather than in one for each column.
+static bool fetch_indexes(const FileScan *scan, StripeLayout *layout, bool is_whole, Arena *arena,
+                          Error *err) {
+    OrcInput *input = layout->input;
+    ByteRanges ranges = {0};
+    for (uint32_t i = 0; i < scan->column_count; i++)
+        if (scan->columns[i].source != NO_SOURCE && (!is_whole || scan->pruner->filtered[i]))
+            add_index_ranges(layout, input->file->column_nodes[scan->columns[i].source], arena, &ranges);
+    FetchedFile *fetched = fetched_file_plan(input->source, ranges, MAX_INDEX_BYTES, arena);
+    input->source = &fetched->file;
+    return fetched_file_load(fetched, err);
+}
+
 // From the first group of the part in this stripe that may match to the last.
 static bool add_stripe_ranges(const FileScan *scan, OrcInput *input, const OrcStripe *stripe, Arena *arena,
                               ByteRanges *out, Error *err) {
@@ -125,6 +146,8 @@ static bool add_stripe_ranges(const FileScan *scan, OrcInput *input, const OrcSt
              end = (MIN(scan->part.first + scan->part.count - stripe->first_row, stripe->row_count) - 1) /
                        layout->group_rows +
                    1;
+    TRY(!input->source->is_remote ||
+        fetch_indexes(scan, layout, end - first == layout->group_count, arena, err));
     for (matches = false; !matches && first < end; first += !matches)
         TRY(may_match(scan, stripe, layout, first, arena, &matches, err));
     for (matches = false; !matches && first < end; end -= !matches)
@@ -152,6 +175,7 @@ static bool list_ranges(const FileScan *scan, File *source, Arena *arena, ByteRa
     TRY(check_part(scan, err));
     for (uint64_t row = scan->part.first; row < scan->part.first + scan->part.count;) {
         const OrcStripe *stripe = stripe_of_row(file, row);
+        input.source = source;
         TRY(add_stripe_ranges(scan, &input, stripe, arena, out, err) || orc_blame(file, NULL, err));
         row = stripe->first_row + stripe->row_count;
     }

@@ -197,5 +197,6 @@ bool orc_column_statistics(const DataFile *base, File *source, uint32_t column, 
                                                    : fields_of(all.bytes[OF_STRINGS]).numbers[SUM]);
     if (total_bytes > 0)
         out->average_bytes = MAX(1, (double)total_bytes / base->row_count);
-    return count_distinct(file, source, file->column_nodes[column], &out->distinct_count, err);
+    return source->is_remote ||
+           count_distinct(file, source, file->column_nodes[column], &out->distinct_count, err);
 }

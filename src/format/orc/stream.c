@@ -118,7 +118,10 @@ bool orc_stream_seek(OrcStream *stream, const uint64_t *place, Error *err) {
 bool orc_read_whole(OrcInput *input, ByteRange range, Arena *arena, Text *out, Error *err) {
     Arena *scratch = arena_create(arena_budget(arena));
     OrcStream stream = orc_stream_of(input, range, scratch);
-    bool ok = orc_stream_refill(&stream, INT32_MAX, err);
+    bool ok = input->file->codec == CODEC_NONE || !range.size_bytes ||
+              fetch(&stream, range.size_bytes, err); // in one read
+    stream.next = 0;
+    ok = ok && orc_stream_refill(&stream, INT32_MAX, err);
     size_t size = (size_t)(stream.end - stream.at);
     ok = ok && (size < INT32_MAX || fail_damaged(err, "its metadata holds more than 2 GB"));
     char *copy = ok ? arena_try_alloc(arena, size + 1, err) : NULL;

@@ -7,6 +7,8 @@
 #include "format/format.h"
 #include "format/thrift.h"
 
+enum { PARQUET_MAX_DEPTH = 250 }; // of schema elements, so that a level fits a byte
+
 typedef enum Physical {
     PHYSICAL_BOOLEAN,
     PHYSICAL_INT32,

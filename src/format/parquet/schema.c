@@ -2,8 +2,6 @@
 // maps and for the forms that older writers gave them.
 #include "format/parquet/element.h"
 
-enum { MAX_DEPTH = 250 }; // of elements, so that a level fits a byte
-
 static const char invalid[] = "its schema is not valid";
 
 // The elements are listed depth first.
@@ -200,10 +198,10 @@ static bool read_group(SchemaReader *reader, const Element *group, Place place, 
 
 // `place` already counts the element's own repetition.
 static bool read_value(SchemaReader *reader, const Element *element, Place place, Node *out) {
-    if (place.depth > MAX_DEPTH)
+    if (place.depth > PARQUET_MAX_DEPTH)
         return fail_with(reader->err, ERR_NOT_SUPPORTED,
                          "The schema of Parquet file '%s' is more than %d levels deep",
-                         reader->file->base.path, MAX_DEPTH);
+                         reader->file->base.path, PARQUET_MAX_DEPTH);
     if (element->physical >= 0) {
         *out = read_leaf(reader, element, place);
         return true;

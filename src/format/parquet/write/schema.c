@@ -179,6 +179,9 @@ static bool check_names_differ(FileFields fields, Arena *arena, Error *err) {
 
 // `place` has the path and levels of what holds the fields.
 static bool add_fields(StoredSchema *schema, FileFields fields, StoredLeaf place, Arena *arena, Error *err) {
+    if (place.path.count >= PARQUET_MAX_DEPTH)
+        return fail_with(err, ERR_NOT_SUPPORTED, "Column '%s' would be more than %d levels deep in Parquet",
+                         place.path.items[0], PARQUET_MAX_DEPTH);
     TRY(check_names_differ(fields, arena, err));
     for (uint32_t i = 0; i < fields.count; i++) {
         const FileField *field = &fields.items[i];
