@@ -1,5 +1,6 @@
 // expr/evaluator.c: compiling expressions to nodes, and evaluating those that see all their rows.
 #include "expr/node.h"
+#include "vector/nest.h"
 #include "vector/select.h"
 
 #include <math.h>
@@ -66,6 +67,12 @@ static uint32_t channel_of(Compiler *compiler, const Expr *column) {
                       compiler->inputs.items);
 }
 
+// Whether a nest has the call's result at hand.
+static bool reads_nest(const Expr *call) {
+    return expr_field_index(call) >= 0 ||
+           (expr_is_call(call, "cardinality") && call->args.items[0]->type->kind == TYPE_ARRAY);
+}
+
 static Node *compile_unshared(Compiler *compiler, const Expr *expr) {
     Arena *arena = compiler->evaluator->arena;
     Node *node = ARENA_NEW(arena, Node);
@@ -103,6 +110,8 @@ static Node *compile_unshared(Compiler *compiler, const Expr *expr) {
                             .environment = compiler->environment,
                             .lasting = arena,
                             .lambdas = evaluator_lambdas(arena, compiler->environment, expr->args)};
+        if (arg_count == 1 && node->only_column == node->args[0] && reads_nest(expr))
+            node->only_column = node;
     }
     return node;
 }
@@ -137,6 +146,12 @@ static const Vector *capture(BoundLambda *lambda, const Node *node, const Frame 
     return varies ? vector_flatten(frame->arena, placeholder) : placeholder;
 }
 
+static Vector *call_function(Node *node, const Frame *frame, const Vector *const *args) {
+    node->call.arena = frame->arena;
+    node->call.err = frame->err;
+    return function_call(&node->call, args, frame->rows.count);
+}
+
 static const Vector *evaluate_call(Node *node, const Frame *frame) {
     const Vector **args = ARENA_RAW(frame->arena, const Vector *, node->expr->args.count);
     for (uint32_t i = 0; i < node->expr->args.count; i++) {
@@ -145,9 +160,7 @@ static const Vector *evaluate_call(Node *node, const Frame *frame) {
                              : node_evaluate(node->args[i], frame));
         args[i] = vector_decode(frame->arena, args[i]);
     }
-    node->call.arena = frame->arena;
-    node->call.err = frame->err;
-    return function_call(&node->call, args, frame->rows.count);
+    return call_function(node, frame, args);
 }
 
 static bool build_in_table(Node *node, const Frame *frame) {
@@ -211,22 +224,49 @@ static const Vector *evaluate_strict(Node *node, const Frame *frame) {
                         : vector_constant(arena, &type_boolean, (Value){0}, first->count);
 }
 
-static const Vector *evaluate_column(const Node *node, const Frame *frame) {
+static Vector *lengths_of(const Nest *nest, Arena *arena) {
+    Vector *lengths = vector_new(arena, &type_bigint, LAYOUT_I32, nest->count);
+    lengths->nulls = nest->nulls;
+    for (uint32_t i = 0; i < nest->count; i++)
+        ((uint32_t *)lengths->values)[i] = nest->offsets[i + 1] - nest->offsets[i];
+    return lengths;
+}
+
+// For what counts as a column. The result may be a nest.
+static Vector *find_column(Node *node, const Frame *frame) {
     if (frame->parent) {
-        const Vector *all = evaluate_column(node, frame->parent);
-        return all ? vector_gather(frame->arena, all, frame->rows) : NULL;
+        const Vector *all = find_column(node, frame->parent);
+        return all ? nest_gather(frame->arena, all, frame->rows) : NULL;
     }
     if (frame->entries)
-        return frame->entries;
-    Vector *column = frame->page->columns[node->channel];
-    return vector_load(column, frame->err) ? column : NULL;
+        return (Vector *)frame->entries;
+    if (node->expr->kind == EXPR_COLUMN) {
+        Vector *column = frame->page->columns[node->channel];
+        return vector_load_parts(column, frame->err) ? column : NULL;
+    }
+    if (node->serial == frame->serial)
+        return (Vector *)node->value;
+    Vector *whole = find_column(node->args[0], frame);
+    TRY(whole);
+    const Nest *nest = vector_nest(whole);
+    if (nest)
+        return nest->offsets ? lengths_of(nest, frame->arena) : nest->parts[expr_field_index(node->expr)];
+    node->serial = frame->serial;
+    return (Vector *)(node->value =
+                          call_function(node, frame, (const Vector *[]){vector_decode(frame->arena, whole)}));
+}
+
+static const Vector *evaluate_column(Node *node, const Frame *frame) {
+    Vector *column = find_column(node, frame);
+    return column && vector_load(column, frame->err) ? column : NULL;
 }
 
 static const Vector *evaluate_rows(Node *node, const Frame *frame) {
     switch (node->expr->kind) {
     case EXPR_COLUMN: return evaluate_column(node, frame);
     case EXPR_CONSTANT: return vector_gather(frame->arena, node->constant, rows_all(frame->rows.count));
-    case EXPR_CALL: return evaluate_call(node, frame);
+    case EXPR_CALL:
+        return node->only_column == node ? evaluate_column(node, frame) : evaluate_call(node, frame);
     case EXPR_COMPARE:
     case EXPR_NOT:
     case EXPR_IS_NULL:
@@ -333,6 +373,6 @@ Page *evaluator_run(Evaluator *evaluator, const Page *page, Arena *scratch, Erro
 
 bool evaluator_load(const Evaluator *evaluator, const Page *page, Error *err) {
     FOR_EACH (column, evaluator->columns)
-        TRY(vector_load(page->columns[column->channel], err));
+        TRY(vector_load_parts(page->columns[column->channel], err));
     return true;
 }

@@ -12,5 +12,5 @@ Evaluator *evaluator_create(Arena *arena, const Environment *environment, ExprLi
 MUST_USE Page *evaluator_run(Evaluator *evaluator, const Page *page, Arena *scratch, Error *err);
 // The lambdas among a call's arguments, by position. NULL if it has none.
 Lambda **evaluator_lambdas(Arena *arena, const Environment *environment, ExprList args);
-// Loads the columns that the expressions read.
+// Loads the columns that the expressions read, as vector_load_parts() does.
 MUST_USE bool evaluator_load(const Evaluator *evaluator, const Page *page, Error *err);

@@ -14,9 +14,10 @@ typedef struct DictionaryMemo {
 typedef struct Node {
     const Expr *expr;
     struct Node **args;
-    struct Node *only_column; // if it is not volatile and reads exactly one
-    bool is_costly;           // worth dropping rows for
-    const Vector *value;      // for the frame with this serial
+    // If it is not volatile and reads exactly one. A field of a column, or its length, counts as a column.
+    struct Node *only_column;
+    bool is_costly;      // worth dropping rows for
+    const Vector *value; // for the frame with this serial
     uint64_t serial;
     DictionaryMemo memo;
     union {

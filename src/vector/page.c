@@ -1,16 +1,8 @@
 // vector/page.c: pages and lazy vectors.
 #include "vector/page.h"
 
+#include "vector/lazy.h"
 #include "vector/select.h"
-
-typedef struct Lazy {
-    VectorLoader *load;
-    void *source;
-    uint32_t column;
-    Rows rows;
-    Arena *arena;
-    Vector *successor; // what page_narrow() made of it, so that a column that appears twice loads once
-} Lazy;
 
 Page *page_new(Arena *arena, uint32_t column_count, uint32_t row_count) {
     Page *page = ARENA_RAW(arena, Page, 1);
@@ -54,9 +46,7 @@ Vector *vector_select(Arena *arena, const Vector *vector, Rows rows) {
     return vector_lazy(arena, vector->type, load_selected, (void *)vector, 0, rows);
 }
 
-bool vector_load(Vector *vector, Error *err) {
-    if (vector->encoding != VECTOR_LAZY)
-        return true;
+bool lazy_step(Vector *vector, Error *err) {
     const Lazy *lazy = vector->lazy;
     assert(!lazy->successor);
     const Vector *loaded = lazy->load(lazy->source, lazy->column, lazy->rows, lazy->arena, err);
@@ -65,6 +55,12 @@ bool vector_load(Vector *vector, Error *err) {
     const Type *type = vector->type;
     *vector = *loaded;
     vector->type = type;
+    return true;
+}
+
+bool vector_load(Vector *vector, Error *err) {
+    while (vector->encoding == VECTOR_LAZY)
+        TRY(lazy_step(vector, err));
     return true;
 }
 

@@ -27,7 +27,7 @@ typedef struct Bounds {
 
 typedef struct Vector Vector;
 
-// Produces `rows` of something as a vector in `arena` that is not lazy, with rows.count rows.
+// Produces `rows` of something as a vector in `arena`, with rows.count rows. Only a nest is lazy: see nest.h.
 typedef Vector *VectorLoader(void *source, uint32_t column, Rows rows, Arena *arena, Error *err);
 
 struct Vector {

@@ -194,3 +194,26 @@ def test_damage_is_an_error_or_other_values(command, tmp_path, seed):
         path.write_bytes(damaged)
         done = command.run("--memory", "200MB", f"SELECT * FROM '{path}' WHERE {rng.choice(('true', 'id IN (3, 390)', 'id % 7 = 0'))}")
         assert done.returncode in (0, 1) and "INTERNAL" not in done.stderr and "Sanitizer" not in done.stderr, done.stderr
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT id, n, deep.k, o FROM t, UNNEST(s.items) WITH ORDINALITY x(n, deep, o) WHERE id % 5 <> 1",
+        "SELECT id, w, words, s.k FROM t, UNNEST(words) u(w) WHERE id < 20 OR id % 97 = 0",
+        "SELECT w, count(*), sum(cardinality(words)) FROM t, UNNEST(words) u(w) GROUP BY w",
+        "SELECT id, n, deep.k FROM t, UNNEST(grid) g(line), UNNEST(line) c(n, deep) WHERE cardinality(line) <> 2",
+        "SELECT id, w FROM t LEFT JOIN UNNEST(words) u(w) ON true WHERE s.k = 'k1'",
+        "SELECT id, w, line FROM t, UNNEST(words, grid) u(w, line) WHERE id % 50 = 0",
+        "SELECT upper(s.k), IF(id % 3 = 0, cardinality(s.items), length(s.k)), s IS NULL, s.items, s FROM t WHERE s.k <> 'k2' OR id % 2 = 0",
+    ],
+)
+def test_parts_give_what_packed_values_do(command, tmp_path, sql):
+    """A memory table holds packed values, where a file's reach UNNEST and the evaluator in their parts."""
+    item = "CASE WHEN x <> 1 THEN {'n': x + id, 'deep': CASE WHEN x <> 2 THEN {'k': 'k' || x} END} END"
+    duckdb.sql(f"""COPY (SELECT id, CASE WHEN id % 11 > 0 THEN ['w' || nullif(x % 9, 3) FOR x IN range(IF(id = 2910, 2100, id % 4))] END words,
+        CASE WHEN id % 7 > 0 THEN {{'k': 'k' || nullif(id % 4, 3), 'items': [{item} FOR x IN range(id % 5)]}} END s,
+        [[{item} FOR x IN range(y)] FOR y IN range(id % 4)] grid FROM (SELECT range id FROM range(3000))) TO '{tmp_path}/t.parquet'""")
+    packed = "CREATE TABLE memory.default.t AS SELECT * FROM t; USE memory.default"
+    rows = command.rows("--threads", "1", "--data", tmp_path, sql)
+    assert len(rows) > 5 and sorted(map(str, rows)) == sorted(map(str, command.rows("--data", tmp_path, f"{packed}; {sql}")[-len(rows) :]))

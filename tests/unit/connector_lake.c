@@ -45,8 +45,8 @@ static bool note_batch(Reading *reading, PageSource *source, uint32_t column_cou
     for (uint32_t row = 0; row < row_count; row += reading->row_step)
         index[rows.count++] = row;
     for (uint32_t column = 0; column < column_count; column++) {
-        const Vector *vector = source->load(source, column, rows, arena, err);
-        TRY(vector);
+        Vector *vector = source->load(source, column, rows, arena, err);
+        TRY(vector && vector_load(vector, err));
         assert_int_equal(vector->count, rows.count);
         for (uint32_t i = 0; i < rows.count; i++) {
             Value value = vector_get(vector, i);

@@ -109,6 +109,7 @@ static bool apply_test(FileSource *files, uint8_t *deleted, Error *err) {
         uint32_t column = split->tested[i];
         TRY(page->columns[i] = files->loaded[column] =
                 load_rows(files, column, files->live, files->batch_arena, err));
+        TRY(vector_load(page->columns[i], err));
     }
     return test->apply(test->context, page, deleted, files->batch_arena, err);
 }

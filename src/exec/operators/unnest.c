@@ -1,6 +1,9 @@
 // exec/operators/unnest.c: a row for each element of its input rows' arrays and maps.
 #include "exec/operator.h"
+#include "vector/nest.h"
 #include "vector/nested.h"
+
+enum { SHORT_LENGTH = 8 };
 
 typedef struct UnnestOperator {
     Operator op;
@@ -8,6 +11,7 @@ typedef struct UnnestOperator {
     uint32_t part_count; // an array has one part, and a map two
     Arena *arena;        // for the page at hand:
     ArrayView **parts;   // for each, one view a row; NULL between pages
+    const Nest *nest;    // in their place, for a single array that is not packed
     uint32_t *lengths;   // of each row's longest
     uint32_t row, offset;
 } UnnestOperator;
@@ -31,10 +35,19 @@ static bool begin_page(UnnestOperator *self, const Page *in) {
     Arena *arena = self->arena;
     arena_reset(arena);
     const Page *values = evaluator_run(self->evaluator, in, arena, self->op.err);
-    TRY(values && page_load(values, self->op.err) && page_load(in, self->op.err));
+    TRY(values);
+    for (uint32_t i = 0; i < in->column_count; i++)
+        TRY(vector_load_parts(in->columns[i], self->op.err));
     self->parts = ARENA_RAW(arena, ArrayView *, self->part_count);
     self->lengths = ARENA_ARRAY(arena, uint32_t, in->row_count);
     self->row = self->offset = 0;
+    self->nest = self->part_count == 1 && !self->op.slot->plan->unnest.is_outer ? vector_nest(values->columns[0]) : NULL;
+    if (self->nest) {
+        for (uint32_t row = 0; row < in->row_count; row++)
+            self->lengths[row] = self->nest->offsets[row + 1] - self->nest->offsets[row];
+        return true;
+    }
+    TRY(page_load(values, self->op.err));
     for (uint32_t i = 0, part = 0; i < values->column_count; i++) {
         const Vector *value = vector_decode(arena, values->columns[i]);
         for (uint32_t side = 0; side < value->type->fields.count; side++)
@@ -46,19 +59,24 @@ static bool begin_page(UnnestOperator *self, const Page *in) {
 }
 
 static Stretch next_stretch(UnnestOperator *self, uint32_t input_rows) {
-    Arena *scratch = self->op.scratch;
-    Stretch stretch = {self->row, 0, self->offset, 0, ARENA_RAW(scratch, uint32_t, PAGE_ROWS), ARENA_RAW(scratch, uint32_t, PAGE_ROWS)};
-    for (; self->row < input_rows && stretch.count < PAGE_ROWS; stretch.row_count++) {
-        uint32_t length = MAX(self->lengths[self->row], self->op.slot->plan->unnest.is_outer),
-                 taken = MIN(length - self->offset, PAGE_ROWS - stretch.count);
-        for (uint32_t i = 0; i < taken; i++) {
-            stretch.owners[stretch.count + i] = self->row;
-            stretch.positions[stretch.count + i] = self->offset + i;
-        }
-        stretch.count += taken;
-        self->offset = self->offset + taken < length ? self->offset + taken : 0;
-        self->row += self->offset == 0;
+    uint32_t *restrict owners = ARENA_RAW(self->op.scratch, uint32_t, PAGE_ROWS + SHORT_LENGTH);
+    uint32_t *restrict positions = ARENA_RAW(self->op.scratch, uint32_t, PAGE_ROWS + SHORT_LENGTH);
+    uint32_t least = self->op.slot->plan->unnest.is_outer, row = self->row, offset = self->offset, count = 0;
+    for (; row < input_rows && count < PAGE_ROWS; row++) {
+        uint32_t left = MAX(self->lengths[row], least) - offset, taken = MIN(left, PAGE_ROWS - count);
+        size_t at = count;
+        do { // whole blocks, since a branch on each short length would mispredict
+            for (uint32_t i = 0; i < SHORT_LENGTH; i++) {
+                owners[at + i] = row;
+                positions[at + i] = offset + (uint32_t)(at - count) + i;
+            }
+        } while ((at += SHORT_LENGTH) < count + taken);
+        count += taken;
+        offset = taken < left ? offset + taken : 0;
     }
+    Stretch stretch = {self->row, row - self->row, self->offset, count, owners, positions};
+    self->row = row - (offset > 0);
+    self->offset = offset;
     return stretch;
 }
 
@@ -99,9 +117,11 @@ static Step unnest(Operator *op, const Page *in, const Page **out) {
     Stretch stretch = next_stretch(self, in->row_count);
     Page *page = page_new(op->scratch, plan->outputs.count, stretch.count);
     for (uint32_t i = 0; i < in->column_count; i++)
-        page->columns[i] = vector_select(op->scratch, in->columns[i], (Rows){stretch.owners, stretch.count});
+        page->columns[i] = (in->columns[i]->encoding == VECTOR_LAZY ? nest_gather : vector_select)(op->scratch, in->columns[i], (Rows){stretch.owners, stretch.count});
     for (uint32_t i = 0; i < self->part_count; i++)
-        TRY(page->columns[in->column_count + i] = elements_of(self, self->parts[i], &stretch));
+        TRY(page->columns[in->column_count + i] =
+                self->nest ? nest_slice(op->scratch, self->nest->parts[0], self->nest->offsets[stretch.first_row] + stretch.first_offset, stretch.count)
+                           : elements_of(self, self->parts[i], &stretch));
     if (plan->unnest.has_ordinality)
         page->columns[page->column_count - 1] = ordinality_of(self, &stretch);
     *out = page;

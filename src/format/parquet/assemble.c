@@ -1,8 +1,9 @@
-// format/parquet/assemble.c: packing arrays, maps and rows from the leaves up, a batch at a time.
+// format/parquet/assemble.c: making arrays, maps and rows from the leaves up, a batch at a time.
 // Every leaf below a field has the same account of that field's nulls and lengths, so any one of them serves.
 #include "format/parquet/assemble.h"
 #include "format/maps.h"
 #include "format/widen.h"
+#include "vector/nest.h"
 
 typedef struct Planner {
     const DataFile *file;
@@ -120,15 +121,17 @@ static Outline trace_outline(const ParquetField *field, Levels levels, Arena *ar
     return outline;
 }
 
-static bool pack(const Type *type, const Vector *const *parts, const Outline *outline, Str *out, Arena *arena,
-                 Error *err) {
-    switch (type->kind) {
-    case TYPE_ARRAY:
-        return arrays_pack(arena, &(Unpacked){parts[0], outline->offsets}, outline->count, out, err);
-    case TYPE_MAP:
-        return format_pack_maps(arena, parts[0], parts[1], outline->offsets, outline->count, out, err);
-    default: return rows_pack(arena, type, parts, outline->count, out, err);
-    }
+// Only maps are packed at once, which checks their keys.
+static Vector *make_vector(const Type *type, Vector **parts, const Outline *outline, Arena *arena,
+                           Error *err) {
+    if (type->kind != TYPE_MAP)
+        return vector_of_nest(arena, (Nest){type, outline->count, outline->nulls, outline->offsets, parts});
+    Vector *maps = vector_new(arena, type, LAYOUT_STR, outline->count);
+    maps->nulls = outline->nulls;
+    TRY(vector_load(parts[0], err) && vector_load(parts[1], err));
+    TRY(!outline->count ||
+        format_pack_maps(arena, parts[0], parts[1], outline->offsets, outline->count, maps->values, err));
+    return maps;
 }
 
 // Gives `*levels` those of a leaf below it.
@@ -136,7 +139,7 @@ static Vector *load_field(const Assembly *assembly, const Batch *batch, Levels *
     if (assembly->field->shape == TYPE_UNKNOWN)
         return load_leaf(assembly, batch, levels);
     const Type *type = assembly->type;
-    const Vector **parts = ARENA_ARRAY(batch->arena, const Vector *, type->fields.count);
+    Vector **parts = ARENA_ARRAY(batch->arena, Vector *, type->fields.count);
     TRY(!assembly->column || load_leaf(assembly, batch, levels));
     Levels shortest = assembly->column ? *levels : (Levels){.count = UINT32_MAX};
     for (uint32_t i = 0; i < type->fields.count; i++) {
@@ -155,10 +158,7 @@ static Vector *load_field(const Assembly *assembly, const Batch *batch, Levels *
             return fail_null(batch->err, ERR_HIVE_BAD_DATA,
                              "the parts of a nested value differ in their levels");
     }
-    Vector *packed = vector_new(batch->arena, type, LAYOUT_STR, outline.count);
-    packed->nulls = outline.nulls;
-    TRY(!outline.count || pack(type, parts, &outline, packed->values, batch->arena, batch->err));
-    return packed;
+    return make_vector(type, parts, &outline, batch->arena, batch->err);
 }
 
 Vector *assembly_load(const Assembly *column, uint64_t first_row, Rows rows, Arena *arena, Error *err) {

@@ -16,6 +16,6 @@ typedef LIST(Assembly *) Leaves; // those with a `column`
 // An assembly for each of the scan's columns.
 MUST_USE Assembly *assembly_plan(const FileScan *scan, Arena *arena, Leaves *leaves, Error *err);
 void assembly_start_leaf(const Assembly *leaf, uint32_t group, bool uses_offsets);
-// `rows` are as for chunk_load_flat().
+// `rows` are as for chunk_load_flat(). The result may be a nest.
 MUST_USE Vector *assembly_load(const Assembly *column, uint64_t first_row, Rows rows, Arena *arena,
                                Error *err);
