@@ -122,9 +122,11 @@ bool arrays_pack(Arena *arena, const Unpacked *elements, uint32_t count, Str *ou
         size_t size_bytes =
             (size_t)(pack_one(bytes, values, offsets[i], offsets[i + 1] - offsets[i]) - bytes);
         TRY(check_size(arena, size_bytes, err));
-        out[i] = str_borrow_padded(bytes, (uint32_t)size_bytes);
+        out[i] = (Str){.head = size_bytes, .pointer = bytes};
         bytes += size_bytes;
     }
+    for (uint32_t i = 0; i < count; i++) // apart, since a load of what several stores just wrote stalls
+        out[i] = str_borrow_padded(out[i].pointer, out[i].size);
     return true;
 }
 
