@@ -12,11 +12,8 @@ bool expr_evaluate_constant(Arena *arena, const Environment *environment, const 
     Arena *scratch = arena_create(arena_budget(arena));
     Evaluator *evaluator = evaluator_create(scratch, environment, (ExprList){0}, EXPRS(scratch, expr));
     const Page *page = evaluator_run(evaluator, &(Page){.row_count = 1}, scratch, err);
-    if (page) {
-        *out = vector_get(page->columns[0], 0);
-        if (!out->is_null && expr->type->layout == LAYOUT_STR)
-            out->text.data = text_to_string(arena, out->text);
-    }
+    if (page)
+        *out = value_copy(arena, expr->type, vector_get(page->columns[0], 0));
     arena_destroy(scratch);
     return page;
 }

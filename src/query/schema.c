@@ -56,6 +56,7 @@ bool drop_schema(Statement *statement, const Ast *drop) {
     TRY(connector);
     if (!connector->ops->drop_schema || (tables.count && !connector->ops->drop_table))
         return fail_unsupported(statement, "dropping schemas");
+    TRY(!connector->ops->may_drop_schema || connector->ops->may_drop_schema(connector, name.schema, err));
     FOR_EACH (table_name, tables) {
         Table *table;
         TRY(catalog_find_table(catalog, name.schema, table_name, statement->arena, &table, err));

@@ -183,7 +183,6 @@ typedef struct TableWrite {
     bool (*commit)(struct TableWrite *write, Error *err);
     // Bytes from which restore_write() makes it on another node. NULL if only this node can write.
     Text (*save)(const struct TableWrite *write, Arena *arena);
-    bool keeps_order;     // a query's ORDER BY holds for what is written: one sink then gets all rows
     bool is_remote;       // its sinks wait for the network, so the engine calls them on threads that may
     Table *source;        // of begin_execute(): the rows to be written; or NULL
     LIST(Text) fragments; // the engine gathers them from all sinks, before commit()
@@ -230,6 +229,8 @@ typedef struct ConnectorOps {
 
     // The begin_ calls change nothing yet, and write no file: a statement may only be explained.
     bool (*create_schema)(Connector *connector, const char *schema, Options properties, Error *err);
+    // May be NULL. Asked before CASCADE drops the first table.
+    bool (*may_drop_schema)(Connector *connector, const char *schema, Error *err);
     bool (*drop_schema)(Connector *connector, const char *schema, Error *err);
     bool (*rename_schema)(Connector *connector, const char *schema, const char *name, Error *err);
     TableWrite *(*begin_create)(Connector *connector, TableName name, ColumnDefs columns, const char *comment,

@@ -162,3 +162,9 @@ void value_format(TextBuffer *out, const Type *type, Value value) {
     case TYPE_INTERVAL_YEAR: datetime_format(out, type, value.integer); break;
     }
 }
+
+Value value_copy(Arena *arena, const Type *type, Value value) {
+    if (!value.is_null && type->layout == LAYOUT_STR)
+        value.text.data = text_to_string(arena, value.text);
+    return value;
+}

@@ -11,6 +11,8 @@ typedef struct Value {
     };
 } Value;
 
+// With its bytes in `arena`.
+Value value_copy(Arena *arena, const Type *type, Value value);
 // What orders a value of an integer layout: one with a zone is ordered by its instant.
 static inline int128 value_ordinal(const Type *type, Value value) {
     return type_is_zoned(type) ? value.integer >> ZONE_BITS : value.integer;

@@ -198,3 +198,10 @@ def test_a_server_reads_only_under_its_directory(start_server, tmp_path):
     outside = ("../secret.parquet", "../missing.parquet", "../*", "t/../../lake2", "out.parquet", "o*", "away/a.parquet", "away/missing", "away/*", tmp_path / "lake2", tmp_path / "*")
     for source in (*(f"'{path}'" for path in outside), "lake.default.out", "lake.default.away"):
         assert server.run(f"SELECT * FROM {source}").error["errorName"] == "PERMISSION_DENIED", source
+
+
+def test_a_refused_cascade_drops_nothing(command, tmp_path):
+    put(tmp_path, "sales.db/zoo.parquet")
+    command.output("--data", tmp_path, "CREATE TABLE sales.made AS SELECT 1 x")
+    assert command.error("--data", tmp_path, "DROP SCHEMA sales CASCADE").startswith("NOT_SUPPORTED")
+    assert count(command, tmp_path, "sales.made") == 1

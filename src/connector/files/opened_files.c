@@ -93,8 +93,7 @@ static Options copy_options(Arena *arena, Options options) {
     FOR_EACH (option, options) {
         option.name = text_to_string(arena, text_of(option.name));
         option.type = type_copy(arena, option.type);
-        if (!option.value.is_null && option.type->layout == LAYOUT_STR)
-            option.value.text.data = text_to_string(arena, option.value.text);
+        option.value = value_copy(arena, option.type, option.value);
         LIST_PUSH(arena, &copy, option);
     }
     return copy;

@@ -55,12 +55,6 @@ size_t file_sink_share_bytes(const Arena *arena) {
     return MIN(MAX(share, LEAST_SHARE_BYTES), MOST_SHARE_BYTES);
 }
 
-static Value copy_value(Arena *arena, const Type *type, Value value) {
-    if (!value.is_null && type->layout == LAYOUT_STR)
-        value.text.data = text_to_string(arena, value.text);
-    return value;
-}
-
 static bool open_file(Sink *sink, uint32_t number, Error *err) {
     const FileSinkSpec *spec = &sink->spec;
     Arena *arena = arena_create(arena_budget(sink->arena));
@@ -68,7 +62,7 @@ static bool open_file(Sink *sink, uint32_t number, Error *err) {
     Value *values = ARENA_ARRAY(sink->arena, Value, spec->partition_types.count);
     FOR_EACH (type, spec->partition_types)
         values[type_at] =
-            copy_value(sink->arena, type, vector_get(&sink->keys->keys->columns[type_at], number));
+            value_copy(sink->arena, type, vector_get(&sink->keys->keys->columns[type_at], number));
     *file = (OpenFile){.arena = arena, .partition = values};
     sink->open_count++;
     const char *path = spec->name_file(spec->context, values, arena, err);
@@ -89,8 +83,8 @@ static FileSummary copy_summary(Arena *arena, const FileSummary *summary) {
     FileSummary copy = {.row_count = summary->row_count};
     FOR_EACH (field, summary->fields) {
         if (field.has_range) {
-            field.min = copy_value(arena, field.field->type, field.min);
-            field.max = copy_value(arena, field.field->type, field.max);
+            field.min = value_copy(arena, field.field->type, field.min);
+            field.max = value_copy(arena, field.field->type, field.max);
         }
         LIST_PUSH(arena, &copy.fields, field);
     }

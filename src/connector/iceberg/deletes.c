@@ -169,7 +169,8 @@ static bool read_deletes(const TableMetadata *metadata, const ContentFile *file,
         if (!count)
             break;
         for (uint32_t i = 0; i < fields.count; i++)
-            TRY(columns[i] = source->load(source, i, rows_all(count), scratch, err));
+            TRY((columns[i] = source->load(source, i, rows_all(count), scratch, err)) &&
+                vector_load(columns[i], err));
         if (by_position)
             TRY(add_positions(loaded, columns, &lists) ||
                 fail_metadata(err, "'%s' lacks a path or a position", file->path));

@@ -43,7 +43,7 @@ static bool create_schema(Connector *connector, const char *schema, Options prop
 
 static bool drop_schema(Connector *connector, const char *schema, Error *err) {
     Connector *created = created_of(connector);
-    return check_created_schema(connector, schema, err) && created->ops->drop_schema(created, schema, err);
+    return created->ops->drop_schema(created, schema, err);
 }
 
 static bool rename_schema(Connector *connector, const char *schema, const char *name, Error *err) {
@@ -112,6 +112,7 @@ static bool drop_table(Connector *connector, Table *table, Error *err) {
 void lake_offer_changes(ConnectorOps *ops) {
     ops->evolves_tables = ops->has_properties = true;
     ops->create_schema = create_schema;
+    ops->may_drop_schema = check_created_schema;
     ops->drop_schema = drop_schema;
     ops->rename_schema = rename_schema;
     ops->begin_create = begin_create;

@@ -143,7 +143,6 @@ TableWrite *copy_begin(const Directory *directory, const char *path, ColumnDefs 
     TableWrite *write = is_folder ? copy_to_folder(copy, arena, err) : copy_to_file(copy, arena, err);
     TRY(write);
     write->columns = columns;
-    write->keeps_order = true;
     write->is_remote = storage_is_remote(copy->storage, copy->path);
     return write;
 }

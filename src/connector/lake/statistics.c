@@ -49,15 +49,9 @@ bool lake_row_count(Table *base, double *count, UNUSED Error *err) {
     return true;
 }
 
-static Value kept_value(Arena *arena, const Type *type, Value value) {
-    if (type->layout == LAYOUT_STR)
-        value.text.data = text_to_string(arena, value.text);
-    return value;
-}
-
 static void keep_extreme(const Summary *sum, Value *kept, Value value, int direction) {
     if (!sum->has_range || value_compare(sum->type, value, *kept) * direction > 0)
-        *kept = kept_value(sum->arena, sum->type, value);
+        *kept = value_copy(sum->arena, sum->type, value);
 }
 
 static void add_range(Summary *sum, Value min, Value max) {
@@ -174,8 +168,8 @@ static bool estimate(const LakeTable *table, uint32_t position, Arena *arena, Co
     if (!sum.rows)
         return true;
     if ((out->has_range = sum.has_range && !sum.range_unknown)) {
-        out->min = kept_value(table->arena, sum.type, sum.min);
-        out->max = kept_value(table->arena, sum.type, sum.max);
+        out->min = value_copy(table->arena, sum.type, sum.min);
+        out->max = value_copy(table->arena, sum.type, sum.max);
     }
     out->distinct_count = sum.constants.count;
     out->null_fraction = sum.null_rows / sum.rows;
