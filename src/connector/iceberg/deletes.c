@@ -168,9 +168,11 @@ static bool read_deletes(const TableMetadata *metadata, const ContentFile *file,
         TRY(source->next(source, &count, err) && budget_check(arena_budget(arena), err));
         if (!count)
             break;
-        for (uint32_t i = 0; i < fields.count; i++)
-            TRY((columns[i] = source->load(source, i, rows_all(count), scratch, err)) &&
-                vector_load(columns[i], err));
+        for (uint32_t i = 0; i < fields.count; i++) {
+            Vector *column = source->load(source, i, rows_all(count), scratch, err);
+            TRY(column && vector_load(column, err));
+            columns[i] = column;
+        }
         if (by_position)
             TRY(add_positions(loaded, columns, &lists) ||
                 fail_metadata(err, "'%s' lacks a path or a position", file->path));
