@@ -79,7 +79,7 @@ static bool take_value(Input *in, const AvroType *type, Arena *arena, AvroValue 
     if (!in->values_left--)
         return fail_cut(err);
     *out = (AvroValue){.type = type, .parts = {0}};
-    Text bytes;
+    Text bytes = {0};
     float single;
     int64_t branch;
     switch (type->kind) {
@@ -127,7 +127,7 @@ AvroReader *avro_open(Text bytes, Arena *arena, Error *err) {
                            .plain = arena_block(arena),
                            .codecs = codecs_new(arena),
                            .record = arena_child(arena)};
-    Text magic, schema = text_of("");
+    Text magic = {0}, schema = text_of("");
     TRY(take_bytes(&reader->file, 4, &magic, err));
     TRY(text_equal(magic, text_of("Obj\1")) || fail_damaged(err, "it is not an Avro file"));
     AvroValue metadata;
@@ -172,7 +172,7 @@ static bool decompress(AvroReader *reader, Text in, Text *out, Error *err) {
 }
 
 static bool next_block(AvroReader *reader, Error *err) {
-    Text stored, sync, plain;
+    Text stored = {0}, sync = {0}, plain;
     TRY(take_long(&reader->file, &reader->records_left, err));
     TRY(take_text(&reader->file, &stored, err));
     TRY(take_bytes(&reader->file, SYNC_BYTES, &sync, err));
