@@ -162,7 +162,7 @@ static const struct OptionDef {
     {"--port", FOR_NODES, read_port, 0},
     {"--client-timeout", FOR_SERVER, read_client_timeout, 0},
     {"--server", FOR_QUERIES, refuse, 0},
-    {"--etc", FOR_QUERIES, NULL, offsetof(CommandOptions, engine.etc_directory)},
+    {"--etc", FOR_ALL, NULL, offsetof(CommandOptions, engine.etc_directory)},
     {"--no-local-worker", FOR_SERVER, read_no_local_worker, 0},
     {"--coordinator", FOR_WORKER, read_coordinator, 0},
 };

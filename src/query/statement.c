@@ -242,6 +242,16 @@ static void list_inputs(Statement *statement, const Fragments *fragments) {
     }
 }
 
+static bool prepare_scans(Statement *statement, const Fragments *fragments) {
+    FOR_EACH (fragment, *fragments)
+        FOR_EACH (node, fragment_nodes(statement->arena, fragment))
+            if (node->kind == PLAN_SCAN && node->scan.table->ops->prepare_scan)
+                TRY(node->scan.table->ops->prepare_scan(
+                    node->scan.table, plan_describe_scan(statement->arena, &statement->session.environment, node),
+                    &statement->error));
+    return true;
+}
+
 bool statement_optimize(Statement *statement) {
     Planner *planner = &statement->planner;
     if (!statement->plan)
@@ -258,6 +268,7 @@ bool statement_optimize(Statement *statement) {
     if (statement->explains == EXPLAINS_FRAGMENTS)
         return add_explanation(statement, explain_fragments(planner, fragments, &statement->explain));
     list_inputs(statement, fragments);
+    TRY(prepare_scans(statement, fragments));
     statement->execution = execution;
     return true;
 }

@@ -117,6 +117,9 @@ typedef struct TableOps {
     PageSource *(*read)(const Table *table, const Scan *scan, Arena *arena, Error *err);
     // Bytes from which restore_table() makes the table on another node. NULL if only this node can read it.
     Text (*save)(const Table *table, Arena *arena);
+    // May be NULL. Called for each scan that will run, on the planner's thread, which may wait: here a table
+    // lists what that scan can match, so that its splits need not.
+    bool (*prepare_scan)(Table *table, const Scan *scan, Error *err);
 } TableOps;
 
 typedef struct ViewDef {
