@@ -114,8 +114,8 @@ static Text save_table(const Table *table, Arena *arena) {
 bool table_is_of_files(const Table *table) { return table->ops && table->ops->save == save_table; }
 
 static LakeTable *new_table(const Storage *storage, Arena *arena) {
-    static const TableOps ops = {lake_row_count, lake_column_statistics, lake_splits, file_table_read,
-                                 save_table};
+    static const TableOps ops = {
+        lake_row_count, lake_column_statistics, lake_splits, file_table_read, save_table, NULL};
     LakeTable *table = ARENA_NEW(arena, LakeTable);
     table->base =
         (FileTable){.table.ops = &ops, .storage = storage, .resolve = lake_resolve, .only_widens = true};

@@ -138,7 +138,7 @@ static PageSource *read_table(const Table *table, const Scan *scan, Arena *arena
 static void release_segments(void *newest) { segment_release(newest); }
 
 Table *snapshot_create(Entry *entry, Arena *arena) {
-    static const TableOps ops = {row_count, column_statistics, list_splits, read_table, NULL};
+    static const TableOps ops = {row_count, column_statistics, list_splits, read_table, NULL, NULL};
     Snapshot *snapshot = ARENA_NEW(arena, Snapshot);
     *snapshot = (Snapshot){.table = entry->definition, .entry = entry};
     arena_defer(arena, entry_release, entry_retain(entry));

@@ -208,7 +208,7 @@ static Text save_table(const Table *table, Arena *arena) {
     return buffer_text(&codec.out);
 }
 
-static const TableOps table_ops = {row_count, column_statistics, list_splits, read_table, save_table};
+static const TableOps table_ops = {row_count, column_statistics, list_splits, read_table, save_table, NULL};
 
 static bool scale_is_valid(double scale) { return scale > 0 && scale <= LARGEST_SCALE; }
 
