@@ -158,3 +158,25 @@ def test_racing_writers_lose_nothing(command, lake):
 
 def test_killed_writers_leave_whole_tables(command, lake):
     kill_writers(command, lake, kills=8)
+
+
+def test_pruning_changes_no_result(sql):
+    chance = random.Random(2)
+    columns = {
+        "truncate(i, 10)": ["-2147483648", "-11", "-10", "-1", "0", "9", "2147483647"],
+        "bucket(d, 3)": ["-1.28", "0.00", "1.27", "1.28"],
+        "hour(t)": [f"TIMESTAMP '{text} UTC'" for text in ("1969-12-31 23:00:00", "1969-12-31 23:59:59.999999", "1970-01-01 00:00:00", "2024-02-29 12:30:00")],
+        "month(m)": ["DATE '1969-11-30'", "DATE '1969-12-01'", "DATE '1970-01-31'", "DATE '1970-02-01'"],
+        "truncate(s, 2)": ["''", "'a'", "'ab'", "'abé'", "'日本語'", "'0123456789abcdefg'", r"U&'0123456789abcde\+10FFFFz'"],
+        "f": ["nan()", "-0e0", "0e0", "infinity()", "1e0"],
+    }
+    names = [field.split("(")[-1][0] for field in columns]
+    rows = ", ".join(f"({', '.join(chance.choice([*values, 'NULL']) for values in columns.values())})" for _ in range(12))
+    source = f"SELECT * FROM (VALUES {rows}) v({', '.join(names)})"
+    sql(f"CREATE TABLE t WITH (partitioning = ARRAY{list(columns)}) AS {source}", f"CREATE TABLE u AS {source}")
+    conditions = [f"{name} {sign} {value}" for name, values in zip(names, columns.values(), strict=True) for value in values for sign in ("=", "<", ">=", "<>")]
+    conditions += [f"{name} IS {null}" for name in names for null in ("NULL", "NOT NULL")]
+    [expected] = sql(f"SELECT {', '.join(f'count_if({condition}) c{at}' for at, condition in enumerate(conditions))} FROM ({source})")
+    for table in "tu":
+        counts = sql(*(f"SELECT count(*) FROM {table} WHERE {condition}" for condition in conditions))
+        assert dict(zip(conditions, counts, strict=True)) == {condition: [count] for condition, count in zip(conditions, expected, strict=True)}

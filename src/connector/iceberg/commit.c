@@ -8,7 +8,7 @@
 #include <time.h>
 
 #define NANOS_PER_SECOND INT64_C(1000000000)
-enum { PATIENCE_S = 120, MOST_WAITED_ATTEMPTS = 8 };
+enum { PATIENCE_S = 120, MOST_WAITED_ATTEMPTS = 8, MOST_MISSES = 5 };
 
 bool iceberg_load(const IcebergConnector *connector, TableName name, Arena *arena, CatalogEntry *entry,
                   TableMetadata **metadata, Error *err) {
@@ -127,12 +127,16 @@ CommitOutcome iceberg_commit(const Commit *commit, Budget *budget, Error *err) {
         fail_with(err, ERR_NOT_SUPPORTED, "This catalog is read-only"));
     Attempt attempt = {0};
     CommitOutcome outcome = COMMIT_CONFLICT;
-    for (int64_t began_ns = clock_monotonic_ns(), count = 0; outcome == COMMIT_CONFLICT; count++) {
+    for (int64_t began_ns = clock_monotonic_ns(), count = 0, misses = 0; outcome == COMMIT_CONFLICT;
+         count++) {
         Attempt previous = attempt;
         int64_t start_ns = clock_monotonic_ns();
         attempt = (Attempt){.arena = arena_create(budget)};
         outcome = try_once(commit, &previous, &attempt, err);
         arena_destroy(previous.arena);
+        // The snapshot that it built on may have been overtaken, and have expired.
+        if (outcome == COMMIT_FAILED && err->code == ERR_HIVE_FILE_NOT_FOUND && misses++ < MOST_MISSES)
+            outcome = COMMIT_CONFLICT;
         if (outcome == COMMIT_CONFLICT &&
             !back_off(began_ns, clock_monotonic_ns() - start_ns, (uint32_t)count)) {
             fail_conflict(commit->name, "other writers kept coming first", err);
