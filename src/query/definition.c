@@ -153,7 +153,12 @@ bool drop_table(Statement *statement, const Ast *drop) {
                        : drop->kind == AST_DROP_VIEW ? "view"
                                                      : "materialized view";
     Target target;
-    TRY(find_target(statement, ast_child(drop, 0), &target));
+    Table damaged = {0}; // its connector gets only the name
+    if (!find_target(statement, ast_child(drop, 0), &target)) {
+        TRY(drop->kind == AST_DROP_TABLE && statement->error.code == ERR_ICEBERG_INVALID_METADATA);
+        damaged.name = target.name;
+        target.table = &damaged;
+    }
     if (!target.table && drop->flags & AST_IF_EXISTS)
         return true;
     if (strcmp(target_noun(&target), noun) != 0)

@@ -126,6 +126,7 @@ def test_another_engines_folder_is_read_unless_its_version_is_ambiguous(sql):
     assert sql.error("DELETE FROM found") == "NOT_SUPPORTED"
     shutil.copy(latest, found / "metadata" / "00001-other.metadata.json")
     assert sql.error("SELECT * FROM found") == "ICEBERG_INVALID_METADATA"
+    assert sql.error("DROP TABLE found") == "NOT_SUPPORTED"
 
 
 def test_damaged_metadata_is_an_error_or_harmless(sql, start_server):
@@ -139,6 +140,9 @@ def test_damaged_metadata_is_an_error_or_harmless(sql, start_server):
             error = server.run("SELECT max(name) FROM lake.default.t WHERE regionkey > 0").error
             assert not error or error["errorType"] != "INTERNAL_ERROR"
         path.write_bytes(whole)
+    shutil.rmtree(sql.folder())
+    assert sql.error("SELECT * FROM t") == "ICEBERG_INVALID_METADATA"
+    assert sql("DROP TABLE t", "SHOW TABLES") == [["small"]]
 
 
 def test_the_catalog_and_the_manifests_stay_few(sql):
@@ -148,6 +152,7 @@ def test_the_catalog_and_the_manifests_stay_few(sql):
     assert len(versions) == 16
     sql("ALTER TABLE t EXECUTE expire_snapshots(retention_threshold => '0s')")
     assert len(list(sql.folder().glob("metadata/*-m0.avro"))) == 7
+    assert sql("ALTER TABLE t EXECUTE optimize", 'SELECT count("$path"), count(DISTINCT "$path") FROM t') == [[70, 1]]
     versions[-1].with_stem(f"{999:020}").write_text(json.dumps({"format": 2}))
     assert sql.error("SELECT * FROM t") == "NOT_SUPPORTED"
 

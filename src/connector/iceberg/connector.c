@@ -28,8 +28,12 @@ static bool find_table(Connector *connector, const char *schema, const char *nam
     const char *subject = iceberg_subject_name(name, arena);
     CatalogEntry entry;
     TableMetadata *metadata;
-    TRY(iceberg_load((IcebergConnector *)connector, (TableName){NULL, schema, subject ? subject : name},
-                     arena, &entry, &metadata, err));
+    if (!iceberg_load((IcebergConnector *)connector, (TableName){NULL, schema, subject ? subject : name},
+                      arena, &entry, &metadata, err)) {
+        if (entry.metadata_location && err->code == ERR_HIVE_FILE_NOT_FOUND)
+            err->code = ERR_ICEBERG_INVALID_METADATA;
+        return false;
+    }
     *out = subject ? NULL : entry.view;
     if (!metadata)
         return true;
@@ -123,17 +127,31 @@ static bool alter_table(Connector *connector, Table *table, const TableChange *c
     return ok;
 }
 
-static bool drop_table(Connector *connector, Table *table, Error *err) {
+// Without metadata there is no telling which files are the table's, so all stay.
+static bool drop_damaged(IcebergCatalog *catalog, TableName name, Arena *arena, Error *err) {
+    CatalogEntry entry = {0};
+    TRY(catalog->ops->load(catalog, name.schema, name.table, arena, &entry, err));
+    return entry.metadata_location ? catalog->ops->drop(catalog, name, &entry, err)
+                                   : fail_conflict(name, "another statement has dropped or renamed it", err);
+}
+
+static bool drop_whole(Connector *connector, const Table *table, Arena *arena, Error *err) {
     IcebergCatalog *catalog = catalog_of(connector);
-    TRY((table->view || require_writable(table, err)) &&
-        (catalog->ops->drop || fail_unoffered("dropping", err)));
-    Arena *arena = arena_create(NULL);
     CatalogEntry entry;
     TableMetadata *metadata;
-    bool ok = load_again(connector, table, arena, &entry, &metadata, err) &&
-              catalog->ops->drop(catalog, table->name, &entry, err);
-    if (ok && metadata)
+    TRY((table->view || require_writable(table, err)) &&
+        load_again(connector, table, arena, &entry, &metadata, err) &&
+        catalog->ops->drop(catalog, table->name, &entry, err));
+    if (metadata)
         discard_table(metadata, arena);
+    return true;
+}
+
+static bool drop_table(Connector *connector, Table *table, Error *err) {
+    TRY(catalog_of(connector)->ops->drop || fail_unoffered("dropping", err));
+    Arena *arena = arena_create(NULL);
+    bool ok = table->ops || table->view ? drop_whole(connector, table, arena, err)
+                                        : drop_damaged(catalog_of(connector), table->name, arena, err);
     arena_destroy(arena);
     return ok;
 }

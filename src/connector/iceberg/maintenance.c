@@ -11,6 +11,8 @@
 #define NANOS_PER_MILLI INT64_C(1000000)
 // A younger file may belong to a write that is still running.
 enum { LEAST_ORPHAN_AGE_MS = 24 * 3600 * 1000 };
+// Partitions of this size, on average, still have large files if every driver writes its own.
+enum { PARALLEL_PARTITION_BYTES = 512 << 20 };
 
 typedef struct Removal {
     const Storage *storage;
@@ -288,8 +290,13 @@ static TableWrite *begin_optimize(const IcebergConnector *connector, const Icebe
         }
         change->removed.count = gains ? change->removed.count : before;
     }
-    FOR_EACH (file, change->removed)
+    double size_bytes = 0;
+    FOR_EACH (file, change->removed) {
         texts_put(chosen, text_of(file->path), file);
+        size_bytes += (double)file->size_bytes;
+    }
+    TRY(size_bytes > (double)files_by_partition(change->removed, arena).count * PARALLEL_PARTITION_BYTES ||
+        write_through_funnel(write, err));
     change->operation = "replace";
     change->read = source->contents;
     change->changed = change->removed;

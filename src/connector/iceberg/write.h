@@ -7,6 +7,8 @@
 #include "connector/iceberg/snapshot.h"
 #include "connector/iceberg/table.h"
 
+typedef struct Funnel Funnel;
+
 typedef struct IcebergWrite {
     TableWrite write;
     const TableMetadata *metadata; // with the schema and the spec of the new files
@@ -17,6 +19,7 @@ typedef struct IcebergWrite {
     Arena *arena;
     const Revision *draft; // of a table that is created or replaced
     SnapshotChange change;
+    Funnel *funnel;   // may be NULL
     NameList written; // outside `folder`
     bool keeps_files, owns_location;
 } IcebergWrite;
@@ -28,6 +31,9 @@ MUST_USE IcebergWrite *iceberg_write_new(const IcebergConnector *connector, cons
 TableWrite *iceberg_begin_insert(Connector *connector, Table *table, Arena *arena, Error *err);
 TableWrite *iceberg_begin_change(Connector *connector, Table *table, Arena *arena, Error *err);
 TableWrite *iceberg_restore_write(Connector *connector, Text saved, Arena *arena, Error *err);
+
+// funnel.c: makes it a write that has one sink, and so the fewest files.
+MUST_USE bool write_through_funnel(IcebergWrite *write, Error *err);
 
 // sink.c
 PageSink *iceberg_open_sink(TableWrite *write, Arena *arena, Error *err);
