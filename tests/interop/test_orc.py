@@ -2,6 +2,8 @@
 
 import functools
 import random
+import sys
+from contextlib import closing
 from decimal import ROUND_DOWN, Decimal
 from pathlib import Path
 
@@ -12,6 +14,11 @@ from arrow_tables import as_json, assert_reads, assert_reads_whole_and_in_part, 
 from pyarrow import orc
 from test_parquet import make_table
 from test_parquet_pruning import answers, literal
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "tools"))
+
+from minio_process import BINARY as MINIO
+from minio_process import Minio
 
 PUBLIC = Path(__file__).resolve().parents[3] / "shared" / "formats" / "orc"
 needs_public = pytest.mark.skipif(not PUBLIC.is_dir(), reason="Apache's ORC examples are not in ../shared/formats/orc")
@@ -90,6 +97,19 @@ def test_threads_share_a_stripe(command, tmp_path, compression):
         sql = f"SELECT count(*), checksum((id, n, word, d, line, flags)) FROM {{}} WHERE {where}"
         ours, theirs = command.rows("--threads", "2", "--data", tmp_path, f"{sql.format('o')}; {sql.format('p')}")
         assert ours == theirs
+
+
+@pytest.mark.services
+@pytest.mark.skipif(not MINIO.exists(), reason="needs tools/reference-lake install")
+def test_on_s3(command, tmp_path):
+    command.output(f"COPY (SELECT *, ARRAY[partkey] keys FROM tpch.\"sf0.1\".lineitem) TO '{tmp_path}/t.parquet'")
+    orc.write_table(pq.read_table(tmp_path / "t.parquet"), tmp_path / "t.orc", compression="zlib", dictionary_key_size_threshold=0.5, bloom_filter_columns=[2])
+    with closing(Minio()) as minio:
+        minio.request("PUT", "lake")
+        minio.request("PUT", "lake/t.orc", "-T", str(tmp_path / "t.orc"))
+        for where in ("true", "orderkey BETWEEN 290000 AND 310000", "partkey = 77", "orderkey < 0"):
+            sql = f"SELECT count(*), checksum((orderkey, tax, shipmode, comment, keys)) FROM '{{}}' WHERE {where}"
+            assert command.rows(sql.format("s3://lake/t.orc"), env=minio.environment) == command.rows(sql.format(tmp_path / "t.parquet"))
 
 
 def test_types_and_fields(command, tmp_path):

@@ -22,7 +22,7 @@ static const Vector *read_variant(OrcColumn *column, uint32_t field, const uint8
     if (column->sources[field] == 0) {
         Vector *picked = vector_new(arena, &type_tinyint, LAYOUT_I32, picks.count);
         for (uint32_t i = 0; i < picks.count; i++)
-            ((int32_t *)picked->values)[i] = (int8_t)tags[rows_at(picks, i)];
+            ((int32_t *)picked->values)[i] = tags[rows_at(picks, i)];
         return format_convert(arena, picked, type_field(column->type, field), err);
     }
     uint8_t *present = arena_alloc_raw(arena, count);

@@ -101,18 +101,21 @@ static Vector *read_timestamps(OrcColumn *column, uint32_t count, Rows picks, Ar
     // Rounding here spares the usual tables, of milliseconds or microseconds, a pass through 128 bits.
     const Type *type = type_holds_micros(column->type) ? column->type : column->stored;
     int32_t unit = (int32_t)powers_of_ten[9 - type->precision];
-    bool is_julian = stripe->input->file->is_julian;
+    const OrcFile *file = stripe->input->file;
+    // Writers cut seconds towards zero, and yet count the fraction forwards. Most look only at its
+    // milliseconds.
+    bool is_trinos = file->writer == ORC_BY_TRINO || file->writer == ORC_BY_PRESTO;
+    int64_t least_cut = is_trinos && column->kind == ORC_TIMESTAMP ? 1 : NANOS_PER_MILLI;
     Vector *out = vector_new(arena, type, type->layout, picks.count);
     for (size_t i = 0; i < picks.count; i++) {
         int64_t seconds = all_seconds[i] + epoch, nanos = decode_nanos(all_nanos[i]);
         if (seconds < -MAX_SECONDS || seconds > MAX_SECONDS || nanos <= -NANOS_PER_SECOND ||
             nanos >= NANOS_PER_SECOND)
             return fail_null(err, ERR_HIVE_BAD_DATA, "a timestamp is out of range");
-        // Writers divide milliseconds towards zero, and yet count the fraction forwards.
-        seconds -= nanos < 0 || (seconds < 0 && nanos >= NANOS_PER_MILLI);
+        seconds -= nanos < 0 || (seconds < 0 && nanos >= least_cut);
         int32_t fraction = (int32_t)(nanos < 0 ? nanos + NANOS_PER_SECOND : nanos);
         seconds += zone == ZONE_UTC ? 0 : zone_offset(zone, seconds);
-        if (is_julian)
+        if (file->is_julian)
             seconds = days_from_julian(floor_divide(seconds, SECONDS_PER_DAY)) * SECONDS_PER_DAY +
                       floor_modulo(seconds, SECONDS_PER_DAY);
         fraction = (fraction + unit / 2) / unit * unit;
