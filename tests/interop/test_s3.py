@@ -19,7 +19,7 @@ from trino_wire import Session
 
 pytestmark = [pytest.mark.services, pytest.mark.skipif(not BINARY.exists(), reason="needs tools/reference-lake install")]
 DIGEST = "SELECT count(*), checksum(ROW(orderkey, linenumber, comment)) FROM"
-LINES = '"tpch"."sf0.1".lineitem'
+LINES = 'tpch."sf0.1".lineitem'
 
 
 @pytest.fixture(scope="module")
