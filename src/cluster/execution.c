@@ -195,6 +195,7 @@ static bool plan_stage(Execution *execution, Stage *stage, Error *err) {
         SplitSource *source = scan->scan.table->ops->splits(scan->scan.table, arena_child(arena), err);
         TRY(source);
         source->scan = plan_describe_scan(arena, &execution->options.session->environment, scan);
+        TRY(!source->prepare || source->prepare(source, err));
         LIST_PUSH(arena, &stage->scans, (ScanSplits){source, false});
     }
     PlanList nodes = fragment_nodes(arena, &spec->fragment);

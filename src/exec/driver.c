@@ -20,9 +20,10 @@ bool operator_await_others(Operator *op) {
 }
 
 bool operator_may_wait(Operator *op) {
+    Driver *driver = CONTAINER_OF(op->err, Driver, err);
+    driver->must_wait = true;
     if (background_is_current())
         return true;
-    op->slot->pipeline->is_aside = true;
     task_wake(op->slot->task);
     return false;
 }

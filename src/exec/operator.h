@@ -65,11 +65,10 @@ struct Slot {
 
 struct Pipeline {
     struct Round *round; // NULL unless it is part of one
-    LIST(Slot *) slots; // each after those that feed it, so the sink is last
+    LIST(Slot *) slots;  // each after those that feed it, so the sink is last
     LIST(Pipeline *) dependencies, dependents;
     bool is_ordered, is_parallel; // one driver, unless some source has much to give and none an order to keep
     bool may_wait;                // for another task
-    atomic_bool is_aside; // see operator_may_wait()
     uint32_t driver_count;
     // Under the task's lock:
     uint32_t awaited, readers, live_drivers, waiting_drivers, phase, job_count;
@@ -98,7 +97,8 @@ typedef struct JoinFilterCell {
     LIST(Pipeline *) readers;
 } JoinFilterCell;
 JoinFilterCell *compiler_join_filter(Compiler *compiler, uint32_t id);
-// In a round of a recursive query: the sink that holds the node's rows, or a join's table, for all rounds. Or NULL.
+// In a round of a recursive query: the sink that holds the node's rows, or a join's table, for all rounds. Or
+// NULL.
 Slot *compiler_prepared(const Compiler *compiler, const Plan *plan);
 Arena *compiler_arena(const Compiler *compiler);
 
@@ -141,8 +141,9 @@ static inline Evaluator *operator_evaluator(Operator *op, ExprList inputs, ExprL
 bool operator_arrive(Operator *op);
 // Counts it in if need be. False until all have come; the caller is then blocked.
 bool operator_await_others(Operator *op);
-// For the rare operator that must wait for the network within a call. It moves the pipeline's drivers from the
-// executor to background threads. False until this one is there; the caller is then blocked.
+// For the rare operator that must wait for the network within a call. It moves the driver from the executor
+// to a background thread, for as long as it is asked in every time slice. False until then; the caller is
+// blocked.
 bool operator_may_wait(Operator *op);
 // Ends the slots that feed this one, in every driver.
 void slot_stop_input(Slot *slot);

@@ -170,6 +170,7 @@ static void run_driver(Driver *driver, const Deadline *deadline_ns) {
     Task *task = driver->task;
     uint64_t wakes = task->wakes; // a wake from here on may have come too late for the driver to see
     int64_t start_ns = clock_monotonic_ns();
+    driver->must_wait = false;
     Step step = driver_run(driver, deadline_ns);
     task->cpu_ns += (uint64_t)(clock_monotonic_ns() - start_ns);
     if (step == STEP_FAILED)
@@ -196,7 +197,7 @@ static void run_aside(BackgroundJob *job) {
 // A driver that may wait still takes its turn in the executor's queue, but only to hand it on.
 static void run_slice(Runnable *runnable, const Deadline *deadline_ns) {
     Driver *driver = (Driver *)runnable;
-    if (!driver->pipeline->is_aside) {
+    if (!driver->must_wait) {
         run_driver(driver, deadline_ns);
         return;
     }

@@ -11,6 +11,7 @@ typedef struct Driver {
     uint32_t index;
     uint32_t producing; // the slot whose produce() is next; past the sink, the driver runs jobs
     uint32_t phase;     // whose jobs it takes
+    bool must_wait;     // an operator has said so in this slice, so the next runs aside
     bool waiting;       // for the next phase
     struct Feed {
         Slot *slot;
@@ -24,8 +25,8 @@ typedef struct Driver {
 
 typedef LIST(Pipeline *) Pipelines;
 
-// One run of a recursive query's step: pipelines that join the task for a while. The operator that began it waits
-// until they have ended, and then releases it.
+// One run of a recursive query's step: pipelines that join the task for a while. The operator that began it
+// waits until they have ended, and then releases it.
 typedef struct Round {
     Arena *arena; // only under the task's lock, once it runs
     Pipelines pipelines;
@@ -59,7 +60,8 @@ void task_compile(Task *task, PlanList roots);
 void compile_prepared(Compiler *compiler, Pipeline *reader, const Plan *step, Map *prepared);
 // Gives the sink that will hold the step's rows.
 struct KeptRows;
-const Slot *round_compile(Round *round, Task *task, const Plan *step, const Map *prepared, const struct KeptRows *last_rows);
+const Slot *round_compile(Round *round, Task *task, const Plan *step, const Map *prepared,
+                          const struct KeptRows *last_rows);
 
 // exec/task.c
 void round_start(Round *round, Task *task);

@@ -52,6 +52,9 @@ typedef struct SplitSource {
         *scan; // the engine sets it before the first call, so that splits can be pruned; or NULL
     // Clears `*found` at the end. Calls never overlap.
     bool (*next)(struct SplitSource *splits, Split *split, bool *found, Error *err);
+    // What must come before the first next() and waits for storage; or NULL. The engine calls it on a thread
+    // that may wait.
+    bool (*prepare)(struct SplitSource *splits, Error *err);
 } SplitSource;
 
 // The engine applies every filter itself. A source asks this about a partition, file, row group or block, to

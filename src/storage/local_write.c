@@ -131,11 +131,10 @@ static bool give_name(const LocalOutput *output, int from, int to) {
            (errno == EINVAL && linkat(from, output->draft, to, name, 0) == 0);
 }
 
-static bool publish(LocalOutput *output, int from, bool *was_taken) {
+static bool publish(const LocalOutput *output, int from, bool *was_taken) {
     for (int attempt = 1;; attempt++) {
         int to = make_folders(from, output->path + strlen(output->folder));
         bool is_named = to >= 0 && give_name(output, from, to);
-        output->file.may_exist = is_named;
         *was_taken = to >= 0 && !is_named && errno == EEXIST;
         bool ok = *was_taken || (is_named && sync_folders(to));
         if (to >= 0)

@@ -174,7 +174,7 @@ static void abandon(void *object) {
     background_watch(is_cancelled);
 }
 
-typedef enum Owner { OWNER_UNKNOWN, OWNER_NOBODY, OWNER_SELF, OWNER_OTHER } Owner;
+typedef enum Owner { OWNER_UNKNOWN, OWNER_SELF, OWNER_OTHER } Owner;
 
 static Owner find_owner(Upload *upload) {
     WebReply reply;
@@ -182,7 +182,7 @@ static Owner find_owner(Upload *upload) {
         return OWNER_UNKNOWN;
     const char *mark = web_header(&reply, MARK_HEADER);
     if (reply.status != 200)
-        return reply.status == 404 ? OWNER_NOBODY : OWNER_UNKNOWN;
+        return OWNER_UNKNOWN;
     return mark && strcmp(mark, upload->mark) == 0 ? OWNER_SELF : OWNER_OTHER;
 }
 
@@ -203,9 +203,6 @@ static bool publish(Upload *upload, WebRequest *request, bool *is_taken, Error *
     // Even a first refusal may answer a second request: libcurl repeats one whose connection broke.
     Owner owner = find_owner(upload);
     *is_taken = owner == OWNER_OTHER && upload->mode == CREATE_NEW;
-    bool is_refused = is_answered && reply.status / 100 == 4 && !reply.was_repeated &&
-                      (owner != OWNER_UNKNOWN || reply.status == 400 || reply.status == 403);
-    upload->file.may_exist = !is_refused && !*is_taken;
     return owner == OWNER_SELF || *is_taken;
 }
 

@@ -36,9 +36,8 @@ typedef struct OutputFile {
     bool (*write)(struct OutputFile *file, const void *data, size_t size_bytes, Error *err);
     // Makes it whole and durable under its name, in one step. Under CREATE_NEW, it sets `*was_taken` instead
     // if a file has that name, even one that another process has just made. With NULL for that, it fails.
+    // After another failure the file may be there all the same, so what it refers to must stay.
     bool (*commit)(struct OutputFile *file, bool *was_taken, Error *err);
-    // After a commit() that failed: the file may be there all the same, so what it refers to must stay.
-    bool may_exist;
 } OutputFile;
 
 // Ends a commit() as that says.

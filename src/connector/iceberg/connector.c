@@ -156,6 +156,8 @@ static bool drop_table(Connector *connector, Table *table, Error *err) {
     return ok;
 }
 
+static bool is_remote(UNUSED const Connector *connector) { return true; } // its catalog is a service
+
 static void destroy(Connector *connector) {
     catalog_of(connector)->ops->destroy(catalog_of(connector));
     arena_destroy(((IcebergConnector *)connector)->arena);
@@ -168,6 +170,7 @@ Connector *iceberg_connector_create(IcebergCatalog *catalog, const Storage *stor
                                      .list_schemas = list_schemas,
                                      .list_tables = list_tables,
                                      .find_table = find_table,
+                                     .is_remote = is_remote,
                                      .find_version = find_version,
                                      .list_views = list_views,
                                      .restore_table = restore_table,

@@ -122,7 +122,8 @@ typedef struct Splits {
     Split split; // the next share of a file, if there is one
 } Splits;
 
-static bool choose_manifests(Splits *splits, Error *err) {
+static bool choose_manifests(SplitSource *source, Error *err) {
+    Splits *splits = (Splits *)source;
     Contents *contents = splits->table->contents;
     TRY(contents_list(contents, err));
     bool *wanted = ARENA_ARRAY(splits->arena, bool, contents->manifests.count + 1);
@@ -159,7 +160,7 @@ static bool next_file(Splits *splits) {
 
 static bool next_split(SplitSource *source, Split *split, bool *found, Error *err) {
     Splits *splits = (Splits *)source;
-    TRY(splits->wanted || choose_manifests(splits, err));
+    TRY(splits->wanted || choose_manifests(source, err));
     *found = splits->split.first < splits->split.count || next_file(splits);
     *split = splits->split;
     splits->split.first++;
@@ -168,7 +169,7 @@ static bool next_split(SplitSource *source, Split *split, bool *found, Error *er
 
 SplitSource *iceberg_splits(const Table *table, Arena *arena, UNUSED Error *err) {
     Splits *splits = ARENA_NEW(arena, Splits);
-    *splits = (Splits){.source.next = next_split,
+    *splits = (Splits){.source = {.next = next_split, .prepare = choose_manifests},
                        .table = (const IcebergTable *)table,
                        .arena = arena_child(arena),
                        .scratch = arena_child(arena)};

@@ -11,8 +11,9 @@ typedef struct ScanSlot {
     Pruner pruner;
     SplitQueue *assigned; // or else the table's own:
     SplitSource *splits;
-    Prefetcher *_Atomic prefetcher; // from the first remote split on
-    const JoinFilterCell **cells;   // for each of the plan's join filters
+    atomic_bool has_splits, can_list; // they exist; they are prepared
+    Prefetcher *_Atomic prefetcher;   // from the first remote split on
+    const JoinFilterCell **cells;     // for each of the plan's join filters
     uint32_t *output_channels;
     const Pruner *by_conditions;
 } ScanSlot;
@@ -62,17 +63,34 @@ static void report_progress(ScanOperator *self) {
     self->unreported = (TaskProgress){0};
 }
 
+// MORE once the table's splits can be taken.
+static Step start_listing(Operator *op, ScanSlot *slot) {
+    const Table *table = slot->slot.plan->scan.table;
+    if (!slot->has_splits) {
+        pthread_mutex_lock(&slot->slot.lock);
+        if (!slot->splits && (slot->splits = table->ops->splits(table, slot->slot.arena, op->err)))
+            slot->splits->scan = &slot->scan;
+        bool ok = slot->has_splits = slot->splits;
+        pthread_mutex_unlock(&slot->slot.lock);
+        TRY(ok);
+    }
+    SplitSource *splits = slot->splits;
+    if (splits->prepare && !operator_may_wait(op))
+        return STEP_BLOCKED;
+    pthread_mutex_lock(&slot->slot.lock);
+    bool ok = slot->can_list = slot->can_list || !splits->prepare || splits->prepare(splits, op->err);
+    pthread_mutex_unlock(&slot->slot.lock);
+    return ok ? STEP_MORE : STEP_FAILED;
+}
+
 // MORE if there is one.
 static Step take_split(ScanSlot *slot, Split *split, Error *err) {
     bool found, ended = true, asks = false;
     if (slot->assigned) {
         found = split_queue_take(slot->assigned, split, &ended, &asks);
     } else {
-        const Table *table = slot->slot.plan->scan.table;
         pthread_mutex_lock(&slot->slot.lock);
-        if (!slot->splits && (slot->splits = table->ops->splits(table, slot->slot.arena, err)))
-            slot->splits->scan = &slot->scan;
-        bool ok = slot->splits && slot->splits->next(slot->splits, split, &found, err);
+        bool ok = slot->splits->next(slot->splits, split, &found, err);
         pthread_mutex_unlock(&slot->slot.lock);
         TRY(ok);
     }
@@ -122,6 +140,8 @@ static Step open_split(ScanOperator *self, ScanSlot *slot, Error *err) {
 
 static Step open_next_split(ScanOperator *self) {
     ScanSlot *slot = (ScanSlot *)self->op.slot;
+    if (!slot->assigned && !slot->can_list)
+        return start_listing(&self->op, slot);
     Step step = slot->prefetcher ? open_fetched_split(self, slot, self->op.err)
                                  : open_split(self, slot, self->op.err);
     self->unreported.started_splits = self->in_split;

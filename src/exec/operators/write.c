@@ -30,6 +30,8 @@ static Step finish(Operator *op, const Page **out) {
     WriteOperator *self = (WriteOperator *)op;
     if (!self->sink)
         return STEP_DONE;
+    if (op->slot->plan->write->is_remote && !operator_may_wait(op))
+        return STEP_BLOCKED;
     TRY(self->sink->finish(self->sink, op->err));
     Text fragment = self->sink->fragment;
     Page *page = page_new(op->scratch, 2, 1);
