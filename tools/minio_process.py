@@ -35,7 +35,7 @@ class Minio:
         self.folder = tempfile.TemporaryDirectory()
         settings = {"MINIO_UPDATE": "off", "MINIO_BROWSER": "off", "MINIO_ROOT_USER": "stretto", "MINIO_ROOT_PASSWORD": self.secret, "MINIO_DOMAIN": "s3.localhost"}
         command = [str(BINARY), "server", self.folder.name, "--quiet", "--address", f"127.0.0.1:{self.port}"]
-        self.process = subprocess.Popen(command, env=os.environ | self.environment | settings, stdout=subprocess.DEVNULL)
+        self.process = subprocess.Popen(command, env={**os.environ, **self.environment, **settings}, stdout=subprocess.DEVNULL)
         try:
             self.request("GET", "", "--retry", "60", "--retry-delay", "1", "--retry-all-errors", "--no-show-error")
         except BaseException:

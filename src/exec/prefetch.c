@@ -83,7 +83,7 @@ static void advance(BackgroundJob *job) {
         if (ok) {
             ahead->state = ARRIVED;
         } else if (!self->is_cancelled) {
-            self->has_failed = self->is_cancelled = true;
+            self->is_cancelled = self->has_failed = true;
             self->error = err;
         }
         pthread_mutex_unlock(&self->lock);

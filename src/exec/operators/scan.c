@@ -70,7 +70,8 @@ static Step start_listing(Operator *op, ScanSlot *slot) {
         pthread_mutex_lock(&slot->slot.lock);
         if (!slot->splits && (slot->splits = table->ops->splits(table, slot->slot.arena, op->err)))
             slot->splits->scan = &slot->scan;
-        bool ok = slot->has_splits = slot->splits;
+        bool ok = slot->splits;
+        slot->has_splits = ok;
         pthread_mutex_unlock(&slot->slot.lock);
         TRY(ok);
     }
@@ -78,7 +79,8 @@ static Step start_listing(Operator *op, ScanSlot *slot) {
     if (splits->prepare && !operator_may_wait(op))
         return STEP_BLOCKED;
     pthread_mutex_lock(&slot->slot.lock);
-    bool ok = slot->can_list = slot->can_list || !splits->prepare || splits->prepare(splits, op->err);
+    bool ok = slot->can_list || !splits->prepare || splits->prepare(splits, op->err);
+    slot->can_list = ok;
     pthread_mutex_unlock(&slot->slot.lock);
     return ok ? STEP_MORE : STEP_FAILED;
 }
