@@ -191,7 +191,8 @@ static void run_driver(Driver *driver, const Deadline *deadline_ns) {
 }
 
 static void run_aside(BackgroundJob *job) {
-    run_driver(CONTAINER_OF(job, Driver, aside), &(Deadline){clock_monotonic_ns() + ASIDE_SLICE_NS});
+    Deadline deadline_ns = clock_monotonic_ns() + ASIDE_SLICE_NS;
+    run_driver(CONTAINER_OF(job, Driver, aside), &deadline_ns);
 }
 
 // A driver that may wait still takes its turn in the executor's queue, but only to hand it on.
