@@ -1,5 +1,6 @@
 // connector/kinds.c: from a catalog file's properties to its connector.
 #include "connector/kinds.h"
+#include "connector/iceberg/rest.h"
 #include "connector/memory/memory.h"
 #include "connector/tpch/tpch.h"
 #include "storage/locations.h"
@@ -25,6 +26,7 @@ static Connector *create_memory(const CatalogSetup *setup, Error *err) {
 static Connector *create_tpch(UNUSED const CatalogSetup *setup, Error *err) { return tpch_create(err); }
 
 static const ConnectorKind kinds[] = {
+    {"iceberg", "rest", iceberg_rest_create, iceberg_rest_properties, true},
     {"memory", NULL, create_memory, NULL, false},
     {"tpch", NULL, create_tpch, NULL, false},
 };
