@@ -177,7 +177,7 @@ json_t *spec_from_texts(NameList texts, const Schema *schema, const json_t *spec
             transform = string_format(arena, "%s[%d]", transform, field->width);
         const json_t *known = find_field(specs, field->source_id, transform, NULL);
         int32_t id = known ? (int32_t)json_number_or(known, "field-id", 0) : ++last_id;
-        if (has_width(field->transform) && find_field(specs, 0, NULL, field->name))
+        if (has_width(field->transform) && find_field(specs, 0, "", field->name))
             field->name = string_format(arena, "%s_%d", field->name, field->width);
         json_array_append_new(fields, json_pack("{ss ss si si}", "name",
                                                 json_text_or(known, "name", field->name), "transform",
