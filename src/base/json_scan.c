@@ -24,12 +24,17 @@ static int32_t escaped_unit(const char *at, const char *end) {
 }
 
 const char *json_pass_escapes(const char *at, const char *end) {
-    while (end - at > 1 && *at == '\\') {
-        bool is_letter = escaped_bytes[(uint8_t)at[1]];
-        TRY(is_letter || escaped_unit(at, end) >= 0);
-        at = json_find_special(at + (is_letter ? 2 : UNIT_ESCAPE_BYTES), end, false);
+    for (uint64_t escaped = 0; at < end; at += JSON_BLOCK_BYTES) {
+        uint64_t found = json_special_mask(at, false) & ~(escaped >> JSON_BLOCK_BYTES);
+        for (escaped = 0; found; found &= (found - 1) & ~escaped) {
+            const char *special = at + __builtin_ctzll(found);
+            if (end - special < 2 || *special != '\\')
+                return special < end && *special == '"' ? special : NULL;
+            TRY(escaped_bytes[(uint8_t)special[1]] || escaped_unit(special, end) >= 0);
+            escaped = (found & -found) << 1;
+        }
     }
-    return at < end && *at == '"' ? at : NULL;
+    return NULL;
 }
 
 const char *json_pass_fraction(const char *at, const char *end) {
@@ -77,29 +82,41 @@ int32_t json_token_character(JsonToken string, size_t *at) {
     return pair < 0 ? unit : pair;
 }
 
+// Undoes the escapes that start in a block, up to any \u. Gives how many bytes it has read. It may read and
+// write two blocks and a byte, since moves of a fixed size are quick.
+static ALWAYS_INLINE size_t unescape_block(const char *from, char **out) {
+    size_t done = 0;
+    for (uint64_t found = mask_of_run(from, '\\'); found; found &= UINT64_MAX << done) {
+        size_t at = (size_t)__builtin_ctzll(found);
+        memcpy(*out, from + done, JSON_BLOCK_BYTES);
+        *out += at - done;
+        if (from[at + 1] == 'u')
+            return at;
+        *(*out)++ = escaped_bytes[(uint8_t)from[at + 1]];
+        done = at + 2;
+    }
+    memcpy(*out, from + done, JSON_BLOCK_BYTES);
+    *out += JSON_BLOCK_BYTES - MIN(done, JSON_BLOCK_BYTES);
+    return MAX(done, JSON_BLOCK_BYTES);
+}
+
 size_t json_token_unescape(JsonToken string, char *out) {
     Text text = string.text;
     char *start = out;
     if (!string.has_escapes)
         return (size_t)((char *)mempcpy(out, text.data, text.size) - start);
     for (size_t at = 0; at < text.size;) {
-        const char *from = text.data + at;
-        size_t plain = (size_t)(json_find_special(from, text.data + text.size, false) - from);
-        if (plain <= JSON_BLOCK_BYTES && text.size - at >= JSON_BLOCK_BYTES) // a fixed size is one move
-            memcpy(out, from, JSON_BLOCK_BYTES);
-        else
-            memcpy(out, from, plain);
-        out += plain;
-        if ((at += plain) == text.size)
-            break;
-        if (text.data[at + 1] != 'u') {
-            *out++ = escaped_bytes[(uint8_t)text.data[at + 1]];
-            at += 2;
-            continue;
+        if (text.data[at] == '\\' && text.data[at + 1] == 'u') {
+            int32_t code = json_token_character(string, &at);
+            char bytes[UTF8_MAX_BYTES];
+            out = mempcpy(out, bytes, utf8_encode(unicode_is_scalar(code) ? code : '?', bytes));
+        } else if (text.size - at > 2 * JSON_BLOCK_BYTES) {
+            at += unescape_block(text.data + at, &out);
+        } else if (text.data[at++] == '\\') {
+            *out++ = escaped_bytes[(uint8_t)text.data[at++]];
+        } else {
+            *out++ = text.data[at - 1];
         }
-        int32_t code = json_token_character(string, &at);
-        char bytes[UTF8_MAX_BYTES];
-        out = mempcpy(out, bytes, utf8_encode(unicode_is_scalar(code) ? code : '?', bytes));
     }
     return (size_t)(out - start);
 }

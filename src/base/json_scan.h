@@ -9,12 +9,13 @@
 // A fault moves the scanner to the end, where every loop stops, so it needs checking only once.
 #pragma once
 #include "base/digits.h"
+#include "base/masks.h"
 #include "base/scanner.h"
 #include "base/utf8.h"
 
 // Code may recurse over a document, since the scanner refuses a deeper one.
 enum { JSON_MAX_DEPTH = 10000 };
-enum { JSON_BLOCK_BYTES = 16 };
+enum { JSON_BLOCK_BYTES = MASK_RUN_BYTES };
 
 typedef enum JsonKind {
     JSON_KIND_NONE, // there was a fault
@@ -69,18 +70,18 @@ static ALWAYS_INLINE int json_scan_peek(JsonScanner *in) {
     return -1;
 }
 
-// The first quote, backslash or control character or, if asked, byte beyond ASCII. Without one, `end`.
+// The quotes, backslashes and control characters of a block and, if asked, its bytes beyond ASCII.
+static ALWAYS_INLINE uint64_t json_special_mask(const char *at, bool or_wide) {
+    ByteRun bytes = load_run(at), found = (ByteRun)((bytes == '"') | (bytes == '\\') | (bytes < ' '));
+    return mask_of_matches(or_wide ? found | (ByteRun)(bytes >= 0x80) : found);
+}
+
+// The first of those. Without one, `end`.
 static ALWAYS_INLINE const char *json_find_special(const char *at, const char *end, bool or_wide) {
-    typedef uint8_t Bytes __attribute__((vector_size(JSON_BLOCK_BYTES)));
-    typedef uint64_t Words __attribute__((vector_size(JSON_BLOCK_BYTES)));
-    for (; at < end; at += sizeof(Bytes)) {
-        Bytes bytes;
-        memcpy(&bytes, at, sizeof bytes);
-        Words found = (Words)((bytes == '"') | (bytes == '\\') | (bytes < ' '));
-        if (or_wide)
-            found |= (Words)(bytes >= 0x80);
-        if (found[0] | found[1]) {
-            at += found[0] ? __builtin_ctzll(found[0]) / 8 : 8 + __builtin_ctzll(found[1]) / 8;
+    for (; at < end; at += JSON_BLOCK_BYTES) {
+        uint64_t found = json_special_mask(at, or_wide);
+        if (found) {
+            at += __builtin_ctzll(found);
             break;
         }
     }

@@ -137,8 +137,9 @@ Printer *printer_create(Arena *arena, Format format, ResultColumns columns) {
     if (format == FORMAT_TABLE)
         printer->table = text_table_create(arena, columns);
     else if (format == FORMAT_JSON)
-        printer->json =
-            (JsonRows){.arena = arena, .block = arena_block(arena), .keys = unique_keys(arena, columns)};
+        printer->json = (JsonRows){.arena = arena,
+                                   .block = arena_block(arena),
+                                   .keys = json_keys_of(arena, unique_keys(arena, columns))};
     else
         add_header(printer);
     return printer;

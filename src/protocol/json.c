@@ -88,6 +88,17 @@ void json_append_field(TextBuffer *out, const char *prefix, const char *string) 
     json_append_string(out, string);
 }
 
+JsonKeys json_keys_of(Arena *arena, NameList names) {
+    JsonKeys keys = {0};
+    FOR_EACH (name, names) {
+        TextBuffer key = {.arena = arena};
+        json_append_string(&key, name);
+        buffer_puts(&key, ":");
+        LIST_PUSH(arena, &keys, buffer_text(&key));
+    }
+    return keys;
+}
+
 static char *write_integer(char *out, int64_t value) {
     char digits[40], *end = digits + 20, *at = end;
     uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value;
@@ -232,7 +243,7 @@ static size_t row_room(const JsonRows *rows, const Page *page, uint32_t row) {
         if (vector->layout == LAYOUT_STR && !vector_is_null(vector, row))
             room += value_room(vector->type, str_text((const Str *)vector->values + row));
         if (rows->keys.count)
-            room += string_room(strlen(rows->keys.items[column]));
+            room += rows->keys.items[column].size;
     }
     return room;
 }
@@ -263,7 +274,7 @@ bool json_rows_append(JsonRows *rows, const Page *page, uint32_t *row, size_t li
             if (column)
                 *out++ = ',';
             if (objects)
-                out = stpcpy(write_string(out, text_of(rows->keys.items[column]), 0), ":");
+                out = mempcpy(out, rows->keys.items[column].data, rows->keys.items[column].size);
             out =
                 write_value(rows, out, page->columns[column]->type, vector_get(page->columns[column], *row));
         }

@@ -11,11 +11,15 @@ void json_append_string(TextBuffer *out, const char *string); // NULL is null
 void json_append_field(TextBuffer *out, const char *prefix, const char *string);
 static inline const char *json_boolean(bool value) { return value ? "true" : "false"; }
 
+// Each as a string, with its colon.
+typedef LIST(Text) JsonKeys;
+JsonKeys json_keys_of(Arena *arena, NameList names);
+
 // Start with `arena`, `block` and what differs from zero.
 typedef struct JsonRows {
     Arena *arena;
     Block *block;  // has the text; on the arena's budget
-    NameList keys; // none: arrays with commas between them. Otherwise an object a line, with these keys
+    JsonKeys keys; // none: arrays with commas between them. Otherwise an object a line, with these keys
     bool round_to_millis;
     bool is_natural; // for files: decimals are numbers, rows with names are objects, and json is itself
     size_t size_bytes;

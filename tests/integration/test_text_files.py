@@ -215,6 +215,12 @@ def test_json_in_any_layout_is_cut_anywhere(files, seed):
     assert sorted(files.rows(text, f"split_size => {rng.randint(20, 3000)}", name="t.json")) == rows
 
 
+def test_json_escapes_fall_anywhere(files):
+    rng = random.Random(5)
+    texts = ["".join(rng.choices('ab\\"/\né😀u', [rng.randint(0, 30), *[1] * 8], k=rng.randint(0, 90))) for _ in range(2000)]
+    assert files.rows("\n".join(json.dumps({"s": text}) for text in texts), name="t.json") == [[text] for text in texts]
+
+
 def test_json_types(files):
     text = """{"a":1,"b":{"c":[1.5],"d":"2024-01-01"},"m":{"17":1},"mixed":1,"any":[1],"big":12345678901234567890,"s":"007"}
               {"A":2,"b":{"e":null},"m":{"18":2},"mixed":"x","any":{"z": 0.10, "y": " "}}"""

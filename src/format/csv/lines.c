@@ -2,7 +2,7 @@
 #include "format/csv/lines.h"
 
 #include "base/cpu.h"
-#include "format/text/masks.h"
+#include "base/masks.h"
 
 static inline bool is_line_break(char byte) { return byte == '\n' || byte == '\r'; }
 

@@ -100,7 +100,7 @@ static DataFile *open_hive(File *source, Options options, FileFields declared, A
 static bool encode(TextRows *rows, const Page *page, uint32_t *row, size_t limit_bytes, Error *err) {
     JsonRows json = {rows->arena,
                      rows->block,
-                     *(const NameList *)rows->settings,
+                     *(const JsonKeys *)rows->settings,
                      .is_natural = true,
                      .size_bytes = rows->size_bytes,
                      .scratch = rows->scratch};
@@ -113,9 +113,11 @@ static bool encode(TextRows *rows, const Page *page, uint32_t *row, size_t limit
 static FileWriter *writer_new(OutputFile *out, FileFields columns, Options options, Arena *arena,
                               Error *err) {
     TRY(text_check_types(columns, err));
-    NameList *keys = ARENA_NEW(arena, NameList);
+    NameList names = {0};
     FOR_EACH (column, columns)
-        LIST_PUSH(arena, keys, column.name);
+        LIST_PUSH(arena, &names, column.name);
+    JsonKeys *keys = ARENA_NEW(arena, JsonKeys);
+    *keys = json_keys_of(arena, names);
     return text_writer_new(out, options, text_of(""), encode, keys, arena, err);
 }
 

@@ -5,7 +5,7 @@
 #include "format/json/json.h"
 
 #include "base/cpu.h"
-#include "format/text/masks.h"
+#include "base/masks.h"
 
 enum { MAX_GAP_BYTES = 64 }; // between the two braces
 

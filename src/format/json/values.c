@@ -31,6 +31,10 @@ static bool push_next(JsonValues *values, JsonScanner *in, const Type *type) {
 
 static bool read_scalar(JsonValues *values, JsonToken token, const Type *type, Value *out) {
     Text text;
+    if (type->kind == TYPE_VARCHAR && type->precision == UNBOUNDED_LENGTH) {
+        *out = (Value){.text = token.text};
+        return !token.has_escapes || json_token_value(values->arena, token, &out->text, values->err);
+    }
     return json_token_value(values->arena, token, &text, values->err) &&
            spelling_read(values->spelling, type, text, values->arena, out, values->err);
 }

@@ -4,7 +4,7 @@
 #include "format/codec.h"
 #include "storage/storage.h"
 
-enum { TEXT_WINDOW_BYTES = 512 << 10, TEXT_MAX_ROW_BYTES = 256 << 20 };
+enum { TEXT_WINDOW_BYTES = 256 << 10, TEXT_MAX_ROW_BYTES = 256 << 20 };
 
 // How a file's bytes become text.
 typedef struct TextCoding {

@@ -1,4 +1,4 @@
-// format/text/masks.h: 64 bytes of text at a time, as one bit for each.
+// base/masks.h: 16 or 64 bytes of padded text at a time, as one bit for each.
 #pragma once
 #include "base/text.h"
 
@@ -8,17 +8,27 @@
 
 enum { MASK_BYTES = 64, MASK_RUN_BYTES = 16 };
 
-static ALWAYS_INLINE uint64_t mask_of_run(const char *at, char byte) {
-    typedef char Bytes __attribute__((vector_size(MASK_RUN_BYTES)));
-    Bytes bytes;
-    memcpy(&bytes, at, sizeof bytes);
+typedef uint8_t ByteRun __attribute__((vector_size(MASK_RUN_BYTES)));
+
+static ALWAYS_INLINE ByteRun load_run(const char *at) {
+    ByteRun run;
+    memcpy(&run, at, sizeof run);
+    return run;
+}
+
+// Of the result of a comparison.
+static ALWAYS_INLINE uint64_t mask_of_matches(ByteRun matches) {
 #ifdef __SSE2__
-    return (uint32_t)_mm_movemask_epi8((__m128i)(bytes == byte));
+    return (uint32_t)_mm_movemask_epi8((__m128i)matches);
 #else
     typedef uint64_t Words __attribute__((vector_size(MASK_RUN_BYTES)));
-    Words bits = ((Words)(bytes == byte) & 0x8040201008040201) * 0x0101010101010101 >> 56;
+    Words bits = ((Words)matches & 0x8040201008040201) * 0x0101010101010101 >> 56;
     return bits[0] | bits[1] << 8;
 #endif
+}
+
+static ALWAYS_INLINE uint64_t mask_of_run(const char *at, char byte) {
+    return mask_of_matches((ByteRun)(load_run(at) == (uint8_t)byte));
 }
 
 static ALWAYS_INLINE uint64_t mask_of_byte(const char *at, char byte) {
