@@ -1,5 +1,6 @@
 // connector/kinds.c: from a catalog file's properties to its connector.
 #include "connector/kinds.h"
+#include "connector/hive/hive.h"
 #include "connector/iceberg/rest.h"
 #include "connector/memory/memory.h"
 #include "connector/tpch/tpch.h"
@@ -27,6 +28,8 @@ static Connector *create_tpch(UNUSED const CatalogSetup *setup, Error *err) { re
 
 static const ConnectorKind kinds[] = {
     {"iceberg", "rest", iceberg_rest_create, iceberg_rest_properties, true},
+    {"hive", NULL, hive_create, hive_properties, true},
+    {"iceberg", "hive_metastore", iceberg_metastore_create, iceberg_metastore_properties, true},
     {"memory", NULL, create_memory, NULL, false},
     {"tpch", NULL, create_tpch, NULL, false},
 };

@@ -1,0 +1,225 @@
+"""The hive and iceberg connectors on a real metastore, with Spark and PyIceberg on the other side.
+
+The metastore listens on every address, so the first test runs the others in a network that has only loopback.
+"""
+
+import os
+import socket
+import subprocess
+import sys
+import time
+import uuid
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+TOOLS = Path(__file__).resolve().parents[2] / "tools"
+sys.path.insert(0, str(TOOLS))
+
+from minio_process import BINARY
+from stretto_process import Nodes
+from trino_wire import Session
+
+SERVICES = BINARY.parent
+FOLDER = os.environ.get("ISOLATED_METASTORE")  # its state
+URI = "thrift://127.0.0.1:9083"
+pytestmark = [pytest.mark.services, pytest.mark.skipif(not BINARY.exists(), reason="needs tools/reference-lake install")]
+isolated = pytest.mark.skipif(not FOLDER, reason="test_in_a_network_of_its_own runs it")
+
+
+@pytest.mark.skipif(bool(FOLDER), reason="this is that network")
+def test_in_a_network_of_its_own(tmp_path):
+    inside = ["unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "sh", sys.executable, "-m", "pytest", "-q", __file__]
+    subprocess.run(inside, env=os.environ | {"ISOLATED_METASTORE": str(tmp_path)}, check=True)
+
+
+def is_listening():
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", 9083)) == 0
+
+
+def services_python(*arguments):
+    settings = {"JAVA_HOME": str(SERVICES.parent / "lib/jvm"), "SPARK_LOCAL_IP": "127.0.0.1", "AWS_EC2_METADATA_DISABLED": "true"}
+    environment = os.environ | settings | {"PATH": f"{SERVICES}:{os.environ['PATH']}"}
+    return subprocess.check_output([SERVICES / "python", *arguments], env=environment, cwd=FOLDER, text=True).splitlines()
+
+
+def spark(*statements):
+    return services_python(Path(__file__).with_name("hive_spark_tables.py"), f"{FOLDER}/warehouse", *statements)
+
+
+@pytest.fixture(scope="module")
+def metastore():
+    if is_listening():
+        yield
+        return
+    process = subprocess.Popen([TOOLS / "reference-lake", "metastore", FOLDER])
+    try:
+        while not is_listening():
+            assert process.poll() is None
+            time.sleep(0.5)
+        spark()
+        yield
+    finally:
+        process.kill()
+        process.wait()
+
+
+@pytest.fixture(scope="module")
+def etc(metastore, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("etc")
+    (folder / "catalog").mkdir()
+    common = f"hive.metastore.uri={URI}\nhive.metastore-timeout=2m\nstretto.allowed-locations={FOLDER}\n"
+    (folder / "catalog/hive.properties").write_text(f"connector.name=hive\n{common}")
+    (folder / "catalog/ice.properties").write_text(f"connector.name=iceberg\n{common}")
+    (folder / "catalog/unlocked.properties").write_text(f"connector.name=iceberg\niceberg.hive-catalog.locking-enabled=false\n{common}")
+    return str(folder)
+
+
+class Schema:
+    """A new one, which is the session's."""
+
+    def __init__(self, command, etc):
+        self.name = f"s{uuid.uuid4().hex[:12]}"
+        self.folder = Path(FOLDER, "warehouse", f"{self.name}.db")
+        self.command, self.options = command, ["--etc", etc, "--catalog", "hive", "--schema", self.name]
+        self.run(f"CREATE SCHEMA {self.name}")
+
+    def run(self, *statements):
+        done = self.command.run(*self.options, ";".join(statements))
+        assert done.returncode == 0, done.stderr
+
+    def rows(self, query):
+        return self.command.rows(*self.options, query)
+
+    def error(self, statement):
+        return self.command.error(*self.options, statement)
+
+    def files(self):
+        return {path for path in self.folder.rglob("*") if path.is_file()}
+
+
+@pytest.fixture
+def schema(command, etc):
+    return Schema(command, etc)
+
+
+@isolated
+@pytest.mark.parametrize("table", ["test", "flat", "in_orc", "in_text"])
+def test_reads_what_spark_wrote(schema, table):
+    assert schema.rows(f"SELECT count(*) FROM hive.sxy.{table} WHERE salary > 400") == [[59]]
+    query = f"SELECT name, CAST(bonus AS varchar), tags[2], point.x, point.y, day, team FROM sxy.{table} WHERE id BETWEEN 3 AND 5 ORDER BY id"
+    assert schema.rows(query) == [
+        ["n3", "0.75", 4, 3, "why", "2024-01-02", "a/b"],
+        ["n4", "1.00", 5, 4, "why", "2024-01-01", "Plain"],
+        ["n5", "1.25", 6, 5, "why", "2024-01-02", None],
+    ]
+    assert schema.rows(f"SELECT count(*) FROM sxy.{table} a JOIN sxy.{table} b ON a.id + 1 = b.id WHERE a.team = 'Plain' AND b.team IS NULL") == [[33]]
+    assert 90 <= schema.rows(f"SHOW STATS FOR sxy.{table}")[-1][4] <= 110
+
+
+@isolated
+def test_refuses_what_it_would_misread(schema):
+    schema.run(f"CREATE TABLE ice.{schema.name}.t AS SELECT 1 x")
+    assert "transactional" in schema.error("SELECT * FROM sxy.acid")
+    assert "SequenceFile" in schema.error("SELECT * FROM sxy.in_csv")
+    assert "dialect" in schema.error("SELECT * FROM sxy.spark_view")
+    assert "Iceberg table" in schema.error("SELECT * FROM t")
+    assert "Not an Iceberg table" in schema.error("SELECT * FROM ice.sxy.test")
+    assert "Bucketed" in schema.error("INSERT INTO sxy.bucketed VALUES 1")
+    assert "Only Parquet" in schema.error("INSERT INTO sxy.in_orc SELECT * FROM sxy.in_orc")
+    assert "cast it to timestamp(3)" in schema.error("CREATE TABLE u (t timestamp(6))")
+    assert "Access Denied" in schema.error("CREATE TABLE u (t varchar) WITH (external_location = '/elsewhere')")
+    (schema.folder / "delta/_delta_log").mkdir(parents=True)
+    schema.run(f"CREATE TABLE delta (x bigint) WITH (external_location = '{schema.folder}/delta')")
+    assert "Delta Lake" in schema.error("SELECT * FROM delta")
+    assert schema.rows("SELECT count(*) FROM information_schema.columns WHERE table_schema = 'sxy' AND table_name LIKE 'in_t%'") == [[8]]
+
+
+@isolated
+def test_a_pruned_partition_is_not_even_listed(schema):
+    schema.run("CREATE TABLE t WITH (partitioned_by = ARRAY['k']) AS SELECT custkey, custkey % 120 k FROM tpch.tiny.customer")
+    assert schema.rows("SELECT count(*), count(DISTINCT k) FROM t") == [[1500, 120]]
+    (folder,) = schema.folder.glob("t-*/k=7")
+    folder.rename(folder.with_name("gone"))
+    assert schema.rows("SELECT count(*) FROM t WHERE k % 2 = 0") == [[750]]
+    assert "Partition location does not exist" in schema.error("SELECT count(*) FROM t")
+
+
+@isolated
+def test_a_failed_write_leaves_nothing(schema):
+    schema.run("CREATE TABLE t WITH (partitioned_by = ARRAY['k']) AS SELECT 1 x, 'a' k")
+    files = schema.files()
+    failing = "SELECT CAST(10 / (60000 - orderkey) AS integer) x, CAST(linestatus AS varchar(1)) k FROM tpch.tiny.lineitem"
+    assert "Division by zero" in schema.error(f"INSERT INTO t {failing}")
+    assert "Division by zero" in schema.error(f"CREATE TABLE u AS {failing}")
+    assert (schema.files(), schema.rows("SHOW TABLES")) == (files, [["t"]])
+
+
+@isolated
+def test_drop_deletes_only_what_the_table_owns(schema):
+    (schema.folder / "mine").mkdir()
+    (schema.folder / "mine/rows.txt").write_text("h|h\n1|one\n")
+    properties = f"external_location = '{schema.folder}/mine', format = 'TEXTFILE', textfile_field_separator = '|', skip_header_line_count = 1"
+    schema.run(f"CREATE TABLE e (a integer, b varchar) WITH ({properties})", "CREATE TABLE t AS SELECT 0 a", "CREATE TABLE t_new AS SELECT a FROM e")
+    schema.run("ALTER TABLE t RENAME TO t_old", "ALTER TABLE t_new RENAME TO t", "DROP TABLE t_old", "COMMENT ON TABLE t IS 'kept'")
+    assert schema.rows("SELECT * FROM t") == [[1]]
+    assert "COMMENT 'kept'" in schema.rows("SHOW CREATE TABLE t")[0][0]
+    assert "non-empty" in schema.error(f"DROP SCHEMA {schema.name}")
+    schema.run("DROP TABLE t", "DROP TABLE e", f"DROP SCHEMA {schema.name}")
+    assert schema.files() == {schema.folder / "mine/rows.txt"}
+
+
+@isolated
+def test_views(schema):
+    schema.run("CREATE VIEW v AS SELECT 1 x")
+    schema.run("CREATE OR REPLACE VIEW v AS SELECT CAST(ROW(id, name) AS row(\"a b\" integer, c varchar)) r, ROW(1, now()) n FROM sxy.test")
+    assert schema.rows('SELECT max(r."a b") FROM v') == [[99]]
+    assert schema.rows(f"SELECT table_name FROM information_schema.views WHERE table_schema = '{schema.name}'") == [["v"]]
+    schema.run("ALTER VIEW v RENAME TO w", "DROP VIEW w")
+    assert schema.rows("SHOW TABLES") == []
+
+
+@isolated
+def test_workers_write_what_spark_reads(schema, etc, command, monkeypatch):
+    monkeypatch.setenv("STRETTO", command.binary)
+    name, orders = f"{schema.name}.t", "SELECT orderkey, ARRAY[comment] c, orderstatus FROM tpch.tiny.orders"
+    with closing(Nodes(["--etc", etc], workers=2, worker_options=["--etc", etc])) as nodes:
+        session = Session(nodes.url)
+        for statement, count in [
+            (f"CREATE TABLE hive.{name} WITH (partitioned_by = ARRAY['orderstatus']) AS {orders} WHERE orderstatus <> 'P'", 14637),
+            (f"INSERT INTO hive.{name} {orders}", 15000),
+            (f"SELECT count(c[1]) FROM hive.{name}", 29637),
+            ("SELECT count(*) FROM hive.sxy.in_text WHERE salary > 400", 59),
+            (f"CREATE TABLE ice.{name}2 AS SELECT * FROM hive.sxy.test", 100),
+            (f"SELECT count(name) FROM ice.{name}2", 100),
+        ]:
+            answer = session.run(statement)
+            assert answer.get("rows") == [[count]], answer
+    schema.run("CREATE TABLE kinds AS SELECT TIMESTAMP '2024-02-29 01:02:03.004' t, 1.5 d, CAST('a' AS char(2)) c, MAP(ARRAY[1], ARRAY[true]) m")
+    assert spark(f"SELECT orderstatus, count(c[0]) FROM {name} GROUP BY 1 ORDER BY 1", f"SELECT string(d), c, m, year(t) FROM {schema.name}.kinds") == [
+        "[('F', 14608), ('O', 14666), ('P', 363)]",
+        "[('1.5', 'a ', {1: True}, 2024)]",
+    ]
+
+
+@isolated
+@pytest.mark.parametrize("catalog", ["hive", "ice", "unlocked"])
+def test_writers_at_once_all_land(schema, catalog):
+    table = f"{catalog}.{schema.name}.t"
+    schema.run(f"CREATE TABLE {table} (x integer, k integer) WITH ({'partitioned_by' if catalog == 'hive' else 'partitioning'} = ARRAY['k'])")
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda x: schema.run(f"INSERT INTO {table} VALUES ({x}, {x // 8})"), range(16)))
+    assert schema.rows(f"SELECT x FROM {table} ORDER BY x") == [[x] for x in range(16)]
+
+
+@isolated
+def test_iceberg_tables_change(schema):
+    table = f"ice.{schema.name}.t"
+    schema.run(f"CREATE TABLE {table}0 AS SELECT 'gone' s, nationkey, name FROM tpch.tiny.nation", f"ALTER TABLE {table}0 RENAME TO {table}")
+    schema.run(f"ALTER TABLE {table} DROP COLUMN s", f"DELETE FROM {table} WHERE nationkey > 1")
+    assert schema.rows(f"SELECT * FROM {table} ORDER BY 1") == [[0, "ALGERIA"], [1, "ARGENTINA"]]
+    schema.run(f"DROP TABLE {table}")
+    assert (schema.files(), schema.rows("SHOW TABLES")) == (set(), [])
