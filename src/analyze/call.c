@@ -26,8 +26,10 @@ const Expr *call_operator(Planner *planner, const char *name, ExprList args) {
 
 const Expr *failure_of(Planner *planner, const Type *type, ErrorCode code, const char *message) {
     Arena *arena = planner->arena;
-    const Expr *failure = call_operator(planner, "fail", EXPRS(arena, expr_integer(arena, &type_integer, error_number(code)),
-                                                               expr_constant(arena, &type_varchar, (Value){.text = text_of(message)})));
+    const Expr *failure =
+        call_operator(planner, "fail",
+                      EXPRS(arena, expr_integer(arena, &type_integer, error_number(code)),
+                            expr_constant(arena, &type_varchar, (Value){.text = text_of(message)})));
     return failure ? coerce(planner, failure, type) : NULL;
 }
 

@@ -1,5 +1,5 @@
-// analyze/change.c: DELETE, UPDATE and MERGE. Each finds its rows by an ordinary query, and writes for each of them
-// new values, its id, and whether to insert the one and to delete the other.
+// analyze/change.c: DELETE, UPDATE and MERGE. Each finds its rows by an ordinary query, and writes for each
+// of them new values, its id, and whether to insert the one and to delete the other.
 #include "analyze/scope.h"
 #include "analyze/write.h"
 #include "base/names.h"
@@ -23,34 +23,42 @@ typedef struct Action {
 } Action;
 
 static ExprContext context_in(Change *change, const Scope *scope, const char *clause) {
-    return (ExprContext){.planner = change->planner, .scope = scope, .subqueries = &change->subqueries, .clause = clause};
+    return (ExprContext){
+        .planner = change->planner, .scope = scope, .subqueries = &change->subqueries, .clause = clause};
 }
 
 static Action action_new(const Change *change, bool inserts, bool deletes) {
-    return (Action){NULL, ARENA_ARRAY(change->planner->arena, const Expr *, change->write->columns.count), inserts, deletes};
+    return (Action){NULL, ARENA_ARRAY(change->planner->arena, const Expr *, change->write->columns.count),
+                    inserts, deletes};
 }
 
 // `name` is NULL for the column at `index`.
-static bool set_value(const Change *change, const ExprContext *context, const Ast *name, uint32_t index, const Ast *ast, Action *action) {
+static bool set_value(const Change *change, const ExprContext *context, const Ast *name, uint32_t index,
+                      const Ast *ast, Action *action) {
     Planner *planner = change->planner;
     const ColumnDef *columns = change->write->columns.items;
     NameList names = {0};
-    for (index = name ? 0 : index; name && index < change->width && strcmp(columns[index].name, name->name) != 0; index++)
+    for (index = name ? 0 : index;
+         name && index < change->width && strcmp(columns[index].name, name->name) != 0; index++)
         LIST_PUSH(planner->arena, &names, columns[index].name);
     if (name && index == change->width) {
-        fail_at(planner->err, name->position, ERR_COLUMN_NOT_FOUND, "The target column %s doesn't exist", name->text);
+        fail_at(planner->err, name->position, ERR_COLUMN_NOT_FOUND, "The target column %s doesn't exist",
+                name->text);
         return error_suggest(planner->err, name_nearest(text_of(name->name), names));
     }
     if (action->values[index])
-        return fail_at(planner->err, ast->position, ERR_DUPLICATE_COLUMN_NAME, "Column %s is assigned more than once", columns[index].name);
+        return fail_at(planner->err, ast->position, ERR_DUPLICATE_COLUMN_NAME,
+                       "Column %s is assigned more than once", columns[index].name);
     const Expr *value = action->values[index] = analyze_expr(context, ast);
     TRY(value);
     return type_is_assignable(planner->arena, value->type, columns[index].type) ||
-           fail_at(planner->err, ast->position, ERR_TYPE_MISMATCH, "Column %s has type %s, and cannot take a value of type %s",
-                   columns[index].name, columns[index].type->name, value->type->name);
+           fail_at(planner->err, ast->position, ERR_TYPE_MISMATCH,
+                   "Column %s has type %s, and cannot take a value of type %s", columns[index].name,
+                   columns[index].type->name, value->type->name);
 }
 
-static bool analyze_update(const Change *change, const ExprContext *context, AstList assignments, Action *action) {
+static bool analyze_update(const Change *change, const ExprContext *context, AstList assignments,
+                           Action *action) {
     *action = action_new(change, true, true);
     FOR_EACH (assignment, assignments)
         TRY(set_value(change, context, ast_child(assignment, 0), 0, ast_child(assignment, 1), action));
@@ -58,18 +66,21 @@ static bool analyze_update(const Change *change, const ExprContext *context, Ast
     FOR_EACH (column, change->table->columns) {
         if (column.hidden)
             continue;
-        TRY(action->values[at] || (action->values[at] = field_expr(change->planner, &change->fields[column_at], (SourcePos){0})));
+        TRY(action->values[at] ||
+            (action->values[at] = field_expr(change->planner, &change->fields[column_at], (SourcePos){0})));
         at++;
     }
     return true;
 }
 
-static bool analyze_insertion(const Change *change, const ExprContext *context, const Ast *when, Action *action) {
+static bool analyze_insertion(const Change *change, const ExprContext *context, const Ast *when,
+                              Action *action) {
     const Ast *names = ast_child(when, 1), *values = ast_child(when, 2);
     *action = action_new(change, true, false);
     if (values->children.count != (names ? names->children.count : change->width))
-        return fail_at(change->planner->err, when->position, ERR_TYPE_MISMATCH, "INSERT has %u values for %u columns",
-                       values->children.count, names ? names->children.count : change->width);
+        return fail_at(change->planner->err, when->position, ERR_TYPE_MISMATCH,
+                       "INSERT has %u values for %u columns", values->children.count,
+                       names ? names->children.count : change->width);
     FOR_EACH (value, values->children)
         TRY(set_value(change, context, names ? ast_child(names, value_at) : NULL, value_at, value, action));
     return true;
@@ -82,7 +93,8 @@ static ExprList row_id_of(const Change *change) {
     return columns;
 }
 
-static const Plan *write_rows(const Change *change, const Plan *input, const Expr **values, const Expr *inserts, const Expr *deletes) {
+static const Plan *write_rows(const Change *change, const Plan *input, const Expr **values,
+                              const Expr *inserts, const Expr *deletes) {
     const Expr **next = values + change->width;
     FOR_EACH (column, row_id_of(change))
         *next++ = column;
@@ -107,15 +119,18 @@ static const Plan *delete_or_update(Change *change, const Ast *ast, Table *table
                       expr_boolean(planner->arena, action.inserts), expr_boolean(planner->arena, true));
 }
 
-static bool analyze_case(Change *change, const Ast *when, Relation joined, const Expr *is_unmatched, Action *action) {
+static bool analyze_case(Change *change, const Ast *when, Relation joined, const Expr *is_unmatched,
+                         Action *action) {
     Planner *planner = change->planner;
     bool inserts = strcmp(when->name, "insert") == 0;
     joined.fields.count -= inserts ? change->table->columns.count : 0;
     ExprContext context = context_in(change, scope_new(planner, NULL, joined.fields), "MERGE");
     *action = action_new(change, false, true);
     TRY(inserts ? analyze_insertion(change, &context, when, action)
-                : strcmp(when->name, "delete") == 0 || analyze_update(change, &context, ast_children_from(when, 1), action));
-    ExprList conjuncts = EXPRS(planner->arena, inserts ? is_unmatched : expr_not(planner->arena, is_unmatched));
+                : strcmp(when->name, "delete") == 0 ||
+                      analyze_update(change, &context, ast_children_from(when, 1), action));
+    ExprList conjuncts =
+        EXPRS(planner->arena, inserts ? is_unmatched : expr_not(planner->arena, is_unmatched));
     TRY(analyze_condition(&context, ast_child(when, 0), &conjuncts));
     action->condition = expr_and(planner->arena, conjuncts);
     return true;
@@ -132,12 +147,14 @@ static const Expr *choose(Planner *planner, const Expr *chosen, ExprList values,
     FOR_EACH (value, values) {
         if (!value)
             continue;
-        LIST_PUSH(arena, &args, expr_compare(arena, COMPARE_EQ, chosen, expr_integer(arena, &type_integer, value_at)));
+        LIST_PUSH(arena, &args,
+                  expr_compare(arena, COMPARE_EQ, chosen, expr_integer(arena, &type_integer, value_at)));
         TRY(value = coerce(planner, value, type));
         LIST_PUSH(arena, &args, value);
     }
     LIST_PUSH(arena, &args, expr_null(arena, type));
-    return args.count == 1 ? args.items[0] : expr_make(arena, (Expr){.kind = EXPR_CASE, .type = type, .args = args});
+    return args.count == 1 ? args.items[0]
+                           : expr_make(arena, (Expr){.kind = EXPR_CASE, .type = type, .args = args});
 }
 
 // Fails if two source rows would change one row of the table. New rows get random keys, which spread them.
@@ -145,14 +162,21 @@ static const Plan *check_single_matches(const Change *change, const Plan *input,
     enum { SPREAD = 1 << 16 };
     Planner *planner = change->planner;
     Arena *arena = planner->arena;
-    const Expr *random = call_operator(planner, "random", EXPRS(arena, expr_integer(arena, &type_integer, SPREAD))),
-               *failure = failure_of(planner, &type_boolean, ERR_MERGE_TARGET_ROW_MULTIPLE_MATCHES, "One MERGE target table row matched more than one source row");
+    const Expr *random =
+                   call_operator(planner, "random", EXPRS(arena, expr_integer(arena, &type_integer, SPREAD))),
+               *failure = failure_of(planner, &type_boolean, ERR_MERGE_TARGET_ROW_MULTIPLE_MATCHES,
+                                     "One MERGE target table row matched more than one source row");
     TRY(random && failure);
-    ExprList keys = exprs_concat(arena, row_id_of(change), EXPRS(arena, expr_if(arena, is_unmatched, random, expr_null(arena, random->type))));
+    ExprList keys =
+        exprs_concat(arena, row_id_of(change),
+                     EXPRS(arena, expr_if(arena, is_unmatched, random, expr_null(arena, random->type))));
     input = plan_extend(planner, input, &keys);
     TRY(input = number_equal_rows(planner, input, &keys));
-    const Expr *is_first = expr_compare(arena, COMPARE_EQ, keys.items[keys.count - 1], expr_integer(arena, &type_bigint, 1));
-    return plan_filter(planner, input, EXPRS(arena, expr_if(arena, expr_or(arena, EXPRS(arena, is_unmatched, is_first)), expr_boolean(arena, true), failure)));
+    const Expr *is_first =
+        expr_compare(arena, COMPARE_EQ, keys.items[keys.count - 1], expr_integer(arena, &type_bigint, 1));
+    return plan_filter(planner, input,
+                       EXPRS(arena, expr_if(arena, expr_or(arena, EXPRS(arena, is_unmatched, is_first)),
+                                            expr_boolean(arena, true), failure)));
 }
 
 static const Plan *merge(Change *change, const Ast *ast) {
@@ -177,8 +201,11 @@ static const Plan *merge(Change *change, const Ast *ast) {
         any_old |= action.deletes;
     }
     LIST_PUSH(arena, &cases, expr_null(arena, &type_integer));
-    const Plan *plan = any_new ? joined.plan : plan_filter(planner, joined.plan, EXPRS(arena, expr_not(arena, is_unmatched)));
-    ExprList chosen = EXPRS(arena, expr_make(arena, (Expr){.kind = EXPR_CASE, .type = &type_integer, .args = cases}));
+    const Plan *plan = any_new
+                           ? joined.plan
+                           : plan_filter(planner, joined.plan, EXPRS(arena, expr_not(arena, is_unmatched)));
+    ExprList chosen =
+        EXPRS(arena, expr_make(arena, (Expr){.kind = EXPR_CASE, .type = &type_integer, .args = cases}));
     plan = plan_extend(planner, join_subqueries(planner, plan, change->subqueries), &chosen);
     plan = plan_filter(planner, plan, EXPRS(arena, expr_not(arena, expr_is_null(arena, chosen.items[0]))));
     TRY(!any_old || (plan = check_single_matches(change, plan, is_unmatched)));
@@ -189,7 +216,8 @@ static const Plan *merge(Change *change, const Ast *ast) {
             LIST_PUSH(arena, &choices, action.values[i]);
         TRY(values[i] = choose(planner, chosen.items[0], choices, change->write->columns.items[i].type));
     }
-    return write_rows(change, plan, values, choose(planner, chosen.items[0], inserts, &type_boolean), choose(planner, chosen.items[0], deletes, &type_boolean));
+    return write_rows(change, plan, values, choose(planner, chosen.items[0], inserts, &type_boolean),
+                      choose(planner, chosen.items[0], deletes, &type_boolean));
 }
 
 const Plan *analyze_change(Planner *planner, const Ast *ast, Table *table, TableWrite *write) {
@@ -214,8 +242,12 @@ const Scan *analyze_file_filter(Planner *planner, const Ast *where, Table *table
     const Environment *environment = &planner->session->environment;
     Relation rows = scan_table(planner, table, table->name);
     ExprList conjuncts = {0}, simple = {0};
-    TRY(analyze_condition(&(ExprContext){.planner = planner, .scope = scope_new(planner, NULL, rows.fields), .clause = "WHERE clause"}, where, &conjuncts));
+    TRY(analyze_condition(&(ExprContext){.planner = planner,
+                                         .scope = scope_new(planner, NULL, rows.fields),
+                                         .clause = "WHERE clause"},
+                          where, &conjuncts));
     FOR_EACH (conjunct, conjuncts)
         expr_add_conjuncts(arena, &simple, expr_simplify(arena, environment, conjunct));
-    return scan_describe(arena, environment, rows.plan->scan.columns, rows.plan->scan.positions, simple, (ExprList){0});
+    return scan_describe(arena, environment, rows.plan->scan.columns, rows.plan->scan.positions, simple,
+                         (ExprList){0});
 }

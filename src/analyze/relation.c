@@ -63,7 +63,9 @@ bool analyze_relation(Planner *planner, const Scope *scope, const Scope *lateral
                       Relation *out) {
     switch (ast->kind) {
     case AST_TABLE: return analyze_named(planner, scope, ast_child(ast, 0), out);
-    case AST_FILES: return analyze_files(planner, ast, &(FilesRequest){.patterns = {(const char **)&ast->text, 1, 0}}, out);
+    case AST_FILES:
+        return analyze_files(planner, ast, &(FilesRequest){.patterns = {(const char **)&ast->text, 1, 0}},
+                             out);
     case AST_VERSIONED: return analyze_versioned(planner, ast, out);
     case AST_TABLE_FUNCTION: return analyze_table_function(planner, scope, ast, out);
     case AST_ALIASED:

@@ -74,9 +74,9 @@ bool list_outputs(const ExprContext *context, const Ast *items, Fields *outputs,
             continue;
         }
         const Ast *value = ast_child(item, 0);
-        const Ast *name = ast_child(item, 1)                                    ? ast_child(item, 1)
+        const Ast *name = ast_child(item, 1)        ? ast_child(item, 1)
                           : value->kind == AST_NAME ? ast_last_child(value)
-                                                                                : NULL;
+                                                    : NULL;
         LIST_PUSH(planner->arena, outputs,
                   name ? (Field){.name = name->name, .display = name->text} : (Field){0});
         LIST_PUSH(planner->arena, asts, value);

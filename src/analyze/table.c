@@ -108,12 +108,16 @@ static bool analyze_version(Planner *planner, const Ast *versioned, TableVersion
         const Type *instant = type_coerce_to_kind(planner->arena, value->type, TYPE_TIMESTAMP_TZ);
         if (!instant)
             return fail_at(planner->err, ast->position, ERR_TYPE_MISMATCH,
-                           "Type %s invalid. Temporal pointers must be of type Timestamp, Timestamp with Time Zone, or Date.", value->type->name);
+                           "Type %s invalid. Temporal pointers must be of type Timestamp, Timestamp with "
+                           "Time Zone, or Date.",
+                           value->type->name);
         TRY(value = coerce(planner, value, instant));
     }
     out->type = value->type;
-    TRY(expr_evaluate_constant(planner->arena, &planner->session->environment, value, &out->value, planner->err));
-    return !out->value.is_null || fail_at(planner->err, ast->position, ERR_INVALID_ARGUMENTS, "Pointer value cannot be NULL");
+    TRY(expr_evaluate_constant(planner->arena, &planner->session->environment, value, &out->value,
+                               planner->err));
+    return !out->value.is_null ||
+           fail_at(planner->err, ast->position, ERR_INVALID_ARGUMENTS, "Pointer value cannot be NULL");
 }
 
 bool analyze_versioned(Planner *planner, const Ast *versioned, Relation *out) {
@@ -122,7 +126,8 @@ bool analyze_versioned(Planner *planner, const Ast *versioned, Relation *out) {
     TableVersion version;
     TRY(analyze_table_name(planner, ast_child(ast_child(versioned, 0), 0), &name));
     Table *table = analyze_table(planner, name, versioned->position);
-    TRY(table && analyze_version(planner, versioned, &version) && (table = metadata->find_version(metadata, table, &version, planner->err)));
+    TRY(table && analyze_version(planner, versioned, &version) &&
+        (table = metadata->find_version(metadata, table, &version, planner->err)));
     *out = scan_table(planner, table, name);
     describe_source(planner, table, out->plan->outputs);
     return true;

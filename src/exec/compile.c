@@ -98,14 +98,17 @@ static void compile_shared(Compiler *compiler, Pipeline *pipeline, const Plan *p
     if (sink)
         add_dependency(compiler, pipeline, sink->pipeline);
     else
-        map_put(&compiler->shared_sinks, plan->shared->id, sink = compile_keep(compiler, pipeline, plan->shared->plan));
-    compile_kept_scan(compiler, pipeline, plan, slot_kept_rows(sink), plan->shared->plan->outputs, plan->exprs);
+        map_put(&compiler->shared_sinks, plan->shared->id,
+                sink = compile_keep(compiler, pipeline, plan->shared->plan));
+    compile_kept_scan(compiler, pipeline, plan, slot_kept_rows(sink), plan->shared->plan->outputs,
+                      plan->exprs);
     pipeline->is_parallel |= sink->pipeline->is_parallel || sink->pipeline->is_ordered;
 }
 
 static void compile_node(Compiler *compiler, Pipeline *pipeline, const Plan *plan, const Plan *parent) {
     if (compiler->round && (plan->kind == PLAN_WORKING || !plan->reads_last_round)) {
-        const KeptRows *rows = plan->kind == PLAN_WORKING ? compiler->last_rows : slot_kept_rows(compiler_prepared(compiler, plan));
+        const KeptRows *rows = plan->kind == PLAN_WORKING ? compiler->last_rows
+                                                          : slot_kept_rows(compiler_prepared(compiler, plan));
         compile_kept_scan(compiler, pipeline, plan, rows, plan->outputs, plan->outputs);
         return;
     }
@@ -159,7 +162,9 @@ static void finish(Compiler *compiler) {
         FOR_EACH (reader, cell->readers)
             add_dependency(compiler, reader, cell->producer);
     FOR_EACH (pipeline, *compiler->pipelines) {
-        pipeline->driver_count = pipeline->is_parallel && !pipeline->is_ordered ? executor_thread_count(compiler->task->options.executor) : 1;
+        pipeline->driver_count = pipeline->is_parallel && !pipeline->is_ordered
+                                     ? executor_thread_count(compiler->task->options.executor)
+                                     : 1;
         FOR_EACH (slot, pipeline->slots)
             slot->operators = ARENA_ARRAY(compiler->arena, Operator *, pipeline->driver_count);
     }
@@ -185,7 +190,8 @@ void compile_prepared(Compiler *compiler, Pipeline *reader, const Plan *step, Ma
         map_put(prepared, (uintptr_t)step, compile_keep(compiler, reader, step));
     } else if (step->kind == PLAN_SHARED) {
         compile_prepared(compiler, reader, step->shared->plan, prepared);
-    } else if (step->kind == PLAN_JOIN && !plan_right(step)->reads_last_round && join_gives_left(step->join.kind) && !join_keeps_right(step->join.kind)) {
+    } else if (step->kind == PLAN_JOIN && !plan_right(step)->reads_last_round &&
+               join_gives_left(step->join.kind) && !join_keeps_right(step->join.kind)) {
         map_put(prepared, (uintptr_t)step, compile_join_table(compiler, reader, step));
         compile_prepared(compiler, reader, plan_input(step), prepared);
     } else {
@@ -194,7 +200,8 @@ void compile_prepared(Compiler *compiler, Pipeline *reader, const Plan *step, Ma
     }
 }
 
-const Slot *round_compile(Round *round, Task *task, const Plan *step, const Map *prepared, const KeptRows *last_rows) {
+const Slot *round_compile(Round *round, Task *task, const Plan *step, const Map *prepared,
+                          const KeptRows *last_rows) {
     Compiler compiler = compiler_new(task, round->arena, &round->pipelines);
     compiler.round = round;
     compiler.prepared = prepared;

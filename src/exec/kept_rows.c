@@ -14,7 +14,8 @@ struct Keeper {
 
 Keeper *keeper_create(Operator *op, Arena *arena, TypeList types) {
     Keeper *keeper = ARENA_NEW(arena, Keeper);
-    *keeper = (Keeper){op, arena, types, row_parts_in(arena, types, PART_ROWS), .file = spill_file_create(op, arena)};
+    *keeper = (Keeper){op, arena, types, row_parts_in(arena, types, PART_ROWS),
+                       .file = spill_file_create(op, arena)};
     return keeper;
 }
 
@@ -29,7 +30,8 @@ static bool spill_parts(Keeper *keeper) {
 bool keeper_add(Keeper *keeper, const Page *page) {
     Operator *op = keeper->op;
     TRY(row_parts_append(&keeper->parts, page, op->scratch, op->err));
-    return !operator_should_spill(op, row_parts_size_bytes(&keeper->parts), op->slot->budget.used_bytes) || spill_parts(keeper);
+    return !operator_should_spill(op, row_parts_size_bytes(&keeper->parts), op->slot->budget.used_bytes) ||
+           spill_parts(keeper);
 }
 
 bool keeper_finish(Keeper *keeper, KeptRows *rows, Arena *arena) {
@@ -44,14 +46,16 @@ bool keeper_finish(Keeper *keeper, KeptRows *rows, Arena *arena) {
     return true;
 }
 
-bool kept_read(const KeptRows *rows, KeptReader *reader, atomic_uint *next_part, Operator *op, const Page **page) {
+bool kept_read(const KeptRows *rows, KeptReader *reader, atomic_uint *next_part, Operator *op,
+               const Page **page) {
     *page = NULL;
     if (!reader->part || reader->row == reader->part->row_count) {
         uint32_t next = atomic_fetch_add(next_part, 1);
         *reader = (KeptReader){next < rows->parts.count ? rows->parts.items[next] : NULL, 0};
         if (!reader->part)
             return next >= rows->parts.count + rows->spilled.count ||
-                   (*page = spill_read(rows->spilled.items[next - rows->parts.count], rows->types, op->scratch, op->err));
+                   (*page = spill_read(rows->spilled.items[next - rows->parts.count], rows->types,
+                                       op->scratch, op->err));
     }
     *page = row_buffer_page(op->scratch, reader->part, reader->row, PAGE_ROWS);
     reader->row += (*page)->row_count;

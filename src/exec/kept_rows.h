@@ -22,10 +22,12 @@ typedef struct KeptReader {
     uint32_t row;
 } KeptReader;
 // `*page` is NULL at the end.
-MUST_USE bool kept_read(const KeptRows *rows, KeptReader *reader, atomic_uint *next_part, Operator *op, const Page **page);
+MUST_USE bool kept_read(const KeptRows *rows, KeptReader *reader, atomic_uint *next_part, Operator *op,
+                        const Page **page);
 
 // exec/operators/shared.c. A sink in a new pipeline, which `reader` waits for unless it is NULL.
 Slot *compile_keep(Compiler *compiler, Pipeline *reader, const Plan *plan);
 const KeptRows *slot_kept_rows(const Slot *sink);
 // A source that gives `columns` of `all`, which name the kept rows' columns.
-void compile_kept_scan(Compiler *compiler, Pipeline *pipeline, const Plan *plan, const KeptRows *rows, ExprList all, ExprList columns);
+void compile_kept_scan(Compiler *compiler, Pipeline *pipeline, const Plan *plan, const KeptRows *rows,
+                       ExprList all, ExprList columns);

@@ -15,11 +15,16 @@ struct RankFilter {
     uint64_t words, seen, dropped;
 };
 
-RankFilter *rank_filter_create(Arena *arena, TypeList types, uint32_t partition_count, SortOrder order, int64_t limit) {
+RankFilter *rank_filter_create(Arena *arena, TypeList types, uint32_t partition_count, SortOrder order,
+                               int64_t limit) {
     TRY(limit <= MOST_LIMIT);
     RankFilter *filter = ARENA_NEW(arena, RankFilter);
-    *filter = (RankFilter){key_table_create(arena, (TypeList){types.items, partition_count, 0}), arena_block(arena),
-                           arena_budget(arena), partition_count, (uint32_t)limit, .order = order};
+    *filter = (RankFilter){key_table_create(arena, (TypeList){types.items, partition_count, 0}),
+                           arena_block(arena),
+                           arena_budget(arena),
+                           partition_count,
+                           (uint32_t)limit,
+                           .order = order};
     return filter;
 }
 
@@ -39,9 +44,10 @@ const Page *rank_filter_apply(RankFilter *filter, const Page *page, Arena *scrat
     if (!filter->partitions)
         return page;
     TRY(page_load(&(Page){count, filter->partition_count + 1, page->columns}, err));
-    const uint32_t *partitions = filter->partition_count
-                                     ? key_table_insert(filter->partitions, (const Vector *const *)page->columns, count, scratch, err)
-                                     : ARENA_ARRAY(scratch, uint32_t, count);
+    const uint32_t *partitions =
+        filter->partition_count
+            ? key_table_insert(filter->partitions, (const Vector *const *)page->columns, count, scratch, err)
+            : ARENA_ARRAY(scratch, uint32_t, count);
     TRY(partitions);
     uint64_t needed = (uint64_t)MAX(filter->partitions->keys->row_count, 1) * filter->limit;
     if (needed > MOST_WORDS || (needed > FREE_WORDS && filter->dropped < filter->seen / 4)) {

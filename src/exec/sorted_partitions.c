@@ -19,7 +19,8 @@ static bool open_sink(Operator *op) {
     self->evaluator = operator_evaluator(op, plan_input(op->slot->plan)->outputs, slot->exprs);
     self->partitioner = partitioner_create(op, slot->types, slot->key_channels, slot->partition_count);
     if (slot->rank_limit && slot->key_count > slot->partition_count)
-        self->filter = rank_filter_create(op->arena, slot->types, slot->partition_count, slot->orders[slot->partition_count], slot->rank_limit);
+        self->filter = rank_filter_create(op->arena, slot->types, slot->partition_count,
+                                          slot->orders[slot->partition_count], slot->rank_limit);
     return true;
 }
 
@@ -31,15 +32,22 @@ static Step add_rows(Operator *op, const Page *in, UNUSED const Page **out) {
 }
 
 static Step finish_sink(Operator *op, UNUSED const Page **out) {
-    return partitioner_publish(((DividingOperator *)op)->partitioner, false, &((SortedSlot *)op->slot)->partitioners) ? STEP_DONE : STEP_FAILED;
+    return partitioner_publish(((DividingOperator *)op)->partitioner, false,
+                               &((SortedSlot *)op->slot)->partitioners)
+               ? STEP_DONE
+               : STEP_FAILED;
 }
 
 SortedSlot *compile_sorted_partitions(Compiler *compiler, Pipeline *reader, const Plan *plan, ExprList keys,
                                       uint32_t partition_count, const SortOrder *orders, ExprList wanted,
                                       uint32_t **channels) {
-    static const OperatorOps ops = {.operator_bytes = sizeof(DividingOperator), .open = open_sink, .process = add_rows, .produce = finish_sink};
+    static const OperatorOps ops = {.operator_bytes = sizeof(DividingOperator),
+                                    .open = open_sink,
+                                    .process = add_rows,
+                                    .produce = finish_sink};
     Arena *arena = compiler_arena(compiler);
-    SortedSlot *slot = compile_consumer(compiler, compiler_add_pipeline(compiler, reader), plan_input(plan), plan, &ops, sizeof *slot);
+    SortedSlot *slot = compile_consumer(compiler, compiler_add_pipeline(compiler, reader), plan_input(plan),
+                                        plan, &ops, sizeof *slot);
     ExprSet kept = expr_set_new(arena);
     slot->orders = ARENA_ARRAY(arena, SortOrder, keys.count);
     FOR_EACH (key, keys) {
@@ -52,19 +60,23 @@ SortedSlot *compile_sorted_partitions(Compiler *compiler, Pipeline *reader, cons
     *channels = expr_set_positions(arena, &kept, wanted);
     slot->exprs = kept.list;
     slot->types = exprs_types(arena, kept.list);
-    reader->is_parallel |= partition_count > 0 && (slot->slot.pipeline->is_parallel || slot->slot.pipeline->is_ordered);
+    reader->is_parallel |=
+        partition_count > 0 && (slot->slot.pipeline->is_parallel || slot->slot.pipeline->is_ordered);
     reader->is_ordered |= partition_count == 0;
     return slot;
 }
 
 // Clears same[i] for each row i, from one on, that differs from the row before it in these columns.
-static void compare_neighbours(const RowBuffer *rows, uint32_t first_key, uint32_t end_key, uint8_t *same, Arena *scratch) {
+static void compare_neighbours(const RowBuffer *rows, uint32_t first_key, uint32_t end_key, uint8_t *same,
+                               Arena *scratch) {
     for (uint32_t key = first_key; key < end_key; key++) {
         for (uint32_t row = 1; row < rows->row_count; row += PAGE_ROWS) {
             uint32_t count = MIN(PAGE_ROWS, rows->row_count - row);
             arena_reset(scratch);
-            const uint8_t *equal = vector_compare(scratch, COMPARE_SAME, vector_slice(scratch, &rows->columns[key], row, count),
-                                                  vector_slice(scratch, &rows->columns[key], row - 1, count))->values;
+            const uint8_t *equal =
+                vector_compare(scratch, COMPARE_SAME, vector_slice(scratch, &rows->columns[key], row, count),
+                               vector_slice(scratch, &rows->columns[key], row - 1, count))
+                    ->values;
             for (uint32_t i = 0; i < count; i++)
                 same[row + i] &= equal[i];
         }
@@ -82,7 +94,8 @@ static bool find_boundaries(const SortedSlot *slot, SortedBatch *batch, Operator
     memset(same_partition, 1, count);
     same_partition[0] = false;
     compare_neighbours(batch->rows, 0, slot->partition_count, same_partition, scratch);
-    compare_neighbours(batch->rows, slot->partition_count, slot->key_count, memcpy(same_peers, same_partition, count), scratch);
+    compare_neighbours(batch->rows, slot->partition_count, slot->key_count,
+                       memcpy(same_peers, same_partition, count), scratch);
     batch->partition_count = 0;
     for (uint32_t row = 0; row <= count; row++) {
         partition_peers[batch->partition_count] = peer_count;
@@ -97,7 +110,8 @@ static bool find_boundaries(const SortedSlot *slot, SortedBatch *batch, Operator
 
 static bool sort_batch(const SortedSlot *slot, SortedBatch *batch, Operator *op) {
     RowBuffer *rows = batch->unsorted;
-    const uint32_t *order = vectors_sort(op->scratch, rows->columns, slot->orders, slot->key_count, rows->row_count, op->err);
+    const uint32_t *order =
+        vectors_sort(op->scratch, rows->columns, slot->orders, slot->key_count, rows->row_count, op->err);
     TRY(order);
     uint32_t in_place = 0;
     while (in_place < rows->row_count && order[in_place] == in_place)
@@ -110,8 +124,9 @@ static bool sort_batch(const SortedSlot *slot, SortedBatch *batch, Operator *op)
 Step sorted_batch_next(SortedSlot *slot, SortedBatch *batch, Operator *op) {
     if (!batch->unsorted) {
         arena_reset(batch->arena);
-        batch->reader = (PartitionReader){.partitioners = slot->partitioners,
-                                          .range = partitions_claim(slot->partitioners, &slot->next_range, BATCH_BYTES)};
+        batch->reader =
+            (PartitionReader){.partitioners = slot->partitioners,
+                              .range = partitions_claim(slot->partitioners, &slot->next_range, BATCH_BYTES)};
         if (batch->reader.range.first == PARTITION_COUNT)
             return STEP_DONE;
         batch->unsorted = row_buffer_in(batch->arena, slot->types);

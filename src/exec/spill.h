@@ -13,7 +13,8 @@ typedef struct SpilledPage {
 
 typedef LIST(SpilledPage) SpilledPages;
 
-// Lasts as long as `arena`, which is the operator's or a child of it. Nothing is opened before the first write.
+// Lasts as long as `arena`, which is the operator's or a child of it. Nothing is opened before the first
+// write.
 SpillFile *spill_file_create(Operator *op, Arena *arena);
 // The page's vectors are flat.
 MUST_USE bool spill_write(SpillFile *file, const Page *page, SpilledPage *out, Error *err);

@@ -46,7 +46,8 @@ static void format_call(TextBuffer *out, const Expr *expr) {
     if (field >= 0) {
         const char *name = expr->args.items[0]->type->fields.items[field].name;
         expr_format(out, expr->args.items[0]);
-        buffer_puts(out, name ? string_format(out->arena, ".%s", name) : string_format(out->arena, "[%d]", field + 1));
+        buffer_puts(out, name ? string_format(out->arena, ".%s", name)
+                              : string_format(out->arena, "[%d]", field + 1));
     } else if (expr_is_call(expr, "$cast")) {
         buffer_puts(out, "CAST(");
         expr_format(out, expr->args.items[0]);
@@ -59,9 +60,9 @@ static void format_call(TextBuffer *out, const Expr *expr) {
 static void format_aggregate(TextBuffer *out, const Expr *expr) {
     ExprList args = exprs_slice(expr->args, 0, expr->args.count - expr->aggregate.filtered);
     buffer_printf(out, "%s(%s", expr->aggregate.function->name,
-                  expr->aggregate.distinct ? "DISTINCT "
+                  expr->aggregate.distinct                         ? "DISTINCT "
                   : args.count || expr->aggregate.function->window ? ""
-                                           : "*");
+                                                                   : "*");
     exprs_format(out, args, ", ");
     buffer_puts(out, ")");
     if (expr->aggregate.filtered)

@@ -214,8 +214,8 @@ const Expr *expr_simplify(Arena *arena, const Environment *environment, const Ex
     }
     Value value;
     Error ignored;
-    bool folds = !expr->has_columns && !expr->is_volatile && expr->kind != EXPR_AGGREGATE && expr->kind != EXPR_WINDOW &&
-                 expr->kind != EXPR_CONSTANT;
+    bool folds = !expr->has_columns && !expr->is_volatile && expr->kind != EXPR_AGGREGATE &&
+                 expr->kind != EXPR_WINDOW && expr->kind != EXPR_CONSTANT;
     return folds && expr_evaluate_constant(arena, environment, expr, &value, &ignored)
                ? expr_constant(arena, expr->type, value)
                : expr;

@@ -33,7 +33,8 @@ static bool depends(const Unnesting *unnesting, const Plan *plan) {
     FOR_EACH (input, plan->inputs)
         if (depends(unnesting, input))
             return true;
-    return plan->kind == PLAN_WORKING ? unnesting->in_step : plan->kind != PLAN_SHARED && exprs_depend(unnesting, plan->exprs);
+    return plan->kind == PLAN_WORKING ? unnesting->in_step
+                                      : plan->kind != PLAN_SHARED && exprs_depend(unnesting, plan->exprs);
 }
 
 // `global` gave one row for each left row; `grouped` gives its results only for those that had input.
@@ -216,7 +217,8 @@ static const SortOrder *orders_after(Arena *arena, ExprList values, const SortOr
 
 static const Plan *sort_by_values_first(Planner *planner, const Plan *input, ExprList values, ExprList keys,
                                         const SortOrder *orders) {
-    return plan_sort(planner, input, exprs_concat(planner->arena, values, keys), orders_after(planner->arena, values, orders, keys.count));
+    return plan_sort(planner, input, exprs_concat(planner->arena, values, keys),
+                     orders_after(planner->arena, values, orders, keys.count));
 }
 
 static const Plan *push(const Unnesting *unnesting, const Plan *plan, ExprList *values) {
@@ -230,7 +232,8 @@ static const Plan *push(const Unnesting *unnesting, const Plan *plan, ExprList *
         return push_into_union(unnesting, plan, values);
     if (plan->kind == PLAN_WORKING) {
         *values = plan_columns_like(planner, unnesting->outer.list);
-        return plan_make(planner, (Plan){.kind = PLAN_WORKING, .outputs = exprs_concat(arena, plan->outputs, *values)});
+        return plan_make(
+            planner, (Plan){.kind = PLAN_WORKING, .outputs = exprs_concat(arena, plan->outputs, *values)});
     }
     const Plan *input = push(unnesting, plan_input(plan), values);
     TRY(input);
@@ -337,7 +340,9 @@ static const Plan *hoist_project(Planner *planner, const Plan *join) {
 }
 
 // As SQL's UNNEST is, before it is joined to the rows that hold its arrays.
-static bool is_bare_unnest(const Plan *plan) { return plan->kind == PLAN_UNNEST && plan_is_one_empty_row(plan_input(plan)); }
+static bool is_bare_unnest(const Plan *plan) {
+    return plan->kind == PLAN_UNNEST && plan_is_one_empty_row(plan_input(plan));
+}
 
 static const Plan *unnest(Planner *planner, const Plan *join) {
     const Plan *left = plan_input(join), *right = plan_right(join);
@@ -349,7 +354,8 @@ static const Plan *unnest(Planner *planner, const Plan *join) {
         join = plan_join(planner, JOIN_INNER, left, right, join->exprs, NULL);
     if (right->kind == PLAN_PROJECT && !(exprs_any_volatile(right->exprs) && join->exprs.count))
         return hoist_project(planner, join);
-    if (is_bare_unnest(right) && (join->join.kind == JOIN_INNER || (join->join.kind == JOIN_LEFT && join->exprs.count == 0))) {
+    if (is_bare_unnest(right) &&
+        (join->join.kind == JOIN_INNER || (join->join.kind == JOIN_LEFT && join->exprs.count == 0))) {
         Plan over_left = *plan_with_input(planner, right, left);
         over_left.unnest.is_outer |= join->join.kind == JOIN_LEFT;
         return plan_filter(planner, plan_make(planner, over_left), join->exprs);

@@ -214,7 +214,8 @@ static double node_rows(Estimator *estimator, const Plan *plan) {
     case PLAN_UNNEST: return input_rows * elements_per_row;
     // So many that joins probe with them, and build their tables once, from what does not change.
     case PLAN_WORKING: return last_round_rows;
-    case PLAN_RECURSIVE: return MAX(estimate_rows(estimator, plan_input(plan)) * elements_per_row, recursion_rows);
+    case PLAN_RECURSIVE:
+        return MAX(estimate_rows(estimator, plan_input(plan)) * elements_per_row, recursion_rows);
     case PLAN_WRITE: return 1;
     case PLAN_RECEIVE: return plan->exchange->estimated_rows;
     case PLAN_SEND:

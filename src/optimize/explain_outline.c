@@ -69,13 +69,16 @@ static void describe_limit(Arena *arena, Outline *outline, const Plan *node) {
 
 static void describe_window(Arena *arena, Outline *outline, const Plan *node) {
     uint32_t partitions = node->window.partition_count;
-    add_attribute(arena, outline, "partitionBy", "for each ", exprs_text(arena, window_partition(node), ", "));
+    add_attribute(arena, outline, "partitionBy", "for each ",
+                  exprs_text(arena, window_partition(node), ", "));
     add_attribute(arena, outline, "orderBy", "by ",
-                  sort_keys_text(arena, exprs_slice(node->exprs, partitions, node->window.order_count), node->window.orders + partitions));
+                  sort_keys_text(arena, exprs_slice(node->exprs, partitions, node->window.order_count),
+                                 node->window.orders + partitions));
     if (node->window.pattern)
         add_attribute(arena, outline, "pattern", "pattern ", text_of(node->window.pattern->text));
     if (node->window.rank_limit)
-        add_attribute(arena, outline, "rankLimit", "up to rank ", number_text(arena, node->window.rank_limit));
+        add_attribute(arena, outline, "rankLimit", "up to rank ",
+                      number_text(arena, node->window.rank_limit));
 }
 
 static void describe_exchange(Arena *arena, Outline *outline, const Plan *node) {
@@ -150,7 +153,9 @@ static void describe_arguments(Describer *describer, Outline *outline, const Pla
         add_attribute(arena, outline, "type", "", text_of(node->unnest.is_outer ? "outer" : ""));
         add_attribute(arena, outline, "values", "", exprs_text(arena, node->exprs, ", "));
         break;
-    case PLAN_RECURSIVE: add_attribute(arena, outline, "type", "", text_of(node->drops_repeats ? "distinct" : "all")); break;
+    case PLAN_RECURSIVE:
+        add_attribute(arena, outline, "type", "", text_of(node->drops_repeats ? "distinct" : "all"));
+        break;
     case PLAN_WORKING:
     case PLAN_PROJECT:
     case PLAN_UNION: break;

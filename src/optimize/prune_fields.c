@@ -1,4 +1,5 @@
-// optimize/prune_fields.c: tells each scan which fields of its rows are read, so that it can leave the others null.
+// optimize/prune_fields.c: tells each scan which fields of its rows are read, so that it can leave the others
+// null.
 #include "optimize/passes.h"
 
 typedef struct FieldPruning {

@@ -22,7 +22,7 @@ typedef struct Rule {
     X(flatten_unions)            \
     X(limit_through_project)     \
     X(limit_over_sort)           \
-    X(limit_ranks) \
+    X(limit_ranks)               \
     X(remove_unused_sort)        \
     X(relax_single_join)         \
     X(limit_existence_test)      \

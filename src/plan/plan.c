@@ -102,7 +102,8 @@ const Plan *plan_scan(Planner *planner, Table *table, ExprList columns, const ui
 }
 
 const Scan *plan_describe_scan(Arena *arena, const Environment *environment, const Plan *scan) {
-    return scan_describe(arena, environment, scan->scan.columns, scan->scan.positions, scan->exprs, scan->scan.field_paths);
+    return scan_describe(arena, environment, scan->scan.columns, scan->scan.positions, scan->exprs,
+                         scan->scan.field_paths);
 }
 
 const Plan *plan_values(Planner *planner, ExprList outputs, ExprList cells, uint32_t row_count) {
@@ -209,7 +210,8 @@ const Plan *plan_window(Planner *planner, const Plan *input, ExprList keys, uint
 }
 
 const Plan *plan_write(Planner *planner, const Plan *input, ExprList columns, TableWrite *write) {
-    ExprList outputs = EXPRS(planner->arena, plan_column(planner, "rows", &type_bigint), plan_column(planner, "fragment", &type_varbinary));
+    ExprList outputs = EXPRS(planner->arena, plan_column(planner, "rows", &type_bigint),
+                             plan_column(planner, "fragment", &type_varbinary));
     return plan_make(planner, (Plan){.kind = PLAN_WRITE,
                                      .inputs = plan_list(planner, input, NULL),
                                      .exprs = columns,

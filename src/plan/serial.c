@@ -126,7 +126,8 @@ static void code_saved(Codec *codec, TableName *name, Text *saved) {
 }
 
 static bool fail_catalog(PlanCodec *plans, TableName name) {
-    return fail_with(plans->planner.err, ERR_CATALOG_NOT_AVAILABLE, "A worker cannot reach '%s': it lacks the catalog", name.table);
+    return fail_with(plans->planner.err, ERR_CATALOG_NOT_AVAILABLE,
+                     "A worker cannot reach '%s': it lacks the catalog", name.table);
 }
 
 static bool code_table(PlanCodec *plans, Table **table) {
@@ -190,7 +191,8 @@ static bool code_pattern(PlanCodec *plans, const RowPattern **place) {
     CODEC_LIST(codec, &pattern.variables);
     for (uint32_t i = 0; i < pattern.variables.count; i++)
         codec_string(codec, &pattern.variables.items[i]);
-    pattern.covers = code_array(codec, pattern.covers, (size_t)pattern.variables.count * pattern.conditions.count);
+    pattern.covers =
+        code_array(codec, pattern.covers, (size_t)pattern.variables.count * pattern.conditions.count);
     if (codec->reading)
         *place = arena_copy(codec->arena, &pattern, sizeof pattern);
     return true;
@@ -200,7 +202,8 @@ static bool code_details(PlanCodec *plans, Plan *node) {
     Codec *codec = plans->codec;
     switch (node->kind) {
     case PLAN_SCAN:
-        TRY(code_table(plans, &node->scan.table) && code_exprs(plans, &node->scan.columns) && code_exprs(plans, &node->scan.field_paths));
+        TRY(code_table(plans, &node->scan.table) && code_exprs(plans, &node->scan.columns) &&
+            code_exprs(plans, &node->scan.field_paths));
         node->scan.positions =
             code_array(codec, node->scan.positions, node->scan.columns.count * sizeof(uint32_t));
         break;

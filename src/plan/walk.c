@@ -59,7 +59,8 @@ static bool node_is_valid(Arena *scratch, const Plan *plan) {
         if (plan->kind == PLAN_FILTER || plan->kind == PLAN_JOIN || plan->kind == PLAN_SCAN)
             valid = valid && expr->type->kind == TYPE_BOOLEAN;
         else if (plan->kind != PLAN_SORT && plan->kind != PLAN_TOP_N && plan->kind != PLAN_LIMIT &&
-                 plan->kind != PLAN_WRITE && plan->kind != PLAN_WINDOW && plan->kind != PLAN_PATTERN && plan->kind != PLAN_UNNEST)
+                 plan->kind != PLAN_WRITE && plan->kind != PLAN_WINDOW && plan->kind != PLAN_PATTERN &&
+                 plan->kind != PLAN_UNNEST)
             valid = valid && type_equal(expr->type, plan->outputs.items[expr_at % plan->outputs.count]->type);
     }
     return valid;

@@ -81,10 +81,12 @@ bool set_comment(Statement *statement, const Ast *ast) {
 bool set_properties(Statement *statement, const Ast *set) {
     Target target;
     TableChange change = {.kind = CHANGE_PROPERTIES};
-    TRY(find_target(statement, ast_child(set, 0), &target) && require_catalog(statement, target.name.catalog));
+    TRY(find_target(statement, ast_child(set, 0), &target) &&
+        require_catalog(statement, target.name.catalog));
     if (strcmp(set->name, "table") != 0)
         return check_view_properties(statement, ast_child(set, 1), target.name.catalog);
-    TRY(statement_properties(statement, ast_child(set, 1), target.name.catalog, "table", &change.properties) &&
+    TRY(statement_properties(statement, ast_child(set, 1), target.name.catalog, "table",
+                             &change.properties) &&
         require_table(statement, set, "Cannot set properties to a view in ALTER TABLE", &target));
     if (!catalogs_find(statement->catalogs, target.name.catalog)->connector->ops->evolves_tables)
         return fail_unsupported(statement, "setting table properties");

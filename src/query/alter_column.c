@@ -1,6 +1,6 @@
 // query/alter_column.c: adding, dropping, renaming and retyping a table's columns, and the fields of its
-// rows. Unless the connector evolves its tables, all but renaming a column write the table anew, and the new one
-// replaces it at commit.
+// rows. Unless the connector evolves its tables, all but renaming a column write the table anew, and the new
+// one replaces it at commit.
 #include "analyze/write.h"
 #include "base/names.h"
 #include "query/steps.h"
@@ -18,7 +18,7 @@ typedef struct Alteration {
     const Ast *ast;
     Table *table;
     ColumnDef changed; // what is added, or has its new type
-    bool is_needless; // by IF EXISTS or IF NOT EXISTS
+    bool is_needless;  // by IF EXISTS or IF NOT EXISTS
 } Alteration;
 
 static int32_t find_name(Arena *arena, const Level *level, const char *name) {
@@ -165,7 +165,8 @@ bool begin_column_change(Statement *statement, const Ast *ast) {
     if (alteration.is_needless)
         return true;
     bool renames = ast->kind == AST_RENAME_COLUMN;
-    if (!catalogs_find(statement->catalogs, target.name.catalog)->connector->ops->evolves_tables && (!renames || path->children.count > 1))
+    if (!catalogs_find(statement->catalogs, target.name.catalog)->connector->ops->evolves_tables &&
+        (!renames || path->children.count > 1))
         return plan_rewrite(&alteration, scan, &level);
     statement->altered = target.table;
     statement->alteration = (TableChange){.kind = renames                        ? CHANGE_COLUMN_NAME

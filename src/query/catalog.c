@@ -153,7 +153,8 @@ static NameList list_names(Metadata *metadata, const char *name, const char *sch
 static Table *find_version(Metadata *metadata, Table *current, const TableVersion *version, Error *err) {
     Snapshot *snapshot = (Snapshot *)metadata;
     Connector *connector = catalogs_find(snapshot->catalogs, current->name.catalog)->connector;
-    if (!connector->ops->find_version || current->view || strcmp(current->name.schema, INFORMATION_SCHEMA) == 0)
+    if (!connector->ops->find_version || current->view ||
+        strcmp(current->name.schema, INFORMATION_SCHEMA) == 0)
         return fail_null(err, ERR_NOT_SUPPORTED, "This connector does not support versioned tables");
     Table *table = connector->ops->find_version(connector, current, version, snapshot->files.arena, err);
     TRY(table);
@@ -197,7 +198,8 @@ Metadata *metadata_create(Arena *arena, const Catalogs *catalogs, const char *is
                                         .has_catalog = has_catalog,
                                         .has_schema = has_schema,
                                         .list_names = list_names,
-                                        .find_version = find_version, .open_files = open_files},
+                                        .find_version = find_version,
+                                        .open_files = open_files},
                            .isolation = isolation,
                            .catalogs = catalogs,
                            .tables = {.arena = arena},

@@ -4,7 +4,8 @@
 #include "query/steps.h"
 #include "sql/format.h"
 
-bool statement_properties(Statement *statement, const Ast *properties, const char *catalog, const char *owner, Options *out) {
+bool statement_properties(Statement *statement, const Ast *properties, const char *catalog, const char *owner,
+                          Options *out) {
     ErrorCode code = strcmp(owner, "schema") == 0 ? ERR_INVALID_SCHEMA_PROPERTY : ERR_INVALID_TABLE_PROPERTY;
     return (catalogs_find(statement->catalogs, catalog)->connector->ops->has_properties ||
             analyze_no_properties(&statement->planner, properties, catalog, owner, code)) &&
@@ -26,14 +27,16 @@ static bool inherit_properties(Statement *statement, const Ast *create, Options 
 }
 
 // `*is_needless` is set only under IF NOT EXISTS.
-static bool check_new_table(Statement *statement, const Ast *create, Target *target, Options *properties, bool *is_needless) {
+static bool check_new_table(Statement *statement, const Ast *create, Target *target, Options *properties,
+                            bool *is_needless) {
     TRY(find_target(statement, ast_child(create, AST_CREATE_NAME), target) &&
         require_catalog(statement, target->name.catalog));
     *is_needless = target->table && create->flags & AST_IF_NOT_EXISTS;
     if (target->table && !*is_needless && (target->table->view || !(create->flags & AST_OR_REPLACE)))
         return fail_statement(statement, ERR_TABLE_ALREADY_EXISTS, "Table '%s' already exists",
                               table_name_text(statement->arena, target->name));
-    return statement_properties(statement, ast_child(create, AST_CREATE_PROPERTIES), target->name.catalog, "table", properties);
+    return statement_properties(statement, ast_child(create, AST_CREATE_PROPERTIES), target->name.catalog,
+                                "table", properties);
 }
 
 static const char *comment_of(const Ast *create) {
@@ -41,7 +44,8 @@ static const char *comment_of(const Ast *create) {
     return comment ? comment->text : NULL;
 }
 
-static bool begin_create(Statement *statement, const Ast *create, const Target *target, ColumnDefs columns, Options properties) {
+static bool begin_create(Statement *statement, const Ast *create, const Target *target, ColumnDefs columns,
+                         Options properties) {
     Connector *connector = writable_connector(statement, target->name.catalog, target->name.schema);
     TRY(connector);
     const ConnectorOps *ops = connector->ops;

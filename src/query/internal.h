@@ -20,7 +20,7 @@ struct Query {
     ClientSession client;
     SessionValues values;
     atomic_bool has_failed; // stops the requests of its analysis
-    int64_t deadline_ns; // INT64_MAX for none
+    int64_t deadline_ns;    // INT64_MAX for none
 
     // Under the lock:
     TAILQ_ENTRY(Query) link; // among the live, or in the history

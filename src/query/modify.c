@@ -7,7 +7,8 @@ static bool check_assigned_columns(Statement *statement, const Ast *update, cons
     FOR_EACH (assignment, ast_children_from(update, 2)) {
         const Ast *column = ast_child(assignment, 0);
         if (!table_has_column(table, column->name)) {
-            fail_at(&statement->error, column->position, ERR_COLUMN_NOT_FOUND, "The UPDATE SET target column %s doesn't exist", column->text);
+            fail_at(&statement->error, column->position, ERR_COLUMN_NOT_FOUND,
+                    "The UPDATE SET target column %s doesn't exist", column->text);
             return suggest_column(statement, table->columns, column->name);
         }
     }
@@ -20,11 +21,15 @@ bool modify_rows(Statement *statement, const Ast *ast) {
                              : ast->kind == AST_MERGE  ? "Merging into views is not supported"
                                                        : "Cannot truncate a view";
     Target target;
-    TRY(require_table(statement, ast, view_fault, &target) && (ast->kind != AST_UPDATE || check_assigned_columns(statement, ast, target.table)));
-    if (!catalogs_find(statement->catalogs, target.name.catalog)->connector->ops->begin_change || !target.table->row_id.count)
-        return fail_unsupported(statement, ast->kind == AST_TRUNCATE ? "truncating tables" : "modifying table rows");
+    TRY(require_table(statement, ast, view_fault, &target) &&
+        (ast->kind != AST_UPDATE || check_assigned_columns(statement, ast, target.table)));
+    if (!catalogs_find(statement->catalogs, target.name.catalog)->connector->ops->begin_change ||
+        !target.table->row_id.count)
+        return fail_unsupported(statement,
+                                ast->kind == AST_TRUNCATE ? "truncating tables" : "modifying table rows");
     Connector *connector = writable_connector(statement, target.name.catalog, target.name.schema);
-    TRY(connector && (statement->write = connector->ops->begin_change(connector, target.table, statement->arena, &statement->error)));
+    TRY(connector && (statement->write = connector->ops->begin_change(connector, target.table,
+                                                                      statement->arena, &statement->error)));
     statement->write->name = target.name;
     return (statement->plan = analyze_change(&statement->planner, ast, target.table, statement->write));
 }
@@ -39,10 +44,12 @@ bool execute_table_procedure(Statement *statement, const Ast *execute) {
     Connector *connector = writable_connector(statement, target.name.catalog, target.name.schema);
     TRY(connector);
     if (!connector->ops->begin_execute)
-        return fail_with(&statement->error, ERR_PROCEDURE_NOT_FOUND, "Table procedure not registered: %s", procedure->text);
+        return fail_with(&statement->error, ERR_PROCEDURE_NOT_FOUND, "Table procedure not registered: %s",
+                         procedure->text);
     TRY(analyze_options(planner, ast_children_from(execute, 3), ERR_INVALID_PROCEDURE_ARGUMENT, &arguments) &&
         (!where || (filter = analyze_file_filter(planner, where, target.table))));
-    TableWrite *write = statement->write = connector->ops->begin_execute(connector, target.table, procedure->name, arguments, filter, statement->arena, &statement->error);
+    TableWrite *write = statement->write = connector->ops->begin_execute(
+        connector, target.table, procedure->name, arguments, filter, statement->arena, &statement->error);
     TRY(write);
     write->name = target.name;
     if (!write->source)
@@ -59,12 +66,16 @@ bool begin_copy(Statement *statement, const Ast *copy) {
     Options options;
     ColumnDefs columns = {0};
     TRY(refuse_in_transaction(statement, path) && analyze_query(planner, ast_child(copy, 0), &query) &&
-        analyze_options(planner, ast_children_from(ast_child(copy, 2), 0), ERR_INVALID_TABLE_PROPERTY, &options));
+        analyze_options(planner, ast_children_from(ast_child(copy, 2), 0), ERR_INVALID_TABLE_PROPERTY,
+                        &options));
     FOR_EACH (column, query.plan->outputs)
-        LIST_PUSH(statement->arena, &columns, (ColumnDef){.name = output_name(statement->arena, query.names, column_at), .type = column->type});
+        LIST_PUSH(
+            statement->arena, &columns,
+            (ColumnDef){.name = output_name(statement->arena, query.names, column_at), .type = column->type});
     if (!files->ops->begin_copy)
         return fail_unsupported(statement, "COPY");
-    TRY(statement->write = files->ops->begin_copy(files, path, columns, options, statement->arena, &statement->error));
+    TRY(statement->write =
+            files->ops->begin_copy(files, path, columns, options, statement->arena, &statement->error));
     statement->write->name = (TableName){.table = path};
     statement->plan = plan_write(planner, query.plan, query.plan->outputs, statement->write);
     return true;

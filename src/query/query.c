@@ -2,10 +2,10 @@
 #include "query/internal.h"
 
 #include "base/cpu.h"
-#include "net/background.h"
 #include "base/hash.h"
 #include "base/names.h"
 #include "base/utf8.h"
+#include "net/background.h"
 
 const Error query_canceled = {.code = ERR_USER_CANCELED, .message = "Query was canceled"};
 

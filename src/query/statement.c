@@ -247,7 +247,8 @@ static bool prepare_scans(Statement *statement, const Fragments *fragments) {
         FOR_EACH (node, fragment_nodes(statement->arena, fragment))
             if (node->kind == PLAN_SCAN && node->scan.table->ops->prepare_scan)
                 TRY(node->scan.table->ops->prepare_scan(
-                    node->scan.table, plan_describe_scan(statement->arena, &statement->session.environment, node),
+                    node->scan.table,
+                    plan_describe_scan(statement->arena, &statement->session.environment, node),
                     &statement->error));
     return true;
 }
@@ -275,10 +276,13 @@ bool statement_optimize(Statement *statement) {
 
 void statement_absorb(Statement *statement, const Page *page) {
     for (uint32_t row = 0; row < page->row_count && (statement->update_type || statement->write); row++) {
-        statement->update_count += statement->update_type ? (int64_t)vector_get(page->columns[0], row).integer : 0;
-        Value fragment = page->column_count > 1 ? vector_get(page->columns[1], row) : (Value){.is_null = true};
+        statement->update_count +=
+            statement->update_type ? (int64_t)vector_get(page->columns[0], row).integer : 0;
+        Value fragment =
+            page->column_count > 1 ? vector_get(page->columns[1], row) : (Value){.is_null = true};
         if (!fragment.is_null)
-            LIST_PUSH(statement->arena, &statement->write->fragments, (Text){text_to_string(statement->arena, fragment.text), fragment.text.size});
+            LIST_PUSH(statement->arena, &statement->write->fragments,
+                      (Text){text_to_string(statement->arena, fragment.text), fragment.text.size});
     }
 }
 

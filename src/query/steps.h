@@ -49,19 +49,21 @@ Step start_transaction, end_transaction; // transaction.c
 
 // Those that begin fill `write` and `plan`; the others act at once.
 Step begin_create_table, begin_create_table_as, begin_insert, begin_analyze, create_view,
-    drop_table;                                 // definition.c
-Step create_schema, drop_schema, rename_schema; // schema.c
-Step rename_table, set_comment, set_properties;                 // alter.c
+    drop_table;                                        // definition.c
+Step create_schema, drop_schema, rename_schema;        // schema.c
+Step rename_table, set_comment, set_properties;        // alter.c
 Step modify_rows, execute_table_procedure, begin_copy; // modify.c
-Step begin_column_change;                       // alter_column.c
-Step call_procedure;                            // procedure.c
+Step begin_column_change;                              // alter_column.c
+Step call_procedure;                                   // procedure.c
 // alter.c. `action` names the change if the connector lacks it.
 MUST_USE bool change_table(Statement *statement, Table *table, TableChange change, const char *action);
 
 // definition.c. Any is an error unless the catalog `has_properties`. `owner` is "schema" or "table".
-MUST_USE bool statement_properties(Statement *statement, const Ast *properties, const char *catalog, const char *owner, Options *out);
+MUST_USE bool statement_properties(Statement *statement, const Ast *properties, const char *catalog,
+                                   const char *owner, Options *out);
 bool plan_count(Statement *statement, int64_t count); // for a statement that has no rows to write
 
 // refusal.c: what no catalog has. Each fails as it does in Trino, or finds nothing.
-Step change_catalogs, create_materialized_view, refresh_materialized_view, grant_privileges, set_owner, change_roles, set_role, show_grants, show_roles;
+Step change_catalogs, create_materialized_view, refresh_materialized_view, grant_privileges, set_owner,
+    change_roles, set_role, show_grants, show_roles;
 MUST_USE bool check_view_properties(Statement *statement, const Ast *properties, const char *catalog);

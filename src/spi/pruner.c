@@ -18,16 +18,19 @@ typedef struct ConditionPruner {
 
 // Equal floats, or times with zones, may still differ.
 static bool is_one_value(const Type *type, const ValueRange *range) {
-    return !range->may_have_value || (range->has_range && !range->may_have_null && !(type->traits & KEY_FORM) &&
-                                      value_compare(type, range->min, range->max) == 0);
+    return !range->may_have_value ||
+           (range->has_range && !range->may_have_null && !(type->traits & KEY_FORM) &&
+            value_compare(type, range->min, range->max) == 0);
 }
 
 // An error is left for the scan to raise.
 static bool holds_for(const ConditionPruner *self, const Expr *conjunct, const Expr *column, Value value) {
     Arena *arena = arena_create(self->budget);
-    Map constant = substitution_of(arena, EXPRS(arena, column), EXPRS(arena, expr_constant(arena, column->type, value)));
+    Map constant =
+        substitution_of(arena, EXPRS(arena, column), EXPRS(arena, expr_constant(arena, column->type, value)));
     Error ignored;
-    bool holds = !expr_evaluate_constant(arena, self->environment, expr_substitute(arena, conjunct, &constant), &value, &ignored) ||
+    bool holds = !expr_evaluate_constant(arena, self->environment,
+                                         expr_substitute(arena, conjunct, &constant), &value, &ignored) ||
                  (!value.is_null && value.integer);
     arena_destroy(arena);
     return holds;
@@ -39,13 +42,15 @@ static bool may_match(const Pruner *pruner, uint32_t channel, const ValueRange *
     FOR_EACH (test, self->tests[channel]) {
         TRY(expr_may_hold(test.conjunct, column, range));
         if (test.can_evaluate && is_one_value(column->type, range))
-            TRY(holds_for(self, test.conjunct, column, range->may_have_value ? range->min : (Value){.is_null = true}));
+            TRY(holds_for(self, test.conjunct, column,
+                          range->may_have_value ? range->min : (Value){.is_null = true}));
     }
     return true;
 }
 
 // NULL if a field around it is read whole.
-static FieldUse *use_of(Arena *arena, const ExprSet *columns, FieldUse *uses, const Expr *path, bool *is_new) {
+static FieldUse *use_of(Arena *arena, const ExprSet *columns, FieldUse *uses, const Expr *path,
+                        bool *is_new) {
     if (path->kind == EXPR_COLUMN) {
         *is_new = true;
         return &uses[expr_set_find(columns, path)];
@@ -69,19 +74,24 @@ static const FieldUse *uses_of(Arena *arena, const ExprSet *columns, ExprList pa
     return uses;
 }
 
-const Scan *scan_describe(Arena *arena, const Environment *environment, ExprList columns, const uint32_t *positions,
-                          ExprList conjuncts, ExprList paths) {
+const Scan *scan_describe(Arena *arena, const Environment *environment, ExprList columns,
+                          const uint32_t *positions, ExprList conjuncts, ExprList paths) {
     enum { MOST_EVALUATED_SIZE = 1000 };
     ExprSet all = expr_set_of(arena, columns);
     bool *filtered = ARENA_ARRAY(arena, bool, columns.count);
     ConditionPruner *self = ARENA_NEW(arena, ConditionPruner);
-    *self = (ConditionPruner){{filtered, may_match}, environment, arena_budget(arena), columns,
+    *self = (ConditionPruner){{filtered, may_match},
+                              environment,
+                              arena_budget(arena),
+                              columns,
                               arena_alloc(arena, columns.count * sizeof *self->tests)};
     FOR_EACH (conjunct, conjuncts) {
         ExprSet read = expr_set_new(arena);
         expr_collect_columns(&read, conjunct);
-        bool is_plain = conjunct->depth <= 2 && conjunct->kind != EXPR_CALL; // a range tells all that there is to tell
-        Test test = {conjunct, read.list.count == 1 && !is_plain && !conjunct->is_volatile && conjunct->size <= MOST_EVALUATED_SIZE};
+        bool is_plain =
+            conjunct->depth <= 2 && conjunct->kind != EXPR_CALL; // a range tells all that there is to tell
+        Test test = {conjunct, read.list.count == 1 && !is_plain && !conjunct->is_volatile &&
+                                   conjunct->size <= MOST_EVALUATED_SIZE};
         FOR_EACH (column, read.list) {
             int32_t channel = expr_set_find(&all, column);
             filtered[channel] = true;

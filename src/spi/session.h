@@ -29,7 +29,8 @@ typedef struct Settings {
 typedef struct Metadata {
     // The same name gives the same snapshot throughout the statement. `*out` is NULL if the table is missing.
     bool (*find_table)(struct Metadata *metadata, TableName name, Table **out, Error *err);
-    Table *(*find_version)(struct Metadata *metadata, Table *current, const TableVersion *version, Error *err);
+    Table *(*find_version)(struct Metadata *metadata, Table *current, const TableVersion *version,
+                           Error *err);
     bool (*has_catalog)(struct Metadata *metadata, const char *catalog);
     bool (*has_schema)(struct Metadata *metadata, const char *catalog, const char *schema, bool *found,
                        Error *err);

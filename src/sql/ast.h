@@ -103,15 +103,16 @@ typedef enum AstKind {
     AST_EXCEPT,        // likewise
 
     // Relations. An AST_QUERY is one too.
-    AST_TABLE,   // name
-    AST_FILES,   // FROM 'path/*.parquet': `text`
-    AST_ALIASED, // relation, identifier, columns? (a list of identifiers)
-    AST_VERSIONED, // table, value; `name` is "version" or "timestamp"
-    AST_TABLE_FUNCTION, // argument...; `name`. TABLE(t) there is an AST_QUERY or AST_TABLE, and DESCRIPTOR(a, b) a list
-    AST_LATERAL, // query
-    AST_UNNEST,  // value...; AST_ORDINALITY
-    AST_SAMPLE,  // relation, percentage; `name` is "bernoulli" or "system"
-    AST_JOIN,    // left, right, on?, using?: see AST_JOIN_*; `op`. A comma is AST_CROSS_JOIN
+    AST_TABLE,          // name
+    AST_FILES,          // FROM 'path/*.parquet': `text`
+    AST_ALIASED,        // relation, identifier, columns? (a list of identifiers)
+    AST_VERSIONED,      // table, value; `name` is "version" or "timestamp"
+    AST_TABLE_FUNCTION, // argument...; `name`. TABLE(t) there is an AST_QUERY or AST_TABLE, and DESCRIPTOR(a,
+                        // b) a list
+    AST_LATERAL,        // query
+    AST_UNNEST,         // value...; AST_ORDINALITY
+    AST_SAMPLE,         // relation, percentage; `name` is "bernoulli" or "system"
+    AST_JOIN,           // left, right, on?, using?: see AST_JOIN_*; `op`. A comma is AST_CROSS_JOIN
 
     // Statements. An AST_QUERY is one too. `like` and `escape` are strings.
     AST_EXPLAIN,                       // statement, option...; AST_ANALYZE, AST_VERBOSE
@@ -182,7 +183,8 @@ typedef enum AstKind {
     AST_UPDATE,         // name, where?, assignment...
     AST_ASSIGNMENT,     // identifier, value
     AST_MERGE,          // name, join (the source LEFT JOIN the table), case...
-    AST_MERGE_CASE,     // condition?, and by `name`: "delete"; "update", assignment...; "insert", columns?, values (lists)
+    AST_MERGE_CASE,     // condition?, and by `name`: "delete"; "update", assignment...; "insert", columns?,
+                        // values (lists)
     AST_COPY,           // query, string, properties?
     AST_TRUNCATE,       // name
     AST_ANALYZE_TABLE,  // name, properties?

@@ -81,7 +81,8 @@ static const Ast *parse_copy_option(Parser *p) {
     Ast *option = node_begin(p, AST_PROPERTY, p->next);
     node_add(p, option, parse_option_name(p));
     bool is_bare = !accept_phrase(p, "=") && (looking_at(p, ",") || looking_at(p, ")"));
-    bool is_word = p->next->kind == TOKEN_WORD && (starts_with(p->next + 1, ",") || starts_with(p->next + 1, ")"));
+    bool is_word =
+        p->next->kind == TOKEN_WORD && (starts_with(p->next + 1, ",") || starts_with(p->next + 1, ")"));
     Ast *implied = node_begin(p, is_bare ? AST_BOOLEAN : AST_STRING, p->next - is_bare);
     implied->value = is_bare;
     if (is_word) {
@@ -94,10 +95,14 @@ static const Ast *parse_copy_option(Parser *p) {
 
 static void parse_copy(Parser *p, Ast *node) {
     const Token *first = p->next;
-    node_add(p, node, looking_at(p, "(") ? parse_bracketed(p, parse_query) : node_around(p, AST_TABLE, first, parse_name(p)));
+    node_add(p, node,
+             looking_at(p, "(") ? parse_bracketed(p, parse_query)
+                                : node_around(p, AST_TABLE, first, parse_name(p)));
     expect(p, "TO");
     node_add(p, node, parse_path(p));
-    node_add(p, node, accept_phrase(p, "WITH") || looking_at(p, "(") ? parse_bracketed_list(p, parse_copy_option) : NULL);
+    node_add(p, node,
+             accept_phrase(p, "WITH") || looking_at(p, "(") ? parse_bracketed_list(p, parse_copy_option)
+                                                            : NULL);
 }
 
 static void parse_analyze(Parser *p, Ast *node) {
@@ -106,12 +111,8 @@ static void parse_analyze(Parser *p, Ast *node) {
 }
 
 const StatementRule write_rules[] = {
-    {"INSERT INTO", AST_INSERT, parse_insert, NULL},
-    {"DELETE FROM", AST_DELETE, parse_delete, NULL},
-    {"UPDATE", AST_UPDATE, parse_update, NULL},
-    {"MERGE INTO", AST_MERGE, parse_merge, NULL},
-    {"TRUNCATE TABLE", AST_TRUNCATE, add_name, NULL},
-    {"COPY", AST_COPY, parse_copy, NULL},
-    {"ANALYZE", AST_ANALYZE_TABLE, parse_analyze, NULL},
-    {0},
+    {"INSERT INTO", AST_INSERT, parse_insert, NULL},     {"DELETE FROM", AST_DELETE, parse_delete, NULL},
+    {"UPDATE", AST_UPDATE, parse_update, NULL},          {"MERGE INTO", AST_MERGE, parse_merge, NULL},
+    {"TRUNCATE TABLE", AST_TRUNCATE, add_name, NULL},    {"COPY", AST_COPY, parse_copy, NULL},
+    {"ANALYZE", AST_ANALYZE_TABLE, parse_analyze, NULL}, {0},
 };

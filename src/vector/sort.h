@@ -15,6 +15,6 @@ int rows_compare(const Vector *left, uint32_t left_row, const Vector *right, uin
 // How many of `count` sorted rows do not come after a row of `bound`.
 uint32_t rows_up_to(const Vector *keys, uint32_t count, const Vector *bound, uint32_t bound_row,
                     const SortOrder *orders, uint32_t key_count);
-// A word for each row of a vector that is not lazy. A row that comes before another has no greater word, whatever
-// their vectors' widths; rows that differ may have the same.
+// A word for each row of a vector that is not lazy. A row that comes before another has no greater word,
+// whatever their vectors' widths; rows that differ may have the same.
 uint64_t *vector_sort_words(Arena *arena, const Vector *key, SortOrder order);

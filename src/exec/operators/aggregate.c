@@ -167,7 +167,10 @@ static Step add_groups(Operator *op, const Page *in, UNUSED const Page **out) {
 }
 
 static Step finish_sink(Operator *op, UNUSED const Page **out) {
-    return partitioner_publish(((SinkOperator *)op)->partitioner, false, &((AggregateSlot *)op->slot)->partitioners) ? STEP_DONE : STEP_FAILED;
+    return partitioner_publish(((SinkOperator *)op)->partitioner, false,
+                               &((AggregateSlot *)op->slot)->partitioners)
+               ? STEP_DONE
+               : STEP_FAILED;
 }
 
 typedef struct FinalOperator {

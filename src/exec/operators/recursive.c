@@ -1,7 +1,7 @@
 // exec/operators/recursive.c: WITH RECURSIVE.
-// It passes one round's rows on while it keeps them for the next, so a LIMIT above it ends a recursion that has
-// no end. Each round is a few pipelines in the same task, on as many threads as its rows can use. What the step
-// reads that does not change, join tables included, is computed once, before the first.
+// It passes one round's rows on while it keeps them for the next, so a LIMIT above it ends a recursion that
+// has no end. Each round is a few pipelines in the same task, on as many threads as its rows can use. What
+// the step reads that does not change, join tables included, is computed once, before the first.
 #include "exec/kept_rows.h"
 #include "exec/task_state.h"
 #include "vector/key_table.h"
@@ -55,9 +55,11 @@ static const Page *drop_repeats(RecursiveOperator *self, const Page *page) {
     const Page *keys = evaluator_run(self->key_evaluator, page, op->scratch, op->err);
     TRY(keys);
     uint32_t known = self->seen->keys->row_count;
-    const uint32_t *numbers = key_table_insert(self->seen, (const Vector *const *)keys->columns, page->row_count, op->scratch, op->err);
+    const uint32_t *numbers = key_table_insert(self->seen, (const Vector *const *)keys->columns,
+                                               page->row_count, op->scratch, op->err);
     TRY(numbers);
-    uint8_t *met = arena_alloc(op->scratch, page->row_count), *keep = arena_alloc_raw(op->scratch, page->row_count);
+    uint8_t *met = arena_alloc(op->scratch, page->row_count),
+            *keep = arena_alloc_raw(op->scratch, page->row_count);
     for (uint32_t i = 0; i < page->row_count; i++) {
         keep[i] = numbers[i] >= known && !met[numbers[i] - known];
         if (keep[i])
@@ -77,8 +79,12 @@ static Step begin_round(RecursiveOperator *self) {
     int64_t most_rounds = task_options(op->slot->task)->session->settings.max_recursion_depth;
     most_rounds = most_rounds ? most_rounds : DEFAULT_RECURSION_DEPTH;
     if (self->round_count++ > most_rounds)
-        return fail_with(op->err, ERR_NOT_SUPPORTED, "Recursion depth limit exceeded (%lld). Use 'max_recursion_depth' session property to modify the limit.", (long long)most_rounds);
-    self->fresh = slot_kept_rows(round_compile(&self->round, op->slot->task, plan_right(op->slot->plan), &slot->prepared, &self->accepted));
+        return fail_with(op->err, ERR_NOT_SUPPORTED,
+                         "Recursion depth limit exceeded (%lld). Use 'max_recursion_depth' session property "
+                         "to modify the limit.",
+                         (long long)most_rounds);
+    self->fresh = slot_kept_rows(round_compile(&self->round, op->slot->task, plan_right(op->slot->plan),
+                                               &slot->prepared, &self->accepted));
     self->reader = (KeptReader){0};
     self->next_part = 0;
     round_start(&self->round, op->slot->task);
@@ -98,14 +104,16 @@ static Step produce(Operator *op, const Page **out) {
     TRY(kept_read(self->fresh, &self->reader, &self->next_part, op, &page));
     if (!page)
         return begin_round(self);
-    page = page_pick(op->scratch, page, ((RecursiveSlot *)op->slot)->channels[self->round_count > 0], self->accepted.types.count);
+    page = page_pick(op->scratch, page, ((RecursiveSlot *)op->slot)->channels[self->round_count > 0],
+                     self->accepted.types.count);
     TRY((!self->seen || (page = drop_repeats(self, page))) && keeper_add(self->keeper, page));
     *out = page;
     return STEP_MORE;
 }
 
 void compile_recursive(Compiler *compiler, Pipeline *pipeline, const Plan *plan) {
-    static const OperatorOps ops = {.operator_bytes = sizeof(RecursiveOperator), .open = open_recursive, .produce = produce};
+    static const OperatorOps ops = {
+        .operator_bytes = sizeof(RecursiveOperator), .open = open_recursive, .produce = produce};
     Arena *arena = compiler_arena(compiler);
     RecursiveSlot *slot = compiler_add_slot(compiler, pipeline, plan, &ops, sizeof *slot);
     slot->start = compile_keep(compiler, pipeline, plan_input(plan));
@@ -115,6 +123,7 @@ void compile_recursive(Compiler *compiler, Pipeline *pipeline, const Plan *plan)
         ExprSet columns = expr_set_of(arena, input->outputs);
         slot->channels[input_at] = expr_set_positions(arena, &columns, union_columns(plan, input_at));
     }
-    // With one driver, nothing can cut the slot while a round runs. Its wait must hold up no pipeline of a round.
+    // With one driver, nothing can cut the slot while a round runs. Its wait must hold up no pipeline of a
+    // round.
     pipeline->is_ordered = pipeline->may_wait = true;
 }

@@ -20,12 +20,16 @@ static Step keep(Operator *op, const Page *in, UNUSED const Page **out) {
 }
 
 static Step publish(Operator *op, UNUSED const Page **out) {
-    return keeper_finish(((KeepOperator *)op)->keeper, &((KeepSlot *)op->slot)->rows, op->slot->arena) ? STEP_DONE : STEP_FAILED;
+    return keeper_finish(((KeepOperator *)op)->keeper, &((KeepSlot *)op->slot)->rows, op->slot->arena)
+               ? STEP_DONE
+               : STEP_FAILED;
 }
 
 Slot *compile_keep(Compiler *compiler, Pipeline *reader, const Plan *plan) {
-    static const OperatorOps ops = {.operator_bytes = sizeof(KeepOperator), .open = open_keep, .process = keep, .produce = publish};
-    KeepSlot *slot = compile_consumer(compiler, compiler_add_pipeline(compiler, reader), plan, NULL, &ops, sizeof *slot);
+    static const OperatorOps ops = {
+        .operator_bytes = sizeof(KeepOperator), .open = open_keep, .process = keep, .produce = publish};
+    KeepSlot *slot =
+        compile_consumer(compiler, compiler_add_pipeline(compiler, reader), plan, NULL, &ops, sizeof *slot);
     slot->rows.types = exprs_types(compiler_arena(compiler), plan->outputs);
     return &slot->slot;
 }
@@ -52,7 +56,8 @@ static Step read_kept(Operator *op, const Page **out) {
     return page ? STEP_MORE : STEP_DONE;
 }
 
-void compile_kept_scan(Compiler *compiler, Pipeline *pipeline, const Plan *plan, const KeptRows *rows, ExprList all, ExprList columns) {
+void compile_kept_scan(Compiler *compiler, Pipeline *pipeline, const Plan *plan, const KeptRows *rows,
+                       ExprList all, ExprList columns) {
     static const OperatorOps ops = {.operator_bytes = sizeof(ReadOperator), .produce = read_kept};
     ReadSlot *slot = compiler_add_slot(compiler, pipeline, plan, &ops, sizeof *slot);
     ExprSet kept = expr_set_of(compiler_arena(compiler), all);

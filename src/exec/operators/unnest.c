@@ -41,7 +41,9 @@ static bool begin_page(UnnestOperator *self, const Page *in) {
     self->parts = ARENA_RAW(arena, ArrayView *, self->part_count);
     self->lengths = ARENA_ARRAY(arena, uint32_t, in->row_count);
     self->row = self->offset = 0;
-    self->nest = self->part_count == 1 && !self->op.slot->plan->unnest.is_outer ? vector_nest(values->columns[0]) : NULL;
+    self->nest = self->part_count == 1 && !self->op.slot->plan->unnest.is_outer
+                     ? vector_nest(values->columns[0])
+                     : NULL;
     if (self->nest) {
         for (uint32_t row = 0; row < in->row_count; row++)
             self->lengths[row] = self->nest->offsets[row + 1] - self->nest->offsets[row];
@@ -87,7 +89,8 @@ static Vector *elements_of(const UnnestOperator *self, const ArrayView *views, c
     for (uint32_t i = 0; i < stretch->row_count; i++) {
         ArrayView view = views[stretch->first_row + i];
         uint32_t first = i == 0 ? MIN(stretch->first_offset, view.count) : 0,
-                 end = i + 1 == stretch->row_count && self->offset ? MIN(self->offset, view.count) : view.count;
+                 end =
+                     i + 1 == stretch->row_count && self->offset ? MIN(self->offset, view.count) : view.count;
         slices[i] = array_slice(view, first, end - first);
     }
     Unpacked elements;
@@ -96,7 +99,10 @@ static Vector *elements_of(const UnnestOperator *self, const ArrayView *views, c
         return (Vector *)elements.values;
     Vector *padded = vector_new(scratch, views->type, views->type->layout, stretch->count);
     for (uint32_t i = 0, next = 0; i < stretch->count; i++)
-        vector_set(scratch, padded, i, stretch->positions[i] < views[stretch->owners[i]].count ? vector_get(elements.values, next++) : (Value){.is_null = true});
+        vector_set(scratch, padded, i,
+                   stretch->positions[i] < views[stretch->owners[i]].count
+                       ? vector_get(elements.values, next++)
+                       : (Value){.is_null = true});
     return padded;
 }
 
@@ -117,11 +123,14 @@ static Step unnest(Operator *op, const Page *in, const Page **out) {
     Stretch stretch = next_stretch(self, in->row_count);
     Page *page = page_new(op->scratch, plan->outputs.count, stretch.count);
     for (uint32_t i = 0; i < in->column_count; i++)
-        page->columns[i] = (in->columns[i]->encoding == VECTOR_LAZY ? nest_gather : vector_select)(op->scratch, in->columns[i], (Rows){stretch.owners, stretch.count});
+        page->columns[i] = (in->columns[i]->encoding == VECTOR_LAZY ? nest_gather : vector_select)(
+            op->scratch, in->columns[i], (Rows){stretch.owners, stretch.count});
     for (uint32_t i = 0; i < self->part_count; i++)
         TRY(page->columns[in->column_count + i] =
-                self->nest ? nest_slice(op->scratch, self->nest->parts[0], self->nest->offsets[stretch.first_row] + stretch.first_offset, stretch.count)
-                           : elements_of(self, self->parts[i], &stretch));
+                self->nest
+                    ? nest_slice(op->scratch, self->nest->parts[0],
+                                 self->nest->offsets[stretch.first_row] + stretch.first_offset, stretch.count)
+                    : elements_of(self, self->parts[i], &stretch));
     if (plan->unnest.has_ordinality)
         page->columns[page->column_count - 1] = ordinality_of(self, &stretch);
     *out = page;
@@ -132,6 +141,7 @@ static Step unnest(Operator *op, const Page *in, const Page **out) {
 }
 
 void compile_unnest(Compiler *compiler, Pipeline *pipeline, const Plan *plan) {
-    static const OperatorOps ops = {.operator_bytes = sizeof(UnnestOperator), .open = open_unnest, .process = unnest};
+    static const OperatorOps ops = {
+        .operator_bytes = sizeof(UnnestOperator), .open = open_unnest, .process = unnest};
     compile_consumer(compiler, pipeline, plan_input(plan), plan, &ops, sizeof(Slot));
 }

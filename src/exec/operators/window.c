@@ -38,10 +38,14 @@ static bool open_window(Operator *op) {
     FOR_EACH (expr, window_calls(op->slot->plan)) {
         const Aggregate *function = expr->args.items[WINDOW_CALL]->aggregate.function;
         WindowFrame frame = expr->frame;
-        self->calls[expr_at] = (BoundCall){.unit = frame.unit, .start.kind = frame.start, .end.kind = frame.end,
-            .call = {function, evaluator_lambdas(op->arena, operator_environment(op), aggregate_lambdas(function)),
-                     frame.ignores_nulls, frame.has_fixed_offsets, frame.start == BOUND_UNBOUNDED, frame.end == BOUND_UNBOUNDED,
-                     .scratch = op->scratch, .err = op->err}};
+        self->calls[expr_at] = (BoundCall){
+            .unit = frame.unit,
+            .start.kind = frame.start,
+            .end.kind = frame.end,
+            .call = {function,
+                     evaluator_lambdas(op->arena, operator_environment(op), aggregate_lambdas(function)),
+                     frame.ignores_nulls, frame.has_fixed_offsets, frame.start == BOUND_UNBOUNDED,
+                     frame.end == BOUND_UNBOUNDED, .scratch = op->scratch, .err = op->err}};
     }
     return true;
 }
@@ -67,19 +71,23 @@ static void begin_batch(WindowOperator *self) {
         FOR_EACH (arg, call->args)
             args[arg_at] = operand(self, arg);
         bound->call.args = args;
-        bound->call.kept = call->aggregate.filtered ? vector_flags(arena, args[call->args.count - 1], true) : NULL;
+        bound->call.kept =
+            call->aggregate.filtered ? vector_flags(arena, args[call->args.count - 1], true) : NULL;
         bound->call.row_count = self->batch.rows->row_count;
         bound->call.arena = arena;
         bound->call.state = NULL;
-        bound->start = (Bound){bound->start.kind, operand(self, parts[WINDOW_START]), operand(self, parts[WINDOW_START_KEY])};
-        bound->end = (Bound){bound->end.kind, operand(self, parts[WINDOW_END]), operand(self, parts[WINDOW_END_KEY])};
+        bound->start = (Bound){bound->start.kind, operand(self, parts[WINDOW_START]),
+                               operand(self, parts[WINDOW_START_KEY])};
+        bound->end =
+            (Bound){bound->end.kind, operand(self, parts[WINDOW_END]), operand(self, parts[WINDOW_END_KEY])};
     }
 }
 
 static WindowPage locate_rows(WindowOperator *self) {
     Arena *scratch = self->op.scratch;
     const uint32_t *starts = self->batch.peer_starts, *firsts = self->batch.partition_peers;
-    uint32_t count = MIN(PAGE_ROWS, self->batch.rows->row_count - self->row), peer = self->peer, partition = self->partition;
+    uint32_t count = MIN(PAGE_ROWS, self->batch.rows->row_count - self->row), peer = self->peer,
+             partition = self->partition;
     Span *partitions = ARENA_RAW(scratch, Span, count), *peers = ARENA_RAW(scratch, Span, count);
     uint32_t *numbers = ARENA_RAW(scratch, uint32_t, count);
     self->peer_of = ARENA_RAW(scratch, uint32_t, count);
@@ -99,7 +107,8 @@ static WindowPage locate_rows(WindowOperator *self) {
 }
 
 // Whether `row` lies before a RANGE's bound: strictly for a start, or also at it for an end.
-static ALWAYS_INLINE bool lies_before(const Vector *key, uint32_t row, Value limit, SortOrder order, bool is_end) {
+static ALWAYS_INLINE bool lies_before(const Vector *key, uint32_t row, Value limit, SortOrder order,
+                                      bool is_end) {
     if (vector_is_null(key, row))
         return order.nulls_first;
     int sign;
@@ -113,7 +122,8 @@ static ALWAYS_INLINE bool lies_before(const Vector *key, uint32_t row, Value lim
 }
 
 // The first row of `rows` that does not lie before the bound. It is looked for in doubling steps from `hint`.
-static uint32_t search_range(const Vector *key, Span rows, uint32_t hint, Value limit, SortOrder order, bool is_end) {
+static uint32_t search_range(const Vector *key, Span rows, uint32_t hint, Value limit, SortOrder order,
+                             bool is_end) {
     if (hint > rows.start && hint <= rows.end && lies_before(key, hint - 1, limit, order, is_end))
         rows.start = hint;
     for (uint32_t step = 1; step <= rows.end - rows.start; step *= 2) {
@@ -136,25 +146,30 @@ static uint32_t search_range(const Vector *key, Span rows, uint32_t hint, Value 
 static ALWAYS_INLINE uint32_t edge_of(Span span, bool is_end) { return is_end ? span.end : span.start; }
 
 // The row or group `offset` away from number `at`, or past it for an end, within `all`.
-static ALWAYS_INLINE uint32_t step_away(const Bound *bound, uint32_t row, uint32_t at, Span all, bool is_end) {
-    int64_t offset = MIN(load_i64(bound->offset->layout, bound->offset->values, vector_slot(bound->offset, row)), UINT32_MAX);
+static ALWAYS_INLINE uint32_t step_away(const Bound *bound, uint32_t row, uint32_t at, Span all,
+                                        bool is_end) {
+    int64_t offset = MIN(
+        load_i64(bound->offset->layout, bound->offset->values, vector_slot(bound->offset, row)), UINT32_MAX);
     int64_t to = (int64_t)at + is_end + (bound->kind == BOUND_PRECEDING ? -offset : offset);
     return (uint32_t)MAX(MIN(to, all.end), all.start);
 }
 
-static ALWAYS_INLINE void find_edges(const WindowOperator *self, const WindowPage *page, FrameUnit unit, const Bound *bound, bool is_end, Span *frames) {
+static ALWAYS_INLINE void find_edges(const WindowOperator *self, const WindowPage *page, FrameUnit unit,
+                                     const Bound *bound, bool is_end, Span *frames) {
     const SortedBatch *batch = &self->batch;
     const Plan *plan = self->op.slot->plan;
     for (uint32_t i = 0, row = page->first, edge = 0; i < page->count; i++, row++) {
         if (bound->kind == BOUND_UNBOUNDED) {
             edge = edge_of(page->partitions[i], is_end);
         } else if (unit == FRAME_ROWS) {
-            edge = bound->kind == BOUND_CURRENT ? row + is_end : step_away(bound, row, row, page->partitions[i], is_end);
+            edge = bound->kind == BOUND_CURRENT ? row + is_end
+                                                : step_away(bound, row, row, page->partitions[i], is_end);
         } else if (bound->kind == BOUND_CURRENT || (unit == FRAME_RANGE && vector_is_null(bound->key, row))) {
             edge = edge_of(page->peers[i], is_end);
         } else if (unit == FRAME_GROUPS) {
             const uint32_t *groups = batch->partition_peers + self->partition_of[i];
-            edge = batch->peer_starts[step_away(bound, row, self->peer_of[i], (Span){groups[0], groups[1]}, is_end)];
+            edge = batch->peer_starts[step_away(bound, row, self->peer_of[i], (Span){groups[0], groups[1]},
+                                                is_end)];
         } else {
             edge = search_range(bound->key, page->partitions[i], edge, vector_get(bound->offset, row),
                                 plan->window.orders[plan->window.partition_count], is_end);
@@ -181,7 +196,8 @@ static Step produce(Operator *op, const Page **out) {
     Page *page = page_new(op->scratch, plan->outputs.count, rows.count);
     uint32_t passed = plan_input(plan)->outputs.count;
     for (uint32_t i = 0; i < passed; i++)
-        page->columns[i] = vector_slice(op->scratch, &self->batch.rows->columns[slot->channels[i]], rows.first, rows.count);
+        page->columns[i] =
+            vector_slice(op->scratch, &self->batch.rows->columns[slot->channels[i]], rows.first, rows.count);
     Span *frames = ARENA_RAW(op->scratch, Span, rows.count);
     rows.frames = frames;
     for (uint32_t i = 0; i < plan->added.count; i++) {
@@ -196,16 +212,19 @@ static Step produce(Operator *op, const Page **out) {
 }
 
 void compile_window(Compiler *compiler, Pipeline *pipeline, const Plan *plan) {
-    static const OperatorOps ops = {.operator_bytes = sizeof(WindowOperator), .open = open_window, .produce = produce};
+    static const OperatorOps ops = {
+        .operator_bytes = sizeof(WindowOperator), .open = open_window, .produce = produce};
     Arena *arena = compiler_arena(compiler);
     ExprSet operands = expr_set_of(arena, plan_input(plan)->outputs);
     FOR_EACH (call, window_calls(plan))
-        FOR_EACH (arg, exprs_concat(arena, call->args.items[WINDOW_CALL]->args, exprs_slice(call->args, WINDOW_START, call->args.count - 1)))
+        FOR_EACH (arg, exprs_concat(arena, call->args.items[WINDOW_CALL]->args,
+                                    exprs_slice(call->args, WINDOW_START, call->args.count - 1)))
             if (arg->kind != EXPR_CONSTANT)
                 expr_set_add(&operands, arg);
     uint32_t *channels;
-    SortedSlot *sorted = compile_sorted_partitions(compiler, pipeline, plan, window_keys(plan), plan->window.partition_count,
-                                                   plan->window.orders, operands.list, &channels);
+    SortedSlot *sorted =
+        compile_sorted_partitions(compiler, pipeline, plan, window_keys(plan), plan->window.partition_count,
+                                  plan->window.orders, operands.list, &channels);
     sorted->rank_limit = plan->window.rank_limit;
     WindowSlot *slot = compiler_add_slot(compiler, pipeline, plan, &ops, sizeof *slot);
     slot->sorted = sorted;

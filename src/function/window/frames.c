@@ -1,7 +1,8 @@
 // function/window/frames.c: any aggregate over any frames, through a tree of its intermediates.
-// A node of the tree sums up FANOUT items of the level below, and the rows are level zero. A frame is a few items
-// of each level, so it costs O(log n). All the frames of a page are groups of one accumulator, and take their
-// items a level at a time: from the left end up the tree, and then down to the right end, which keeps their order.
+// A node of the tree sums up FANOUT items of the level below, and the rows are level zero. A frame is a few
+// items of each level, so it costs O(log n). All the frames of a page are groups of one accumulator, and take
+// their items a level at a time: from the left end up the tree, and then down to the right end, which keeps
+// their order.
 #include "function/window/common.h"
 #include "vector/row_buffer.h"
 #include "vector/select.h"
@@ -24,8 +25,10 @@ typedef struct Feeder {
 } Feeder;
 
 Accumulator window_accumulator(const WindowCall *call, Arena *arena, uint32_t count) {
-    return (Accumulator){call->function, arena_alloc(arena, count * call->function->ops->state_bytes), count, arena, arena,
-                         call->err, call->lambdas};
+    return (Accumulator){call->function, arena_alloc(arena, count * call->function->ops->state_bytes),
+                         count,          arena,
+                         arena,          call->err,
+                         call->lambdas};
 }
 
 const uint32_t *numbers_below(Arena *arena, uint32_t count) {
@@ -44,11 +47,14 @@ static bool flush(Feeder *feeder) {
         return true;
     feeder->count = 0;
     arena_reset(scratch);
-    uint32_t width = level ? function->intermediate_count : function->argument_count - function->lambdas.count;
+    uint32_t width =
+        level ? function->intermediate_count : function->argument_count - function->lambdas.count;
     const Vector **inputs = ARENA_RAW(scratch, const Vector *, width);
     for (uint32_t i = 0; i < width; i++)
-        inputs[i] = vector_flatten(scratch, vector_gather(scratch, level ? &level->columns[i] : feeder->call->args[i], items));
-    return (level ? function->ops->merge : function->ops->add)(feeder->accumulator, feeder->groups, inputs, items.count);
+        inputs[i] = vector_flatten(
+            scratch, vector_gather(scratch, level ? &level->columns[i] : feeder->call->args[i], items));
+    return (level ? function->ops->merge : function->ops->add)(feeder->accumulator, feeder->groups, inputs,
+                                                               items.count);
 }
 
 static ALWAYS_INLINE bool feed(Feeder *feeder, uint32_t group, Span items) {
@@ -74,7 +80,8 @@ static Feeder *feeder_new(WindowCall *call, Arena *arena, uint32_t group_count) 
 
 static bool build_level(WindowCall *call, uint32_t level) {
     const Aggregate *function = call->function;
-    RowBuffer *nodes = row_buffer_in(call->arena, (TypeList){(const Type **)function->intermediate_types, function->intermediate_count, 0});
+    RowBuffer *nodes = row_buffer_in(call->arena, (TypeList){(const Type **)function->intermediate_types,
+                                                             function->intermediate_count, 0});
     Arena *arena = arena_child(call->scratch);
     for (uint32_t total = call->row_count >> level * FANOUT_BITS; nodes->row_count < total;) {
         uint32_t count = MIN(total - nodes->row_count, PAGE_ROWS / FANOUT);
@@ -138,7 +145,8 @@ const Vector *aggregate_frames(WindowCall *call, const WindowPage *page) {
     RowBuffer *results = row_buffer_in(scratch, (TypeList){(const Type **)&call->function->result, 1, 0});
     const Vector *carry = carried ? tree->last_result->columns : NULL, *last = results->columns;
     TRY(!carry || row_buffer_append(results, &carry, rows_all(1), scratch, call->err));
-    TRY(row_buffer_append(results, (const Vector *const *)&fresh, rows_all(count - carried), scratch, call->err));
+    TRY(row_buffer_append(results, (const Vector *const *)&fresh, rows_all(count - carried), scratch,
+                          call->err));
     tree->last_result = tree->last_result ? tree->last_result : row_buffer_in(call->arena, results->types);
     row_buffer_clear(tree->last_result);
     TRY(row_buffer_append(tree->last_result, &last, (Rows){&groups[page->count - 1], 1}, scratch, call->err));

@@ -25,12 +25,14 @@ static ALWAYS_INLINE bool counts(const WindowCall *call, const Vector *arg, uint
 
 static double number_at(const Vector *arg, uint32_t row) {
     row = vector_slot(arg, row);
-    return layout_is_integer(arg->layout) ? (double)load_i64(arg->layout, arg->values, row) : load_double(arg->layout, arg->values, row);
+    return layout_is_integer(arg->layout) ? (double)load_i64(arg->layout, arg->values, row)
+                                          : load_double(arg->layout, arg->values, row);
 }
 
 typedef enum Summing { ONLY_COUNT, EXACT_SUM, FLOAT_SUM } Summing;
 
-static ALWAYS_INLINE void slide_to(Summing summing, const WindowCall *call, const Vector *arg, Slide *slide, Span frame) {
+static ALWAYS_INLINE void slide_to(Summing summing, const WindowCall *call, const Vector *arg, Slide *slide,
+                                   Span frame) {
     if (frame.start >= slide->rows.end)
         *slide = (Slide){.rows = {frame.start, frame.start}};
     for (uint32_t row = slide->rows.end; row < frame.end; row++) {
@@ -68,7 +70,8 @@ static ALWAYS_INLINE const Vector *sliding_sum(Summing summing, WindowCall *call
     const Aggregate *function = call->function;
     Arena *scratch = call->scratch;
     uint32_t count = page->count;
-    Vector *sums = vector_new(scratch, function->intermediate_types[0], summing == EXACT_SUM ? LAYOUT_I128 : LAYOUT_F64, count),
+    Vector *sums = vector_new(scratch, function->intermediate_types[0],
+                              summing == EXACT_SUM ? LAYOUT_I128 : LAYOUT_F64, count),
            *sizes = vector_new(scratch, &type_bigint, LAYOUT_I64, count);
     sums->nulls = arena_alloc_raw(scratch, count);
     Slide slide = *slide_of(call);
@@ -82,16 +85,23 @@ static ALWAYS_INLINE const Vector *sliding_sum(Summing summing, WindowCall *call
         sums->nulls[i] = slide.count == 0;
     }
     *slide_of(call) = slide;
-    const Vector *no_carry = vector_flatten(scratch, vector_constant(scratch, &type_bigint, (Value){0}, count));
+    const Vector *no_carry =
+        vector_flatten(scratch, vector_constant(scratch, &type_bigint, (Value){0}, count));
     const Vector *intermediates[] = {sums, function->ops == &long_sum_ops ? no_carry : sizes, no_carry};
     Accumulator accumulator = window_accumulator(call, scratch, count);
     Vector *out;
     return function->ops->merge(&accumulator, numbers_below(scratch, count), intermediates, count) &&
-                   function->ops->finish(&accumulator, 0, count, &out) ? out : NULL;
+                   function->ops->finish(&accumulator, 0, count, &out)
+               ? out
+               : NULL;
 }
 
-static const Vector *exact_sum(WindowCall *call, const WindowPage *page) { return sliding_sum(EXACT_SUM, call, page); }
-static const Vector *float_sum(WindowCall *call, const WindowPage *page) { return sliding_sum(FLOAT_SUM, call, page); }
+static const Vector *exact_sum(WindowCall *call, const WindowPage *page) {
+    return sliding_sum(EXACT_SUM, call, page);
+}
+static const Vector *float_sum(WindowCall *call, const WindowPage *page) {
+    return sliding_sum(FLOAT_SUM, call, page);
+}
 
 // Greater is better. NaN loses to any number, and -0.0 is less than 0.0.
 static ALWAYS_INLINE int64_t merit(const Vector *arg, uint32_t row, bool greatest) {
@@ -113,7 +123,8 @@ static const Vector *sliding_extreme(WindowCall *call, const WindowPage *page) {
     const Vector *arg = call->args[0];
     bool greatest = call->function->ops == &word_max_ops || call->function->ops == &choice_max_ops;
     Slide *slide = slide_of(call);
-    TRY(slide->candidates || (slide->candidates = arena_try_alloc(call->arena, call->row_count * sizeof(uint32_t), call->err)));
+    TRY(slide->candidates ||
+        (slide->candidates = arena_try_alloc(call->arena, call->row_count * sizeof(uint32_t), call->err)));
     uint32_t *rows = ARENA_RAW(call->scratch, uint32_t, page->count), *candidates = slide->candidates,
              first = slide->first, end = slide->end, next = slide->rows.end;
     for (uint32_t i = 0; i < page->count; i++) {
@@ -121,7 +132,8 @@ static const Vector *sliding_extreme(WindowCall *call, const WindowPage *page) {
         for (next = MAX(next, frame.start); next < frame.end; next++) {
             if (!counts(call, arg, next))
                 continue;
-            for (int64_t mine = merit(arg, next, greatest); end > first && merit(arg, candidates[end - 1], greatest) <= mine;)
+            for (int64_t mine = merit(arg, next, greatest);
+                 end > first && merit(arg, candidates[end - 1], greatest) <= mine;)
                 end--;
             candidates[end++] = next;
         }
@@ -139,12 +151,16 @@ WindowFn *sliding_function(const WindowCall *call) {
         return NULL;
     if (ops == &count_ops)
         return sliding_count;
-    if (call->function->argument_count != 1 || call->args[0]->layout == LAYOUT_I128 || call->args[0]->layout == LAYOUT_STR)
+    if (call->function->argument_count != 1 || call->args[0]->layout == LAYOUT_I128 ||
+        call->args[0]->layout == LAYOUT_STR)
         return NULL;
-    if (ops == &short_sum_ops || ops == &short_average_ops || ops == &long_sum_ops || ops == &long_average_ops)
+    if (ops == &short_sum_ops || ops == &short_average_ops || ops == &long_sum_ops ||
+        ops == &long_average_ops)
         return exact_sum;
-    if (ops == &float_sum_ops || ops == &float_average_ops) // taking a float out again would not undo its rounding
+    if (ops == &float_sum_ops ||
+        ops == &float_average_ops) // taking a float out again would not undo its rounding
         return call->starts_are_kept ? float_sum : NULL;
-    bool is_extreme = ops == &word_min_ops || ops == &word_max_ops || ops == &choice_min_ops || ops == &choice_max_ops;
+    bool is_extreme =
+        ops == &word_min_ops || ops == &word_max_ops || ops == &choice_min_ops || ops == &choice_max_ops;
     return is_extreme && !type_is_zoned(call->args[0]->type) ? sliding_extreme : NULL;
 }
