@@ -1,10 +1,11 @@
-"""The hive and iceberg connectors on a real metastore, with Spark and PyIceberg on the other side.
+"""The hive and iceberg connectors on a real metastore, with Spark on the other side.
 
 The metastore listens on every address, so the first test runs the others in a network that has only loopback.
 """
 
 import os
 import socket
+import struct
 import subprocess
 import sys
 import time
@@ -18,7 +19,7 @@ import pytest
 TOOLS = Path(__file__).resolve().parents[2] / "tools"
 sys.path.insert(0, str(TOOLS))
 
-from minio_process import BINARY
+from minio_process import BINARY, Minio
 from stretto_process import Nodes
 from trino_wire import Session
 
@@ -130,6 +131,8 @@ def test_refuses_what_it_would_misread(schema):
     assert "Not an Iceberg table" in schema.error("SELECT * FROM ice.sxy.test")
     assert "Bucketed" in schema.error("INSERT INTO sxy.bucketed VALUES 1")
     assert "Only Parquet" in schema.error("INSERT INTO sxy.in_orc SELECT * FROM sxy.in_orc")
+    assert "Only Spark" in schema.error("ALTER TABLE sxy.flat RENAME TO sxy.moved")
+    assert "cannot keep" in schema.error("CREATE TABLE u WITH (partitioned_by = ARRAY['k']) AS SELECT 1 x, 'a' || chr(0) k")
     assert "cast it to timestamp(3)" in schema.error("CREATE TABLE u (t timestamp(6))")
     assert "Access Denied" in schema.error("CREATE TABLE u (t varchar) WITH (external_location = '/elsewhere')")
     (schema.folder / "delta/_delta_log").mkdir(parents=True)
@@ -223,3 +226,38 @@ def test_iceberg_tables_change(schema):
     assert schema.rows(f"SELECT * FROM {table} ORDER BY 1") == [[0, "ALGERIA"], [1, "ARGENTINA"]]
     schema.run(f"DROP TABLE {table}")
     assert (schema.files(), schema.rows("SHOW TABLES")) == (set(), [])
+
+
+def move_table(schema, table, location):
+    """This metastore cannot reach S3 itself, so the table is made on disk and then told that it is elsewhere."""
+
+    def string(text):
+        return struct.pack(">i", len(text)) + text.encode()
+
+    def call(method, more=b""):
+        with socket.create_connection(("127.0.0.1", 9083)) as connection:
+            names = b"\x0b\0\1" + string(schema.name) + b"\x0b\0\2" + string(table)
+            connection.sendall(b"\x80\1\0\1" + string(method) + bytes(4) + names + more + b"\0")
+            connection.shutdown(socket.SHUT_WR)
+            return connection.makefile("rb").read()[12 + len(method) :]
+
+    (folder,) = schema.folder.glob(f"{table}-*")
+    stored = call("get_table")[3:-1].replace(string(f"file:{folder}"), string(location))
+    context = b"\x0d\0\1\x0b\x0b\0\0\0\1" + string("DO_NOT_UPDATE_STATS") + string("true") + b"\0"
+    assert call("alter_table_with_environment_context", b"\x0c\0\3" + stored + b"\x0c\0\4" + context) == b"\0"
+
+
+@isolated
+def test_a_table_in_s3(schema, tmp_path):
+    schema.run("CREATE TABLE t (x bigint)")
+    move_table(schema, "t", "s3a://lake/t")
+    with closing(Minio()) as minio:
+        minio.request("PUT", "lake")
+        keys = f"hive.s3.endpoint={minio.url}\nhive.s3.aws-access-key=stretto\nhive.s3.aws-secret-key={minio.secret}\nhive.s3.region=us-east-1"
+        (tmp_path / "catalog").mkdir()
+        (tmp_path / "catalog/hive.properties").write_text(f"connector.name=hive\nhive.metastore.uri={URI}\n{keys}")
+        schema.options[1] = str(tmp_path)
+        assert schema.rows("SELECT count(*) FROM t") == [[0]]
+        schema.run("INSERT INTO t SELECT orderkey FROM tpch.tiny.lineitem")
+        assert "Division by zero" in schema.error("INSERT INTO t SELECT 10 / (60000 - orderkey) FROM tpch.tiny.lineitem")
+        assert schema.rows("SELECT count(*), max(x), bool_and(\"$path\" LIKE 's3a://lake/t/%') FROM t") == [[60175, 60000, True]]

@@ -87,6 +87,11 @@ static bool change_table(const Connector *connector, const Table *table, const T
         fail_with(err, ERR_NOT_SUPPORTED, "The hive connector does not support that change"));
     Wire *stored = find_again(connector, table, arena, err);
     TRY(stored);
+    // The metastore would move the folder, and Spark would go on looking in the old one.
+    const Wire *serde = wire_field(wire_field(stored, TABLE_STORAGE), STORAGE_SERDE);
+    if (change->kind == CHANGE_NAME && stored_is_managed(stored) &&
+        wire_lookup(wire_field(serde, SERDE_PARAMETERS), "path", NULL))
+        return fail_with(err, ERR_NOT_SUPPORTED, "Only Spark can rename a table that it manages");
     if (change->kind == CHANGE_NAME)
         return metastore_rename_table(metastore_of(connector), table->name, stored,
                                       (TableName){NULL, change->schema, change->value}, arena, err);

@@ -52,6 +52,8 @@ static const char *foreign_kind(const Wire *stored) {
         for (size_t j = 0; j < COUNT_OF(signs); j++)
             if (strcasestr(signs[j], kinds[i].word))
                 return kinds[i].kind;
+    if (table_parameter_is(stored, "spark.sql.partitionProvider", "filesystem"))
+        return "a table whose partitions the metastore does not know: run MSCK REPAIR TABLE in Spark";
     return table_parameter_is(stored, "transactional", "true")
                ? "a transactional table, which is not supported"
            : table_parameter(stored, "storage_handler", NULL)

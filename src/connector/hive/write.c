@@ -2,6 +2,7 @@
 // A new table's files are out of sight until the metastore knows the table. An INSERT on a disk writes under
 // hidden names, and renames at the end. An object store cannot rename, so there they appear one by one.
 #include "base/random.h"
+#include "base/utf8.h"
 #include "connector/files/partition_path.h"
 #include "connector/files/sink.h"
 #include "connector/hive/table.h"
@@ -28,14 +29,23 @@ typedef struct HiveWrite {
     atomic_bool may_have_files;
 } HiveWrite;
 
-static const char *name_file(void *context, const Value *partition, Arena *arena, UNUSED Error *err) {
+static bool can_be_stored(Text value) {
+    return utf8_is_valid(value) && !memchr(value.data, 0, value.size) &&
+           !text_equal(value, text_of(DEFAULT_PARTITION));
+}
+
+static const char *name_file(void *context, const Value *partition, Arena *arena, Error *err) {
     const HiveWrite *self = context;
     TextBuffer path = {.arena = arena};
     char suffix[17];
     buffer_printf(&path, "%s/", self->location);
     FOR_EACH (type, self->spec.partition_types) {
-        partition_name_append(&path, self->write.columns.items[self->first_key + type_at].name, type,
-                              partition[type_at]);
+        const char *key = self->write.columns.items[self->first_key + type_at].name;
+        Value value = partition[type_at];
+        if (!value.is_null && type->layout == LAYOUT_STR && !can_be_stored(value.text))
+            return fail_null(err, ERR_HIVE_INVALID_PARTITION_VALUE,
+                             "Partition key %s has a value that a metastore cannot keep", key);
+        partition_name_append(&path, key, type, value);
         buffer_puts(&path, "/");
     }
     random_hex(suffix, sizeof suffix);
