@@ -16,13 +16,13 @@ from pathlib import Path
 
 import pytest
 
-TOOLS = Path(__file__).resolve().parents[2] / "tools"
-sys.path.insert(0, str(TOOLS))
+sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "tools"))
 
 from minio_process import BINARY, Minio
 from stretto_process import Nodes
 from trino_wire import Session
 
+TOOLS = Path(__file__).resolve().parents[2] / "tools"
 SERVICES = BINARY.parent
 FOLDER = os.environ.get("ISOLATED_METASTORE")  # its state
 URI = "thrift://127.0.0.1:9083"
