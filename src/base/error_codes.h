@@ -172,6 +172,7 @@
     X(EXCEEDED_SCAN_LIMIT, 131081, INSUFFICIENT_RESOURCES)                       \
     X(EXCEEDED_TASK_DESCRIPTOR_STORAGE_CAPACITY, 131082, INSUFFICIENT_RESOURCES) \
     X(UNSUPPORTED_TABLE_TYPE, 133001, EXTERNAL)                                  \
+    X(HIVE_METASTORE_ERROR, 16777216, EXTERNAL)                                  \
     X(HIVE_INVALID_PARTITION_VALUE, 16777226, EXTERNAL)                          \
     X(HIVE_CANNOT_OPEN_SPLIT, 16777219, EXTERNAL)                                \
     X(HIVE_FILE_NOT_FOUND, 16777220, EXTERNAL)                                   \

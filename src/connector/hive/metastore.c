@@ -191,6 +191,6 @@ bool metastore_call(const Metastore *metastore, const char *method, const Wire *
     if (ok || err->code != ERR_SERIALIZATION_ERROR)
         return ok;
     Error cause = *err;
-    return fail_with(err, ERR_HIVE_FILESYSTEM_ERROR, "The metastore at %s failed in %s: %s", host->uri,
-                     method, cause.message);
+    return fail_with(err, ERR_HIVE_METASTORE_ERROR, "The metastore at %s failed in %s: %s", host->uri, method,
+                     cause.message);
 }

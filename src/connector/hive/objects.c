@@ -74,7 +74,7 @@ bool metastore_find_table(const Metastore *metastore, TableName name, Arena *are
         WIRE_STRUCT_OF(arena, wire_string(arena, name.schema), wire_string(arena, name.table)));
     *out = wire_field(reply.value, 1);
     if (ok && (!*out || (*out)->type != WIRE_STRUCT))
-        return fail_with(err, ERR_HIVE_FILESYSTEM_ERROR, "The metastore's answer about %s.%s is malformed",
+        return fail_with(err, ERR_HIVE_METASTORE_ERROR, "The metastore's answer about %s.%s is malformed",
                          name.schema, name.table);
     return ok || reply.exception == 2;
 }

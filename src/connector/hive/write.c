@@ -270,7 +270,7 @@ static bool register_partitions(const HiveWrite *self, NameList names, Error *er
         do {
             arena_reset(scratch);
             ok = register_batch(self, batch, scratch, err);
-        } while (!ok && err->code == ERR_HIVE_FILESYSTEM_ERROR && ++attempt < ATTEMPTS);
+        } while (!ok && err->code == ERR_HIVE_METASTORE_ERROR && ++attempt < ATTEMPTS);
     }
     arena_destroy(scratch);
     return ok;
