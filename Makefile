@@ -1,8 +1,8 @@
 # make               build/stretto, optimised and portable
 # make demo          install missing packages, build, and run a few queries
 # make test          install missing packages, then test-release, test-address and test-thread
-# make test-interop  real clients and Parquet writers against Stretto (needs micromamba)
-# make test-services the slow tests, with real object stores and Spark (needs micromamba)
+# make test-clients  real clients and Parquet writers against Stretto (needs micromamba)
+# make test-interop  those, and the slow tests with real object stores, catalogs and Spark
 # make lint          formatters, linters and type checks (needs micromamba); `make format` rewrites the C
 # make docs          write the tables of docs/functions.md from the registry
 # make bench         race DuckDB on TPC-H (needs micromamba)
@@ -29,7 +29,7 @@ export PYTHONPATH = $(CURDIR)/tools
 export TSAN_OPTIONS = halt_on_error=1
 export UBSAN_OPTIONS = print_stacktrace=1
 
-.PHONY: all demo test test-release test-address test-thread test-interop test-services lint format docs bench install clean \
+.PHONY: all demo test test-release test-address test-thread test-clients test-interop lint format docs bench install clean \
     build-packages test-packages
 .NOTPARALLEL:
 
@@ -71,12 +71,12 @@ build-python/ready: tools/environment.yml
 	micromamba create --yes --quiet --prefix "$(CURDIR)/build-python" --file $<
 	touch $@
 
-test-interop: build-packages build-python/ready all
+test-clients: build-packages build-python/ready all
 	STRETTO="$(CURDIR)/build/stretto" $(CONDA)/python -m pytest -q tests/interop -m "not services"
 
-test-services: build-packages build-python/ready all
+test-interop: build-packages build-python/ready all
 	tools/reference-lake install
-	STRETTO="$(CURDIR)/build/stretto" $(CONDA)/python -m pytest -q tests/interop -m services
+	STRETTO="$(CURDIR)/build/stretto" $(CONDA)/python -m pytest -q tests/interop
 
 lint: test-packages build-python/ready
 	@tools/install-packages $(LINT_PACKAGES)

@@ -248,8 +248,9 @@ static bool finish_parts(const Grouper *grouper, const Expr *const *parts, ExprL
     FOR_EACH (aggregate, grouper->aggregates) {
         const Expr *result = *parts++;
         if (is_plain_average(aggregate)) {
+            const Expr *count = *parts++;
             TRY(aggregate->type->kind != TYPE_DOUBLE || (result = coerce(planner, result, &type_double)));
-            TRY((result = call_operator(planner, "$divide", EXPRS(planner->arena, result, *parts++))) &&
+            TRY((result = call_operator(planner, "$divide", EXPRS(planner->arena, result, count))) &&
                 (result = coerce(planner, result, aggregate->type)));
         }
         TRY(result =

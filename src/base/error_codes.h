@@ -179,4 +179,5 @@
     X(HIVE_BAD_DATA, 16777223, EXTERNAL)                                         \
     X(HIVE_FILESYSTEM_ERROR, 16777232, EXTERNAL)                                 \
     X(ICEBERG_INVALID_METADATA, 84148225, EXTERNAL)                              \
-    X(ICEBERG_COMMIT_ERROR, 84148236, EXTERNAL)
+    X(ICEBERG_COMMIT_ERROR, 84148236, EXTERNAL)                                  \
+    X(ICEBERG_CATALOG_ERROR, 84148237, EXTERNAL)

@@ -156,7 +156,7 @@ static bool send_request(const RestClient *client, const WebRequest *request, co
     bool ok = web_call(request, arena, &reply, err);
     *out = (RestReply){.type = "", .message = "", .may_have_acted = reply.was_repeated};
     if (!ok) {
-        err->code = err->code == ERR_HIVE_FILESYSTEM_ERROR ? REST_ERROR : err->code;
+        err->code = err->code == ERR_HIVE_FILESYSTEM_ERROR ? ERR_ICEBERG_CATALOG_ERROR : err->code;
         return false;
     }
     out->status = reply.status;
@@ -183,7 +183,7 @@ bool rest_fail(const RestReply *reply, const char *action, Error *err) {
     uint32_t status = reply->status;
     ErrorCode code = status == 401 || status == 403 || status == 419   ? ERR_PERMISSION_DENIED
                      : status == 405 || status == 406 || status == 501 ? ERR_NOT_SUPPORTED
-                                                                       : REST_ERROR;
+                                                                       : ERR_ICEBERG_CATALOG_ERROR;
     return fail_with(err, code, "The REST catalog could not %s: HTTP %u%s%s%s%s", action, status,
                      *reply->type ? " " : "", reply->type, *reply->message ? ": " : "", reply->message);
 }

@@ -9,7 +9,6 @@
 #include <pthread.h>
 
 #define REST_PROPERTY(name) "iceberg.rest-catalog." name
-#define REST_ERROR ERR_HIVE_FILESYSTEM_ERROR // of all that goes wrong with the server
 
 // What GET /v1/config has settled.
 typedef struct RestService {
@@ -57,4 +56,4 @@ bool rest_fail(const RestReply *reply, const char *action, Error *err);
 // Fails unless the reply is a success whose body has a member `key` of that type, which it returns.
 MUST_USE json_t *rest_member(const RestReply *reply, const char *key, json_type type, const char *action,
                              Error *err);
-#define fail_catalog(err, ...) fail_with(err, REST_ERROR, __VA_ARGS__)
+#define fail_catalog(err, ...) fail_with(err, ERR_ICEBERG_CATALOG_ERROR, __VA_ARGS__)
