@@ -10,7 +10,7 @@ typedef struct Rule {
     uint32_t kinds; // of the nodes that it is tried on
     // Gives a plan with the same outputs, `node` itself if the rule does not apply, or NULL if it fails.
     const Plan *(*rewrite)(Planner *planner, const Plan *node);
-    bool required; // the executor cannot run what it rewrites, so it cannot be turned off
+    bool required; // it cannot be turned off: the executor needs it, or it decides which errors arise
 } Rule;
 
 // In the order in which they are tried.
@@ -25,6 +25,7 @@ typedef struct Rule {
     X(limit_ranks)               \
     X(remove_unused_sort)        \
     X(relax_single_join)         \
+    X(isolate_single_row)        \
     X(limit_existence_test)      \
     X(remove_redundant_distinct) \
     X(expand_distinct_aggregates)

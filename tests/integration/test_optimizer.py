@@ -71,7 +71,7 @@ HOLDS_BACK = [
     ("SELECT name FROM part UNION ALL (SELECT name FROM nation UNION SELECT name FROM region)", "Union(part, Aggregate(Union(nation, region)))"),
     ("SELECT count(*) FROM nation WHERE false", "Aggregate(Values)"),
     ("SELECT n.name FROM nation n LEFT JOIN (SELECT * FROM region LIMIT 0) r ON true", "Join:left(nation, Values)"),
-    ("SELECT name, (SELECT name FROM region WHERE name = 'ASIA') FROM nation", "Join:single(nation, region)"),
+    ("SELECT name, (SELECT name FROM region WHERE name = 'ASIA') FROM nation", "Join:inner(nation, Join:single(Values, region))"),
     ("SELECT DISTINCT count(*) FROM nation GROUP BY regionkey", "Aggregate(Aggregate(nation))"),
     ("SELECT sum(nationkey) FROM (SELECT * FROM nation ORDER BY name OFFSET 2)", "Aggregate(Limit(Sort(nation)))"),
     ("SELECT * FROM (SELECT name FROM nation ORDER BY name LIMIT 9) WHERE name > 'C'", "Filter(TopN(nation))"),
@@ -154,3 +154,8 @@ def test_explain_analyze_measures_every_operator(server):
     assert len(measures) == plan.count("estimated rows")
     assert [int(rows) for rows, _ in measures] == [3, 8, 8]
     assert any(float(memory) > 0 for _, memory in measures)
+
+
+def test_a_scalar_subquery_joins_the_table_that_it_restricts(server):
+    sql = "SELECT c.name FROM customer c JOIN nation USING (nationkey) WHERE regionkey = (SELECT regionkey FROM region WHERE name = 'ASIA')"
+    assert shape(explain(server, sql)) == "Join:inner(customer, Join:inner(nation, Join:single(Values, region)))"

@@ -28,3 +28,7 @@ SELECT x FROM (VALUES BIGINT '99', NULL, 100, 101, 102, 103) b(x) WHERE NOT EXIS
 DROP TABLE memory.default.planner_null;
 -- The result of a subquery as a join key.
 SELECT count(*) FROM (SELECT nationkey IN (SELECT orderkey FROM orders) m FROM nation) a FULL JOIN (SELECT regionkey > 1 b FROM region) r ON m = b;
+-- A scalar subquery that reads no outer column gives one value, or null, or fails whatever the outer rows.
+SELECT n.name, count(*) FROM nation n JOIN supplier USING (nationkey) WHERE regionkey = (SELECT regionkey FROM region WHERE name = 'ASIA') GROUP BY 1;
+SELECT count(*), count((SELECT regionkey FROM region WHERE name = 'none')) FROM nation WHERE regionkey IS DISTINCT FROM (SELECT regionkey FROM region WHERE name = 'none');
+SELECT if(nationkey > 100, (SELECT regionkey FROM region)) FROM nation;
