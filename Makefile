@@ -13,7 +13,7 @@ JOBS ?= $(shell nproc)
 BUILD_PACKAGES = gcc libc6-dev cmake ninja-build pkg-config tzdata libbrotli-dev libcurl4-gnutls-dev \
     libdeflate-dev libexpat1-dev libgnutls28-dev libjansson-dev liblz4-dev libmicrohttpd-dev libpcre2-dev libsnappy-dev \
     libutf8proc-dev libxxhash-dev libzstd-dev zlib1g-dev
-TEST_PACKAGES = iproute2 libcmocka-dev python3 python3-pytest qemu-user
+TEST_PACKAGES = iproute2 libcmocka-dev python3 python3-pytest python3-pytest-xdist qemu-user
 LINT_PACKAGES = clang-format clang-tidy shellcheck
 
 C_FILES = $(shell find bench src tests tools -name '*.[ch]')
@@ -60,9 +60,8 @@ test-release test-address test-thread: test-packages
 	cmake -S . -B $(FOLDER) --log-level=WARNING -DSTRETTO_TESTS=ON $(OPTIONS)
 	cmake --build $(FOLDER) --parallel $(JOBS)
 	$(RUN) ctest --test-dir $(FOLDER) --parallel $(JOBS) --output-on-failure --timeout 300
-	$(RUN) tests/sql/run
-	$(RUN) tests/sql/run $(ON_WORKERS)
-	$(RUN) /usr/bin/python3 -m pytest -q tests/integration
+	printf '%s\n' '--workers 0' '$(ON_WORKERS)' | xargs -L 1 -P 2 $(RUN) tests/sql/run
+	$(RUN) /usr/bin/python3 -m pytest -q tests/integration --numprocesses 3 --dist loadfile
 
 build-python/ready: tools/environment.yml
 	@command -v micromamba >/dev/null || { echo "This needs micromamba, to install programs from conda-forge." \
