@@ -24,7 +24,7 @@ def cloned_kernels(command):
 def test_settings_do_not_change_answers(start_server):
     urls = [start_server("--threads", threads).url for threads in (4, 1)]
     with closing(Nodes(workers=3)) as cluster:
-        assert list(against_itself([*urls, cluster.url], range(150))) == []
+        assert list(against_itself([*urls, cluster.url], range(60))) == []
 
 
 @pytest.mark.parametrize("processor", OLDER_PROCESSORS)

@@ -65,6 +65,24 @@ static bool check_format(const json_t *document, const char *path, Error *err) {
            fail_metadata(err, "'%s' is not a catalog of Stretto's", path);
 }
 
+// Statements share the last document. Jansson reads a count of references before it changes it atomically, so
+// counts change only under this lock.
+static pthread_mutex_t references_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void release_document(void *document) {
+    pthread_mutex_lock(&references_lock);
+    json_decref(document);
+    pthread_mutex_unlock(&references_lock);
+}
+
+static json_t *share_document(Arena *arena, json_t *document) {
+    pthread_mutex_lock(&references_lock);
+    json_incref(document);
+    pthread_mutex_unlock(&references_lock);
+    arena_defer(arena, release_document, document);
+    return document;
+}
+
 static bool read_version(Ledger *ledger, Version *version, bool *is_known, Arena *arena, Error *err) {
     File *file = ledger->storage->open(ledger->storage, path_of(ledger, version->number, arena), arena, err);
     TRY(file);
@@ -72,7 +90,7 @@ static bool read_version(Ledger *ledger, Version *version, bool *is_known, Arena
     pthread_mutex_lock(&ledger->lock);
     *is_known = ledger->parsed.number == version->number && ledger->parsed.file_version == file->version;
     if (*is_known)
-        version->document = json_kept(arena, json_incref(ledger->parsed.document));
+        version->document = share_document(arena, ledger->parsed.document);
     pthread_mutex_unlock(&ledger->lock);
     return *is_known || ((version->document = document_read_json(file, arena, err)) &&
                          check_format(version->document, file->path, err));
@@ -80,9 +98,9 @@ static bool read_version(Ledger *ledger, Version *version, bool *is_known, Arena
 
 static void remember(Ledger *ledger, const Version *version) {
     pthread_mutex_lock(&ledger->lock);
-    json_decref(ledger->parsed.document);
+    release_document(ledger->parsed.document);
     ledger->parsed = *version;
-    json_incref(version->document);
+    ledger->parsed.document = json_deep_copy(version->document);
     pthread_mutex_unlock(&ledger->lock);
 }
 
@@ -111,10 +129,10 @@ const json_t *ledger_read(Ledger *ledger, Arena *arena, Error *err) {
     Version version;
     Arena *scratch = arena_create(NULL);
     json_t *document = read_latest(ledger, scratch, &version, &(VersionNumbers){0}, err)
-                           ? json_incref(version.document)
+                           ? share_document(arena, version.document)
                            : NULL;
     arena_destroy(scratch);
-    return json_kept(arena, document);
+    return document;
 }
 
 // COMMIT_CONFLICT if another writer made that version.
