@@ -1,6 +1,7 @@
 // protocol/stats.c: the counters of a query, its stages and their tasks, under Trino's names.
 #include "protocol/stats.h"
 
+#include "base/cpu.h"
 #include "base/hash.h"
 #include "protocol/json.h"
 #include "protocol/units.h"
@@ -9,7 +10,7 @@
 #include <time.h>
 
 // Clients' JSON parsers limit nesting, so deeper stages are left out of the tree.
-enum { DEEPEST_STAGE = 100, NANOS_PER_MILLI = 1000000 };
+enum { DEEPEST_STAGE = 100 };
 
 static void add_number(TextBuffer *out, const char *name, uint64_t value) {
     buffer_printf(out, ",\"%s\":%" PRIu64, name, value);

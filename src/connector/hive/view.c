@@ -2,8 +2,8 @@
 #include "connector/hive/view.h"
 #include "base/base64.h"
 #include "base/scanner.h"
-#include "connector/hive/types.h"
 #include "connector/iceberg/documents.h"
+#include "connector/view_document.h"
 
 #define OPENING "/* Presto View: "
 
@@ -21,43 +21,12 @@ Table *view_of_metastore(const Wire *stored, Arena *arena, Error *err) {
         return fail_null(err, ERR_NOT_SUPPORTED,
                          "View %s is materialized, or in Hive's or Spark's dialect, which is not supported",
                          name);
-    const json_t *json = decode(in.at, arena);
-    ViewDef definition = {.sql = text_of(json_text_or(json, "originalSql", "")),
-                          .catalog = json_text_or(json, "catalog", NULL),
-                          .schema = json_text_or(json, "schema", NULL),
-                          .runs_as_invoker = json_is_true(json_object_get(json, "runAsInvoker"))};
-    Table *view = ARENA_NEW(arena, Table);
-    *view = (Table){.comment = json_text_or(json, "comment", NULL),
-                    .view = arena_copy(arena, &definition, sizeof definition)};
-    JSON_EACH (column, json_object_get(json, "columns")) {
-        const char *spelling = json_text_or(column, "type", "");
-        const Type *type = trino_type_parse(arena, spelling);
-        if (!type)
-            return fail_null(err, ERR_NOT_SUPPORTED, "View %s has a column of the type %s", name, spelling);
-        LIST_PUSH(arena, &view->columns,
-                  (ColumnDef){.name = json_text_or(column, "name", ""),
-                              .type = type,
-                              .comment = json_text_or(column, "comment", NULL)});
-    }
-    return definition.sql.size && view->columns.count
-               ? view
-               : fail_null(err, ERR_INVALID_VIEW, "The stored definition of view %s is damaged", name);
+    return view_of_document(decode(in.at, arena), name, arena, err);
 }
 
 static const char *encode(const Table *view, const char *owner, Arena *arena, Error *err) {
-    const ViewDef *definition = view->view;
-    json_t *columns = json_kept(arena, json_array());
-    FOR_EACH (column, view->columns)
-        json_array_append_new(columns,
-                              json_pack("{ss ss ss*}", "name", column.name, "type",
-                                        trino_type_spell(arena, column.type), "comment", column.comment));
-    json_t *json = json_pack(
-        "{ss% ss* ss* sO ss* ss* sb}", "originalSql", definition->sql.data, definition->sql.size, "catalog",
-        definition->catalog, "schema", definition->schema, "columns", columns, "comment", view->comment,
-        "owner", definition->runs_as_invoker ? NULL : owner, "runAsInvoker", definition->runs_as_invoker);
-    if (!json || !json_kept(arena, json) || json_array_size(columns) != view->columns.count ||
-        memchr(definition->sql.data, 0, definition->sql.size))
-        return fail_null(err, ERR_NOT_SUPPORTED, "A view must be UTF-8, without a zero byte");
+    const json_t *json = view_to_document(view, owner, arena, err);
+    TRY(json);
     Text text = text_of(json_to_string(arena, json));
     char *encoded = arena_alloc(arena, base64_size(text.size) + 1);
     base64_encode(encoded, text, BASE64_STANDARD);

@@ -7,7 +7,6 @@
 #include <stdlib.h>
 #include <time.h>
 
-#define NANOS_PER_SECOND INT64_C(1000000000)
 enum { PATIENCE_S = 120, MOST_WAITED_ATTEMPTS = 8, MOST_MISSES = 5 };
 
 bool iceberg_load(const IcebergConnector *connector, TableName name, Arena *arena, CatalogEntry *entry,

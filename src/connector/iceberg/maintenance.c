@@ -8,7 +8,6 @@
 
 #include <fnmatch.h>
 
-#define NANOS_PER_MILLI INT64_C(1000000)
 // A younger file may belong to a write that is still running.
 enum { LEAST_ORPHAN_AGE_MS = 24 * 3600 * 1000 };
 // Partitions of this size, on average, still have large files if every driver writes its own.

@@ -6,7 +6,6 @@
 
 #include <strings.h>
 
-#define NANOS_PER_SECOND INT64_C(1000000000)
 enum { USUAL_TOKEN_S = 3600, LONGEST_TOKEN_S = 86400, RENEW_EARLY_S = 300 };
 
 const char *const iceberg_rest_properties[] = {REST_PROPERTY("uri"),

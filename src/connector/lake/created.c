@@ -2,8 +2,7 @@
 #include "connector/lake/created.h"
 #include "connector/iceberg/commit.h"
 #include "connector/lake/ledger.h"
-
-#include <stdlib.h>
+#include "connector/view_document.h"
 
 typedef struct LakeCatalog {
     IcebergCatalog catalog;
@@ -35,71 +34,9 @@ static bool list(IcebergCatalog *catalog, const char *schema, bool only_views, A
     const char *name;
     TRY(read_schemas(catalog, arena, &schemas, err));
     json_object_foreach (json_object_get(schemas, schema), name, entry)
-        if (!only_views || json_object_get(entry, "sql"))
+        if (!only_views || document_is_view(entry))
             LIST_PUSH(arena, out, name);
     return true;
-}
-
-// A type without fields is its name. Another is {"type": "row", "fields": [{"name": …, "type": …}, …]}.
-static json_t *type_to_stored(const Type *type) {
-    if (!type->fields.count)
-        return json_string(type->name);
-    json_t *fields = json_array();
-    FOR_EACH (field, type->fields)
-        json_array_append_new(fields,
-                              json_pack("{ss* so}", "name", field.name, "type", type_to_stored(field.type)));
-    return json_pack("{ss so}", "type", kind_with_fields_name(type->kind), "fields", fields);
-}
-
-static const Type *flat_type_named(const char *name, Arena *arena, Error *err) {
-    int64_t parameters[2];
-    uint32_t count = 0;
-    size_t size = strcspn(name, "(");
-    char *rest = (char *)name + size;
-    while ((*rest == '(' || *rest == ',') && count < COUNT_OF(parameters))
-        parameters[count++] = strtoll(rest + 1, &rest, 10);
-    char *words = string_format(arena, "%.*s%s", (int)size, name, rest + (*rest == ')'));
-    for (char *at = words; *at; at++)
-        *at = (char)(*at >= 'A' && *at <= 'Z' ? *at - 'A' + 'a' : *at);
-    return strcmp(words, type_unknown.name) == 0 ? &type_unknown
-                                                 : type_from_name(arena, words, parameters, count, err);
-}
-
-static const Type *type_of_stored(const json_t *json, Arena *arena, Error *err) {
-    if (json_is_string(json))
-        return flat_type_named(json_string_value(json), arena, err);
-    TypeKind kind = kind_with_fields_named(json_text_or(json, "type", ""));
-    TypeList types = {0};
-    NameList names = {0};
-    JSON_EACH (field, json_object_get(json, "fields")) {
-        LIST_PUSH(arena, &types, type_of_stored(json_object_get(field, "type"), arena, err));
-        LIST_PUSH(arena, &names, json_text_or(field, "name", NULL));
-        TRY(types.items[field_at]);
-    }
-    if (kind == TYPE_UNKNOWN || !types.count ||
-        (kind != TYPE_ROW && types.count != (kind == TYPE_MAP ? 2 : 1)))
-        return fail_null(err, ERR_INVALID_VIEW, "A stored view has a malformed type");
-    return type_compound(arena, kind, types, names.items);
-}
-
-static Table *view_of_stored(const json_t *entry, Arena *arena, Error *err) {
-    const json_t *sql = json_object_get(entry, "sql");
-    ViewDef definition = {.sql = text_of(json_is_string(sql) ? json_string_value(sql) : ""),
-                          .catalog = json_text_or(entry, "catalog", NULL),
-                          .schema = json_text_or(entry, "schema", NULL),
-                          .runs_as_invoker = json_is_true(json_object_get(entry, "runs_as_invoker"))};
-    Table *view = ARENA_NEW(arena, Table);
-    *view = (Table){.comment = json_text_or(entry, "comment", NULL),
-                    .view = arena_copy(arena, &definition, sizeof definition)};
-    JSON_EACH (column, json_object_get(entry, "columns")) {
-        const Type *type = type_of_stored(json_object_get(column, "type"), arena, err);
-        TRY(type);
-        LIST_PUSH(arena, &view->columns,
-                  (ColumnDef){.name = json_text_or(column, "name", ""),
-                              .type = type,
-                              .comment = json_text_or(column, "comment", NULL)});
-    }
-    return view;
 }
 
 static bool load(IcebergCatalog *catalog, const char *schema, const char *name, Arena *arena,
@@ -110,7 +47,7 @@ static bool load(IcebergCatalog *catalog, const char *schema, const char *name, 
     const char *metadata = json_text_or(entry, "metadata", NULL);
     if (metadata)
         out->metadata_location = path_join(arena, ((LakeCatalog *)catalog)->home, metadata);
-    return !entry || metadata || (out->view = view_of_stored(entry, arena, err));
+    return !entry || metadata || (out->view = view_of_document(entry, name, arena, err));
 }
 
 // One name's entry goes, or one comes, or both.
@@ -140,11 +77,11 @@ static CommitOutcome edit_names(json_t *document, const void *context, Error *er
         fail_conflict(edit->from, "another statement has dropped or renamed it", err));
     if (edit->to.schema) {
         json_t *to = json_object_at(schemas, edit->to.schema), *taken = json_object_get(to, edit->to.table);
-        TRY(!taken || (edit->replaces_view && json_object_get(taken, "sql")) ||
+        TRY(!taken || (edit->replaces_view && document_is_view(taken)) ||
             fail_with(err, ERR_TABLE_ALREADY_EXISTS, "Table '%s.%s' already exists", edit->to.schema,
                       edit->to.table));
         TRY(json_object_set(to, edit->to.table, edit->entry ? edit->entry : old) == 0 ||
-            fail_with(err, ERR_NOT_SUPPORTED, "A name or a view must be UTF-8, without a zero byte"));
+            fail_with(err, ERR_NOT_SUPPORTED, "A name must be UTF-8"));
     }
     if (from)
         json_object_del(from, edit->from.table);
@@ -174,20 +111,11 @@ static bool drop(IcebergCatalog *catalog, TableName name, const CatalogEntry *en
 }
 
 static bool create_view(IcebergCatalog *catalog, const Table *view, bool replace, Error *err) {
-    const ViewDef *definition = view->view;
-    json_t *columns = json_array();
-    FOR_EACH (column, view->columns)
-        json_array_append_new(columns, json_pack("{ss so ss*}", "name", column.name, "type",
-                                                 type_to_stored(column.type), "comment", column.comment));
-    bool is_text = json_array_size(columns) == view->columns.count &&
-                   !memchr(definition->sql.data, 0, definition->sql.size);
-    json_t *entry = json_pack("{ss% ss* ss* sb ss* so}", "sql", definition->sql.data, definition->sql.size,
-                              "catalog", definition->catalog, "schema", definition->schema, "runs_as_invoker",
-                              definition->runs_as_invoker, "comment", view->comment, "columns", columns);
-    bool ok = update(catalog, edit_names,
-                     &(Edit){.to = view->name, .entry = is_text ? entry : NULL, .replaces_view = replace},
-                     err) == COMMIT_DONE;
-    json_decref(entry);
+    Arena *arena = arena_create(NULL);
+    Edit edit = {
+        .to = view->name, .entry = view_to_document(view, NULL, arena, err), .replaces_view = replace};
+    bool ok = edit.entry && update(catalog, edit_names, &edit, err) == COMMIT_DONE;
+    arena_destroy(arena);
     return ok;
 }
 

@@ -7,7 +7,6 @@
 
 #define ORC_EPOCH_SECONDS INT64_C(1420070400)                     // 2015
 #define MAX_SECONDS (TIMESTAMP_MAX_SECONDS - 2 * SECONDS_PER_DAY) // leaves room for a zone
-enum { NANOS_PER_SECOND = 1000000000, NANOS_PER_MILLI = 1000000 };
 
 // Also cuts each to 32 bits, which is of use if they all fit.
 KERNEL static Bounds measure_and_cut(const int64_t *values, size_t count, int32_t *restrict out) {
