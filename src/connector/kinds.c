@@ -4,13 +4,13 @@
 #include "connector/iceberg/rest.h"
 #include "connector/memory/memory.h"
 #include "connector/tpch/tpch.h"
+#include "protocol/settings.h"
 #include "storage/locations.h"
 
 #include <strings.h>
 
 #define CONNECTOR_NAME "connector.name"
 #define CATALOG_TYPE "iceberg.catalog.type"
-#define ALLOWED_LOCATIONS "stretto.allowed-locations"
 
 typedef struct ConnectorKind {
     const char *name;
@@ -63,10 +63,9 @@ static bool takes_property(const ConnectorKind *kind, const char *name) {
 // Users choose the locations of tables, so a server's disk is out of reach unless the file says otherwise.
 static const Storage *create_storage(const CatalogSetup *setup, Error *err) {
     const char *allowed = properties_get(setup->properties, ALLOWED_LOCATIONS);
-    StorageOptions options = {.properties = setup->properties, .is_confined = setup->is_confined || allowed};
-    char *rest = text_to_string(setup->arena, text_of(allowed ? allowed : "s3://"));
-    for (const char *root; (root = strtok_r(rest, ", ", &rest));)
-        LIST_PUSH(setup->arena, &options.roots, root);
+    StorageOptions options = {.properties = setup->properties,
+                              .is_confined = setup->is_confined || allowed,
+                              .roots = setting_items(setup->arena, allowed ? allowed : "s3://")};
     return storage_create(setup->arena, &options, err);
 }
 

@@ -100,7 +100,8 @@ static int compare_catalogs(const void *a, const void *b) {
 static bool mount_catalogs(Engine *engine, Error *err) {
     const EngineOptions *options = &engine->options;
     Catalogs *catalogs = &engine->catalogs;
-    catalogs->files = lake_create(options->data_directory, options->uri != NULL, err);
+    catalogs->files =
+        lake_create(options->data_directory, options->uri ? engine_allowed_locations(engine) : NULL, err);
     TRY(mount(engine, options->data_directory ? "lake" : NULL, catalogs->files) &&
         mount(engine, "system", system_connector_create(engine)));
     FOR_EACH (file, engine->config.catalogs)
@@ -153,6 +154,7 @@ void engine_destroy(Engine *engine) {
 
 Budget *engine_budget(Engine *engine) { return &engine->budget; }
 Executor *engine_executor(Engine *engine) { return engine->executor; }
+const NameList *engine_allowed_locations(const Engine *engine) { return &engine->config.allowed_locations; }
 const char *engine_spill_directory(const Engine *engine) { return engine->options.spill_directory; }
 uint32_t engine_max_splits_per_node(const Engine *engine) { return engine->config.max_splits_per_node; }
 int64_t engine_client_timeout_ns(const Engine *engine) { return engine->config.client_timeout_ns; }

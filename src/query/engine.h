@@ -30,6 +30,7 @@ Connector *engine_find_connector(void *engine, const char *catalog); // see Work
 // From etc/config.properties, or else the defaults.
 uint32_t engine_max_splits_per_node(const Engine *engine);
 int64_t engine_client_timeout_ns(const Engine *engine);
+const NameList *engine_allowed_locations(const Engine *engine); // beside `data_directory`
 
 // The rest are not for a worker.
 

@@ -4,9 +4,10 @@
 #include "base/names.h"
 #include "base/scanner.h"
 #include "cluster/execution.h"
+#include "protocol/settings.h"
 #include "protocol/units.h"
 #include "query/properties.h"
-#include "storage/storage.h"
+#include "storage/locations.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -95,6 +96,8 @@ static bool apply_setting(const ConfigFile *file, Property setting, Config *conf
         if (!*setting.value || strchr(setting.value, ','))
             return fail_value(file, setting, "one folder");
         config->spill_directory = setting.value;
+    } else if (strcmp(setting.name, ALLOWED_LOCATIONS) == 0) {
+        config->allowed_locations = setting_items(file->arena, setting.value);
     } else if (strcmp(setting.name, "internal-communication.shared-secret") == 0) {
         const char *secret = getenv("STRETTO_SECRET");
         if (!secret || strcmp(secret, setting.value) != 0)

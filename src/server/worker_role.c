@@ -23,7 +23,7 @@ static void destroy_connector(void *connector) { ((Connector *)connector)->ops->
 static bool mount(void *context, const char *lake_root, Error *err) {
     WorkerProcess *worker = context;
     Error cause;
-    Connector *lake = lake_create(lake_root, true, &cause);
+    Connector *lake = lake_create(lake_root, engine_allowed_locations(worker->process.engine), &cause);
     if (!lake)
         return fail_with(err, cause.code,
                          "This worker must see the coordinator's --data at the same path. %s", cause.message);

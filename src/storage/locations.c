@@ -187,8 +187,15 @@ static bool add_root(Router *router, Arena *arena, const char *root, Error *err)
     if (location_in_s3(root)) {
         LIST_PUSH(arena, &router->s3_roots, path_without_last_slashes(arena, location_in_s3(root)));
     } else if (location_is_web(root)) {
+        TRY((url_split(root).host.size && !strpbrk(root, "?#")) ||
+            fail_with(err, ERR_CONFIGURATION_INVALID,
+                      "A URL in " ALLOWED_LOCATIONS " needs a host, and cannot have a query"));
         LIST_PUSH(arena, &router->web_roots, path_without_last_slashes(arena, root));
     } else {
+        TRY(!scheme_size(without_file_scheme(root)) ||
+            fail_with(err, ERR_CONFIGURATION_INVALID,
+                      ALLOWED_LOCATIONS " takes folders, S3 prefixes and URLs, not %.*s://",
+                      (int)scheme_size(root), root));
         const Storage *disk = local_storage_confined(arena, without_file_scheme(root), err);
         TRY(disk);
         LIST_PUSH(arena, &router->local_roots, (const LocalStorage *)disk);

@@ -5,6 +5,9 @@
 #include "protocol/statement.h"
 #include "storage/storage.h"
 
+// The setting that gives `roots`, in config.properties and in a catalog's file.
+#define ALLOWED_LOCATIONS "stretto.allowed-locations"
+
 typedef struct StorageOptions {
     // A catalog's. Those that storage_takes_property() are read; AWS's environment stands in for the rest.
     Properties properties;

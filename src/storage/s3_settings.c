@@ -1,4 +1,5 @@
 // storage/s3_settings.c: Trino's S3 properties, which start with `s3.` or, for its older client, `hive.s3.`.
+#include "protocol/settings.h"
 #include "storage/s3.h"
 
 #include <stdlib.h>
@@ -55,10 +56,10 @@ static bool fail_value(const Reader *reader, const char *name, const char *wante
 }
 
 static bool read_flag(const Reader *reader, const char *name, bool *out) {
-    const char *value = value_of(reader, name);
-    if (value)
-        *out = strcasecmp(value, "true") == 0;
-    return !value || *out || strcasecmp(value, "false") == 0 || fail_value(reader, name, "true or false");
+    FOR_EACH (property, reader->properties)
+        if (strcmp(without_prefix(property.name), name) == 0 && *property.value)
+            return properties_flag(reader->properties, property.name, out, reader->err);
+    return true;
 }
 
 static bool read_number(const Reader *reader, const char *name, const char *unit, long least, long most,

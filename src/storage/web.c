@@ -25,8 +25,7 @@ static bool is_allowed(const WebStorage *web, Arena *arena, const char *url) {
         return true;
     const char *without_query = text_to_string(arena, (Text){url, strcspn(url, "?#")});
     FOR_EACH (root, *web->roots) {
-        const char *below =
-            url_split(root).host.size && location_is_web(root) ? path_below(without_query, root) : NULL;
+        const char *below = path_below(without_query, root);
         if (below && !is_devious(arena, text_of(below)))
             return true;
     }

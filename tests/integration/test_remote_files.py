@@ -131,6 +131,27 @@ def test_a_server_keeps_to_its_prefix(s3, start_server):
     assert all(f"{request.path}/{request.query.get('prefix', '')}".startswith("/b/t/") for request in s3.requests)
 
 
+def test_an_operator_allows_a_server_more_locations(s3, start_server, tmp_path):
+    s3.objects |= {"/c/open/a.parquet": PEOPLE, "/c/opener/a.parquet": PEOPLE}
+    for name in "etc", "our files":
+        (tmp_path / name).mkdir()
+    (tmp_path / "etc/config.properties").write_text(f"stretto.allowed-locations=s3://c/open/ , {s3.url}/b/t,{tmp_path}/our files")
+    s3.intercept = lambda request: request.path == "/b/t/moved.parquet" and (302, b"", {"Location": "/c/open/a.parquet"})
+    server = start_server("--etc", tmp_path / "etc", env=s3.environment)
+    assert server.run(f"COPY (SELECT * FROM 's3://c/open') TO '{tmp_path}/our files/a.parquet'").rows == [[2]]
+    for folder in "s3://c/open", f"{s3.url}/b/t", f"{tmp_path}/our files":
+        assert server.run(f"SELECT count(id) FROM '{folder}/a.parquet'").rows == [[2]]
+    for path in "s3://c/opener/a", "s3://b/t/a", f"{s3.url}/c/open/a", f"{s3.url}/b/t/moved", f"{s3.url}/b/t/../../c/open/a", f"{tmp_path}/a", "a":
+        assert server.run(f"SELECT * FROM '{path}.parquet'").error["errorName"] == "PERMISSION_DENIED"
+
+
+@pytest.mark.parametrize("location", ["https://", "https://127.0.0.1/a?b", "hdfs://127.0.0.1/a"])
+def test_a_location_that_would_allow_nothing_stops_start_up(command, tmp_path, location):
+    (tmp_path / "config.properties").write_text(f"stretto.allowed-locations={location}")
+    done = command.run("server", "--port", "0", "--etc", tmp_path)
+    assert done.returncode and "stretto.allowed-locations" in done.stderr
+
+
 @pytest.mark.parametrize("sql, count", [(COPY, 1), (LARGE_COPY, 15000)], ids=["whole", "parts"])
 def test_a_commit_knows_its_own_work_when_the_answer_is_lost(command, s3, sql, count):
     left = s3.fail(is_commit, lambda request: s3.serve(request) and DROP)

@@ -90,7 +90,7 @@ static bool scan_table(Table *table, Reading *reading, Arena *arena, Error *err)
 static bool read_file(const char *path, Reading *reading, Arena *arena, Error *err) {
     reading->ranges = ARENA_NEW(arena, TextBuffer);
     *reading->ranges = reading->rows = (TextBuffer){.arena = arena};
-    Connector *lake = lake_create(NULL, false, err);
+    Connector *lake = lake_create(NULL, NULL, err);
     Table *table =
         lake->ops->open_files(lake, &(FilesRequest){.patterns = {(const char *[]){path}, 1, 0}}, arena, err);
     bool ok = table && scan_table(table, reading, arena, err);
@@ -133,7 +133,7 @@ static void reads_bit_packed_levels(void **arena) {
 
 static void estimates_from_the_footer(void **arena) {
     Error err;
-    Connector *lake = lake_create(DATA, true, &err);
+    Connector *lake = lake_create(DATA, &(NameList){0}, &err);
     Table *table;
     ColumnStatistics name = {0};
     double row_count;
@@ -160,7 +160,7 @@ static void notices_a_file_that_changes(void **arena) {
     int descriptor;
     Error err;
     const char *path = copy_to_temporary(DATA "people.parquet", *arena, &bytes, &descriptor);
-    Connector *lake = lake_create(NULL, false, &err);
+    Connector *lake = lake_create(NULL, NULL, &err);
     Table *table = lake->ops->open_files(lake, &(FilesRequest){.patterns = {(const char *[]){path}, 1, 0}},
                                          *arena, &err);
     assert_int_equal(write(descriptor, "more", 4), 4);
@@ -183,7 +183,7 @@ static void a_restored_table_reads_the_same_rows(void **arena) {
                                            DATA "*[sr].parquet"};
     Error err;
     Reading reading;
-    Connector *lake = lake_create(NULL, false, &err);
+    Connector *lake = lake_create(NULL, NULL, &err);
     for (size_t i = 0; i < COUNT_OF(patterns); i++) {
         Table *table = lake->ops->open_files(
             lake, &(FilesRequest){.patterns = {(const char *[]){patterns[i]}, 1, 0}}, *arena, &err);
@@ -204,7 +204,7 @@ static void a_worker_notices_another_file(void **arena) {
     Error err;
     Reading reading;
     const char *path = copy_to_temporary(DATA "people.parquet", *arena, &bytes, &descriptor);
-    Connector *lake = lake_create(NULL, false, &err);
+    Connector *lake = lake_create(NULL, NULL, &err);
     Table *table = lake->ops->open_files(lake, &(FilesRequest){.patterns = {(const char *[]){path}, 1, 0}},
                                          *arena, &err);
     assert_true(scan_as_worker(lake, table, &reading, *arena, &err));

@@ -162,10 +162,10 @@ Connector *hive_create(const CatalogSetup *setup, Error *err) {
     *hive = (HiveConnector){.connector.ops = &ops, .storage = setup->storage, .parquet_by_name = true};
     TRY(metastore_configure(properties, setup->arena, &hive->metastore, err) &&
         read_choices(properties, hive, err) &&
-        property_flag(properties, "hive.non-managed-table-writes-enabled", &hive->writes_external, err) &&
-        property_flag(properties, "hive.recursive-directories", &hive->is_recursive, err) &&
-        property_flag(properties, "hive.ignore-absent-partitions", &hive->ignores_absent, err) &&
-        property_flag(properties, "hive.orc.use-column-names", &hive->orc_by_name, err) &&
-        property_flag(properties, "hive.parquet.use-column-names", &hive->parquet_by_name, err));
+        properties_flag(properties, "hive.non-managed-table-writes-enabled", &hive->writes_external, err) &&
+        properties_flag(properties, "hive.recursive-directories", &hive->is_recursive, err) &&
+        properties_flag(properties, "hive.ignore-absent-partitions", &hive->ignores_absent, err) &&
+        properties_flag(properties, "hive.orc.use-column-names", &hive->orc_by_name, err) &&
+        properties_flag(properties, "hive.parquet.use-column-names", &hive->parquet_by_name, err));
     return &hive->connector;
 }

@@ -223,6 +223,6 @@ Connector *iceberg_metastore_create(const CatalogSetup *setup, Error *err) {
     MetastoreCatalog *catalog = ARENA_NEW(setup->arena, MetastoreCatalog);
     *catalog = (MetastoreCatalog){.catalog.ops = &ops, .storage = setup->storage, .takes_locks = true};
     TRY(metastore_configure(setup->properties, setup->arena, &catalog->metastore, err) &&
-        property_flag(setup->properties, LOCKING, &catalog->takes_locks, err));
+        properties_flag(setup->properties, LOCKING, &catalog->takes_locks, err));
     return iceberg_connector_create(&catalog->catalog, setup->storage);
 }

@@ -21,13 +21,6 @@ static bool fail_property(const char *name, const char *wanted, Error *err) {
     return fail_with(err, ERR_CONFIGURATION_INVALID, "%s must be %s", name, wanted);
 }
 
-bool property_flag(Properties properties, const char *name, bool *out, Error *err) {
-    const char *value = properties_get(properties, name);
-    if (value)
-        *out = strcasecmp(value, "true") == 0;
-    return !value || *out || strcasecmp(value, "false") == 0 || fail_property(name, "true or false", err);
-}
-
 static bool read_timeout(Properties properties, const char *name, int64_t *out_ns, Error *err) {
     const char *value = properties_get(properties, name);
     return !value || (duration_parse(value, out_ns) && *out_ns > 0) ||
@@ -60,11 +53,10 @@ bool metastore_configure(Properties properties, Arena *arena, Metastore *out, Er
     TRY(read_timeout(properties, "hive.metastore.thrift.client.connect-timeout", &out->connect_timeout_ns,
                      err) &&
         read_timeout(properties, "hive.metastore.thrift.client.read-timeout", &out->call_timeout_ns, err));
-    char *rest = text_to_string(arena, text_of(uris ? uris : ""));
     bool is_valid = true;
-    for (const char *uri; is_valid && (uri = strtok_r(rest, ", ", &rest));) {
+    FOR_EACH (uri, setting_items(arena, uris ? uris : "")) {
         MetastoreHost host = {0};
-        is_valid = parse_host(uri, arena, &host);
+        is_valid &= parse_host(uri, arena, &host);
         LIST_PUSH(arena, &out->hosts, host);
     }
     return (is_valid && out->hosts.count) ||

@@ -2,7 +2,7 @@
 // Each call has a connection of its own, so any thread that may wait can make one.
 #pragma once
 #include "connector/hive/wire.h"
-#include "protocol/statement.h"
+#include "protocol/settings.h"
 
 #define METASTORE_PROPERTIES                                                                     \
     "hive.metastore", "hive.metastore.uri", "hive.metastore.username", "hive.metastore-timeout", \
@@ -19,8 +19,6 @@ typedef struct Metastore {
 } Metastore;
 
 MUST_USE bool metastore_configure(Properties properties, Arena *arena, Metastore *out, Error *err);
-// Leaves `*out` as it is unless the property is given.
-MUST_USE bool property_flag(Properties properties, const char *name, bool *out, Error *err);
 
 typedef struct MetastoreReply {
     Wire *value;   // NULL if the method has none

@@ -2,6 +2,7 @@
 #include "connector/iceberg/rest_client.h"
 #include "base/cpu.h"
 #include "connector/iceberg/rest.h"
+#include "protocol/settings.h"
 #include "storage/locations.h"
 
 #include <strings.h>
@@ -32,12 +33,6 @@ const char *const iceberg_rest_properties[] = {REST_PROPERTY("uri"),
 static const char *setting_or(Properties properties, const char *name, const char *otherwise) {
     const char *value = properties_get(properties, name);
     return value ? value : otherwise;
-}
-
-static bool read_flag(Properties properties, const char *name, bool *out, Error *err) {
-    const char *value = setting_or(properties, name, *out ? "true" : "false");
-    *out = strcasecmp(value, "true") == 0;
-    return *out || strcasecmp(value, "false") == 0 || fail_setting(err, "%s takes true or false", name);
 }
 
 static bool check_url(const char *name, const char *url, const char *forbidden, Error *err) {
@@ -79,7 +74,7 @@ static bool read_oauth2(RestClient *client, Properties properties, Arena *arena,
 static bool read_security(RestClient *client, Properties properties, Arena *arena, Error *err) {
     static const char oauth2_prefix[] = REST_PROPERTY("oauth2.");
     bool signs = false;
-    TRY(read_flag(properties, REST_PROPERTY("sigv4-enabled"), &signs, err));
+    TRY(properties_flag(properties, REST_PROPERTY("sigv4-enabled"), &signs, err));
     const char *security = setting_or(properties, REST_PROPERTY("security"), "NONE");
     const char *service = properties_get(properties, REST_PROPERTY("signing-name"));
     bool has_tokens = strcasecmp(security, "OAUTH2") == 0;
@@ -113,9 +108,11 @@ RestClient *rest_client_create(Arena *arena, Properties properties, Error *err) 
                            .arena = arena_child(arena),
                            .token_arena = arena_child(arena)};
     TRY(check_fixed_settings(properties, err) &&
-        read_flag(properties, REST_PROPERTY("view-endpoints-enabled"), &client->tries_views, err) &&
-        read_flag(properties, REST_PROPERTY("nested-namespace-enabled"), &client->nests_namespaces, err) &&
-        read_flag(properties, REST_PROPERTY("case-insensitive-name-matching"), &client->ignores_case, err) &&
+        properties_flag(properties, REST_PROPERTY("view-endpoints-enabled"), &client->tries_views, err) &&
+        properties_flag(properties, REST_PROPERTY("nested-namespace-enabled"), &client->nests_namespaces,
+                        err) &&
+        properties_flag(properties, REST_PROPERTY("case-insensitive-name-matching"), &client->ignores_case,
+                        err) &&
         read_security(client, properties, arena, err));
     return client;
 }

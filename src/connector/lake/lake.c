@@ -113,8 +113,10 @@ static const char *whole_location(const char *root, Arena *arena) {
     return location;
 }
 
-static bool mount(Lake *lake, const char *root, bool confined, Error *err) {
-    StorageOptions options = {.home = confined ? root : NULL, .is_confined = confined};
+static bool mount(Lake *lake, const char *root, const NameList *allowed, Error *err) {
+    bool confined = allowed;
+    StorageOptions options = confined ? (StorageOptions){.home = root, .is_confined = true, .roots = *allowed}
+                                      : (StorageOptions){0};
     TRY(!root || check_root(lake->arena, root, err));
     lake->directory.root = !root ? NULL : confined ? "" : text_to_string(lake->arena, text_of(root));
     TRY(lake->directory.storage = storage_create(lake->arena, &options, err));
@@ -128,7 +130,7 @@ static bool mount(Lake *lake, const char *root, bool confined, Error *err) {
     return true;
 }
 
-Connector *lake_create(const char *root, bool confined, Error *err) {
+Connector *lake_create(const char *root, const NameList *allowed, Error *err) {
     static const ConnectorOps ops = {.name = "lake",
                                      .list_schemas = list_schemas,
                                      .list_tables = list_tables,
@@ -143,7 +145,7 @@ Connector *lake_create(const char *root, bool confined, Error *err) {
     Arena *arena = arena_create(NULL);
     Lake *lake = ARENA_NEW(arena, Lake);
     *lake = (Lake){.connector.ops = &lake->ops, .arena = arena, .ops = ops};
-    if (mount(lake, root, confined, err))
+    if (mount(lake, root, allowed, err))
         return &lake->connector;
     arena_destroy(arena);
     return NULL;

@@ -3,6 +3,6 @@
 #include "spi/connector.h"
 
 // `root` is --data; without it there are no tables, only open_files().
-// A server is `confined`: paths start at `root` and nothing outside it is read, so without a root nothing is.
-// Otherwise paths start at the working directory. Free the connector with its destroy().
-MUST_USE Connector *lake_create(const char *root, bool confined, Error *err);
+// A server gives `allowed`: paths start at `root`, and nothing is touched outside it and those locations.
+// With NULL, paths start at the working directory. Free the connector with its destroy().
+MUST_USE Connector *lake_create(const char *root, const NameList *allowed, Error *err);
