@@ -31,7 +31,7 @@ bool compression_choose(Options options, Arena *arena, CompressionChoice *choice
         if (it->highest_level && (level < 1 || level > it->highest_level))
             return fail_with(err, ERR_INVALID_ARGUMENTS, "The compression_level of '%s' must be from 1 to %d",
                              it->name, it->highest_level);
-        *choice = (CompressionChoice){it->codec, (int)level};
+        *choice = (CompressionChoice){it->codec, .level = (int)level};
         return true;
     }
     return fail_with(err, ERR_INVALID_ARGUMENTS,
@@ -63,7 +63,9 @@ Compressor *compressor_new(Arena *arena, CompressionChoice choice) {
 
 static size_t run_zstd(Compressor *compressor, Text in, char *out, size_t room) {
     TRY(compressor->zstd || (compressor->zstd = ZSTD_createCCtx()));
-    size_t size = ZSTD_compressCCtx(compressor->zstd, out, room, in.data, in.size, compressor->choice.level);
+    ZSTD_CCtx_setParameter(compressor->zstd, ZSTD_c_compressionLevel, compressor->choice.level);
+    ZSTD_CCtx_setParameter(compressor->zstd, ZSTD_c_checksumFlag, compressor->choice.has_checksum);
+    size_t size = ZSTD_compress2(compressor->zstd, out, room, in.data, in.size);
     budget_release(compressor->budget, compressor->zstd_bytes);
     budget_overdraw(compressor->budget, compressor->zstd_bytes = ZSTD_sizeof_CCtx(compressor->zstd));
     return ZSTD_isError(size) ? 0 : size;

@@ -6,6 +6,7 @@
 typedef struct CompressionChoice {
     Compression codec; // none, Snappy, gzip, bare LZ4 or Zstandard
     int level;
+    bool has_checksum; // in a Zstandard frame; gzip always has one
 } CompressionChoice;
 
 // From the options `compression` and `compression_level`. Without the first, the codec stays as it is.

@@ -1,13 +1,12 @@
 // format/text/writer.c: blocks of text, compressed outside the file's lock.
 #include "format/text/writer.h"
 
+#include "format/compress.h"
 #include "format/text/file.h"
 
-#include <libdeflate.h>
 #include <pthread.h>
-#include <zstd.h>
 
-enum { BLOCK_BYTES = 1 << 20, GZIP_LEVEL = 5 };
+enum { BLOCK_BYTES = 1 << 20, GZIP_LEVEL = 5, ZSTD_LEVEL = 3 };
 
 typedef struct TextWriter {
     FileWriter writer;
@@ -27,38 +26,16 @@ typedef struct BlockWriter {
     TextWriter *file;
     TextRows rows;
     uint64_t row_count;
-    Arena *for_page;
-    Block *compressed;
-    struct libdeflate_compressor *gzip;
-    ZSTD_CCtx *zstd;
+    Arena *for_page, *for_codec;
+    Compressor *compressor; // NULL until it is needed
 } BlockWriter;
-
-static void release_codecs(void *object) {
-    BlockWriter *writer = object;
-    libdeflate_free_compressor(writer->gzip);
-    ZSTD_freeCCtx(writer->zstd);
-    writer->gzip = NULL;
-    writer->zstd = NULL;
-}
 
 static bool compress(BlockWriter *writer, Text *text, Error *err) {
     Compression codec = writer->file->codec;
-    if (!codec)
-        return true;
-    size_t room = codec == CODEC_GZIP ? libdeflate_gzip_compress_bound(NULL, text->size)
-                                      : ZSTD_compressBound(text->size);
-    TRY(block_reserve(writer->compressed, arena_budget(writer->rows.arena), room, err));
-    char *out = writer->compressed->data;
-    size_t size = 0;
-    if (codec == CODEC_GZIP && (writer->gzip || (writer->gzip = libdeflate_alloc_compressor(GZIP_LEVEL))))
-        size = libdeflate_gzip_compress(writer->gzip, text->data, text->size, out, room);
-    if (codec == CODEC_ZSTD && (writer->zstd || (writer->zstd = ZSTD_createCCtx()))) {
-        ZSTD_CCtx_setParameter(writer->zstd, ZSTD_c_checksumFlag, 1);
-        size = ZSTD_compress2(writer->zstd, out, room, text->data, text->size);
-    }
-    *text = (Text){out, size};
-    return (size && !ZSTD_isError(size)) ||
-           fail_with(err, ERR_EXCEEDED_LOCAL_MEMORY_LIMIT, "The system refused memory for a codec");
+    CompressionChoice choice = {codec, codec == CODEC_GZIP ? GZIP_LEVEL : ZSTD_LEVEL, .has_checksum = true};
+    if (!writer->compressor)
+        writer->compressor = compressor_new(writer->for_codec, choice);
+    return compressor_run(writer->compressor, *text, text, err);
 }
 
 // Even without a header: a compressed file needs one member.
@@ -99,7 +76,7 @@ static bool append(RowWriter *base, const Page *page, Error *err) {
         TRY(writer->rows.size_bytes < BLOCK_BYTES || write_block(writer, err));
     }
     arena_reset(writer->for_page);
-    base->held_bytes = writer->rows.block->size_bytes + writer->compressed->size_bytes;
+    base->held_bytes = writer->rows.block->size_bytes * (writer->file->codec ? 2 : 1);
     return true;
 }
 
@@ -107,9 +84,9 @@ static bool flush(RowWriter *base, Error *err) {
     BlockWriter *writer = CONTAINER_OF(base, BlockWriter, writer);
     TRY(write_block(writer, err));
     block_free(writer->rows.block);
-    block_free(writer->compressed);
     arena_empty(writer->for_page);
-    release_codecs(writer);
+    arena_empty(writer->for_codec);
+    writer->compressor = NULL;
     base->held_bytes = 0;
     return true;
 }
@@ -121,8 +98,7 @@ static RowWriter *open_rows(FileWriter *base, Arena *arena, Error *err UNUSED) {
                             .file = file,
                             .rows = {file->settings, arena, arena_block(arena), .scratch.arena = arena},
                             .for_page = arena_child(arena),
-                            .compressed = arena_block(arena)};
-    arena_defer(arena, release_codecs, writer);
+                            .for_codec = arena_child(arena)};
     return &writer->writer;
 }
 
