@@ -41,6 +41,10 @@ MUST_USE bool json_records_next(JsonRecords *records, uint32_t limit, RecordRead
 // Whether a value that begins in the text also ends there; `*size` is then its size.
 bool json_value_ends(Text text, size_t *size);
 
+// These say what is wrong at the window's start: with the record there, or with an array's own punctuation.
+bool json_fail_record(const JsonRecords *records, Error *err);
+bool json_fail_between(const JsonRecords *records, Error *err);
+
 FileReader *json_reader_new(Arena *arena);
 
 // Turns JSON into values. An error of HIVE_BAD_DATA does not say where it is.

@@ -128,14 +128,6 @@ bool json_records_start(JsonRecords *records, const JsonFile *file, File *source
     return (file->is_array ? find_element : find_line)(records, source, MIN(offset, source->size_bytes), err);
 }
 
-static bool fail_syntax(const JsonRecords *records, const char *at, Error *err) {
-    Text rest = {at, MIN((size_t)(records->input.end - at), 40)};
-    for (size_t i = 0; i < rest.size; i++)
-        rest.size = (uint8_t)at[i] < ' ' || (uint8_t)at[i] >= 0x7F ? i : rest.size;
-    return text_input_fail(&records->input, at, err, "what starts with '%.*s' is not valid JSON",
-                           (int)rest.size, rest.data);
-}
-
 // Moves past spaces and an array's own punctuation, to a record or the window's end.
 static ALWAYS_INLINE bool pass_gap(JsonRecords *records, Error *err) {
     TextInput *in = &records->input;
@@ -154,7 +146,7 @@ static ALWAYS_INLINE bool pass_gap(JsonRecords *records, Error *err) {
         else if ((records->place == AT_COMMA || records->place == AT_FIRST) && byte == ']')
             records->place = AT_CLOSED;
         else
-            return fail_syntax(records, in->at, err);
+            return json_fail_between(records, err);
     }
     return true;
 }
@@ -183,7 +175,7 @@ static bool read_window(JsonRecords *records, uint32_t limit, RecordReader *read
         if (UNLIKELY(scanner.fault == JSON_TOO_DEEP))
             return text_input_fail(in, in->at, err, "a value is nested more than %d deep", JSON_MAX_DEPTH);
         if (UNLIKELY(scanner.fault) && (in->has_ended || json_value_ends(text_input_rest(in), &size)))
-            return fail_syntax(records, in->at, err);
+            return json_fail_record(records, err);
         if (UNLIKELY(scanner.at == in->end)) // a number may go on
             break;
         in->at = scanner.at;
