@@ -62,6 +62,10 @@ SAVED = {
     "trailing separators below": CLEAN.replace("\n", ",\n").replace("day,", "day"),
     "spaces": ' id , name,price,day\n 1, Zoë , 1234.50, 15 Jan 2024\n2, "Bo, ""B""" ,-0.25,"February 1, 2024"\n3, , ,\n',
     "backslashes": CLEAN.replace('""B""', '\\"B\\"'),
+    "R": CLEAN.replace("Zoë", '"Zoë"').replace("3,,,", "3,NA,NA,NA"),
+    "SQL Server": CLEAN.replace("3,,,", "3,NULL,NULL,NULL"),
+    "MySQL": CLEAN.replace("3,,,", r"3,\N,\N,\N"),
+    "joined": CLEAN.replace("\n2", "\nid,name,price,day\r\n2").replace("\n3", "\n\ufeffid,name,price,day\n3"),
     "day first": CLEAN.replace("2024-01-15", "15/01/2024").replace("2024-02-01", "01/02/2024"),
 }
 
@@ -107,8 +111,42 @@ def test_headers(files):
     assert files.rows("tags\na;b;c\nd;e;f\n") == [["a;b;c"], ["d;e;f"]]
     assert files.rows("a,b\n1,2\n3,NA\n", "skip => 1, header => false, null => 'NA', escape => '\\'") == [[1, 2], [3, None]]
     assert files.records(",a\n0,x\n1,y\n")[0] == {"column0": 0, "a": "x"}
-    assert files.rows("x,,\n,y,\np,q,r\ns,t,u\n") == [[None, "y", None], ["p", "q", "r"], ["s", "t", "u"]]
+    assert files.rows("x,,\n,y,\np,q,r\ns,t,u\n", "skip => 0") == [[None, "y", None], ["p", "q", "r"], ["s", "t", "u"]]
     assert files.rows("x,,\np,q,r\n", "header => false") == [["x", None, None], ["p", "q", "r"]]
+    assert files.records(",0,1\n0,5,6\n") == [{"column0": 0, "0": 5, "1": 6}]
+    assert files.records("k,01,02\nx,15,16\n") == [{"k": "x", "01": 15, "02": 16}]
+
+
+def test_a_first_row_of_data_is_no_header(files):
+    assert files.rows("1\t\\N\tx\n2\t5\t\\N\n") == [[1, None, "x"], [2, 5, None]]
+    assert files.rows("1,?\n2,5\n", "null => '?'") == [[1, None], [2, 5]]
+    assert files.rows("1,n/a\n2,5\n") == [[1, "n/a"], [2, "5"]]
+    assert files.rows("01234,x\n90210,y\n") == [["01234", "x"], ["90210", "y"]]
+
+
+def test_words_for_null_stay_text_unless_the_file_proves_them(files):
+    assert files.rows("land,n\nNA,NA\nZA,1\n") == [["NA", None], ["ZA", 1]]
+    assert files.rows('a,b,c\nNULL,"NA",NA\nx,1,NA\n') == [["NULL", "NA", "NA"], ["x", "1", "NA"]]
+    assert files.rows('a\n"NA"\nNA\n') == [["NA"], [None]]
+    for options in ("null => ''", "all_varchar => true", "types => 'a varchar'"):
+        assert files.rows("a\n1\nNA\n", options) == [["1"], ["NA"]]
+
+
+def test_formats_of_dates(files):
+    twelve_hours = "timestamp_format => '%m/%d/%Y %I:%M:%S.%f %p'"
+    assert files.rows("a\n01/13/2024 01:05:06.250 PM\n", twelve_hours) == [["2024-01-13 13:05:06.250000"]]
+    assert "two digits" in files.error("a\n01/02/24\n", "date_format => '%d/%m/%Y'")
+    assert "cannot have %Z" in files.error("a\n1\n", "timestamp_format => '%F %T %Z'")
+    assert files.rows("a,b\n1.2.24,10-11-12\n") == [["1.2.24", "10-11-12"]]
+
+
+def test_totals_are_found_at_the_end_of_a_large_file(files):
+    assert "line 200002: the last row may hold totals" in files.error("a,b\n" + "item,1\n" * 200_000 + "Total,200000\n")
+
+
+def test_long_quoted_lines_between_tabs(files):
+    text = "x" * 100 + "\n" + "y" * 1900
+    assert files.rows("a\tb\n" + f'1\t"{text}"\n' * 40) == [[1, text]] * 40
 
 
 @pytest.mark.parametrize(
@@ -122,6 +160,12 @@ def test_headers(files):
         ("a,b\nx,y,z\np,q,r\n", 2, "columns", "columns => 'a char, b char, c char', null_padding => true", [[*"xyz"], [*"pqr"]]),
         ('a,b\n1,"x\n', 2, "quote", "quote => ''", [[1, '"x']]),
         ('a,b\n1,"x"y\n', 2, "quote", "quote => ''", [[1, '"x"y']]),
+        ("d\n1/13/24\n", 2, "date_format", "date_format => '%m/%d/%y'", [["2024-01-13"]]),
+        ("d\n15-Jan-24 9:30\n", 2, "timestamp_format", "timestamp_format => '%d-%b-%y %H:%M'", [["2024-01-15 09:30:00.000000"]]),
+        ("Staff,,\nname,city,job\nx,y,z\n", 2, "skip", "skip => 1", [[*"xyz"]]),
+        ("a,b\n1,2\n\nExported today\n", 4, "skip_footer", "skip_footer => 1", [[1, 2]]),
+        ("a,b\n1,2\nGrand Total:,2\n,\n", 3, "skip_footer", "skip_footer => 2", [[1, 2]]),
+        ("a,b\nused,2\ntotal,8\n", 3, "skip_footer", "skip_footer => 0", [["used", 2], ["total", 8]]),
         ("a\n1\n1.5\n", 3, "sample_size", "types => 'a double'", [[1], [1.5]]),
         ("a\n1\n007\n", 3, "sample_size", "all_varchar => true", [["1"], ["007"]]),
         ("a\n1.5\n1.25\n", 3, "sample_size", "types => MAP(ARRAY['A'], ARRAY['decimal(4, 2)'])", [["1.50"], ["1.25"]]),
@@ -241,8 +285,13 @@ def test_json_types(files):
         ('{"a":1.5}', "'1.5' does not fit bigint"),
         ('{"r":[1]}', "'[1]' does not fit row(b bigint)"),
         ('{"a":1,"a":2}', "the key 'a' twice"),
-        ('{"a":1,}', "is not valid JSON"),
-        ('{"a":', "is not valid JSON"),
+        ('{"a":1,}', "'}' is not valid JSON: the comma before it must go"),
+        ('{"a":NaN}', "'NaN}' is not valid JSON: NaN and the infinities must be in quotes"),
+        ('{"r":{"b":None}}', "not as Python does"),
+        ("{'a':1}", "need double quotes"),
+        ("// note", "comments are not allowed"),
+        (',{"a":1}', "commas between them only inside"),
+        ('{"a":', "the file ends inside this record"),
         ("7", "not an object"),
     ],
 )
@@ -255,6 +304,8 @@ def test_json_after_the_sample_is_never_dropped(files, second, message):
 def test_damaged_files_end_in_rows_or_an_error(files, command):
     assert "cut short" in files.error(gzip.compress(CLEAN.encode())[:-3])
     assert "never closed" in files.error('[{"a":1},', name="t.json")
+    assert "line 3: what starts with ']' is not valid JSON: the comma" in files.error('[\n{"a":1},\n]', name="t.json")
+    assert "line 3: what starts with 'NaN'" in files.error('[{\n"a":[1,\nNaN\n]}]', name="t.json")
     rng = random.Random(1)
     for name, whole in [("t.csv", SEMICOLONS), ("t.json", json.dumps([{"r": RECORDS}] * 2))] * 20:
         content = bytearray(whole.encode())
@@ -273,7 +324,7 @@ def test_csv_holds_nested_values_as_json(command, tmp_path):
 def test_what_is_written_reads_back(command, tmp_path, name):
     nested = ", ARRAY[CAST(ROW(n, s) AS row(a bigint, b varchar))] r, MAP(ARRAY['1'], ARRAY[n]) m" if "json" in name else ""
     query = f"""SELECT n, s, n / 7e0 d, n * 0.01 p, n > 3 b, DATE '2024-01-01' + n * INTERVAL '1' DAY day {nested}
-                FROM UNNEST(sequence(1, 900)) a(n), UNNEST(ARRAY['', ' a ', U&'"\\000D\\000A,\\0009\\\\é', NULL]) b(s)
+                FROM UNNEST(sequence(1, 900)) a(n), UNNEST(ARRAY['', ' a ', '\\N', U&'"\\000D\\000A,\\0009\\\\é', NULL]) b(s)
                 UNION ALL SELECT NULL, NULL, NULL, NULL, NULL, NULL {nested and ", NULL, NULL"}"""
     command.output(f"COPY ({query}) TO '{tmp_path / name}'")
     assert command.rows(f"SELECT * FROM '{tmp_path / name}' ORDER BY 1, 2") == command.rows(f"{query} ORDER BY 1, 2")

@@ -183,13 +183,10 @@ bool hive_find_rows(Opening *opening, Options options, uint64_t *end, Error *err
         read_count(opening, options, "skip.footer.line.count", &footer, err) &&
         csv_skip_lines(in, header, &count, err));
     file->start = text_input_offset(in, in->at);
-    TRY(csv_skip_lines(in, footer ? UINT64_MAX : SAMPLED_LINES, &count, err));
+    TRY(csv_skip_lines(in, SAMPLED_LINES, &count, err));
     double line_bytes = (double)(text_input_offset(in, in->at) - file->start) / (double)MAX(count, 1);
     file->file.row_count = text_input_estimate_bytes(in) / MAX(line_bytes, 1);
-    TRY(!footer || (text_input_open(in, opening->source, file->coding, file->start, UINT64_MAX, err) &&
-                    csv_skip_lines(in, count - MIN(footer, count), &count, err)));
-    *end = footer ? text_input_offset(in, in->at) : UINT64_MAX;
-    return true;
+    return csv_find_footer(opening, footer, end, err);
 }
 
 static bool describe_lines(Opening *opening, Options options, Error *err) {

@@ -3,6 +3,7 @@
 
 #include "base/cpu.h"
 #include "base/masks.h"
+#include "base/scanner.h"
 
 static inline bool is_line_break(char byte) { return byte == '\n' || byte == '\r'; }
 
@@ -128,12 +129,24 @@ void csv_find_lines(const CsvDialect *dialect, Text text, CsvLines *lines) {
     lines->is_malformed = end == ROW_MALFORMED;
 }
 
+bool csv_line_repeats(Text line, Text header) {
+    Scanner in = scanner_of(line);
+    scan_text(&in, text_of("\uFEFF"));
+    return header.size && text_equal(scan_rest(&in), header);
+}
+
 Text csv_trim(Text text) {
     while (text.size && text.data[text.size - 1] == ' ')
         text.size--;
     while (text.size && text.data[0] == ' ')
         text = (Text){text.data + 1, text.size - 1};
     return text;
+}
+
+Text csv_bare_field(const CsvDialect *dialect, const CsvLines *lines, uint32_t line, uint32_t field) {
+    Text text = csv_trim(csv_field(lines, line, field));
+    bool is_quoted = text.size >= 2 && dialect->quote && text.data[0] == dialect->quote;
+    return is_quoted ? csv_trim((Text){text.data + 1, text.size - 2}) : text;
 }
 
 bool csv_unquote(const CsvDialect *dialect, Text field, Arena *arena, Text *out, bool *was_quoted,

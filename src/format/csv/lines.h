@@ -45,7 +45,12 @@ static inline Text csv_line(const CsvLines *lines, uint32_t line) {
     return csv_span(lines, lines->ends[line], lines->ends[line + 1]);
 }
 
+// Whether a line is a copy of the header, as where files were joined. An empty header has none.
+bool csv_line_repeats(Text line, Text header);
+
 Text csv_trim(Text text);
+// Without its quotes and spaces, but with any escapes.
+Text csv_bare_field(const CsvDialect *dialect, const CsvLines *lines, uint32_t line, uint32_t field);
 // A field's value, which borrows from it unless it has escapes.
 MUST_USE bool csv_unquote(const CsvDialect *dialect, Text field, Arena *arena, Text *out, bool *was_quoted,
                           Error *err);

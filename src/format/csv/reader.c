@@ -88,13 +88,14 @@ static bool fail_long_row(const CsvReader *reader, const char *at, Error *err) {
                            reader->file->max_row_bytes);
 }
 
-// For a line that may be blank, or whose fields are too few or too many.
+// For a line that may be blank or the header, or whose fields are too few or too many.
 static bool check_odd_line(CsvReader *reader, uint32_t line, bool *is_row, Error *err) {
     const CsvFile *file = reader->file;
     const CsvLines *lines = &reader->lines;
     Text text = csv_line(lines, line);
     uint32_t count = csv_field_count(lines, line);
-    *is_row = !file->skips_blank_rows || !is_blank(&file->dialect, text, false);
+    *is_row = (!file->skips_blank_rows || !is_blank(&file->dialect, text, false)) &&
+              !csv_line_repeats(text, file->header);
     reader->has_short_rows |= *is_row && count < file->width;
     if (!*is_row || count == file->width)
         return true;
@@ -103,7 +104,7 @@ static bool check_odd_line(CsvReader *reader, uint32_t line, bool *is_row, Error
                text_input_fail(
                    &reader->input, text.data, err,
                    "the row has %u of the table's %u fields. Set null_padding => true to make the "
-                   "others null, or check separator and skip",
+                   "others null, or check separator, skip and skip_footer",
                    count, file->width);
     return file->cuts_long_rows ||
            is_blank(&file->dialect, csv_span(lines, lines->ends[line] + file->width, lines->ends[line + 1]),
@@ -122,6 +123,7 @@ static bool take_lines(CsvReader *reader, Error *err) {
     uint64_t base = text_input_offset(in, in->at), end = reader->end - MIN(base, reader->end);
     uint64_t first = reader->first - MIN(base, reader->first);
     uint32_t start = 0, count = 0;
+    int header_byte = file->header.size ? file->header.data[0] : ' ';
     for (uint32_t line = 0, next; line < lines->count && start < end; line++, start = next) {
         next = lines->marks[lines->ends[line + 1]] + 1;
         char byte = lines->text[start];
@@ -129,7 +131,8 @@ static bool take_lines(CsvReader *reader, Error *err) {
         if (UNLIKELY(next - start > file->max_row_bytes))
             return fail_long_row(reader, in->at + start, err);
         if (UNLIKELY(csv_field_count(lines, line) != file->width || byte == file->dialect.separator ||
-                     (uint8_t)byte <= ' ') &&
+                     (uint8_t)byte <= ' ' || byte == "\uFEFF"[0] ||
+                     ((byte == header_byte) & (next - start - file->header.size <= 2))) &&
             is_row)
             TRY(check_odd_line(reader, line, &is_row, err));
         reader->rows[count] = line;
@@ -167,7 +170,7 @@ bool csv_reader_next(CsvReader *reader, Error *err) {
             return text_input_fail(
                 in, in->at, err,
                 "text follows a closing quote. Set escape => '\\' if quotes are escaped so, or "
-                "quote => '' if they are plain text");
+                "quote => '' if they are plain text, or check separator");
         else if (in->has_ended)
             return text_input_fail(in, in->at, err,
                                    "a quote is never closed. Set quote => '' if it is plain text");
@@ -188,17 +191,32 @@ bool csv_skip_lines(TextInput *in, uint64_t count, uint64_t *skipped, Error *err
     return true;
 }
 
-static bool is_null_text(const CsvFile *file, Text text) {
+bool csv_find_footer(Opening *opening, uint64_t count, uint64_t *offset, Error *err) {
+    const TextFile *file = opening->file;
+    TextInput *in = &opening->input;
+    uint64_t total;
+    *offset = UINT64_MAX;
+    if (!count)
+        return true;
+    TRY(text_input_open(in, opening->source, file->coding, file->start, UINT64_MAX, err) &&
+        csv_skip_lines(in, UINT64_MAX, &total, err) &&
+        text_input_open(in, opening->source, file->coding, file->start, UINT64_MAX, err) &&
+        csv_skip_lines(in, total - MIN(count, total), &total, err));
+    *offset = text_input_offset(in, in->at);
+    return true;
+}
+
+bool csv_is_null(const CsvFile *file, NullWords words, Text text) {
     FOR_EACH (null, file->nulls)
         if (text_equal(null, text))
             return true;
-    return !text.size && file->empty_is_null;
+    return text.size ? words & csv_null_word(text) : file->empty_is_null;
 }
 
-bool csv_field_text(const CsvFile *file, Text field, Arena *arena, Value *out, Error *err) {
+bool csv_field_text(const CsvFile *file, NullWords words, Text field, Arena *arena, Value *out, Error *err) {
     bool was_quoted;
     TRY(csv_unquote(&file->dialect, field, arena, &out->text, &was_quoted, err));
-    out->is_null = !was_quoted && is_null_text(file, out->text);
+    out->is_null = !was_quoted && csv_is_null(file, words, out->text);
     return true;
 }
 
@@ -225,12 +243,12 @@ static bool read_odd(const Cells *cells, uint32_t index, Arena *arena, Value *ou
                            file->text.file.columns.items[loading->column].name, err->message);
 }
 
-static ALWAYS_INLINE Cell cell_of(const CsvFile *file, const CsvLines *lines, uint32_t mark,
+static ALWAYS_INLINE Cell cell_of(const CsvFile *file, const CsvLines *lines, uint32_t mark, NullWords words,
                                   bool is_careful) {
     Text field = csv_span(lines, mark, mark + 1);
     Cell cell = {(uint32_t)(field.data - lines->text), (uint32_t)field.size};
     char quote = file->dialect.quote, escape = file->dialect.escape;
-    if (is_careful && (is_null_text(file, field) || (escape && memchr(field.data, escape, field.size))))
+    if (is_careful && (csv_is_null(file, words, field) || (escape && memchr(field.data, escape, field.size))))
         return (Cell){0, CELL_ODD};
     if (UNLIKELY(!field.size))
         return (Cell){0, file->empty_is_null ? CELL_NULL : CELL_ODD};
@@ -255,17 +273,18 @@ static Vector *load(void *source, uint32_t column, Rows rows, Arena *arena, Erro
                        rows,
                        field,
                        file->reads_whole_lines || (file->last_takes_rest && field + 1 == file->width)};
-    if (!file->nulls.count && !(file->dialect.escape && lines->has_escapes) && !reader->has_short_rows &&
-        !loading.takes_rest) {
+    NullWords words = file->null_words ? file->null_words[field] : 0;
+    if (!file->nulls.count && !words && !(file->dialect.escape && lines->has_escapes) &&
+        !reader->has_short_rows && !loading.takes_rest) {
         for (uint32_t i = 0; i < rows.count; i++)
-            cells[i] = cell_of(file, lines, lines->ends[reader->rows[rows_at(rows, i)]] + field, false);
+            cells[i] = cell_of(file, lines, lines->ends[reader->rows[rows_at(rows, i)]] + field, 0, false);
     } else {
         for (uint32_t i = 0; i < rows.count; i++) {
             uint32_t line = reader->rows[rows_at(rows, i)];
             cells[i] = !file->reads_whole_lines && field >= csv_field_count(lines, line)
                            ? (Cell){0, CELL_NULL}
                        : loading.takes_rest ? (Cell){0, CELL_ODD}
-                                            : cell_of(file, lines, lines->ends[line] + field, true);
+                                            : cell_of(file, lines, lines->ends[line] + field, words, true);
         }
     }
     return cells_load(&loading.cells, arena, err);

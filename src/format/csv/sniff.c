@@ -25,9 +25,7 @@ typedef struct Sniffed {
 } Sniffed;
 
 static Text bare_field(const Sniffed *sniffed, uint32_t line, uint32_t field) {
-    Text text = csv_trim(csv_field(&sniffed->lines, line, field));
-    bool is_quoted = text.size >= 2 && sniffed->dialect.quote && text.data[0] == sniffed->dialect.quote;
-    return is_quoted ? csv_trim((Text){text.data + 1, text.size - 2}) : text;
+    return csv_bare_field(&sniffed->dialect, &sniffed->lines, line, field);
 }
 
 static void try_dialect(Sniffed *sniffed, CsvDialect dialect, Text text) {
@@ -72,29 +70,62 @@ typedef struct Contrast {
     uint32_t text_over_typed, typed;
 } Contrast;
 
+static bool may_be_null(const Sniffed *sniffed, Text text) {
+    return csv_is_null(CONTAINER_OF(sniffed->opening->file, CsvFile, text), UINT8_MAX, text) ||
+           text_is_word(text, "n/a") || text_is_word(text, "#n/a") || text_is_word(text, "-");
+}
+
+// Negative unless the text is only digits.
+static int64_t whole_number(Text text) {
+    Scanner in = scanner_of(text);
+    int64_t number;
+    return scan_digits(&in, 1, 18, &number) && scan_done(&in) ? number : -1;
+}
+
+// Of a field's values below a row, less that row's copies. `*has_codes` tells whether all have as many
+// digits as it has bytes.
+static Profile profile_below(const Sniffed *sniffed, uint32_t position, uint32_t field, bool *has_codes) {
+    uint32_t line = sniffed->rows[position].line;
+    Profile below = {0};
+    *has_codes = true;
+    for (uint32_t i = position + 1; i < MIN(sniffed->row_count, position + MOST_TITLE_ROWS); i++) {
+        Row row = sniffed->rows[i];
+        Text text = field < row.count ? bare_field(sniffed, row.line, field) : text_of("");
+        if (may_be_null(sniffed, text) ||
+            csv_line_repeats(csv_line(&sniffed->lines, row.line), csv_line(&sniffed->lines, line)))
+            continue;
+        profile_add(&below, &sniffed->opening->habits.given, text);
+        *has_codes &= text.size == bare_field(sniffed, line, field).size && whole_number(text) >= 0;
+    }
+    return below;
+}
+
 static Contrast contrast_of(const Sniffed *sniffed, uint32_t position) {
-    const Spelling *given = &sniffed->opening->habits.given;
     Row row = sniffed->rows[position];
     Contrast contrast = {0};
-    int64_t last_year = 0;
+    int64_t last = -1;
+    // Where they have no names, pandas counts its columns and its rows from zero.
+    bool counts_columns = row.filled + 1 == row.extent && position + 1 < sniffed->row_count &&
+                          whole_number(bare_field(sniffed, sniffed->rows[position + 1].line, 0)) == 0;
     for (uint32_t field = 0; field < MIN(row.extent, TEXT_MAX_COLUMNS); field++) {
         Text text = bare_field(sniffed, row.line, field);
-        if (!text.size)
+        int64_t number = whole_number(text);
+        counts_columns &= number + 1 == field;
+        contrast.typed += csv_null_word(text) == NULL_WORD_ESCAPE;
+        if (may_be_null(sniffed, text))
             continue;
-        Profile own = {0}, below = {0};
-        profile_add(&own, given, text);
-        for (uint32_t i = position + 1; i < MIN(sniffed->row_count, position + MOST_TITLE_ROWS); i++)
-            if (field < sniffed->rows[i].count && bare_field(sniffed, sniffed->rows[i].line, field).size)
-                profile_add(&below, given, bare_field(sniffed, sniffed->rows[i].line, field));
-        Scanner in = scanner_of(text);
-        int64_t year = 0;
-        bool is_year = scan_digits(&in, 4, 4, &year) && scan_done(&in) && year >= 1900 && year < 2100;
-        if (is_year && year == last_year + 1) // a column for each year
+        bool has_codes;
+        Profile own = {0}, below = profile_below(sniffed, position, field, &has_codes);
+        profile_add(&own, &sniffed->opening->habits.given, text);
+        if (number > 1900 && number < 2100 && number == last + 1) // a column for each year
             contrast.text_over_typed += 2;
-        last_year = year;
-        contrast.typed += is_typed(sniffed, &own);
-        contrast.text_over_typed += !is_typed(sniffed, &own) && is_typed(sniffed, &below);
+        last = number;
+        // Two digits with a leading zero are as likely to name a month's column.
+        bool is_value = is_typed(sniffed, &own) || (number >= 0 && text.size > 2 && has_codes);
+        contrast.typed += is_value;
+        contrast.text_over_typed += !is_value && is_typed(sniffed, &below);
     }
+    contrast.text_over_typed += counts_columns ? row.filled : 0;
     return contrast;
 }
 
@@ -112,8 +143,8 @@ static uint32_t table_width(const Sniffed *sniffed) {
 }
 
 // The first row that is as wide as the table, if the rows before it are plainly a title or notes; otherwise
-// the very first, so that no row is dropped on a guess.
-static uint32_t find_first_row(const Sniffed *sniffed) {
+// the very first, so that no row is dropped on a guess. `*doubted` becomes a row that is as likely a header.
+static uint32_t find_first_row(const Sniffed *sniffed, uint32_t *doubted) {
     uint32_t width = table_width(sniffed), most_filled = 0;
     for (uint32_t i = 0; i < MIN(sniffed->row_count, MOST_TITLE_ROWS); i++) {
         Row row = sniffed->rows[i];
@@ -129,8 +160,11 @@ static uint32_t find_first_row(const Sniffed *sniffed) {
         bool follows_gap = row.line > sniffed->rows[i - 1].line + 1;
         bool follows_title = most_filled == 1 && width > 2 && sniffed->rows[0].count == 1 &&
                              has_byte(csv_line(&sniffed->lines, sniffed->rows[0].line), ' ');
-        return looks_like_header(contrast) && (contrast.text_over_typed || follows_gap || follows_title) ? i
-                                                                                                         : 0;
+        TRY(looks_like_header(contrast));
+        if (contrast.text_over_typed || follows_gap || follows_title)
+            return i;
+        *doubted = sniffed->rows[0].extent == 1 && sniffed->rows[0].count > 1 ? i : 0;
+        return 0;
     }
     return 0;
 }
@@ -142,7 +176,7 @@ static uint32_t score_of(const Sniffed *sniffed, const CsvLayout *layout) {
         return is_default ? sniffed->usual_rows : 0;
     // One column may have any separator in its values, but hardly in its name.
     TRY(is_default || (layout->width != 1 && 3 * sniffed->usual_rows > sniffed->row_count &&
-                       (sniffed->rows[0].count > 1 || find_first_row(sniffed))));
+                       (sniffed->rows[0].count > 1 || find_first_row(sniffed, &(uint32_t){0}))));
     return sniffed->usual_count >= layout->width ? (MOST_ROWS + 1) * sniffed->usual_rows : 0;
 }
 
@@ -166,6 +200,7 @@ static CsvDialect best_dialect(Sniffed *sniffed, const CsvLayout *layout, Text t
          separator++) {
         if (*separator != layout->dialect.separator && !has_byte(text, *separator))
             continue;
+        uint32_t most_odd_rows = MOST_ROWS;
         for (size_t i = 0; i < COUNT_OF(quotings); i++) {
             CsvDialect dialect = layout->dialect;
             dialect.separator = *separator;
@@ -175,7 +210,11 @@ static CsvDialect best_dialect(Sniffed *sniffed, const CsvLayout *layout, Text t
             if (!is_worth_trying(quotings[i], *separator, text))
                 continue;
             try_dialect(sniffed, dialect, text);
-            uint32_t score = score_of(sniffed, layout);
+            // A row that the sample's end cuts inside quotes must not favour a reading without them.
+            uint32_t odd_rows = sniffed->row_count - sniffed->usual_rows;
+            if (!i && !sniffed->lines.is_malformed)
+                most_odd_rows = odd_rows;
+            uint32_t score = dialect.quote || odd_rows <= most_odd_rows ? score_of(sniffed, layout) : 0;
             best = score > best_score ? dialect : best;
             best_score = MAX(score, best_score);
         }
@@ -204,10 +243,15 @@ static bool find_header(const Sniffed *sniffed, CsvLayout *layout, Error *err) {
     TextInput *in = &sniffed->opening->input;
     uint32_t width = table_width(sniffed);
     bool is_exact = layout->has_skip || (layout->has_header_option && !layout->has_header);
-    uint32_t first = is_exact ? 0 : find_first_row(sniffed);
+    uint32_t doubted = 0, first = is_exact ? 0 : find_first_row(sniffed, &doubted);
+    if (doubted)
+        return text_input_fail(
+            in, csv_line(&sniffed->lines, sniffed->rows[doubted].line).data, err,
+            "this may be the header, below a title. Set skip to the lines above the header, or to 0");
     Row row = sniffed->rows[first];
+    Contrast contrast = contrast_of(sniffed, first);
     if (!layout->has_header_option)
-        layout->has_header = looks_like_header(contrast_of(sniffed, first));
+        layout->has_header = looks_like_header(contrast);
     if (!layout->width) // a header that is too short leaves the error to the rows
         layout->width = !layout->has_header ? MAX(width, row.extent) : MAX(row.extent, MIN(width, row.count));
     if (layout->width > TEXT_MAX_COLUMNS)
@@ -217,6 +261,9 @@ static bool find_header(const Sniffed *sniffed, CsvLayout *layout, Error *err) {
     const char *next = in->at + sniffed->lines.marks[sniffed->lines.ends[row.line + 1]] + 1;
     TRY(text_input_check_utf8(in, (Text){in->at, (size_t)(next - in->at)}, err) &&
         read_names(sniffed, row, layout, err));
+    Text line = csv_line(&sniffed->lines, row.line);
+    if (contrast.text_over_typed && !contrast.typed)
+        layout->header = (Text){text_to_string(sniffed->opening->arena, line), line.size};
     in->at = next;
     return true;
 }

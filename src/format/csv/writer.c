@@ -50,7 +50,7 @@ static char *write_value(TextRows *rows, char *out, const Vector *vector, uint32
         return out + print_decimal(out, value.integer, type->scale);
     Text text = value_text(rows, out, type, value);
     // To have it quoted, text that would read as null is its own separator.
-    bool is_like_null = settings->null.size && text_equal(text, settings->null);
+    bool is_like_null = csv_null_word(text) || (settings->null.size && text_equal(text, settings->null));
     return csv_write_field(out, text, (char)(is_like_null ? text.data[0] : settings->separator));
 }
 
@@ -84,14 +84,11 @@ static bool encode(TextRows *rows, const Page *page, uint32_t *row, size_t limit
 
 FileWriter *csv_writer_new(OutputFile *out, FileFields columns, Options options, char separator, Arena *arena,
                            Error *err) {
-    const char *name =
-        option_spelled(options, (const char *[]){"separator", "delim", "sep", "delimiter", NULL});
     const char *null = "";
     bool has_header = true;
-    TRY(option_character(options, name, false, &separator, err) &&
+    TRY(option_character(options, csv_separator_option(options), false, &separator, err) &&
         option_flag(options, "header", &has_header, OPTION_FAULT, err) &&
-        option_string(options, option_spelled(options, (const char *[]){"null", "nullstr", NULL}), arena,
-                      &null, OPTION_FAULT, err));
+        option_string(options, csv_null_option(options), arena, &null, OPTION_FAULT, err));
     if (strchr("\".-", separator) || ascii_is_digit(separator) || strchr(null, separator) ||
         strpbrk(null, "\"\r\n"))
         return fail_null(err, OPTION_FAULT, "Values could not be told apart with this separator and null");

@@ -81,6 +81,13 @@ static bool read_sizes(Opening *opening, Options options, Error *err) {
     return true;
 }
 
+static bool check_format(const char *format, Error *err) {
+    if (format && strstr(format, "%Z")) // strptime() passes over the name
+        return fail_with(err, ERR_NOT_SUPPORTED, "A date's format cannot have %%Z; %%z reads an offset");
+    return !format || strchr(format, '%') ||
+           fail_with(err, OPTION_FAULT, "A date's format is written as in '%%d/%%m/%%Y %%H:%%M:%%S'");
+}
+
 static bool read_options(Opening *opening, Options options, Error *err) {
     Spelling *given = &opening->habits.given;
     Arena *arena = opening->arena;
@@ -92,9 +99,7 @@ static bool read_options(Opening *opening, Options options, Error *err) {
         option_flag(options, "all_varchar", &opening->all_varchar, OPTION_FAULT, err) &&
         option_string(options, date, arena, &given->date_format, OPTION_FAULT, err) &&
         option_string(options, timestamp, arena, &given->timestamp_format, OPTION_FAULT, err));
-    if ((given->date_format && !strchr(given->date_format, '%')) ||
-        (given->timestamp_format && !strchr(given->timestamp_format, '%')))
-        return fail_with(err, OPTION_FAULT, "A date's format is written as in '%%d/%%m/%%Y %%H:%%M:%%S'");
+    TRY(check_format(given->date_format, err) && check_format(given->timestamp_format, err));
     return find_coding(opening, options, err) && read_sizes(opening, options, err);
 }
 

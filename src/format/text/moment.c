@@ -1,6 +1,7 @@
 // format/text/moment.c: dates and times in the spellings that spreadsheets and programs write, in English.
 #include "format/text/spelling.h"
 
+#include <stdio.h>
 #include <time.h>
 
 enum { MAX_MOMENT_BYTES = 100 };
@@ -33,7 +34,13 @@ static bool scan_date(Scanner *in, DateOrder order, SpelledMoment *out) {
             TRY(scan_month_name(in, &month));
         else
             out->needs_order = mark != '.' && day != month; // nobody puts the month before a dot
-        TRY(scan_char(in, mark) && scan_digits(in, 4, 4, &year));
+        TRY(scan_char(in, mark));
+        if (!scan_digits(in, 4, 4, &year)) { // 1.2.24 and 10-11-12 are as likely versions or codes
+            out->needs_order = false;
+            out->lacks_century = mark == '/' || (mark == '-' && ascii_is_letter((uint8_t)in->at[-2]));
+            return out->lacks_century && scan_digits(in, 2, 2, &year) &&
+                   civil_is_valid(2000, MIN(day, month), MAX(day, month));
+        }
         if (out->needs_order && order == MONTH_FIRST) {
             int64_t first = day;
             day = month;
@@ -90,20 +97,34 @@ static bool scan_usual(Text text, bool is_declared, DateOrder order, SpelledMome
            zone_to_instant(out->moment.zone, out->moment.seconds, &out->moment.seconds);
 }
 
+// strptime() lacks %f, and must see %I and %p in one call. So the fraction is cut from the text and the
+// format.
+static bool cut_fraction(char *text, char *format, char *fraction, int64_t *picos) {
+    *fraction = 0;
+    char *digits = strptime(text, format, &(struct tm){.tm_mday = 1});
+    TRY(digits);
+    Scanner in = scanner_of(text_of(digits));
+    TRY(scan_fraction(&in, picos));
+    *digits = *fraction = ' ';
+    memmove(digits + 1, in.at, strlen(in.at) + 1);
+    fraction[1] = ' ';
+    return true;
+}
+
 static bool scan_by_format(Text text, const char *format, TypeKind kind, SpelledMoment *out) {
-    char copy[MAX_MOMENT_BYTES + 1] = "", before[MAX_MOMENT_BYTES + 1] = "";
-    TRY(format && text.size <= MAX_MOMENT_BYTES && strlen(format) <= MAX_MOMENT_BYTES);
-    const char *fraction = strstr(format, "%f"), *at = memcpy(copy, text.data, text.size);
-    memcpy(before, format, fraction ? (size_t)(fraction - format) : strlen(format));
+    TRY(format && text.size <= MAX_MOMENT_BYTES && strlen(format) <= MAX_MOMENT_BYTES &&
+        !memchr(text.data, 0, text.size));
+    char copy[MAX_MOMENT_BYTES + 1] = "", pattern[MAX_MOMENT_BYTES + 1] = "", year_text[16];
+    memcpy(copy, text.data, text.size);
+    char *fraction = strstr(memcpy(pattern, format, strlen(format) + 1), "%f");
     struct tm parts = {.tm_year = 70, .tm_mday = 1};
     *out = (SpelledMoment){.kind = kind};
-    TRY(at = strptime(at, before, &parts));
-    if (fraction) {
-        Scanner in = {at, copy + text.size};
-        TRY(scan_fraction(&in, &out->moment.picos) && (at = strptime(in.at, fraction + 2, &parts)));
-    }
+    TRY(!fraction || cut_fraction(copy, pattern, fraction, &out->moment.picos));
+    const char *end = strptime(copy, pattern, &parts);
     int32_t year = parts.tm_year + 1900, month = parts.tm_mon + 1;
-    TRY(at == copy + text.size && civil_is_valid(year, month, parts.tm_mday) && parts.tm_sec < 60);
+    TRY(end && !*end && civil_is_valid(year, month, parts.tm_mday) && parts.tm_sec < 60);
+    // %Y would take 24 for the year 0024.
+    TRY(year >= 1000 || (snprintf(year_text, sizeof year_text, "%04d", year) > 0 && strstr(copy, year_text)));
     int64_t clock = parts.tm_hour * 3600 + parts.tm_min * 60 + parts.tm_sec;
     out->moment.seconds =
         days_from_civil(year, month, parts.tm_mday) * SECONDS_PER_DAY + clock - parts.tm_gmtoff;

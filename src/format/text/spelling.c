@@ -38,7 +38,7 @@ static bool read_moment(const Spelling *spelling, const Type *type, Text text, i
     SpelledMoment spelled;
     if (!moment_scan(text, spelling, spelling->order, &spelled) || type->kind == TYPE_TIME_TZ)
         return spelling->is_declared && datetime_parse(type, text, ZONE_UTC, out);
-    TRY(!(spelled.needs_order && spelling->order == ORDER_IN_DOUBT));
+    TRY(!spelled.lacks_century && !(spelled.needs_order && spelling->order == ORDER_IN_DOUBT));
     TRY((spelled.kind == TYPE_TIME) == (type->kind == TYPE_TIME));
     Moment moment = spelled.moment;
     if (type->kind == TYPE_DATE)
@@ -111,8 +111,17 @@ bool spelling_fail(const Spelling *spelling, const Type *type, Text text, Error 
             "'%.*s' is ambiguous. Set decimal_separator to '.' or ',', or name the column's type in "
             "types",
             SHOWN(text));
-    if ((type->kind == TYPE_DATE || type->kind == TYPE_TIMESTAMP || type->kind == TYPE_TIMESTAMP_TZ) &&
-        spelling->order == ORDER_IN_DOUBT &&
+    bool has_date =
+        type->kind == TYPE_DATE || type->kind == TYPE_TIMESTAMP || type->kind == TYPE_TIMESTAMP_TZ;
+    if (has_date && moment_scan(text, spelling, DAY_FIRST, &moment) && moment.lacks_century)
+        return fail_with(
+            err, ERR_HIVE_BAD_DATA,
+            "'%.*s' has a year of two digits. Set %s, where %%y is from 1969 to 2068, or name the "
+            "type varchar in types",
+            SHOWN(text),
+            moment.kind == TYPE_DATE ? "date_format, such as '%m/%d/%y'"
+                                     : "timestamp_format, such as '%m/%d/%y %H:%M'");
+    if (has_date && spelling->order == ORDER_IN_DOUBT &&
         (moment_scan(text, spelling, DAY_FIRST, &moment) ||
          moment_scan(text, spelling, MONTH_FIRST, &moment)) &&
         moment.needs_order)

@@ -33,7 +33,8 @@ bool number_to_double(const SpelledNumber *number, double *out);
 typedef struct SpelledMoment {
     TypeKind kind; // date, time, timestamp, or timestamp with time zone
     Moment moment;
-    bool needs_order; // the other order would make it another day, or none
+    bool needs_order;   // the other order would make it another day, or none
+    bool lacks_century; // and so `moment` has no date
 } SpelledMoment;
 
 // An order that is in doubt is taken as day first.
