@@ -166,6 +166,16 @@ def test_pruning_changes_no_result(command, tmp_path, name):
     assert others == [whole] * 2 and whole[0][0] == table[name].null_count
 
 
+@pytest.mark.parametrize("values", [[0.0, -0.0], [-0.0, 0.0], [1.0, float("nan")], [float("nan"), 1.0], [float("inf"), float("-inf")]], ids=str)
+def test_bounds_hide_no_float(command, tmp_path, values):
+    table = pa.table({"id": [1, 2], "v": values})
+    orc.write_table(table, tmp_path / "o.orc", bloom_filter_columns=[2])
+    pq.write_table(table, tmp_path / "p.parquet")
+    pq.write_table(table, tmp_path / "whole.parquet", write_statistics=False)
+    tests = ["1 / v < 0", "1 / v > 0", "is_nan(v)", "v <> 1", "NOT (v <= 1)", "v = 0", "CAST(v AS varchar) LIKE '-%'"]
+    assert answers(command, tmp_path, "o", tests) == answers(command, tmp_path, "p", tests) == answers(command, tmp_path, "whole", tests)
+
+
 @pytest.mark.parametrize(
     "options, spared, reached",
     [
