@@ -211,6 +211,23 @@ def test_the_files_of_a_folder_share_types(files, command, tmp_path):
     assert command.rows(f"SELECT r.a, r.b, x FROM '{tmp_path}/j' ORDER BY 1") == [["0.5", "z", [True]], ["1.0", None, []]]
 
 
+@pytest.mark.parametrize(
+    ("texts", "option", "value", "rows"),
+    [
+        (["1,x\n2,y\n", ",z\n4,w\n"], "header", "false", [[1, "x"], [2, "y"], [4, "w"], [None, "z"]]),
+        (["id,2024\n1,2\n", "id,2024\n"], "header", "true", [[1, 2]]),
+        (["a\tb\n1,5\tx\n", "a\tb\n1.500\ty\n"], "decimal_separator", "','", [["1.5", "x"], ["1500.0", "y"]]),
+        (["a,b\n1,NA\n2,3\n", "a,b\n3,NA\n"], "null", "'NA'", [[1, None], [2, 3], [3, None]]),
+    ],
+)
+def test_the_files_of_a_folder_are_not_guessed_apart(files, command, tmp_path, texts, option, value, rows):
+    for i, text in enumerate([*texts, ""]):
+        files.table(text, name=f"c/{i}.csv")
+    message = command.error(f"SELECT * FROM '{tmp_path}/c'")
+    assert "0.csv" in message and "1.csv" in message and f"Set {option}" in message
+    assert command.rows(f"SELECT * FROM read_csv('{tmp_path}/c', {option} => {value}) ORDER BY 1") == rows
+
+
 def random_rows(rng, count):
     pieces = ["x", "é", " ", ",", ";", "\t", "\n", "\r\n", '"', "\\", "\n7,fake,1.00,2020-01-01\n", '}\n{"n":1}', "},{", "[", "long" * 9]
     pieces = rng.sample(pieces, rng.randint(1, len(pieces)))

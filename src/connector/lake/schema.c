@@ -3,6 +3,7 @@
 #include "base/names.h"
 #include "connector/files/partition_path.h"
 #include "connector/lake/table.h"
+#include "format/csv/folder.h"
 #include "type/zone.h"
 
 static const char *const fact_names[FACT_COUNT] = {"$path", "$file_size", "$file_modified_time"};
@@ -17,6 +18,7 @@ typedef struct Merged {
 typedef struct Merger {
     Arena *arena, *scratch;
     Map by_name;
+    CsvFolder csv;
     LIST(Merged *) keys, columns;
 } Merger;
 
@@ -89,6 +91,7 @@ static bool merge_type(Merger *merger, Merged *merged, const FileField *column, 
 }
 
 static bool merge_columns(Merger *merger, const TableFile *file, Error *err) {
+    TRY(csv_folder_add(&merger->csv, file->data, err));
     FOR_EACH (column, file->data->columns) {
         Merged *merged = column_named(merger, name_lower(merger->scratch, text_of(column.name)), false);
         if (merged->is_key)

@@ -1,5 +1,6 @@
 // format/csv/csv.h: what the parts of the CSV formats share.
 #pragma once
+#include "format/csv/folder.h"
 #include "format/csv/lines.h"
 #include "format/text/cells.h"
 #include "format/text/file.h"
@@ -34,6 +35,7 @@ typedef struct CsvFile {
     LIST(Text) nulls;            // unquoted texts that are null
     const NullWords *null_words; // for each column, those that are null too; NULL in Hive's tables
     Text header;                 // its line, if a row that repeats it is no row
+    uint32_t guesses;            // a bit for each CsvGuess, and never two that contradict
     bool empty_is_null, skips_blank_rows, pads_short_rows, cuts_long_rows, checks_utf8;
     bool last_takes_rest, reads_whole_lines; // read_field() then gets all that is left of the line
     // `field` is as it is written. An error of HIVE_BAD_DATA need not say where it is.

@@ -85,6 +85,9 @@ static bool describe(Opening *opening, Options options, Error *err) {
         LIST_PUSH(scratch, &names, layout.names.items[i]);
     layout.names = names;
     file->header = layout.header;
+    if (layout.width && !layout.has_header_option &&
+        (layout.has_header || text_input_rest(&opening->input).size))
+        file->guesses = 1 << (layout.has_header ? GUESS_HEADER : GUESS_NO_HEADER);
     TRY(csv_find_footer(opening, (uint64_t)layout.footer, &file->end, err) &&
         csv_infer(opening, file, &layout, err));
     FOR_EACH (column, file->text.file.columns)

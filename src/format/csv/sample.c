@@ -120,6 +120,25 @@ static void choose_null_words(const Sampling *sampling, CsvFile *file, NullWords
     file->null_words = words;
 }
 
+static void note_guesses(const Sampling *sampling, CsvFile *file, NullWords used) {
+    const Habits *habits = &sampling->opening->habits;
+    bool has_comma = false, assumes_point = false, has_text_word = false;
+    FOR_EACH (column, file->text.file.columns) {
+        const ColumnSample *sample = &sampling->columns[column_at];
+        const Profile *profile = &sample->profile;
+        if (type_is_numeric(column.type) && !habits->given.point) {
+            has_comma |= habits->uses_comma;
+            assumes_point |= file->text.spellings[column_at].point == '.' && !habits->uses_point &&
+                             profile->by_point.has_point;
+        }
+        has_text_word |= sample->words & (sample->has_bare_values ? ~NULL_WORD_NA : UINT8_MAX);
+    }
+    if (has_comma || assumes_point)
+        file->guesses |= 1 << (has_comma ? GUESS_DECIMAL_COMMA : GUESS_DECIMAL_POINT);
+    if (used || has_text_word)
+        file->guesses |= 1 << (used ? GUESS_NULL_WORD : GUESS_TEXT_WORD);
+}
+
 bool csv_infer(Opening *opening, CsvFile *file, const CsvLayout *layout, Error *err) {
     Arena *scratch = opening->scratch;
     Sampling sampling = {opening,
@@ -147,5 +166,6 @@ bool csv_infer(Opening *opening, CsvFile *file, const CsvLayout *layout, Error *
     TRY(text_file_set_columns(opening, opening->declared.count ? opening->declared : columns, spellings,
                               err));
     choose_null_words(&sampling, file, used);
+    note_guesses(&sampling, file, used);
     return true;
 }
