@@ -78,19 +78,29 @@ typedef struct FileSummary {
     LIST(uint64_t) part_offsets;
 } FileSummary;
 
+// Says, once a row group or block is encoded, which file gets it: any with the same columns and options.
+typedef struct FileOutlet {
+    struct FileWriter *(*enter)(struct FileOutlet *outlet, Error *err);
+    // After each enter() that succeeded. Unless the rows were written, it fails and leaves `err` alone.
+    bool (*leave)(struct FileOutlet *outlet, bool is_written, Error *err);
+} FileOutlet;
+
 // Encodes one thread's rows, and hands them to its file a row group or block at a time.
 typedef struct RowWriter {
     bool (*append)(struct RowWriter *writer, const Page *page, Error *err); // loaded
     bool (*flush)(struct RowWriter *writer, Error *err);                    // it may be used again
     size_t held_bytes;                                                      // what flush() would free
+    FileOutlet *outlet; // the caller sets it, before the first rows
 } RowWriter;
 
-// One file, which several threads may fill.
+// One file, for one thread at a time.
 typedef struct FileWriter {
-    RowWriter *(*open_rows)(struct FileWriter *writer, Arena *arena, Error *err); // from any thread
+    // From any thread, even if the writer has no file.
+    RowWriter *(*open_rows)(struct FileWriter *writer, Arena *arena, Error *err);
     // Once every RowWriter has flushed. The caller then commits the OutputFile. `out` is in the writer's
     // arena.
     bool (*finish)(struct FileWriter *writer, FileSummary *out, Error *err);
+    uint32_t group_rows; // of a full row group; zero if the format has none
 } FileWriter;
 
 // An operation that is NULL is not offered.

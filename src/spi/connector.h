@@ -8,6 +8,7 @@
 
 typedef struct Connector Connector;
 typedef struct Table Table;
+typedef struct SinkPlace SinkPlace; // spi/sink_place.h
 
 typedef struct TableName {
     const char *catalog, *schema, *table;
@@ -176,6 +177,10 @@ typedef struct TableChange {
 typedef struct PageSink {
     bool (*append)(struct PageSink *sink, const Page *page,
                    Error *err); // loaded; the write's columns, in order
+    // These two may be NULL. A sink is sealed once its rows have ended. When all of its group are, each works
+    // in short steps on what they share, until it is done. Sinks that had no rows may be opened for that.
+    bool (*seal)(struct PageSink *sink, Error *err);
+    bool (*work)(struct PageSink *sink, bool *is_done, Error *err);
     bool (*finish)(struct PageSink *sink, Error *err);
     Text fragment; // finish() may set it, in the sink's arena: what commit() must know of, such as new files
 } PageSink;
@@ -185,7 +190,8 @@ typedef struct PageSink {
 typedef struct TableWrite {
     TableName name; // the engine sets it
     ColumnDefs columns;
-    PageSink *(*open_sink)(struct TableWrite *write, Arena *arena, Error *err); // from any thread
+    // From any thread; it never waits. `place` lasts as long as `arena`.
+    PageSink *(*open_sink)(struct TableWrite *write, const SinkPlace *place, Arena *arena, Error *err);
     bool (*commit)(struct TableWrite *write, Error *err);
     // Bytes from which restore_write() makes it on another node. NULL if only this node can write.
     Text (*save)(const struct TableWrite *write, Arena *arena);

@@ -21,8 +21,8 @@ def script(command, root, *statements, options=()):
 @pytest.mark.parametrize("name", ["a.parquet", "new/folder/a", "a.csv", "a.tsv.gz", "a.jsonl.zst"])
 def test_one_file_keeps_the_order(command, tmp_path, name):
     query = "SELECT orderkey, comment, orderdate FROM tpch.tiny.orders"
-    rows = script(command, tmp_path, f"COPY ({query} ORDER BY 1 DESC) TO '{name}'", f"SELECT * FROM '{name}'", options=("--threads", "1"))
-    assert rows == command.rows(f"{query} ORDER BY 1 DESC")
+    command.output("--threads", "4", f"COPY ({query} ORDER BY 1 DESC) TO '{name}'", cwd=tmp_path)
+    assert command.rows("--threads", "1", f"SELECT * FROM '{name}'", cwd=tmp_path) == command.rows(f"{query} ORDER BY 1 DESC")
     assert [path for path in tree(tmp_path) if (tmp_path / path).is_file()] == [name]
 
 

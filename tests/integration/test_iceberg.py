@@ -185,3 +185,11 @@ def test_pruning_changes_no_result(sql):
     for table in "tu":
         counts = sql(*(f"SELECT count(*) FROM {table} WHERE {condition}" for condition in conditions))
         assert dict(zip(conditions, counts, strict=True)) == {condition: [count] for condition, count in zip(conditions, expected, strict=True)}
+
+
+def test_partition_values_at_the_edges_of_their_types(sql):
+    sql("CREATE TABLE t WITH (partitioning = ARRAY['truncate(i, 10)']) AS SELECT -2147483648 i", "ALTER TABLE t ALTER COLUMN i SET DATA TYPE bigint")
+    assert sql("SELECT count(*) FROM t WHERE i < 0") == [[1]]
+    assert sql.error("CREATE TABLE u WITH (partitioning = ARRAY['truncate(d, 1000)']) AS SELECT CAST(-1 AS decimal(2, 0)) d") == "NUMERIC_VALUE_OUT_OF_RANGE"
+    zeros = "CREATE TABLE z WITH (partitioning = ARRAY['f']) AS SELECT * FROM (VALUES 0e0, -0e0) v(f)"
+    assert sql(zeros, "SELECT CAST(f AS varchar) FROM z ORDER BY 1") == sql("SELECT CAST(f AS varchar) FROM (VALUES 0e0, -0e0) v(f) ORDER BY 1")

@@ -46,7 +46,7 @@ static TableWrite *begin_insert(Connector *memory, Arena *arena) {
 // Through one sink, in pages of uneven sizes.
 static bool write_vector(TableWrite *write, const Vector *vector, Error *err) {
     Arena *arena = arena_create(NULL);
-    PageSink *sink = write->open_sink(write, arena, err);
+    PageSink *sink = write->open_sink(write, NULL, arena, err);
     bool ok = true;
     for (uint32_t first = 0, count; ok && first < vector->count; first += count) {
         count = MIN(vector->count - first, 1 + hash_mix(first + 1) % PAGE_ROWS);

@@ -1,7 +1,8 @@
-// connector/files/sink.h: one driver's writer of a table's files, in any format and any number of partitions.
-// Rows wait in memory until their partition has enough to be worth a file, and few files are open at a time.
+// connector/files/sink.h: writing a table's files, in any format and any number of partitions.
+// The sinks of a group share one file for each partition, until that has the target size. No file is empty.
 #pragma once
 #include "format/format.h"
+#include "spi/sink_place.h"
 
 typedef struct FileSinkSpec {
     const Storage *storage;
@@ -9,29 +10,32 @@ typedef struct FileSinkSpec {
     Options options; // the format's
     FileFields columns;
     TypeList partition_types; // none for a table without partitions
-    uint64_t target_bytes;    // a file ends once it has this size; zero for the default
-    // A path that no file has, for a new file of the partition with these values. It goes in `arena`.
+    // Where a page has the file's columns and then the partition's values; NULL if it has them in that order.
+    const uint32_t *channels;
+    uint64_t target_bytes; // zero for the default
+    bool is_remote;
+    // A path that no file has, for a new file of the partition with these values, which are NULL if there are
+    // no partitions. It goes in `arena`.
     const char *(*name_file)(void *context, const Value *partition, Arena *arena, Error *err);
     void *context;
 } FileSinkSpec;
 
-// All of it lasts as long as the sink's arena.
 typedef struct WrittenFile {
     const char *path;
     uint64_t size_bytes;
-    const Value *partition;
-    FileSummary summary; // its fields point into the spec's columns
+    const Value *partition; // lasts as long as the group
+    FileSummary summary;    // its fields point into the spec's columns
 } WrittenFile;
 
-// Its pages have the file's columns and then the partition's values, which the caller computes. No file is
-// empty. If its arena dies before finish() has succeeded, it removes its files; after that they are the
-// caller's, who makes the fragment from `files`.
-typedef struct FileSink {
-    PageSink sink;
-    LIST(WrittenFile) files; // whole and durable
-} FileSink;
+// Hears of each file that one sink ends, on that sink's thread. It copies what it keeps.
+typedef struct FileListener {
+    void (*hear)(struct FileListener *listener, const WrittenFile *file);
+} FileListener;
 
-// Copies the spec, but not what that points to.
-FileSink *file_sink_new(const FileSinkSpec *spec, Arena *arena);
-// How much one thread may hold of the rows that it writes.
-size_t file_sink_share_bytes(const Arena *arena);
+// It uses the group's `shared`, and what the first sink's spec points to must last as long. `listener` may be
+// NULL. After finish() the files that it ended are whole and durable, and its fragment is their paths, each
+// with its terminator. If its arena dies before that, it removes them.
+MUST_USE PageSink *file_sink_open(const FileSinkSpec *spec, FileListener *listener, const SinkPlace *place,
+                                  Arena *arena, Error *err);
+// For a sink that is alone in its group: all that follows its last append().
+MUST_USE bool file_sink_end(PageSink *sink, Error *err);

@@ -53,36 +53,12 @@ static const char *name_file(void *context, const Value *partition, Arena *arena
     return path.data;
 }
 
-// Its fragment is the paths of its files, each with its terminator.
-typedef struct HiveSink {
-    PageSink sink;
-    FileSink *files;
-    Arena *arena;
-} HiveSink;
-
-static bool append(PageSink *sink, const Page *page, Error *err) {
-    PageSink *files = &((HiveSink *)sink)->files->sink;
-    return files->append(files, page, err);
-}
-
-static bool finish(PageSink *sink, Error *err) {
-    HiveSink *self = (HiveSink *)sink;
-    TextBuffer paths = {.arena = self->arena};
-    TRY(self->files->sink.finish(&self->files->sink, err));
-    FOR_EACH (file, self->files->files)
-        buffer_append(&paths, (Text){file.path, strlen(file.path) + 1});
-    sink->fragment = buffer_text(&paths);
-    return true;
-}
-
-static PageSink *open_sink(TableWrite *write, Arena *arena, Error *err) {
+static PageSink *open_sink(TableWrite *write, const SinkPlace *place, Arena *arena, Error *err) {
     HiveWrite *self = (HiveWrite *)write;
     if (self->refusal)
         return fail_null(err, ERR_NOT_SUPPORTED, "%s", self->refusal);
     self->may_have_files = true;
-    HiveSink *sink = ARENA_NEW(arena, HiveSink);
-    *sink = (HiveSink){{.append = append, .finish = finish}, file_sink_new(&self->spec, arena), arena};
-    return &sink->sink;
+    return file_sink_open(&self->spec, NULL, place, arena, err);
 }
 
 static void write_codec(Codec *codec, HiveWrite *self) {
@@ -115,8 +91,11 @@ static void complete(HiveWrite *self, const HiveConnector *connector, Arena *are
     self->connector = connector;
     self->write.open_sink = open_sink;
     self->write.is_remote = storage_is_remote(connector->storage, self->location);
-    self->spec = (FileSinkSpec){
-        .storage = connector->storage, .format = &parquet_format, .name_file = name_file, .context = self};
+    self->spec = (FileSinkSpec){.storage = connector->storage,
+                                .format = &parquet_format,
+                                .is_remote = self->write.is_remote,
+                                .name_file = name_file,
+                                .context = self};
     FOR_EACH (column, self->write.columns)
         if (column_at < self->first_key)
             LIST_PUSH(arena, &self->spec.columns, file_field_of(arena, column.name, column.type));

@@ -40,6 +40,7 @@ typedef struct Attempt {
     Arena *arena;
     Revision revision;
     const char *path; // of its metadata file, once the catalog has been asked
+    bool only_looks;  // whether the one before has landed after all
 } Attempt;
 
 static void abandon(const Commit *commit, Attempt *attempt) {
@@ -91,6 +92,7 @@ static CommitOutcome try_once(const Commit *commit, Attempt *previous, Attempt *
     if (has_landed(commit, previous, current))
         return COMMIT_DONE;
     abandon(commit, previous);
+    TRY(!attempt->only_looks || fail_conflict(commit->name, "other writers kept coming first", err));
     TRY(check_base(commit, &entry, current, err));
     *revision = commit->draft
                     ? (Revision){.arena = arena,
@@ -126,21 +128,19 @@ CommitOutcome iceberg_commit(const Commit *commit, Budget *budget, Error *err) {
         fail_with(err, ERR_NOT_SUPPORTED, "This catalog is read-only"));
     Attempt attempt = {0};
     CommitOutcome outcome = COMMIT_CONFLICT;
+    bool is_patient = true;
     for (int64_t began_ns = clock_monotonic_ns(), count = 0, misses = 0; outcome == COMMIT_CONFLICT;
          count++) {
         Attempt previous = attempt;
         int64_t start_ns = clock_monotonic_ns();
-        attempt = (Attempt){.arena = arena_create(budget)};
+        attempt = (Attempt){.arena = arena_create(budget), .only_looks = !is_patient};
         outcome = try_once(commit, &previous, &attempt, err);
         arena_destroy(previous.arena);
         // The snapshot that it built on may have been overtaken, and have expired.
         if (outcome == COMMIT_FAILED && err->code == ERR_HIVE_FILE_NOT_FOUND && misses++ < MOST_MISSES)
             outcome = COMMIT_CONFLICT;
-        if (outcome == COMMIT_CONFLICT &&
-            !back_off(began_ns, clock_monotonic_ns() - start_ns, (uint32_t)count)) {
-            fail_conflict(commit->name, "other writers kept coming first", err);
-            outcome = COMMIT_FAILED;
-        }
+        if (outcome == COMMIT_CONFLICT)
+            is_patient = back_off(began_ns, clock_monotonic_ns() - start_ns, (uint32_t)count);
     }
     if (outcome == COMMIT_FAILED)
         abandon(commit, &attempt);

@@ -109,13 +109,16 @@ bool contents_load(Contents *contents, const bool *wanted, Error *err) {
     return ok;
 }
 
+bool deletes_may_name(const ContentFile *deletes, const char *path) {
+    const Text *paths = path_bounds(deletes);
+    return !paths ||
+           (text_compare(text_of(path), paths[LOWER]) >= 0 && text_compare(text_of(path), paths[UPPER]) <= 0);
+}
+
 static bool applies(const ContentFile *deletes, const ContentFile *file) {
     if (deletes->content == CONTENT_EQUALITY_DELETES)
         return deletes->sequence > file->sequence;
-    const Text *paths = path_bounds(deletes);
-    return deletes->sequence >= file->sequence &&
-           (!paths || (text_compare(text_of(file->path), paths[LOWER]) >= 0 &&
-                       text_compare(text_of(file->path), paths[UPPER]) <= 0));
+    return deletes->sequence >= file->sequence && deletes_may_name(deletes, file->path);
 }
 
 FileRefs contents_deletes_of(const Contents *contents, const ContentFile *file, Arena *arena) {

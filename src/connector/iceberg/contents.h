@@ -27,6 +27,8 @@ MUST_USE bool contents_list(Contents *contents, Error *err);
 MUST_USE bool contents_load(Contents *contents, const bool *wanted, Error *err);
 // The files that delete rows of a data file. They have been loaded.
 FileRefs contents_deletes_of(const Contents *contents, const ContentFile *file, Arena *arena);
+// By the bounds of the paths in a file of position deletes.
+bool deletes_may_name(const ContentFile *deletes, const char *path);
 // Every file, of rows or of deletes. All have been loaded.
 FileRefs contents_all(const Contents *contents, Arena *arena);
 
@@ -34,8 +36,9 @@ FileRefs contents_all(const Contents *contents, Arena *arena);
 static inline uint64_t file_number(uint32_t manifest, uint32_t entry) {
     return (uint64_t)manifest << 32 | entry;
 }
+static inline uint32_t file_manifest(uint64_t number) { return (uint32_t)(number >> 32); }
 static inline const ContentFile *contents_file(const Contents *contents, uint64_t number) {
-    return &contents->files[number >> 32].items[(uint32_t)number];
+    return &contents->files[file_manifest(number)].items[(uint32_t)number];
 }
 
 // Maps texts, which it borrows, to pointers. Start with `{.arena = arena}`.

@@ -10,8 +10,8 @@
 
 // A younger file may belong to a write that is still running.
 enum { LEAST_ORPHAN_AGE_MS = 24 * 3600 * 1000 };
-// Partitions of this size, on average, still have large files if every driver writes its own.
-enum { PARALLEL_PARTITION_BYTES = 512 << 20 };
+// Partitions of this size, on average, still have large files if every node writes its own.
+enum { SPREAD_PARTITION_BYTES = 512 << 20 };
 
 typedef struct Removal {
     const Storage *storage;
@@ -294,8 +294,8 @@ static TableWrite *begin_optimize(const IcebergConnector *connector, const Icebe
         texts_put(chosen, text_of(file->path), file);
         size_bytes += (double)file->size_bytes;
     }
-    TRY(size_bytes > (double)files_by_partition(change->removed, arena).count * PARALLEL_PARTITION_BYTES ||
-        write_through_funnel(write, err));
+    if (size_bytes <= (double)files_by_partition(change->removed, arena).count * SPREAD_PARTITION_BYTES)
+        write->write.save = NULL;
     change->operation = "replace";
     change->read = source->contents;
     change->changed = change->removed;

@@ -3,6 +3,7 @@
 #include "type/value_key.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <stdlib.h>
 
 enum { FIRST_FIELD_ID = 1000 };
@@ -217,7 +218,11 @@ NameList spec_to_texts(const PartitionSpec *spec, const Schema *schema, Arena *a
 Text partition_key(const PartitionSpec *spec, const Value *values, Arena *arena) {
     TextBuffer key = {.arena = arena};
     buffer_append(&key, (Text){(const char *)&spec->id, sizeof spec->id});
-    FOR_EACH (field, spec->fields)
-        value_append_key(&key, field.type, values[field_at]);
+    FOR_EACH (field, spec->fields) {
+        Value value = values[field_at];
+        value_append_key(&key, field.type, value);
+        if (type_is_float(field.type) && !value.is_null && value.number == 0) // these are two partitions
+            buffer_puts(&key, signbit(value.number) ? "-" : "+");
+    }
     return buffer_text(&key);
 }

@@ -1,36 +1,36 @@
 // connector/iceberg/sink.c: one driver's part of a write.
-#include "connector/iceberg/values.h"
-#include "connector/iceberg/write.h"
-#include "format/avro/avro.h"
+#include "connector/iceberg/row_deletes.h"
+#include "type/decimal.h"
 
-typedef struct Deleted {
-    uint64_t file_number;
-    int64_t last;
-    TextBuffer steps;
-} Deleted;
+typedef struct Shared {
+    SinkGroup files;
+    FileSinkSpec spec;
+    FieldPath *sources;  // for each field of the spec
+    RowDeletes *deletes; // NULL unless the write changes rows
+} Shared;
 
 typedef struct Sink {
     PageSink sink;
     const IcebergWrite *write;
-    Arena *arena, *scratch;
-    FileSink *files;
-    FieldPath *sources; // for each field of the spec
-    Map by_number;
-    LIST(Deleted *) deleted;
+    const Shared *shared;
+    Arena *scratch;
+    SinkPlace place; // of `files`
+    PageSink *files;
+    Reporter *reporter;
+    Deleter *deleter; // or NULL
 } Sink;
 
-void fragment_codec(Codec *codec, Fragment *fragment) {
-    codec_text(codec, &fragment->manifest);
-    CODEC_LIST(codec, &fragment->deleted);
-    for (uint32_t i = 0; i < fragment->deleted.count; i++) {
-        CODEC_FIELD(codec, fragment->deleted.items[i].file_number);
-        codec_text(codec, &fragment->deleted.items[i].steps);
-    }
-}
-
-static const char *name_file(void *write, UNUSED const Value *partition, Arena *arena, UNUSED Error *err) {
-    return string_format(arena, "%s/%s.parquet", ((const IcebergWrite *)write)->folder,
-                         metadata_new_name(((const IcebergWrite *)write)->metadata, arena));
+// Only files of rows have a partition here. A manifest has no room for a decimal with more digits than its
+// type.
+static const char *name_file(void *context, const Value *partition, Arena *arena, Error *err) {
+    const IcebergWrite *write = context;
+    FOR_EACH (field, write->metadata->spec->fields)
+        if (partition && field.type->kind == TYPE_DECIMAL && !partition[field_at].is_null &&
+            partition[field_at].integer < type_min_value(field.type))
+            return fail_null(err, ERR_NUMERIC_VALUE_OUT_OF_RANGE,
+                             "A value of the partition field %s is too low for %s once it is truncated",
+                             field.name, field.type->name);
+    return string_format(arena, "%s/%s.parquet", write->folder, metadata_new_name(write->metadata, arena));
 }
 
 FileSinkSpec write_sink_spec(const IcebergWrite *write, FileFields columns, Arena *arena) {
@@ -39,6 +39,7 @@ FileSinkSpec write_sink_spec(const IcebergWrite *write, FileFields columns, Aren
                          .columns = columns,
                          .target_bytes =
                              (uint64_t)metadata_number(write->metadata, "write.target-file-size-bytes", 0),
+                         .is_remote = write->write.is_remote,
                          .name_file = name_file,
                          .context = (void *)write};
     const char *codec = metadata_property(write->metadata, "write.parquet.compression-codec", NULL);
@@ -48,55 +49,6 @@ FileSinkSpec write_sink_spec(const IcebergWrite *write, FileFields columns, Aren
     if (codec && !parquet_format.writer_new(NULL, columns, spec.options, arena, &unknown_codec))
         spec.options.count = 0;
     return spec;
-}
-
-// The spec keeps metrics for what is in rows, but not in lists or maps.
-static void find_measured(const FileField *row, Map *out) {
-    FOR_EACH (child, row->children)
-        if (child.type->kind == TYPE_ROW)
-            find_measured(&child, out);
-        else
-            map_put(out, (uint64_t)child.id, out);
-}
-
-static ColumnMetrics metrics_of(const FieldSummary *summary, FileContent content, Arena *arena) {
-    const Type *type = summary->field->type;
-    ColumnMetrics metrics = {.id = summary->field->id,
-                             .counts = {(int64_t)summary->size_bytes, (int64_t)summary->value_count,
-                                        (int64_t)summary->null_count,
-                                        type_is_float(type) ? (int64_t)summary->nan_count : -1}};
-    // Readers differ on the order of uuids.
-    for (int side = LOWER; side <= UPPER && summary->has_range && type->kind != TYPE_UUID; side++) {
-        Value value = side == UPPER ? summary->max : summary->min;
-        Text bound = content == CONTENT_DATA ? value_to_bound(type, value, side == UPPER, arena)
-                                             : value_to_bytes(type, value, arena);
-        metrics.bounds[side] = bound.data ? (Text){text_to_string(arena, bound), bound.size} : bound;
-    }
-    return metrics;
-}
-
-void describe_written(const IcebergWrite *write, const FileSink *sink, FileContent content,
-                      const PartitionSpec *spec, const FileField *root, Arena *arena, ContentFiles *out) {
-    Map measured = {.arena = arena};
-    find_measured(root, &measured);
-    FOR_EACH (written, sink->files) {
-        ContentFile file = {
-            .status = STATUS_ADDED,
-            .content = content,
-            .path = path_join(arena, write->folder, path_name(written.path)) /* not where it was moved to */,
-            .format = "PARQUET",
-            .spec = spec,
-            .partition = written.partition,
-            .row_count = (int64_t)written.summary.row_count,
-            .size_bytes = (int64_t)written.size_bytes,
-            .sort_order_id = -1};
-        FOR_EACH (field, written.summary.fields)
-            if (map_get(&measured, (uint64_t)field.field->id))
-                LIST_PUSH(arena, &file.columns, metrics_of(&field, content, arena));
-        FOR_EACH (offset, written.summary.part_offsets)
-            LIST_PUSH(arena, &file.split_offsets, (int64_t)offset);
-        LIST_PUSH(arena, out, file);
-    }
 }
 
 static Rows rows_flagged(const Vector *flags, Arena *arena) {
@@ -109,24 +61,6 @@ static Rows rows_flagged(const Vector *flags, Arena *arena) {
     return (Rows){count == flags->count ? NULL : index, count};
 }
 
-static void delete_rows(Sink *sink, const Vector *numbers, const Vector *positions, Rows rows) {
-    Deleted *file = NULL;
-    for (uint32_t i = 0; i < rows.count; i++) {
-        uint64_t number = (uint64_t)vector_get(numbers, rows_at(rows, i)).integer;
-        int64_t position = (int64_t)vector_get(positions, rows_at(rows, i)).integer;
-        if (!file || file->file_number != number)
-            file = map_get(&sink->by_number, number);
-        if (!file) {
-            file = arena_copy(sink->arena, &(Deleted){.file_number = number, .steps.arena = sink->arena},
-                              sizeof *file);
-            map_put(&sink->by_number, number, file);
-            LIST_PUSH(sink->arena, &sink->deleted, file);
-        }
-        avro_put_long(&file->steps, position - file->last);
-        file->last = position;
-    }
-}
-
 static bool append(PageSink *base, const Page *page, Error *err) {
     Sink *sink = (Sink *)base;
     const TableMetadata *metadata = sink->write->metadata;
@@ -134,9 +68,9 @@ static bool append(PageSink *base, const Page *page, Error *err) {
     uint32_t width = metadata->schema->root.children.count;
     Rows rows = rows_all(page->row_count);
     arena_reset(scratch);
-    if (sink->write->changes_rows) {
+    if (sink->deleter) {
         Vector *const *rest = page->columns + width;
-        delete_rows(sink, rest[0], rest[1], rows_flagged(rest[3], scratch));
+        deleter_append(sink->deleter, rest[0], rest[1], rows_flagged(rest[3], scratch));
         rows = rows_flagged(rest[2], scratch);
     }
     if (!rows.count)
@@ -145,54 +79,67 @@ static bool append(PageSink *base, const Page *page, Error *err) {
     for (uint32_t i = 0; i < width; i++)
         out->columns[i] = rows.index ? vector_gather(scratch, page->columns[i], rows) : page->columns[i];
     FOR_EACH (field, metadata->spec->fields) {
-        FieldPath source = sink->sources[field_at];
+        FieldPath source = sink->shared->sources[field_at];
         out->columns[width + field_at] =
             field.transform == TRANSFORM_VOID
                 ? vector_constant(scratch, field.type, (Value){.is_null = true}, rows.count)
                 : (Vector *)partition_transform(
                       &field, field_vector(out->columns[source.items[0]], source, scratch), scratch);
     }
-    return sink->files->sink.append(&sink->files->sink, out, err);
+    return sink->files->append(sink->files, out, err);
+}
+
+static bool seal(PageSink *base, Error *err) {
+    Sink *sink = (Sink *)base;
+    if (sink->deleter)
+        deleter_seal(sink->deleter);
+    return sink->files->seal(sink->files, err);
+}
+
+static bool work(PageSink *base, bool *is_done, Error *err) {
+    Sink *sink = (Sink *)base;
+    TRY(sink->files->work(sink->files, is_done, err));
+    return !*is_done || !sink->deleter || deleter_work(sink->deleter, is_done, err);
 }
 
 static bool finish(PageSink *base, Error *err) {
     Sink *sink = (Sink *)base;
-    const TableMetadata *metadata = sink->write->metadata;
-    TRY(sink->files->sink.finish(&sink->files->sink, err));
-    ContentFiles files = {0};
-    describe_written(sink->write, sink->files, CONTENT_DATA, metadata->spec, &metadata->schema->root,
-                     sink->arena, &files);
-    if (!files.count && !sink->deleted.count)
-        return true;
-    Fragment fragment = {.manifest =
-                             manifest_encode(metadata, metadata->spec, files, sink->arena, &(Manifest){0})};
-    FOR_EACH (file, sink->deleted)
-        LIST_PUSH(sink->arena, &fragment.deleted,
-                  (DeletedRows){file->file_number, buffer_text(&file->steps)});
-    Codec codec = codec_writer(sink->arena);
-    fragment_codec(&codec, &fragment);
-    base->fragment = buffer_text(&codec.out);
+    TRY(sink->files->finish(sink->files, err));
+    base->fragment = reporter_finish(sink->reporter);
     return true;
 }
 
-PageSink *iceberg_open_sink(TableWrite *base, Arena *arena, Error *err) {
-    const IcebergWrite *write = (const IcebergWrite *)base;
+static Shared *shared_new(const IcebergWrite *write, const SinkGroup *group, Error *err) {
+    Arena *arena = group->arena;
     const FileField *root = &write->metadata->schema->root;
     const PartitionSpec *partitioning = write->metadata->spec;
-    Sink *sink = ARENA_NEW(arena, Sink);
-    *sink = (Sink){.sink = {.append = append, .finish = finish},
-                   .write = write,
-                   .arena = arena,
-                   .scratch = arena_child(arena),
-                   .sources = ARENA_ARRAY(arena, FieldPath, partitioning->fields.count),
-                   .by_number.arena = arena};
-    FileSinkSpec spec = write_sink_spec(write, root->children, arena);
+    Shared *shared = ARENA_NEW(arena, Shared);
+    *shared = (Shared){.files = *group,
+                       .spec = write_sink_spec(write, root->children, arena),
+                       .sources = ARENA_ARRAY(arena, FieldPath, partitioning->fields.count),
+                       .deletes = write->changes_rows ? row_deletes_new(write, group) : NULL};
     FOR_EACH (field, partitioning->fields) {
-        TRY(schema_find(root, field.source_id, arena, &sink->sources[field_at]) ||
+        TRY(schema_find(root, field.source_id, arena, &shared->sources[field_at]) ||
             field.transform == TRANSFORM_VOID ||
             fail_metadata(err, "The partition field '%s' has no column", field.name));
-        LIST_PUSH(arena, &spec.partition_types, field.type);
+        LIST_PUSH(arena, &shared->spec.partition_types, field.type);
     }
-    sink->files = file_sink_new(&spec, arena);
-    return &sink->sink;
+    return shared;
+}
+
+PageSink *iceberg_open_sink(TableWrite *base, const SinkPlace *place, Arena *arena, Error *err) {
+    const IcebergWrite *write = (const IcebergWrite *)base;
+    TRY(place->group->shared || (place->group->shared = shared_new(write, place->group, err)));
+    Shared *shared = place->group->shared;
+    Sink *sink = ARENA_NEW(arena, Sink);
+    *sink = (Sink){.sink = {.append = append, .seal = seal, .work = work, .finish = finish},
+                   .write = write,
+                   .shared = shared,
+                   .scratch = arena_child(arena),
+                   .place = *place,
+                   .reporter = reporter_new(write->metadata, write->folder, arena)};
+    sink->place.group = &shared->files;
+    sink->deleter = shared->deletes ? deleter_new(shared->deletes, sink->reporter, arena) : NULL;
+    sink->files = file_sink_open(&shared->spec, &sink->reporter->listener, &sink->place, arena, err);
+    return sink->files ? &sink->sink : NULL;
 }

@@ -1,6 +1,7 @@
-// connector/iceberg/snapshot.c: conflicts, the manifests of a new snapshot, and its summary.
+// connector/iceberg/snapshot.c: the manifests of a new snapshot, and its summary.
 #include "connector/iceberg/snapshot.h"
 #include "base/random.h"
+#include "connector/iceberg/conflict.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -10,21 +11,36 @@ enum { MERGED_COUNT = 64, SMALL_MANIFEST_BYTES = 1 << 20, MANIFEST_FILES = 20000
 
 int64_t snapshot_id_new(void) { return (int64_t)(random_next(&(uint64_t){0}) >> 1 | 1); }
 
+static void keep_summaries(Manifest *manifest, Arena *arena) {
+    PartitionSummary *kept = ARENA_ARRAY(arena, PartitionSummary, manifest->partitions.count);
+    FOR_EACH (summary, manifest->partitions) {
+        for (int side = LOWER; side <= UPPER; side++)
+            if (summary.bounds[side].data)
+                summary.bounds[side].data = text_to_string(arena, summary.bounds[side]);
+        kept[summary_at] = summary;
+    }
+    manifest->partitions.items = kept;
+    manifest->partitions.capacity = 0;
+}
+
 // The files are of one kind: one spec, and rows or deletes.
 static bool write_manifests(const TableMetadata *metadata, int64_t snapshot_id, ContentFiles files,
                             Arena *arena, Manifests *out, NameList *written, Error *err) {
     for (uint32_t first = 0; first < files.count; first += MANIFEST_FILES) {
         Manifest manifest;
+        Arena *scratch = arena_child(arena);
         Text bytes =
             manifest_encode(metadata, files.items[0].spec,
                             (ContentFiles){files.items + first, MIN(files.count - first, MANIFEST_FILES), 0},
-                            arena, &manifest);
+                            scratch, &manifest);
+        keep_summaries(&manifest, arena);
         manifest.path = metadata_file(
             metadata, string_format(arena, "%s-m0.avro", metadata_new_name(metadata, arena)), arena);
         manifest.snapshot_id = snapshot_id;
         LIST_PUSH(arena, written, manifest.path);
         LIST_PUSH(arena, out, manifest);
-        TRY(document_write(metadata->storage, manifest.path, bytes, arena, err));
+        TRY(document_write(metadata->storage, manifest.path, bytes, scratch, err));
+        arena_empty(scratch);
     }
     return true;
 }
@@ -60,41 +76,6 @@ bool snapshot_prepare(SnapshotChange *change, const TableMetadata *metadata, Are
     FOR_EACH (list, kinds.lists)
         TRY(write_manifests(metadata, change->id, *list, arena, &change->of_added, written, err));
     return true;
-}
-
-static bool is_operation(const json_t *snapshot, const char *operation) {
-    return strcmp(json_text_or(json_object_get(snapshot, "summary"), "operation", ""), operation) == 0;
-}
-
-// Appends never conflict: the change counts as having come before them. Two changes do if they take rows from
-// one file, or both put rows into a partition that this one changes, where the later should have seen the
-// earlier's.
-static const char *find_conflict(const SnapshotChange *change, const Contents *parent, Arena *arena) {
-    int64_t read_sequence = json_number_or(change->read->snapshot, "sequence-number", 0);
-    Map live = {.arena = arena}, partitions = {.arena = arena};
-    FOR_EACH (file, change->added)
-        if (file.content == CONTENT_DATA && strcmp(change->operation, "overwrite") == 0)
-            texts_put(&partitions, file.partition_key, change);
-    FOR_EACH (file, change->changed)
-        if (partitions.count)
-            texts_put(&partitions, file->partition_key, change);
-    FOR_EACH (file, contents_all(parent, arena)) {
-        texts_put(&live, text_of(file->path), file);
-        if (file->content != CONTENT_DATA || file->sequence <= read_sequence ||
-            !texts_get(&partitions, file->partition_key))
-            continue;
-        const json_t *writer = metadata_snapshot(parent->metadata, file->snapshot_id);
-        if (!is_operation(writer, "append") && !is_operation(writer, "replace"))
-            return "another statement has changed rows of the same partition";
-    }
-    FOR_EACH (file, change->changed) {
-        if (!texts_get(&live, text_of(file->path)))
-            return "another statement has removed or rewritten one of the files that it changes";
-        FOR_EACH (deletes, contents_deletes_of(parent, file, arena))
-            if (deletes->sequence > read_sequence)
-                return "another statement has deleted rows from one of the files that it changes";
-    }
-    return NULL;
 }
 
 // The paths of the data files that go, and of the files of deletes that applied only to them.

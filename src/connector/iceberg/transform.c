@@ -104,6 +104,10 @@ static void widen_truncated(const PartitionField *field, ValueRange *range, Aren
         range->has_range = range->min.integer >= type_min_value(field->type) &&
                            range->max.integer <= type_max_value(field->type) - field->width;
         range->max.integer += field->width - 1;
+        // The least integers wrapped around, if the column was of those before it became a bigint.
+        if (field->type->kind == TYPE_BIGINT && range->min.integer <= INT32_MAX &&
+            range->max.integer > INT32_MAX)
+            range->min.integer = MIN(range->min.integer, INT32_MIN);
         return;
     }
     // No UTF-8 has this byte; a binary may, so it has no such bound.

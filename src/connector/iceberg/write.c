@@ -1,6 +1,7 @@
 // connector/iceberg/write.c: beginning, saving, committing and abandoning a write.
 #include "connector/iceberg/write.h"
 #include "connector/iceberg/maintenance.h"
+#include "connector/iceberg/row_deletes.h"
 
 static void set_columns(IcebergWrite *write, Arena *arena) {
     static const ColumnDef more[] = {{.name = "$file_number", .type = &type_bigint},
@@ -17,6 +18,7 @@ static void set_columns(IcebergWrite *write, Arena *arena) {
 static void write_codec(Codec *codec, IcebergWrite *write) {
     codec_string(codec, &write->folder);
     CODEC_FIELD(codec, write->changes_rows);
+    codec_string(codec, &write->read_list);
 }
 
 static Text save(const TableWrite *base, Arena *arena) {
@@ -38,14 +40,24 @@ TableWrite *iceberg_restore_write(Connector *connector, Text saved, Arena *arena
     return &write->write;
 }
 
+// A field of a row may have been dropped, but not a column.
+static bool fields_suit(const FileField *written, const FileField *current, bool may_be_dropped) {
+    FOR_EACH (field, written->children) {
+        const FileField *kept = NULL;
+        FOR_EACH (candidate, current->children)
+            kept = candidate.id == field.id ? &current->children.items[candidate_at] : kept;
+        TRY(kept ? kept->type && (field.children.count ? fields_suit(&field, kept, true)
+                                                       : type_equal(field.type, kept->type))
+                 : may_be_dropped);
+    }
+    return true;
+}
+
 // Whether files with the columns of `written` suit a table that now has those of `current`.
 static bool schema_suits(const Schema *written, const Schema *current, Arena *arena) {
     if (written->id == current->id)
         return true;
-    FOR_EACH (column, written->root.children) {
-        const FileField *kept = schema_find(&current->root, column.id, arena, NULL);
-        TRY(kept && kept->type && (column.children.count || type_equal(column.type, kept->type)));
-    }
+    TRY(fields_suit(&written->root, &current->root, false));
     FOR_EACH (column, current->root.children) {
         const FileField *known = schema_find(&written->root, column.id, arena, NULL);
         TRY(!column.is_required || (known && known->is_required));
@@ -64,21 +76,43 @@ static bool revise(void *context, Revision *revision, Error *err) {
     return !conflict || fail_conflict(write->write.name, conflict, err);
 }
 
+// A worker whose folder is only a copy of the coordinator's has written where no reader looks.
+static bool check_visible(const IcebergWrite *write, const char *path, Error *err) {
+    const Storage *storage = write->metadata->storage;
+    Entry entry = {.kind = ENTRY_FILE};
+    TRY(write->write.is_remote || storage->examine(storage, path, &entry, err));
+    return entry.kind == ENTRY_FILE ||
+           fail_with(err, ERR_HIVE_FILESYSTEM_ERROR,
+                     "The coordinator cannot see '%s', which was written for this statement: all nodes must "
+                     "share the table's folder",
+                     path);
+}
+
+static bool take_report(IcebergWrite *write, Text fragment, Report *report, Error *err) {
+    ContentFiles *added = &write->change.added;
+    Codec codec = codec_reader(write->arena, fragment);
+    report_codec(&codec, report);
+    TRY(!codec.failed || fail_with(err, ERR_SERIALIZATION_ERROR, "A sink's report is malformed"));
+    FOR_EACH (reported, report->manifests) {
+        Manifest manifest = {
+            .path = "a sink's report", .spec_id = reported.spec_id, .has_deletes = reported.has_deletes};
+        TRY(manifest_decode(write->metadata, &manifest, reported.bytes, write->arena, added, err));
+    }
+    return !report->manifests.count || check_visible(write, added->items[added->count - 1].path, err);
+}
+
 static bool gather(IcebergWrite *write, Error *err) {
     SnapshotChange *change = &write->change;
-    Fragment *fragments = ARENA_ARRAY(write->arena, Fragment, write->write.fragments.count);
-    Manifest manifest = {.path = "a sink's report", .spec_id = write->metadata->spec->id};
-    FOR_EACH (text, write->write.fragments) {
-        Codec codec = codec_reader(write->arena, text);
-        fragment_codec(&codec, &fragments[text_at]);
-        TRY(!codec.failed || fail_with(err, ERR_SERIALIZATION_ERROR, "A sink's report is malformed"));
-        TRY(manifest_decode(write->metadata, &manifest, fragments[text_at].manifest, write->arena,
-                            &change->added, err));
-    }
+    Report *reports = ARENA_ARRAY(write->arena, Report, write->write.fragments.count);
+    FOR_EACH (fragment, write->write.fragments)
+        TRY(take_report(write, fragment, &reports[fragment_at], err));
     if (!write->changes_rows)
         return true;
-    change->operation = change->added.count ? "overwrite" : "delete";
-    return write_row_deletes(write, fragments, write->write.fragments.count, err);
+    change->operation = "delete";
+    FOR_EACH (file, change->added)
+        if (file.content == CONTENT_DATA)
+            change->operation = "overwrite";
+    return row_deletes_settle(write, reports, write->write.fragments.count, err);
 }
 
 static void abandon(void *object) {
@@ -154,6 +188,7 @@ TableWrite *iceberg_begin_change(Connector *connector, Table *table, Arena *aren
     TRY(write);
     write->changes_rows = true;
     write->change.read = ((IcebergTable *)table)->contents;
+    write->read_list = json_text_or(write->change.read->snapshot, "manifest-list", NULL);
     set_columns(write, arena);
     return &write->write;
 }

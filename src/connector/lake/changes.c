@@ -85,11 +85,6 @@ static TableWrite *begin_execute(Connector *connector, Table *table, const char 
     return created->ops->begin_execute(created, table, procedure, arguments, filter, arena, err);
 }
 
-static TableWrite *restore_write(Connector *connector, Text saved, Arena *arena, Error *err) {
-    Connector *created = created_of(connector);
-    return created->ops->restore_write(created, saved, arena, err);
-}
-
 static bool create_view(Connector *connector, const Table *view, bool replace, Error *err) {
     Connector *created = created_of(connector);
     return check_not_found(connector, view->name.schema, view->name.table, ERR_TABLE_ALREADY_EXISTS, err) &&
@@ -120,7 +115,6 @@ void lake_offer_changes(ConnectorOps *ops) {
     ops->begin_replace = begin_replace;
     ops->begin_change = begin_change;
     ops->begin_execute = begin_execute;
-    ops->restore_write = restore_write;
     ops->create_view = create_view;
     ops->alter_table = alter_table;
     ops->drop_table = drop_table;

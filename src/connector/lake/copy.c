@@ -2,8 +2,10 @@
 #include "connector/lake/copy.h"
 #include "base/hash.h"
 #include "base/names.h"
+#include "base/random.h"
 #include "connector/files/scan.h"
 #include "connector/lake/listing.h"
+#include "connector/lake/table.h"
 #include "storage/locations.h"
 
 #include <limits.h>
@@ -122,27 +124,66 @@ static bool arrange_columns(Copy *copy, NameList keys, Arena *arena, Error *err)
     return copy->stored.count || fail_with(err, bad_option, "'partition_by' leaves no column for the files");
 }
 
-TableWrite *copy_begin(const Directory *directory, const char *path, ColumnDefs columns, Options options,
-                       Arena *arena, Error *err) {
-    Copy *copy = ARENA_NEW(arena, Copy);
-    *copy = (Copy){
-        .storage = directory->storage, .path = path_without_last_slashes(arena, path), .columns = columns};
+// From the path, the columns and the given options, to the rest. It asks nothing of the storage.
+static bool take_options(Copy *copy, Arena *arena, Error *err) {
+    Options options = copy->given;
     NameList keys = {0};
     int64_t target_bytes = 0;
     TRY(option_flag(options, "overwrite", &copy->overwrites, bad_option, err) &&
         option_names(options, "partition_by", arena, &keys, bad_option, err) &&
         option_integer(options, "target_file_bytes", &target_bytes, bad_option, err));
     if (option_find(options, "target_file_bytes") && target_bytes < 1)
-        return fail_null(err, bad_option, "'target_file_bytes' must be positive");
+        return fail_with(err, bad_option, "'target_file_bytes' must be positive");
     copy->target_bytes = (uint64_t)target_bytes;
-    bool is_folder = keys.count || target_bytes || strcmp(path, copy->path) != 0;
-    TRY(check_place(directory, copy->path, arena, err) &&
-        choose_format(copy, options, is_folder, arena, err) &&
-        take_format_options(copy, options, arena, err) && arrange_columns(copy, keys, arena, err) &&
-        copy->format->writer_new(NULL, copy->stored, copy->options, arena, err));
-    TableWrite *write = is_folder ? copy_to_folder(copy, arena, err) : copy_to_file(copy, arena, err);
+    copy->is_folder = keys.count || target_bytes || strcmp(copy->spelled_path, copy->path) != 0;
+    return choose_format(copy, options, copy->is_folder, arena, err) &&
+           take_format_options(copy, options, arena, err) && arrange_columns(copy, keys, arena, err) &&
+           (copy->model = copy->format->writer_new(NULL, copy->stored, copy->options, arena, err));
+}
+
+static TableWrite *write_of(Copy *copy, Arena *arena, Error *err) {
+    TRY(take_options(copy, arena, err));
+    TableWrite *write = copy->is_folder ? copy_to_folder(copy, arena, err) : copy_to_file(copy, arena, err);
     TRY(write);
-    write->columns = columns;
+    write->columns = copy->columns;
     write->is_remote = storage_is_remote(copy->storage, copy->path);
     return write;
+}
+
+TableWrite *copy_begin(const Directory *directory, const char *path, ColumnDefs columns, Options options,
+                       Arena *arena, Error *err) {
+    Copy *copy = ARENA_NEW(arena, Copy);
+    *copy = (Copy){.storage = directory->storage,
+                   .spelled_path = path,
+                   .given = options,
+                   .path = path_without_last_slashes(arena, path),
+                   .columns = columns};
+    random_hex(copy->tag, sizeof copy->tag);
+    return check_place(directory, copy->path, arena, err) ? write_of(copy, arena, err) : NULL;
+}
+
+static void copy_codec(Codec *codec, Copy *copy) {
+    CODEC_FIELD(codec, copy->tag);
+    codec_string(codec, &copy->spelled_path);
+    lake_columns_codec(codec, &copy->columns);
+    options_codec(codec, &copy->given);
+    codec->failed |= !copy->spelled_path || copy->tag[sizeof copy->tag - 1];
+    FOR_EACH (column, copy->columns)
+        codec->failed |= !column.type;
+}
+
+Text copy_save(const Copy *copy, Arena *arena) {
+    Codec codec = codec_writer(arena);
+    copy_codec(&codec, arena_copy(arena, copy, sizeof *copy));
+    return buffer_text(&codec.out);
+}
+
+TableWrite *copy_restore(const Directory *directory, Text saved, Arena *arena, Error *err) {
+    Copy *copy = arena_copy(arena, &(Copy){.storage = directory->storage, .is_restored = true}, sizeof *copy);
+    Codec codec = codec_reader(arena, saved);
+    copy_codec(&codec, copy);
+    if (codec.failed)
+        return fail_null(err, ERR_SERIALIZATION_ERROR, "A saved COPY is malformed");
+    copy->path = path_without_last_slashes(arena, copy->spelled_path);
+    return write_of(copy, arena, err);
 }

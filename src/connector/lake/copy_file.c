@@ -1,13 +1,14 @@
 // connector/lake/copy_file.c: a COPY to one file, which all threads fill.
-#include "connector/files/sink.h"
 #include "connector/lake/copy.h"
+#include "spi/sink_place.h"
 
 #include <pthread.h>
 
 typedef struct FileCopy {
     TableWrite write;
     const Copy *copy;
-    pthread_mutex_t lock; // over the making of the rest
+    FileOutlet outlet;
+    pthread_mutex_t lock; // over the rest
     Arena *arena;
     OutputFile *output;
     FileWriter *writer;
@@ -27,11 +28,18 @@ static bool create_file(FileCopy *self, Error *err) {
                 copy->format->writer_new(self->output, copy->stored, copy->options, self->arena, err));
 }
 
-static bool ensure_file(FileCopy *self, Error *err) {
+static FileWriter *enter(FileOutlet *outlet, Error *err) {
+    FileCopy *self = CONTAINER_OF(outlet, FileCopy, outlet);
     pthread_mutex_lock(&self->lock);
-    bool ok = self->writer || create_file(self, err);
+    if (self->writer || create_file(self, err))
+        return self->writer;
     pthread_mutex_unlock(&self->lock);
-    return ok;
+    return NULL;
+}
+
+static bool leave(FileOutlet *outlet, bool is_written, UNUSED Error *err) {
+    pthread_mutex_unlock(&CONTAINER_OF(outlet, FileCopy, outlet)->lock);
+    return is_written;
 }
 
 static bool flush(PageSink *sink, Error *err) {
@@ -45,19 +53,23 @@ static bool append(PageSink *sink, const Page *page, Error *err) {
            (self->rows->held_bytes < self->share_bytes || flush(sink, err));
 }
 
-static PageSink *open_sink(TableWrite *write, Arena *arena, Error *err) {
+static PageSink *open_sink(TableWrite *write, const SinkPlace *place, Arena *arena, Error *err) {
     FileCopy *self = (FileCopy *)write;
+    FileWriter *model = self->copy->model;
     RowSink *sink = ARENA_NEW(arena, RowSink);
-    *sink =
-        (RowSink){.sink = {.append = append, .finish = flush}, .share_bytes = file_sink_share_bytes(arena)};
-    TRY(ensure_file(self, err) && (sink->rows = self->writer->open_rows(self->writer, arena, err)));
+    *sink = (RowSink){.sink = {.append = append, .seal = flush, .finish = flush},
+                      .rows = model->open_rows(model, arena, err),
+                      .share_bytes = place->group->share_bytes};
+    TRY(sink->rows);
+    sink->rows->outlet = &self->outlet;
     return &sink->sink;
 }
 
 static bool commit(TableWrite *write, Error *err) {
     FileCopy *self = (FileCopy *)write;
     bool was_taken = false;
-    TRY(ensure_file(self, err) && self->writer->finish(self->writer, &(FileSummary){0}, err) &&
+    TRY((self->writer || create_file(self, err)) &&
+        self->writer->finish(self->writer, &(FileSummary){0}, err) &&
         self->output->commit(self->output, &was_taken, err));
     return !was_taken || copy_fail_taken(self->copy, err);
 }
@@ -72,6 +84,7 @@ TableWrite *copy_to_file(const Copy *copy, Arena *arena, Error *err) {
     FileCopy *self = ARENA_NEW(arena, FileCopy);
     *self = (FileCopy){.write = {.open_sink = open_sink, .commit = commit},
                        .copy = copy,
+                       .outlet = {enter, leave},
                        .lock = PTHREAD_MUTEX_INITIALIZER,
                        .arena = arena_child(arena)};
     return &self->write;

@@ -1,6 +1,7 @@
 // connector/lake/copy_folder.c: a COPY to a folder of files, perhaps in partitions.
 // On a disk the folder grows under a hidden name, and takes its place in one step. An object store cannot
 // rename: there the files go to their place at once, beside a marker that keeps readers out until the end.
+// Only there do workers write, since a worker's disk may hold just a copy of the coordinator's.
 #include "base/names.h"
 #include "base/random.h"
 #include "connector/files/partition_path.h"
@@ -19,20 +20,23 @@ typedef struct FolderCopy {
     const Copy *copy;
     Arena *arena;
     FileSinkSpec spec;
-    char tag[17];       // in the name of each file
+    char node[10];      // tells a worker's files from those of the other nodes
     const char *draft;  // the folder that is written
     const char *marker; // NULL on a disk
     const char *extension;
     atomic_uint_fast64_t file_count;
     pthread_mutex_t lock; // over starting
-    bool is_started;      // and the draft is still to be removed
+    bool is_started;
+    atomic_bool has_draft; // that is still to be removed
 } FolderCopy;
 
 static const ColumnDef *key_column(const Copy *copy, uint32_t key) {
     return &copy->columns.items[copy->order.items[copy->stored.count + key]];
 }
 
-static bool is_ours(const FolderCopy *self, const char *path) { return strstr(path_name(path), self->tag); }
+static bool is_ours(const FolderCopy *self, const char *path) {
+    return strstr(path_name(path), self->copy->tag);
+}
 
 // Whether a COPY with the same keys, or another engine's like it, could have made the entry.
 static bool fits_layout(const FolderCopy *self, Entry entry, uint32_t depth, Arena *arena) {
@@ -126,15 +130,16 @@ static void remove_draft(void *object) {
     FolderCopy *self = object;
     Contents contents;
     Error ignored;
-    if (self->is_started && list_contents(self, self->draft, &contents, &ignored))
+    if (self->has_draft && list_contents(self, self->draft, &contents, &ignored))
         (void)remove_contents(self, contents, self->marker ? OURS : ALL, &ignored);
-    self->is_started = false;
+    self->has_draft = false;
 }
 
 static bool start(FolderCopy *self, Error *err) {
     const Storage *storage = self->copy->storage;
     const char *path = self->marker ? self->marker : path_join(self->arena, self->draft, "_SUCCESS");
-    OutputFile *marker = storage->create(storage, path, CREATE_NEW, self->arena, err);
+    self->has_draft = true;
+    OutputFile *marker = storage->create(storage, path, CREATE_OR_REPLACE, self->arena, err);
     return self->is_started = marker && marker->commit(marker, NULL, err);
 }
 
@@ -163,39 +168,19 @@ static const char *name_file(void *context, const Value *partition, Arena *arena
             partition_name_append(&path, key, type, value);
         buffer_puts(&path, "/");
     }
-    buffer_printf(&path, FILE_PREFIX "%05" PRIuFAST64 "-%s.%s", self->file_count++, self->tag,
-                  self->extension);
+    buffer_printf(&path, FILE_PREFIX "%05" PRIuFAST64 "-%s%s.%s", self->file_count++, self->copy->tag,
+                  self->node, self->extension);
     return path.data;
 }
 
-// Moves the keys to the end.
-typedef struct ArrangingSink {
-    PageSink sink;
-    PageSink *files;
-    const Copy *copy;
-    Vector **columns;
-} ArrangingSink;
-
-static bool append(PageSink *sink, const Page *page, Error *err) {
-    ArrangingSink *self = (ArrangingSink *)sink;
-    FOR_EACH (position, self->copy->order)
-        self->columns[position_at] = page->columns[position];
-    return self->files->append(self->files, &(Page){page->row_count, page->column_count, self->columns}, err);
+static PageSink *open_sink(TableWrite *write, const SinkPlace *place, Arena *arena, Error *err) {
+    return file_sink_open(&((const FolderCopy *)write)->spec, NULL, place, arena, err);
 }
 
-static bool finish(PageSink *sink, Error *err) {
-    PageSink *files = ((ArrangingSink *)sink)->files;
-    return files->finish(files, err);
-}
-
-static PageSink *open_sink(TableWrite *write, Arena *arena, UNUSED Error *err) {
-    const FolderCopy *self = (const FolderCopy *)write;
-    ArrangingSink *sink = ARENA_NEW(arena, ArrangingSink);
-    *sink = (ArrangingSink){{.append = append, .finish = finish},
-                            &file_sink_new(&self->spec, arena)->sink,
-                            self->copy,
-                            ARENA_ARRAY(arena, Vector *, self->copy->order.count)};
-    return &sink->sink;
+static Text save(const TableWrite *write, Arena *arena) {
+    FolderCopy *self = (FolderCopy *)write;
+    self->has_draft = true;
+    return copy_save(self->copy, arena);
 }
 
 // So that the folder has columns to tell.
@@ -209,15 +194,15 @@ static bool write_empty_file(FolderCopy *self, Error *err) {
     return writer && writer->finish(writer, &(FileSummary){0}, err) && output->commit(output, NULL, err);
 }
 
-static bool commit_in_place(FolderCopy *self, Contents contents, Error *err) {
+static bool commit_in_place(FolderCopy *self, Contents contents, uint64_t file_count, Error *err) {
     uint64_t kept_count = 0;
     FOR_EACH (path, contents.files)
         kept_count += is_ours(self, path);
-    if (kept_count != self->file_count + 1)
+    if (kept_count != file_count + 1)
         return fail_with(err, ERR_TRANSACTION_CONFLICT,
                          "Another writer has removed files of this COPY from '%s'", self->draft);
     // From here on the old files go, so a failure must leave the new ones and the marker.
-    self->is_started = false;
+    self->has_draft = false;
     return remove_contents(self, contents, OTHERS, err);
 }
 
@@ -226,11 +211,15 @@ static bool commit(TableWrite *write, Error *err) {
     const Copy *copy = self->copy;
     Contents contents;
     bool was_taken = false;
-    TRY(ensure_started(self, err) &&
-        (self->file_count || self->spec.partition_types.count || write_empty_file(self, err)) &&
+    uint64_t file_count = 0;
+    FOR_EACH (paths, write->fragments)
+        for (size_t at = 0; at < paths.size; at++)
+            file_count += !paths.data[at];
+    bool needs_file = !file_count && !self->spec.partition_types.count;
+    TRY(ensure_started(self, err) && (!needs_file || write_empty_file(self, err)) &&
         check_target(self, &contents, err));
     if (self->marker)
-        return commit_in_place(self, contents, err);
+        return commit_in_place(self, contents, file_count + needs_file, err);
 
     TRY(copy->storage->swap_folder(
         copy->storage, self->draft, path_name(copy->path),
@@ -250,23 +239,29 @@ static const char *file_extension(const Copy *copy, Arena *arena) {
 
 TableWrite *copy_to_folder(const Copy *copy, Arena *arena, Error *err) {
     FolderCopy *self = ARENA_NEW(arena, FolderCopy);
-    *self =
-        (FolderCopy){.write = {.open_sink = open_sink, .commit = commit},
-                     .copy = copy,
-                     .arena = arena_child(arena),
-                     .spec = {copy->storage, copy->format, copy->options, copy->stored,
-                              .target_bytes = copy->target_bytes, .name_file = name_file, .context = self},
-                     .draft = copy->path,
-                     .extension = file_extension(copy, arena),
-                     .lock = PTHREAD_MUTEX_INITIALIZER};
+    *self = (FolderCopy){.write = {.open_sink = open_sink, .commit = commit},
+                         .copy = copy,
+                         .arena = arena_child(arena),
+                         .spec = {copy->storage, copy->format, copy->options, copy->stored,
+                                  .channels = copy->order.items, .target_bytes = copy->target_bytes,
+                                  .is_remote = storage_is_remote(copy->storage, copy->path),
+                                  .name_file = name_file, .context = self},
+                         .draft = copy->path,
+                         .extension = file_extension(copy, arena),
+                         .lock = PTHREAD_MUTEX_INITIALIZER};
     for (uint32_t key = 0; key < copy->order.count - copy->stored.count; key++)
         LIST_PUSH(arena, &self->spec.partition_types, key_column(copy, key)->type);
-    random_hex(self->tag, sizeof self->tag);
-    if (storage_is_remote(copy->storage, copy->path))
-        self->marker = string_format(arena, "%s/" UNFINISHED_FOLDER "/%s", copy->path, self->tag);
+    if (self->spec.is_remote)
+        self->marker = string_format(arena, "%s/" UNFINISHED_FOLDER "/%s", copy->path, copy->tag);
     else
         self->draft = string_format(arena, "%.*s.stretto-%s.tmp", (int)(path_name(copy->path) - copy->path),
-                                    copy->path, self->tag);
+                                    copy->path, copy->tag);
+    if (copy->is_restored) {
+        *self->node = '-';
+        random_hex(self->node + 1, sizeof self->node - 1);
+        return &self->write;
+    }
+    self->write.save = self->marker ? save : NULL;
     TRY(check_target(self, &(Contents){0}, err));
     arena_defer(arena, remove_draft, self);
     return &self->write;

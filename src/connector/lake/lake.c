@@ -85,6 +85,12 @@ static Table *restore_table(Connector *connector, Text saved, Arena *arena, Erro
                                  : lake_table_restore)(directory_of(connector)->storage, saved, arena, err);
 }
 
+static TableWrite *restore_write(Connector *connector, Text saved, Arena *arena, Error *err) {
+    Connector *created = ((Lake *)connector)->created;
+    return created && iceberg_saved(saved) ? created->ops->restore_write(created, saved, arena, err)
+                                           : copy_restore(directory_of(connector), saved, arena, err);
+}
+
 static bool is_remote(const Connector *connector) {
     const Directory *directory = directory_of(connector);
     return directory->root && storage_is_remote(directory->storage, directory->root);
@@ -141,6 +147,7 @@ Connector *lake_create(const char *root, const NameList *allowed, Error *err) {
                                      .open_files = open_files,
                                      .begin_copy = begin_copy,
                                      .restore_table = restore_table,
+                                     .restore_write = restore_write,
                                      .destroy = destroy};
     Arena *arena = arena_create(NULL);
     Lake *lake = ARENA_NEW(arena, Lake);

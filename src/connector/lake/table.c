@@ -7,6 +7,8 @@
 
 // Files are opened in so many runs, each with an arena.
 enum { MOST_RUNS = 256, LEAST_SHARED_FILES = 32 };
+// Once so much of the memory is in use, a footer is kept only if it says something new of the columns.
+static const double footer_pressure = 0.2;
 
 static const char *const table_options[] = {"hive_partitioning", "partition_types", "schema_files", NULL};
 
@@ -31,13 +33,39 @@ static bool open_file(const LakeTable *table, TableFile *file, Arena *arena, Are
     return budget_check(arena_budget(arena), err);
 }
 
+static bool have_same_columns(const DataFile *a, const DataFile *b) {
+    TRY(a->format == b->format && a->columns.count == b->columns.count);
+    FOR_EACH (column, a->columns) {
+        const FileField *other = &b->columns.items[column_at];
+        TRY(strcmp(column.name, other->name) == 0 && column.type && other->type &&
+            strcmp(column.type->name, other->type->name) == 0);
+    }
+    return true;
+}
+
+// `last` is the last that the run has kept, or NULL. Text files are all kept, to compare their guesses.
+static bool examine_file(const LakeTable *table, TableFile *file, const DataFile *last, Arena *arena,
+                         Arena *scratch, Error *err) {
+    if (last && last->format->counts_rows && budget_pressure(arena_budget(arena), 0) > footer_pressure) {
+        TRY(open_file(table, file, scratch, scratch, err));
+        bool is_new = file->data && !have_same_columns(file->data, last);
+        *file = (TableFile){.listed = file->listed};
+        if (!is_new)
+            return true;
+    }
+    return open_file(table, file, arena, scratch, err);
+}
+
 static bool open_run(void *context, uint32_t run, Error *err) {
     const Runs *runs = context;
     uint64_t count = runs->file_count;
     Arena *arena = runs->arenas[run], *scratch = arena_create(arena_budget(arena));
+    const DataFile *last = NULL;
     bool ok = true;
     for (uint64_t i = count * run / runs->run_count; ok && i < count * (run + 1) / runs->run_count; i++) {
-        ok = open_file(runs->table, &runs->table->files.items[i], arena, scratch, err);
+        TableFile *file = &runs->table->files.items[i];
+        ok = examine_file(runs->table, file, last, arena, scratch, err);
+        last = file->data ? file->data : last;
         arena_reset(scratch);
     }
     arena_destroy(scratch);
@@ -77,7 +105,6 @@ static bool check_formats(const LakeTable *table, Error *err) {
 }
 
 static bool take_options(LakeTable *table, const FilesRequest *request, Error *err) {
-
     table->format = request->format ? format_named(request->format) : NULL;
     if (request->format && !table->format)
         return fail_with(err, ERR_NOT_SUPPORTED, "Files of the format '%s' cannot be read", request->format);
@@ -86,19 +113,22 @@ static bool take_options(LakeTable *table, const FilesRequest *request, Error *e
                            ERR_INVALID_FUNCTION_ARGUMENT, table->arena, &table->options, err);
 }
 
-static void table_codec(Codec *codec, LakeTable *table) {
-    ColumnDefs *columns = &table->base.table.columns;
-    const char *format = table->format ? table->format->name : NULL;
-    char tag = LAKE_SAVED;
-    CODEC_FIELD(codec, tag);
-    CODEC_FIELD(codec, table->first_key);
-    CODEC_FIELD(codec, table->first_fact);
+void lake_columns_codec(Codec *codec, ColumnDefs *columns) {
     CODEC_LIST(codec, columns);
     for (uint32_t i = 0; i < columns->count; i++) {
         codec_string(codec, &columns->items[i].name);
         type_codec(codec, &columns->items[i].type);
         codec->failed |= !columns->items[i].name;
     }
+}
+
+static void table_codec(Codec *codec, LakeTable *table) {
+    const char *format = table->format ? table->format->name : NULL;
+    char tag = LAKE_SAVED;
+    CODEC_FIELD(codec, tag);
+    CODEC_FIELD(codec, table->first_key);
+    CODEC_FIELD(codec, table->first_fact);
+    lake_columns_codec(codec, &table->base.table.columns);
     codec_string(codec, &format);
     table->format = format ? format_named(format) : NULL;
     options_codec(codec, &table->options);

@@ -10,7 +10,7 @@ typedef enum FileFact { FACT_PATH, FACT_SIZE, FACT_MODIFIED_TIME, FACT_COUNT } F
 
 typedef struct TableFile {
     ListedFile listed;
-    const DataFile *data; // NULL if the planner has not opened it
+    const DataFile *data; // NULL if the planner has not opened it, or has not kept the footer
     uint64_t data_version;
 } TableFile;
 
@@ -31,7 +31,8 @@ MUST_USE Table *lake_table_open(const Storage *storage, const Listing *listing, 
                                 Arena *arena, Error *err);
 MUST_USE Table *lake_table_restore(const Storage *storage, Text saved, Arena *arena, Error *err);
 
-bool table_is_of_files(const Table *table); // whether it is a LakeTable
+bool table_is_of_files(const Table *table);                 // whether it is a LakeTable
+void lake_columns_codec(Codec *codec, ColumnDefs *columns); // their names and types
 
 // schema.c: gives the table its columns, from the files that are opened and from all paths.
 MUST_USE bool lake_find_columns(LakeTable *table, FileFields key_types, Error *err);

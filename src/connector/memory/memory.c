@@ -209,9 +209,9 @@ typedef struct Creation {
     const Table *replaced; // or NULL
 } Creation;
 
-static PageSink *open_creation_sink(TableWrite *write, Arena *arena, Error *err) {
+static PageSink *open_creation_sink(TableWrite *write, const SinkPlace *place, Arena *arena, Error *err) {
     TableWrite *insert = ((Creation *)write)->insert;
-    return insert->open_sink(insert, arena, err);
+    return insert->open_sink(insert, place, arena, err);
 }
 
 static bool replace_table(Catalog *catalog, const Table *snapshot, Entry *entry, Error *err) {

@@ -94,7 +94,8 @@ static bool sink_finish(PageSink *base, Error *err) {
     return true;
 }
 
-static PageSink *open_sink(TableWrite *write, Arena *arena, UNUSED Error *err) {
+static PageSink *open_sink(TableWrite *write, UNUSED const SinkPlace *place, Arena *arena,
+                           UNUSED Error *err) {
     Insert *insert = (Insert *)write;
     const StoredTable *table = insert->table;
     Sketch *sketches = ARENA_ARRAY(arena, Sketch, table->types.count);

@@ -1,26 +1,66 @@
 // exec/operators/write.c: gives rows to a connector's sinks, and then a row for each sink: its count, and its
 // fragment.
-#include "exec/operator.h"
+#include "exec/spill.h"
+#include "spi/sink_place.h"
+
+enum { LEAST_SHARE_BYTES = 1 << 20, MOST_SHARE_BYTES = 256 << 20 };
 
 typedef struct WriteSlot {
     Slot slot;
     uint32_t *channels;
+    SinkGroup group; // under the slot's lock
 } WriteSlot;
 
 typedef struct WriteOperator {
     Operator op;
-    PageSink *sink; // opened by the first page
+    SinkPlace place;
+    PageSink *sink; // opened by the first page, or to help with what the others have left
+    SpillFile *spill_file;
     uint64_t row_count;
 } WriteOperator;
 
+static const void *spill(void *context, const Page *page, Error *err) {
+    WriteOperator *self = context;
+    SpilledPage *spilled = ARENA_NEW(self->op.arena, SpilledPage);
+    return spill_write(self->spill_file, page, spilled, err) ? spilled : NULL;
+}
+
+static Page *unspill(const void *spilled, TypeList types, Arena *arena, Error *err) {
+    return spill_read(*(const SpilledPage *)spilled, types, arena, err);
+}
+
+static SinkGroup group_of(Slot *slot, const Settings *settings) {
+    uint32_t count = slot->pipeline->driver_count;
+    size_t share = MIN(MAX(budget_limit(&slot->budget) / 8 / count, LEAST_SHARE_BYTES), MOST_SHARE_BYTES);
+    if (settings->spill_threshold_bytes)
+        share = MIN(share, settings->spill_threshold_bytes);
+    return (SinkGroup){.arena = arena_child(slot->arena), .count = count, .share_bytes = share};
+}
+
+static bool open_sink(WriteOperator *self) {
+    Operator *op = &self->op;
+    WriteSlot *slot = (WriteSlot *)op->slot;
+    TableWrite *write = op->slot->plan->write;
+    const Settings *settings = &task_options(op->slot->task)->session->settings;
+    self->spill_file = spill_file_create(op, op->arena);
+    self->place = (SinkPlace){&slot->group, settings->no_spill ? NULL : spill, unspill, self};
+    pthread_mutex_lock(&op->slot->lock);
+    if (!slot->group.arena)
+        slot->group = group_of(op->slot, settings);
+    self->sink = write->open_sink(write, &self->place, op->arena, op->err);
+    pthread_mutex_unlock(&op->slot->lock);
+    return self->sink;
+}
+
+static bool must_move(Operator *op) { return op->slot->plan->write->is_remote && !operator_may_wait(op); }
+
 static Step append(Operator *op, const Page *in, UNUSED const Page **out) {
     WriteOperator *self = (WriteOperator *)op;
-    WriteSlot *slot = (WriteSlot *)op->slot;
-    const Plan *plan = op->slot->plan;
-    if (plan->write->is_remote && !operator_may_wait(op))
+    if (must_move(op))
         return STEP_BLOCKED;
-    const Page *page = page_pick(op->scratch, in, slot->channels, plan->exprs.count);
-    TRY(self->sink || (self->sink = plan->write->open_sink(plan->write, op->arena, op->err)));
+    const Page *page =
+        page_pick(op->scratch, in, ((WriteSlot *)op->slot)->channels, op->slot->plan->exprs.count);
+    TRY(self->sink || open_sink(self));
     TRY(page_load(page, op->err) && self->sink->append(self->sink, page, op->err));
     self->row_count += page->row_count;
     return STEP_DONE;
@@ -28,10 +68,22 @@ static Step append(Operator *op, const Page *in, UNUSED const Page **out) {
 
 static Step finish(Operator *op, const Page **out) {
     WriteOperator *self = (WriteOperator *)op;
-    if (!self->sink)
-        return STEP_DONE;
-    if (op->slot->plan->write->is_remote && !operator_may_wait(op))
+    if (!op->has_arrived && self->sink && self->sink->seal) {
+        if (must_move(op))
+            return STEP_BLOCKED;
+        TRY(self->sink->seal(self->sink, op->err));
+    }
+    if (!operator_await_others(op))
         return STEP_BLOCKED;
+    if (!self->sink && !((WriteSlot *)op->slot)->group.shared)
+        return STEP_DONE;
+    if (must_move(op))
+        return STEP_BLOCKED;
+    bool is_done = true;
+    TRY(self->sink || open_sink(self));
+    TRY(!self->sink->work || self->sink->work(self->sink, &is_done, op->err));
+    if (!is_done)
+        return STEP_MORE;
     TRY(self->sink->finish(self->sink, op->err));
     Text fragment = self->sink->fragment;
     Page *page = page_new(op->scratch, 2, 1);

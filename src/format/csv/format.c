@@ -103,8 +103,7 @@ static DataFile *open_csv(File *source, Options options, FileFields declared, Ar
 }
 
 static FileWriter *write_csv(OutputFile *out, FileFields columns, Options options, Arena *arena, Error *err) {
-    bool is_tsv = out && strcasestr(path_name(out->path), ".tsv");
-    return csv_writer_new(out, columns, options, is_tsv ? '\t' : ',', arena, err);
+    return csv_writer_new(out, columns, options, ',', arena, err);
 }
 
 static FileWriter *write_tsv(OutputFile *out, FileFields columns, Options options, Arena *arena, Error *err) {
@@ -137,6 +136,6 @@ static const char *const write_options[] = {"separator", "delim",   "sep",      
     .read_options = read_options, .write_options = write_options, .widen = profile_widen, .open = open_csv, \
     .next_part = text_file_next_part, .reader_new = csv_reader_new, .ranges = text_file_ranges
 
-const Format csv_format = {"csv", (const char *const[]){"csv", "tsv", NULL}, READS_CSV,
+const Format csv_format = {"csv", (const char *const[]){"csv", NULL}, READS_CSV,
                            .writer_new = write_csv};
 const Format tsv_format = {"tsv", (const char *const[]){"tsv", NULL}, READS_CSV, .writer_new = write_tsv};

@@ -1,10 +1,8 @@
-// format/text/writer.c: blocks of text, compressed outside the file's lock.
+// format/text/writer.c: blocks of text, each compressed on its own.
 #include "format/text/writer.h"
 
 #include "format/compress.h"
 #include "format/text/file.h"
-
-#include <pthread.h>
 
 enum { BLOCK_BYTES = 1 << 20, GZIP_LEVEL = 5, ZSTD_LEVEL = 3 };
 
@@ -16,7 +14,6 @@ typedef struct TextWriter {
     RowEncoder *encode;
     const void *settings;
     Arena *arena;
-    pthread_mutex_t lock; // for `out` and what follows
     bool has_begun;
     uint64_t row_count;
 } TextWriter;
@@ -38,30 +35,33 @@ static bool compress(BlockWriter *writer, Text *text, Error *err) {
     return compressor_run(writer->compressor, *text, text, err);
 }
 
+static RowWriter *open_rows(FileWriter *base, Arena *arena, Error *err);
+
 // Even without a header: a compressed file needs one member.
-static bool begin(BlockWriter *writer, Error *err) {
-    TextWriter *file = writer->file;
+static bool begin(TextWriter *file, Error *err) {
+    if (file->has_begun)
+        return true;
+    Arena *scratch = arena_create(arena_budget(file->arena));
     Text header = file->header;
-    pthread_mutex_lock(&file->lock);
-    bool is_written = file->has_begun || (compress(writer, &header, err) &&
-                                          file->out->write(file->out, header.data, header.size, err));
-    file->has_begun = true;
-    pthread_mutex_unlock(&file->lock);
-    return is_written;
+    file->has_begun =
+        compress(CONTAINER_OF(open_rows(&file->writer, scratch, err), BlockWriter, writer), &header, err) &&
+        file->out->write(file->out, header.data, header.size, err);
+    arena_destroy(scratch);
+    return file->has_begun;
 }
 
 static bool write_block(BlockWriter *writer, Error *err) {
-    TextWriter *file = writer->file;
+    FileOutlet *outlet = writer->writer.outlet;
     Text text = {writer->rows.block->data, writer->rows.size_bytes};
     if (!text.size)
         return true;
-    TRY(begin(writer, err) && compress(writer, &text, err));
-    pthread_mutex_lock(&file->lock);
-    bool is_written = file->out->write(file->out, text.data, text.size, err);
+    FileWriter *target = compress(writer, &text, err) ? outlet->enter(outlet, err) : NULL;
+    TRY(target);
+    TextWriter *file = CONTAINER_OF(target, TextWriter, writer);
     file->row_count += writer->row_count;
-    pthread_mutex_unlock(&file->lock);
     writer->rows.size_bytes = writer->row_count = 0;
-    return is_written;
+    return outlet->leave(outlet, begin(file, err) && file->out->write(file->out, text.data, text.size, err),
+                         err);
 }
 
 static bool append(RowWriter *base, const Page *page, Error *err) {
@@ -105,20 +105,15 @@ static RowWriter *open_rows(FileWriter *base, Arena *arena, Error *err UNUSED) {
 static bool finish(FileWriter *base, FileSummary *out, Error *err) {
     TextWriter *file = CONTAINER_OF(base, TextWriter, writer);
     *out = (FileSummary){.row_count = file->row_count};
-    return file->has_begun ||
-           begin(CONTAINER_OF(open_rows(base, file->arena, err), BlockWriter, writer), err);
+    return begin(file, err);
 }
 
 FileWriter *text_writer_new(OutputFile *out, Options options, Text header, RowEncoder *encode,
                             const void *settings, Arena *arena, Error *err) {
-    const char *extension = out ? strrchr(out->path, '.') : NULL;
-    Compression codec = !extension                           ? CODEC_NONE
-                        : strcasecmp(extension, ".gz") == 0  ? CODEC_GZIP
-                        : strcasecmp(extension, ".zst") == 0 ? CODEC_ZSTD
-                                                             : CODEC_NONE;
+    Compression codec = CODEC_NONE;
     TRY(option_compression(options, arena, &codec, err));
     TextWriter *file = ARENA_NEW(arena, TextWriter);
     *file = (TextWriter){
-        {open_rows, finish}, out, codec, header, encode, settings, arena, .lock = PTHREAD_MUTEX_INITIALIZER};
+        {.open_rows = open_rows, .finish = finish}, out, codec, header, encode, settings, .arena = arena};
     return &file->writer;
 }

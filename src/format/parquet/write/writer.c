@@ -1,9 +1,7 @@
-// format/parquet/write/writer.c: options, each thread's row groups, and the lock on the file.
+// format/parquet/write/writer.c: options, and each thread's row groups.
 #include "format/parquet/write/writer.h"
 #include "format/parquet/write/footer.h"
 #include "format/parquet/write/shred.h"
-
-#include <pthread.h>
 
 enum { DEFAULT_GROUP_ROWS = 128 * 1024 };
 // As plain values: a row group ends once it has the first, and rows are taken at most the second at a time.
@@ -15,8 +13,6 @@ typedef struct ParquetWriter {
     FileWriter base;
     StoredSchema schema;
     CompressionChoice compression;
-    uint32_t group_rows;
-    pthread_mutex_t lock; // over `layout`
     FileLayout *layout;
 } ParquetWriter;
 
@@ -45,7 +41,7 @@ static void make_state(GroupWriter *writer) {
     writer->slices = arena_child(arena);
     writer->bench =
         (Workbench){arena_child(arena), arena_child(arena), compressor_new(arena, file->compression),
-                    arena_block(arena), arena_block(arena), file->group_rows};
+                    arena_block(arena), arena_block(arena), file->base.group_rows};
     writer->chunks = ARENA_RAW(arena, ChunkWriter *, file->schema.leaves.count);
     for (uint32_t i = 0; i < file->schema.leaves.count; i++)
         writer->chunks[i] = chunk_writer_new(&file->schema.leaves.items[i], &writer->bench, arena);
@@ -58,9 +54,11 @@ static bool end_group(GroupWriter *writer, Error *err) {
         TRY(chunk_writer_finish(writer->chunks[i], &chunks[i], err));
         arena_reset(writer->bench.scratch);
     }
-    pthread_mutex_lock(&file->lock);
-    bool ok = file_layout_append(file->layout, chunks, writer->row_count, err);
-    pthread_mutex_unlock(&file->lock);
+    FileOutlet *outlet = writer->base.outlet;
+    FileWriter *target = outlet->enter(outlet, err);
+    TRY(target);
+    FileLayout *layout = CONTAINER_OF(target, ParquetWriter, base)->layout;
+    bool ok = outlet->leave(outlet, file_layout_append(layout, chunks, writer->row_count, err), err);
     arena_reset(writer->bench.group);
     writer->row_count = 0;
     writer->plain_bytes = 0;
@@ -71,7 +69,7 @@ static bool append_slices(GroupWriter *writer, const Page *page, Error *err) {
     size_t size_bytes = 0;
     for (uint32_t i = 0; i < writer->file->schema.columns.count; i++)
         size_bytes += vector_plain_bytes(page->columns[i]);
-    uint32_t count = page->row_count, first = MIN(count, writer->file->group_rows - writer->row_count);
+    uint32_t count = page->row_count, first = MIN(count, writer->file->base.group_rows - writer->row_count);
     if (size_bytes > SLICE_MAX_BYTES)
         first = MIN(first, (count + 1) / 2);
     if (first < count)
@@ -80,7 +78,7 @@ static bool append_slices(GroupWriter *writer, const Page *page, Error *err) {
     TRY(shred_page(&writer->file->schema, page, writer->chunks, writer->bench.scratch, err));
     writer->row_count += count;
     writer->plain_bytes += size_bytes;
-    return (writer->row_count < writer->file->group_rows && writer->plain_bytes < GROUP_MAX_BYTES) ||
+    return (writer->row_count < writer->file->base.group_rows && writer->plain_bytes < GROUP_MAX_BYTES) ||
            end_group(writer, err);
 }
 
@@ -119,17 +117,15 @@ static bool finish_file(FileWriter *base, FileSummary *out, Error *err) {
 FileWriter *parquet_writer_new(OutputFile *out, FileFields columns, Options options, Arena *arena,
                                Error *err) {
     ParquetWriter *writer = ARENA_NEW(arena, ParquetWriter);
-    *writer = (ParquetWriter){.base = {open_rows, finish_file},
-                              .compression = {.codec = CODEC_SNAPPY},
-                              .lock = PTHREAD_MUTEX_INITIALIZER};
+    *writer = (ParquetWriter){.base = {.open_rows = open_rows, .finish = finish_file},
+                              .compression = {.codec = CODEC_SNAPPY}};
     int64_t group_rows = DEFAULT_GROUP_ROWS;
     TRY(compression_choose(options, arena, &writer->compression, err));
     TRY(option_integer(options, "row_group_size", &group_rows, ERR_INVALID_ARGUMENTS, err));
     if (group_rows < 1 || group_rows > INT32_MAX)
         return fail_null(err, ERR_INVALID_ARGUMENTS, "row_group_size must be from 1 to %d rows", INT32_MAX);
-    writer->group_rows = (uint32_t)group_rows;
+    writer->base.group_rows = (uint32_t)group_rows;
     TRY(stored_schema_make(&writer->schema, columns, arena, err));
-    // Its arena is its own, since other threads use it.
-    writer->layout = file_layout_new(out, &writer->schema, writer->compression.codec, arena_child(arena));
+    writer->layout = file_layout_new(out, &writer->schema, writer->compression.codec, arena);
     return &writer->base;
 }
