@@ -72,4 +72,5 @@ static int64_t read_clock_ns(clockid_t clock) {
 }
 
 int64_t clock_monotonic_ns(void) { return read_clock_ns(CLOCK_MONOTONIC); }
+int64_t clock_thread_cpu_ns(void) { return read_clock_ns(CLOCK_THREAD_CPUTIME_ID); }
 int64_t clock_epoch_us(void) { return read_clock_ns(CLOCK_REALTIME) / 1000; }

@@ -23,6 +23,7 @@ uint32_t machine_cpu_count(void);
 size_t machine_memory_bytes(void);
 
 int64_t clock_monotonic_ns(void);
+int64_t clock_thread_cpu_ns(void);
 int64_t clock_epoch_us(void);
 #define NANOS_PER_MILLI INT64_C(1000000)
 #define NANOS_PER_SECOND INT64_C(1000000000)

@@ -41,6 +41,8 @@ void budget_overdraw(Budget *budget, size_t size_bytes) {
         size_t used = atomic_fetch_add(&budget->used_bytes, size_bytes) + size_bytes;
         if (used > atomic_load_explicit(&budget->peak_bytes, memory_order_relaxed))
             atomic_store_explicit(&budget->peak_bytes, used, memory_order_relaxed);
+        if (used > budget->limit_bytes && budget->yielding_bytes)
+            budget->give_way(budget->cache);
     }
 }
 
@@ -73,7 +75,8 @@ double budget_pressure(const Budget *budget, size_t more_bytes) {
     for (; budget; budget = budget->parent) {
         if (!budget->limit_bytes)
             continue;
-        double share = (double)(atomic_load(&budget->used_bytes) + more_bytes) / (double)budget->limit_bytes;
+        double share = ((double)(budget->used_bytes + more_bytes) - (double)budget->yielding_bytes) /
+                       (double)budget->limit_bytes;
         most = MAX(most, share);
     }
     return most;

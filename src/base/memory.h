@@ -12,6 +12,11 @@ typedef struct Budget {
     struct Budget *parent;
     size_t limit_bytes; // zero: only the ancestors' limits apply
     atomic_size_t used_bytes, peak_bytes;
+    // The process's, from base/cache.h. Of its used bytes, those that the cache gives up when asked are no
+    // pressure.
+    struct Cache *cache;
+    void (*give_way)(struct Cache *cache);
+    atomic_size_t yielding_bytes;
 } Budget;
 
 MUST_USE bool budget_charge(Budget *budget, size_t size_bytes, Error *err);

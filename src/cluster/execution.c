@@ -196,7 +196,7 @@ static bool plan_stage(Execution *execution, Stage *stage, Error *err) {
         TRY(source);
         source->scan = plan_describe_scan(arena, &execution->options.session->environment, scan);
         TRY(!source->prepare || source->prepare(source, err));
-        LIST_PUSH(arena, &stage->scans, (ScanSplits){source, false});
+        LIST_PUSH(arena, &stage->scans, (ScanSplits){.source = source});
     }
     PlanList nodes = fragment_nodes(arena, &spec->fragment);
     spec->node_uris = sender_uris(execution, spec, nodes);

@@ -32,6 +32,8 @@ void execution_cancel(Execution *execution, const Error *reason);
 TaskProgress execution_progress(Execution *execution); // of all tasks
 // A PlanAnnotator for the fragments' nodes, with sums over each stage's tasks.
 void execution_annotate(void *execution, const Plan *node, TextBuffer *out);
+// Zeros unless it ran as one task: stages overlap in ways that are not followed.
+CriticalPath execution_critical_path(Execution *execution);
 // Only after execution_start() has succeeded. Afterwards only execution_stages() and _progress() work.
 void execution_destroy(Execution *execution);
 

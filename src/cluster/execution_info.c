@@ -53,6 +53,14 @@ void execution_annotate(void *context, const Plan *node, TextBuffer *out) {
         buffer_printf(out, ", spilled: %.2f MB", (double)stats.spilled_bytes / (1 << 20));
 }
 
+CriticalPath execution_critical_path(Execution *execution) {
+    pthread_mutex_lock(&execution->lock);
+    CriticalPath path =
+        execution->root && !execution->stages.count ? task_critical_path(execution->root) : (CriticalPath){0};
+    pthread_mutex_unlock(&execution->lock);
+    return path;
+}
+
 static void add_task(Arena *arena, StageInfo *stage, const char *query_id, const Node *node, TaskInfo task) {
     task.id = task_id_format(arena, query_id, stage->id, stage->tasks.count);
     task.node_id = text_to_string(arena, text_of(node ? node->id : "local"));

@@ -5,6 +5,7 @@
 #include "cluster/hosted_task.h"
 
 #include <pthread.h>
+#include <sys/queue.h>
 
 typedef struct Stage Stage;
 
@@ -13,6 +14,8 @@ typedef struct Feed {
     uint32_t assigned, taken, requests;
     uint32_t window; // how many it may have queued; it follows how fast the task takes them
     int64_t asked_ns;
+    TAILQ_HEAD(WaitingSplits, WaitingSplit) waiting; // listed, and meant for it
+    uint32_t waiting_count;
 } Feed;
 
 typedef struct StageTask {
@@ -20,6 +23,7 @@ typedef struct StageTask {
     Node *node;
     const char *id;
     Feed *feeds;
+    uint64_t node_hash;
     uint64_t version;
     // Under the lock:
     TaskState state;
@@ -48,7 +52,8 @@ typedef struct StageTask {
 
 typedef struct ScanSplits {
     SplitSource *source;
-    bool exhausted;
+    bool is_listed, exhausted; // all its splits are listed; and assigned
+    uint32_t waiting_count;
 } ScanSplits;
 
 struct Stage {

@@ -213,7 +213,8 @@ static bool pack_strings(ColumnPacker *packer, PackedBlock *block, const Vector 
 }
 
 bool packer_add(ColumnPacker *packer, const Vector *vector, Arena *scratch, Error *err) {
-    assert(vector->encoding == VECTOR_FLAT && vector->count > 0 && vector->count <= PAGE_ROWS);
+    assert(vector->count > 0 && vector->count <= PAGE_ROWS);
+    vector = vector_flatten(scratch, vector);
     uint32_t null_count = 0;
     for (uint32_t i = 0; vector->nulls && i < vector->count; i++)
         null_count += vector->nulls[i];

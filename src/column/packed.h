@@ -24,7 +24,7 @@ void value_range_merge(const Type *type, ValueRange *range, const ValueRange *ot
 typedef struct ColumnPacker ColumnPacker;
 
 ColumnPacker *packer_create(Arena *arena, const Type *type);
-// Adds a flat vector that is not empty as the next block.
+// Adds a vector that is neither empty nor lazy as the next block.
 MUST_USE bool packer_add(ColumnPacker *packer, const Vector *vector, Arena *scratch, Error *err);
 // What packer_finish() will need: a multiple of 16.
 size_t packer_size_bytes(const ColumnPacker *packer);

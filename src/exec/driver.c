@@ -5,11 +5,29 @@
 enum { CALLS_BETWEEN_CHECKS = 8, LEAST_SPILLED_BYTES = 1 << 20 };
 static const double spill_pressure = 0.65; // the rest is for scans, and for reading spilled rows back
 
+void driver_end_piece(Driver *driver) {
+    if (driver->task->options.time_operators)
+        path_end_piece(&driver->pipeline->path, &driver->clock);
+}
+
+static void end_stretch(Driver *driver) {
+    driver_end_piece(driver);
+    pthread_mutex_lock(&driver->task->lock);
+    path_end_stretch(&driver->pipeline->path, driver->pipeline->driver_count);
+    pthread_mutex_unlock(&driver->task->lock);
+}
+
+void operator_begin_piece(Operator *op) { driver_end_piece(CONTAINER_OF(op->err, Driver, err)); }
+
 bool operator_arrive(Operator *op) {
+    Driver *driver = CONTAINER_OF(op->err, Driver, err);
     op->has_arrived = true;
+    driver_end_piece(driver);
     bool last = atomic_fetch_add(&op->slot->arrived, 1) + 1 == op->slot->pipeline->driver_count;
-    if (last)
+    if (last) {
+        end_stretch(driver);
         task_wake(op->slot->task);
+    }
     return last;
 }
 
@@ -127,8 +145,10 @@ static Step await_phase(Driver *driver, Slot *sink) {
     if (!leads)
         return driver->waiting ? STEP_BLOCKED : pipeline->job_count ? STEP_MORE : STEP_DONE;
     uint32_t job_count = 0;
+    end_stretch(driver);
     Operator *op = operator_for(driver, sink);
     TRY(op && sink->ops->next_phase(op, &job_count));
+    end_stretch(driver);
     pthread_mutex_lock(&driver->task->lock);
     pipeline->job_count = job_count;
     pipeline->next_job = pipeline->waiting_drivers = 0;
@@ -143,6 +163,7 @@ static Step run_job(Driver *driver) {
     Slot *sink = pipeline->slots.items[pipeline->slots.count - 1];
     if (!sink->ops->next_phase)
         return STEP_DONE;
+    driver_end_piece(driver);
     int64_t start_ns = start_timing(driver);
     uint32_t job =
         driver->waiting || driver->phase == 0 ? UINT32_MAX : atomic_fetch_add(&pipeline->next_job, 1);

@@ -50,6 +50,7 @@ bool kept_read(const KeptRows *rows, KeptReader *reader, atomic_uint *next_part,
                const Page **page) {
     *page = NULL;
     if (!reader->part || reader->row == reader->part->row_count) {
+        operator_begin_piece(op);
         uint32_t next = atomic_fetch_add(next_part, 1);
         *reader = (KeptReader){next < rows->parts.count ? rows->parts.items[next] : NULL, 0};
         if (!reader->part)

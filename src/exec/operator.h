@@ -3,6 +3,7 @@
 // several drivers. An Operator fills one slot for one driver; what the drivers share belongs to the Slot. No
 // call waits or outlasts a time slice by much. Timing, statistics and cancellation belong to the driver.
 #pragma once
+#include "exec/critical_path.h"
 #include "exec/links.h"
 #include "exec/task.h"
 #include "expr/evaluator.h"
@@ -74,6 +75,7 @@ struct Pipeline {
     uint32_t awaited, readers, live_drivers, waiting_drivers, phase, job_count;
     atomic_uint next_job;
     Pipeline *next_ready;
+    PipelinePath path; // when operators are timed
 };
 
 // exec/compile.c. Turns a plan into pipelines, for one task.
@@ -137,6 +139,8 @@ static inline const Environment *operator_environment(const Operator *op) {
 static inline Evaluator *operator_evaluator(Operator *op, ExprList inputs, ExprList exprs) {
     return evaluator_create(op->arena, operator_environment(op), inputs, exprs);
 }
+// Says that the driver has taken work that any other could have: see exec/critical_path.h.
+void operator_begin_piece(Operator *op);
 // Counts this driver in, once. True for the last of the pipeline's drivers.
 bool operator_arrive(Operator *op);
 // Counts it in if need be. False until all have come; the caller is then blocked.

@@ -123,6 +123,7 @@ static bool sort_batch(const SortedSlot *slot, SortedBatch *batch, Operator *op)
 
 Step sorted_batch_next(SortedSlot *slot, SortedBatch *batch, Operator *op) {
     if (!batch->unsorted) {
+        operator_begin_piece(op);
         arena_reset(batch->arena);
         batch->reader =
             (PartitionReader){.partitioners = slot->partitioners,

@@ -122,11 +122,33 @@ void round_start(Round *round, Task *task) {
     start_all(task, round->pipelines);
 }
 
+// Rounds follow one another, so all of theirs is taken to be on the path. The task's lock is held.
+static void end_path(Task *task, Pipeline *pipeline) {
+    PipelinePath *path = &pipeline->path;
+    path_end_stretch(path, pipeline->driver_count);
+    task->path.whole_ns += path->cpu_ns;
+    if (pipeline->round) {
+        task->rounds_ns += path->length_ns;
+        return;
+    }
+    task->path.length_ns = MAX(task->path.length_ns, path->length_ns);
+    FOR_EACH (dependent, pipeline->dependents)
+        dependent->path.length_ns = MAX(dependent->path.length_ns, path->length_ns);
+}
+
+CriticalPath task_critical_path(Task *task) {
+    pthread_mutex_lock(&task->lock);
+    CriticalPath path = {task->path.length_ns + task->rounds_ns, task->path.whole_ns};
+    pthread_mutex_unlock(&task->lock);
+    return path;
+}
+
 static void end_pipeline(Task *task, Pipeline *pipeline) {
     pthread_mutex_lock(&task->lock);
     task->running_pipelines -= !pipeline->may_wait;
     task->ended_pipelines += !pipeline->round;
     bool finished = task->finished = task->ended_pipelines == task->pipelines.count;
+    end_path(task, pipeline);
     FOR_EACH (dependent, pipeline->dependents)
         if (--dependent->awaited == 0)
             mark_ready(task, dependent);
@@ -171,7 +193,13 @@ static void run_driver(Driver *driver, const Deadline *deadline_ns) {
     uint64_t wakes = task->wakes; // a wake from here on may have come too late for the driver to see
     int64_t start_ns = clock_monotonic_ns();
     driver->must_wait = false;
+    if (task->options.time_operators)
+        piece_clock_resume(&driver->clock);
     Step step = driver_run(driver, deadline_ns);
+    if (step == STEP_DONE)
+        driver_end_piece(driver);
+    else if (task->options.time_operators)
+        piece_clock_pause(&driver->clock);
     task->cpu_ns += (uint64_t)(clock_monotonic_ns() - start_ns);
     if (step == STEP_FAILED)
         task_cancel(task, &driver->err);

@@ -52,5 +52,13 @@ static inline void node_stats_add(NodeStats *sum, NodeStats more) {
                        sum->spilled_bytes + more.spilled_bytes};
 }
 NodeStats task_node_stats(const Task *task, const Plan *node);
+
+// CPU times, once the task has finished: see exec/critical_path.h.
+typedef struct CriticalPath {
+    uint64_t length_ns, whole_ns;
+} CriticalPath;
+
+CriticalPath task_critical_path(Task *task);
+
 // Cancels, and waits until no driver runs and no notify() is under way. Never from inside notify().
 void task_destroy(Task *task);

@@ -19,6 +19,7 @@ typedef struct Driver {
     } * feeds; // the operators that are in the middle of a page, innermost last
     uint32_t feed_count;
     int64_t lent_ns;
+    PieceClock clock;
     struct Driver *next_blocked;
     Error err;
 } Driver;
@@ -49,6 +50,8 @@ struct Task {
     Error error;
     bool finished;
     TaskProgress progress;
+    CriticalPath path; // of the pipelines that have ended, but for:
+    uint64_t rounds_ns;
     Pipeline *first_ready, *last_ready;
     uint32_t running_pipelines, ended_pipelines, live_drivers;
     Driver *blocked;
@@ -67,7 +70,9 @@ const Slot *round_compile(Round *round, Task *task, const Plan *step, const Map 
 void round_start(Round *round, Task *task);
 void round_release(Round *round);
 
-// exec/driver.c. Runs until the deadline (MORE), a wait (BLOCKED), or the pipeline's end.
+// exec/driver.c
+void driver_end_piece(Driver *driver);
+// Runs until the deadline (MORE), a wait (BLOCKED), or the pipeline's end.
 Step driver_run(Driver *driver, const Deadline *deadline_ns);
 
 // exec/operators/output.c

@@ -28,6 +28,7 @@ typedef struct DataFile {
     uint64_t fingerprint; // of the bytes that were read to open it
     FileFields columns;
     double row_count; // exact if the format `counts_rows`, else an estimate
+    Text cache_key;   // not the format's to set: names these bytes, read in this way; empty if nothing can
 } DataFile;
 
 // What one split reads of a file, in the format's own units: row groups, stripes, bytes.
@@ -58,7 +59,7 @@ typedef struct FileReader {
     // `source` lasts until the next open().
     bool (*open)(struct FileReader *reader, const FileScan *scan, File *source, Error *err);
     // Zero rows end the part. If the format `counts_rows`, `*position` is the number of the batch's first row
-    // in its file.
+    // in its file, and pruning only leaves out batches or rows at their ends.
     bool (*next)(struct FileReader *reader, uint32_t *row_count, uint64_t *position, Error *err);
     VectorLoader *load; // gets the reader; only for a column with a source
     uint64_t physical_bytes;

@@ -1,6 +1,7 @@
 // query/engine.c: starting and stopping the engine: its memory, spill directory, executor and catalogs.
 #include "query/internal.h"
 
+#include "base/cache.h"
 #include "base/cpu.h"
 #include "connector/kinds.h"
 #include "connector/lake/lake.h"
@@ -126,6 +127,7 @@ static bool start(Engine *engine, Error *err) {
     if (!engine->config.group_rules)
         engine->config.group_rules = group_rules_default(engine->arena, engine->options.memory_bytes);
     engine->budget.limit_bytes = engine->options.memory_bytes - headroom_bytes(engine->options.memory_bytes);
+    cache_create(&engine->budget, engine->budget.limit_bytes / 2, engine->arena);
     choose_node_id(engine);
     TRY(mount_catalogs(engine, err));
     TRY(engine->executor = executor_create(engine->options.thread_count, err));

@@ -112,6 +112,10 @@ bool finish_explain(Statement *statement, const Ast *explain) {
     TRY(plan);
     TextBuffer text = {.arena = statement->arena};
     buffer_puts(&text, plan);
+    CriticalPath path = execution_critical_path(execution);
+    if (path.whole_ns)
+        buffer_printf(&text, "\nCPU: %.2f ms, critical path: %.2f ms (%.1f%%)", (double)path.whole_ns / 1e6,
+                      (double)path.length_ns / 1e6, 100 * (double)path.length_ns / (double)path.whole_ns);
     if (explain->flags & AST_VERBOSE)
         append_tasks(&text, options->stages);
     row_set_add_text(&statement->rows, buffer_text(&text));

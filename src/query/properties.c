@@ -26,6 +26,10 @@ static bool read_size(const char *value, size_t *out, Error *err) {
     return true;
 }
 
+static bool set_data_cache(SessionValues *values, const char *value, Error *err) {
+    return read_negation(value, &values->settings.no_data_cache, err);
+}
+
 static bool set_disabled_optimizers(SessionValues *values, const char *value, Error *err) {
     for (const char *at = value; *at; at += *at == ',') {
         char name[64];
@@ -109,6 +113,8 @@ static bool set_zone(SessionValues *values, const char *value, Error *err) {
 }
 
 const PropertyDef session_properties[] = {
+    {"data_cache_enabled", &type_boolean, "true", "Keep columns in memory that several queries read",
+     set_data_cache},
     {"disabled_optimizers", &type_varchar, "", "Optimizer rules and passes to skip, with commas between them",
      set_disabled_optimizers},
     {"enable_dynamic_filtering", &type_boolean, "true", "Let joins filter the scans below them",

@@ -76,6 +76,7 @@ typedef struct Scan {
     uint32_t column_count;   // may be zero
     const Pruner *pruner;    // never NULL
     const FieldUse *uses;    // for each column; or NULL if all are read whole
+    uint64_t query_tag;      // tells the data cache one query from another; zero keeps the scan away from it
 } Scan;
 
 // A split that is on its way from remote storage, or has arrived. Connectors embed it.

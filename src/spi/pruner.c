@@ -98,6 +98,7 @@ const Scan *scan_describe(Arena *arena, const Environment *environment, ExprList
             LIST_PUSH(arena, &self->tests[channel], test);
         }
     }
-    Scan scan = {positions, columns.count, &self->pruner, paths.count ? uses_of(arena, &all, paths) : NULL};
+    Scan scan = {positions, columns.count, &self->pruner, paths.count ? uses_of(arena, &all, paths) : NULL,
+                 0};
     return arena_copy(arena, &scan, sizeof scan);
 }

@@ -18,6 +18,7 @@ typedef struct Settings {
     JoinDistribution join_distribution; // join_distribution_type
     bool force_exchanges;               // force_exchanges: spread even small tables and VALUES over the nodes
     bool no_join_filters;               // enable_dynamic_filtering
+    bool no_data_cache;                 // data_cache_enabled
     bool no_spill;                      // spill_enabled
     size_t
         spill_threshold_bytes;   // spill_threshold: spill at this size in a driver, even with memory to spare

@@ -193,6 +193,13 @@ static void close_file(void *object) {
         close(file->download);
 }
 
+// An object store's tag follows the bytes. A web server's may be made of a size and a time in seconds.
+static File *describe(RemoteFile *file, uint64_t size_bytes, uint64_t version, int64_t modified_s) {
+    uint64_t stamp = file->downloads || version == remote_version("") ? 0 : version;
+    file->file = (File){file->location, size_bytes, version, modified_s, read_bytes, true, stamp};
+    return &file->file;
+}
+
 File *remote_file_open(const RemoteFile *model, const Entry *known, Arena *arena, Error *err) {
     RemoteFile *file = arena_copy(arena, model, sizeof *model);
     file->budget = arena_budget(arena);
@@ -203,12 +210,9 @@ File *remote_file_open(const RemoteFile *model, const Entry *known, Arena *arena
         file->pinned_version = known->version;
         if (file->downloads)
             file->download = downloads_find(file->downloads, file->location, known->version);
-        file->file =
-            (File){file->location, known->size_bytes, known->version, known->modified_s, read_bytes, true};
-        return &file->file;
+        return describe(file, known->size_bytes, known->version, known->modified_s);
     }
     Fetch fetch = {file, .is_opening = true, .size_bytes = KEPT_BYTES};
     TRY(fetch_and_keep(&fetch, err));
-    file->file = (File){file->location, fetch.total_bytes, fetch.version, fetch.modified_s, read_bytes, true};
-    return &file->file;
+    return describe(file, fetch.total_bytes, fetch.version, fetch.modified_s);
 }

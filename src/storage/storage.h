@@ -26,6 +26,9 @@ typedef struct File {
     // Reads exactly `size_bytes`.
     bool (*read)(struct File *file, uint64_t offset, size_t size_bytes, void *out, Error *err);
     bool is_remote; // read() waits for the network, and several threads may call it at once
+    // Stricter than `version`: whatever is done to the file, it never has this stamp again. Zero if storage
+    // cannot promise that, and then nothing of the file is remembered for another query.
+    uint64_t stamp;
 } File;
 
 // A new file, for one thread at a time. Nobody sees it before commit(); if its arena dies first, nothing is

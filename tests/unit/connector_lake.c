@@ -64,7 +64,7 @@ static bool note_batch(Reading *reading, PageSource *source, uint32_t column_cou
 static bool scan_table(Table *table, Reading *reading, Arena *arena, Error *err) {
     uint32_t columns[MAX_COLUMNS];
     bool filtered[MAX_COLUMNS], found;
-    Scan scan = {columns, 0, &reading->pruner, NULL};
+    Scan scan = {columns, 0, &reading->pruner, NULL, 0};
     reading->pruner = (Pruner){filtered, note_range};
     FOR_EACH (column, table->columns) {
         TRY(table->ops->column_statistics(table, column_at, &(ColumnStatistics){0}, err));

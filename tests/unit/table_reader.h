@@ -46,7 +46,7 @@ static inline TableReader reader_open(const Table *table, const Bounds *keys, Ar
     Error err;
     return (TableReader){
         .splits = table->ops->splits(table, arena, &err),
-        .source = table->ops->read(table, &(Scan){columns, table->columns.count, &pruner->pruner, NULL},
+        .source = table->ops->read(table, &(Scan){columns, table->columns.count, &pruner->pruner, NULL, 0},
                                    arena, &err),
         .scratch = arena_child(arena)};
 }

@@ -8,16 +8,22 @@ bool split_is_remote(const Table *table, const Split *split) {
 static bool plan_requests(PreparedSplit *split, size_t most_bytes, Error *err) {
     const Format *format = split->scan.file->format;
     ByteRanges ranges = {0};
-    uint64_t text_bytes = 0; // a text format names only the start of a long stream
+    uint64_t text_bytes = 0;  // a text format names only the start of a long stream
+    bool fills_cache = false; // with whole columns, of which pruning may want less
     FOR_EACH (part, split->parts) {
-        text_bytes += format->counts_rows ? 0 : MIN(part.count, split->source->size_bytes - part.first);
-        split->scan.part = part;
-        TRY(!format->ranges || format->ranges(&split->scan, split->source, split->arena, &ranges, err));
+        const FileScan *scan = &part->uncached;
+        fills_cache |= part->wanted_count > 0;
+        if (part->is_whole)
+            continue;
+        text_bytes +=
+            format->counts_rows ? 0 : MIN(scan->part.count, split->source->size_bytes - scan->part.first);
+        TRY(!format->ranges || format->ranges(scan, split->source, split->arena, &ranges, err));
     }
     FetchedFile *file = fetched_file_plan(split->source, ranges, most_bytes, split->arena);
     split->source = &file->file;
     split->fetched.size_bytes = file->planned_bytes;
-    split->fetched.may_wait = file->is_partial || !format->ranges || text_bytes > file->planned_bytes;
+    split->fetched.may_wait =
+        file->is_partial || !format->ranges || fills_cache || text_bytes > file->planned_bytes;
     return true;
 }
 

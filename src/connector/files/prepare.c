@@ -1,11 +1,8 @@
 // connector/files/prepare.c: resolves a split, opens its file, and finds its columns and parts.
 #include "connector/files/prepare.h"
 #include "connector/files/binding.h"
-#include "connector/files/opened_files.h"
 
 enum { SHARE_BYTES = 16 << 20, MAX_SHARES = 1 << 16 };
-
-void file_table_init(FileTable *table, Arena *arena) { table->opened = opened_files_new(arena); }
 
 uint32_t file_share_count(uint64_t size_bytes) {
     return (uint32_t)MIN(size_bytes / SHARE_BYTES + 1, MAX_SHARES);
@@ -45,13 +42,14 @@ static bool open_file(const FileTable *table, PreparedSplit *prepared, Error *er
                    .version = plan->file_version,
                    .modified_s = plan->modified_s};
     File *source = prepared->source =
-        plan->size_bytes ? storage_open_known(table->storage, &known, prepared->arena, err)
-                         : table->storage->open(table->storage, plan->path, prepared->arena, err);
+        plan->file_version ? storage_open_known(table->storage, &known, prepared->arena, err)
+                           : table->storage->open(table->storage, plan->path, prepared->arena, err);
     TRY(source);
     if (plan->file_version && source->version != plan->file_version)
         return fail_file_changed(plan->path, err);
-    TRY(prepared->scan.file =
-            plan->file ? plan->file : opened_files_get(table->opened, plan, source, prepared->arena, err));
+    TRY(prepared->scan.file = plan->file ? plan->file
+                                         : data_file_open(plan->format, source, plan->options, plan->declared,
+                                                          prepared->arena, err));
     if (plan->data_version && data_file_version(prepared->scan.file, source) != plan->data_version)
         return fail_with(
             err, ERR_HIVE_CANNOT_OPEN_SPLIT,
@@ -130,11 +128,19 @@ static bool bind_columns(const FileTable *table, const Scan *scan, PreparedSplit
     return true;
 }
 
-static void choose_parts(PreparedSplit *prepared) {
+static void add_part(PreparedSplit *prepared, const Scan *scan, FilePart range) {
+    FileScan whole = prepared->scan;
+    whole.part = range;
+    CachedPart *part = cached_part_open(&whole, scan->query_tag, prepared->arena);
+    if (part)
+        LIST_PUSH(prepared->arena, &prepared->parts, part);
+}
+
+static void choose_parts(PreparedSplit *prepared, const Scan *scan) {
     const SplitPlan *plan = &prepared->plan;
     const DataFile *file = prepared->scan.file;
     if (plan->part.count) {
-        LIST_PUSH(prepared->arena, &prepared->parts, plan->part);
+        add_part(prepared, scan, plan->part);
         return;
     }
     uint64_t count = 0, share_count = MAX(plan->share_count, 1), number = 0;
@@ -143,7 +149,7 @@ static void choose_parts(PreparedSplit *prepared) {
     uint64_t first = count * plan->share / share_count, end = count * (plan->share + 1) / share_count;
     for (FilePart part = {0}; number < end && file->format->next_part(file, &part); number++)
         if (number >= first)
-            LIST_PUSH(prepared->arena, &prepared->parts, part);
+            add_part(prepared, scan, part);
 }
 
 static bool prepare(const FileTable *table, const Scan *scan, const Split *split, PreparedSplit *prepared,
@@ -164,7 +170,7 @@ static bool prepare(const FileTable *table, const Scan *scan, const Split *split
         if (plan->columns[i].kind == FROM_FILE && prepared->columns[i].kind == BOUND_CONSTANT &&
             !scan_may_have(scan, i, prepared->columns[i].type, prepared->columns[i].value))
             return true;
-    choose_parts(prepared);
+    choose_parts(prepared, scan);
     return true;
 }
 

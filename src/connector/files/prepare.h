@@ -1,5 +1,6 @@
 // connector/files/prepare.h: all that comes before the first row of a split, and may block.
 #pragma once
+#include "connector/files/cached_part.h"
 #include "connector/files/scan.h"
 
 typedef struct BoundColumn {
@@ -13,7 +14,7 @@ typedef struct PreparedSplit {
     FetchedSplit fetched; // filled in only by split_prepare_remote()
     Arena *arena;         // its own, which holds all of this
     SplitPlan plan;
-    LIST(FilePart) parts; // none if no row can match, and then what follows may be missing
+    LIST(CachedPart *) parts; // none if no row can match, and then what follows may be missing
     File *source;
     FileScan scan;        // for any of the parts; its columns are the engine's, then those only tested
     BoundColumn *columns; // likewise

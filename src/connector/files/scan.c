@@ -15,19 +15,23 @@ typedef struct FileSource {
     Arena *arena;
     LIST(FormatReader) readers;
 
-    PreparedSplit *split; // NULL once it has ended
-    FileReader *reader;
+    PreparedSplit *split;   // NULL once it has ended
+    PreparedSplit *current; // the last one, unless it is a reader's `last`
+    FormatReader *reader;
+    CachedPart *part;
+    uint64_t filled_bytes;
     uint32_t next_part;
     uint32_t next_deleted; // the first of the plan's positions that no batch has passed
 
     Arena *batch_arena;
-    uint64_t position;
     Rows live;       // of the reader's batch; without an index unless some are deleted
     Vector **loaded; // whole, by column, for the plan's test; or NULL
 } FileSource;
 
 static void release_splits(void *object) {
-    FOR_EACH (reader, ((FileSource *)object)->readers)
+    const FileSource *files = object;
+    arena_destroy(files->current ? files->current->arena : NULL);
+    FOR_EACH (reader, files->readers)
         arena_destroy(reader.last ? reader.last->arena : NULL);
 }
 
@@ -40,26 +44,27 @@ static FormatReader *reader_for(FileSource *files, const Format *format) {
 }
 
 static bool open_next_part(FileSource *files, Error *err) {
-    PreparedSplit *split = files->split;
-    split->scan.part = split->parts.items[files->next_part++];
-    return files->reader->open(files->reader, &split->scan, split->source, err);
+    PreparedSplit *split = files->split, *before = files->reader->last;
+    files->part = split->parts.items[files->next_part++];
+    bool ok = cached_part_start(files->part, files->reader->reader, split->source, err);
+    if (!files->part->is_whole && before != split) {
+        files->reader->last = split;
+        files->current = NULL;
+        arena_destroy(before ? before->arena : NULL);
+    }
+    return ok;
 }
 
 // Takes over the split.
 static bool start_split(FileSource *files, PreparedSplit *split, Error *err) {
-    files->split = NULL;
-    if (!split->parts.count) {
-        arena_destroy(split->arena);
+    arena_destroy(files->current ? files->current->arena : NULL);
+    files->current = split;
+    files->split = split->parts.count ? split : NULL;
+    if (!files->split)
         return true;
-    }
-    FormatReader *reader = reader_for(files, split->scan.file->format);
-    PreparedSplit *before = reader->last;
-    files->split = reader->last = split;
-    files->reader = reader->reader;
+    files->reader = reader_for(files, split->scan.file->format);
     files->next_part = files->next_deleted = 0;
-    bool ok = open_next_part(files, err);
-    arena_destroy(before ? before->arena : NULL);
-    return ok;
+    return open_next_part(files, err);
 }
 
 static bool open_split(PageSource *source, const Split *split, Error *err) {
@@ -88,8 +93,8 @@ static Vector *load_rows(FileSource *files, uint32_t column, Rows rows, Arena *a
                           : vector_slice(arena, files->loaded[column], 0, rows.count);
     switch (bound->kind) {
     case BOUND_CONSTANT: return vector_constant(arena, bound->type, bound->value, rows.count);
-    case BOUND_POSITION: return make_positions(files->position, rows, arena);
-    case BOUND_READ: return files->reader->load(files->reader, column, rows, arena, err);
+    case BOUND_POSITION: return make_positions(files->part->position, rows, arena);
+    case BOUND_READ: return cached_part_load(files->part, column, rows, arena, err);
     }
     UNREACHABLE();
 }
@@ -129,16 +134,15 @@ static uint32_t skip_below(const uint64_t *positions, uint32_t low, uint32_t hig
 static bool drop_deleted(FileSource *files, Error *err) {
     const SplitPlan *plan = &files->split->plan;
     uint32_t count = files->live.count;
-    uint32_t first =
-        skip_below(plan->deleted.items, files->next_deleted, plan->deleted.count, files->position);
-    files->next_deleted =
-        skip_below(plan->deleted.items, first, plan->deleted.count, files->position + count);
+    uint64_t position = files->part->position;
+    uint32_t first = skip_below(plan->deleted.items, files->next_deleted, plan->deleted.count, position);
+    files->next_deleted = skip_below(plan->deleted.items, first, plan->deleted.count, position + count);
     if (first == files->next_deleted && !plan->test.apply)
         return true;
     arena_reset(files->batch_arena);
     uint8_t *deleted = arena_alloc(files->batch_arena, count);
     for (uint32_t i = first; i < files->next_deleted; i++)
-        deleted[plan->deleted.items[i] - files->position] = 1;
+        deleted[plan->deleted.items[i] - position] = 1;
     TRY(!plan->test.apply || apply_test(files, deleted, err));
     Rows live = rows_where(files->batch_arena, deleted, count, false);
     files->live = live.count < count ? live : files->live;
@@ -151,7 +155,10 @@ static bool next_batch(PageSource *source, uint32_t *row_count, Error *err) {
         const PreparedSplit *split = files->split;
         files->live.index = NULL;
         files->loaded = NULL;
-        TRY(files->reader->next(files->reader, &files->live.count, &files->position, err));
+        TRY(cached_part_next(files->part, err));
+        files->live.count = files->part->row_count;
+        files->filled_bytes += files->part->filled_bytes;
+        files->part->filled_bytes = 0;
         if (files->live.count) {
             TRY((!split->plan.deleted.count && !split->plan.test.apply) || drop_deleted(files, err));
             *row_count = files->live.count;
@@ -161,7 +168,7 @@ static bool next_batch(PageSource *source, uint32_t *row_count, Error *err) {
             files->split = NULL;
         }
     }
-    source->physical_bytes = 0;
+    source->physical_bytes = files->filled_bytes;
     FOR_EACH (reader, files->readers)
         source->physical_bytes += reader.reader->physical_bytes;
     return true;

@@ -2,7 +2,7 @@
 // A connector says what a split stands for; the scan opens the file, finds the columns in it, prunes, adds
 // constants and leaves out deleted rows.
 #pragma once
-#include "format/format.h"
+#include "connector/files/data_file.h"
 
 // How a table's columns, and the fields of its rows, find those of a file. One that finds none is null.
 typedef enum ColumnMatch {
@@ -39,7 +39,7 @@ typedef struct SplitPlan {
     const Format *format; // NULL leaves it to format_of_file()
     Options options;
     FileFields declared;
-    uint64_t size_bytes;   // if it is known, which saves a remote file a request
+    uint64_t size_bytes;   // with `file_version`, it saves a remote file a request
     int64_t modified_s;    // goes with it, for `data_version`
     uint64_t file_version; // unless zero, File.version must be this
     uint64_t data_version; // unless zero, data_file_version() must be this
@@ -56,7 +56,7 @@ typedef struct SplitPlan {
     RowTest test;                 // if it has `apply`
 } SplitPlan;
 
-// A connector's table embeds it, calls file_table_init(), and has file_table_read() as its read().
+// A connector's table embeds it, and has file_table_read() as its read().
 typedef struct FileTable {
     Table table;
     const Storage *storage;
@@ -67,10 +67,8 @@ typedef struct FileTable {
     bool only_widens;
     // Optional: a file's columns with ids for MATCH_ID, where it has none of its own.
     FileFields (*identify)(const struct FileTable *table, FileFields columns, Arena *arena);
-    struct OpenedFiles *opened; // those that have several splits, so that each is opened once on a node
 } FileTable;
 
-void file_table_init(FileTable *table, Arena *arena);
 MUST_USE PageSource *file_table_read(const Table *table, const Scan *scan, Arena *arena, Error *err);
 
 // How many shares suit a file of this size: at least one.
@@ -79,9 +77,6 @@ uint32_t file_share_count(uint64_t size_bytes);
 bool scan_may_have(const Scan *scan, uint32_t column, const Type *type, Value value);
 // The same by its position in the table. The scan may be NULL, and the value is not NaN.
 bool scan_may_hold(const Scan *scan, uint32_t table_column, Value value);
-MUST_USE bool fail_file_changed(const char *path, Error *err);
-// The same on every node that sees the same file, and never zero.
-uint64_t data_file_version(const DataFile *file, const File *source);
 // By the extension, past that of a codec; NULL if it does not tell.
 const Format *format_of_name(const char *path);
 // By the name, or else by the content.

@@ -28,8 +28,8 @@ static bool measure_rows_per_byte(const HiveTable *table, const Partition *parti
     Arena *scratch = arena_create(arena_budget(table->arena));
     File *source = storage_open_known(table->base.storage, largest, scratch, err);
     const DataFile *file =
-        source ? format->open(source, partition->layout.options,
-                              format->counts_rows ? (FileFields){0} : table->declared, scratch, err)
+        source ? data_file_open(format, source, partition->layout.options,
+                                format->counts_rows ? (FileFields){0} : table->declared, scratch, err)
                : NULL;
     *out = file ? file->row_count / (double)largest->size_bytes : 0;
     bool ok = file;

@@ -95,7 +95,6 @@ static Table *complete(HiveTable *table, const HiveConnector *connector, Arena *
     table->base.table.ops = &ops;
     table->base.storage = connector->storage;
     table->base.resolve = hive_resolve;
-    file_table_init(&table->base, arena);
     for (uint32_t i = 0; i < table->first_key; i++) {
         const ColumnDef *column = &table->base.table.columns.items[i];
         LIST_PUSH(arena, &table->declared,

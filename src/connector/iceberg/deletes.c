@@ -77,7 +77,6 @@ static PageSource *open_deletes(const Storage *storage, const ContentFile *file,
                                 Arena *arena, Error *err) {
     DeleteTable *table = ARENA_NEW(arena, DeleteTable);
     *table = (DeleteTable){{.storage = storage, .resolve = resolve}, file, fields};
-    file_table_init(&table->base, arena);
     uint32_t *columns = ARENA_ARRAY(arena, uint32_t, fields.count);
     FOR_EACH (field, fields) {
         LIST_PUSH(arena, &table->base.table.columns, (ColumnDef){.name = field.name, .type = field.type});

@@ -57,7 +57,7 @@ static ColumnStatistics sample(const IcebergTable *table, const ContentFile *fil
         table->base.storage, &(Entry){.name = file->path, .kind = ENTRY_FILE, .size_bytes = plan.size_bytes},
         scratch, &ignored);
     const DataFile *data =
-        source ? plan.format->open(source, (Options){0}, (FileFields){0}, scratch, &ignored) : NULL;
+        source ? data_file_open(plan.format, source, (Options){0}, (FileFields){0}, scratch, &ignored) : NULL;
     for (uint32_t i = 0; data && i < data->columns.count; i++)
         if (data->columns.items[i].id == id && data->columns.items[i].type)
             plan.format->column_statistics(data, source, i, &found, &ignored);

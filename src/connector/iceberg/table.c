@@ -78,7 +78,6 @@ IcebergTable *iceberg_table_new(const TableMetadata *metadata, const json_t *sna
                        .contents = contents_new(metadata, snapshot, arena),
                        .deletes = delete_cache_new(metadata, arena),
                        .statistics = ARENA_ARRAY(arena, ColumnStatistics *, schema->root.children.count)};
-    file_table_init(&table->base, arena);
     Table *base = &table->base.table;
     LIST_PUSH(arena, &base->row_id, base->columns.count + HIDDEN_FILE_NUMBER);
     LIST_PUSH(arena, &base->row_id, base->columns.count + HIDDEN_POSITION);

@@ -27,8 +27,7 @@ static bool open_file(const LakeTable *table, TableFile *file, Arena *arena, Are
     entry->modified_s = source->modified_s;
     if (!source->size_bytes && !format_of_name(entry->name)) // Hive's empty bucket
         return true;
-    const Format *format = table->format ? table->format : format_of_file(source, err);
-    TRY(format && (file->data = format->open(source, table->options, (FileFields){0}, arena, err)));
+    TRY(file->data = data_file_open(table->format, source, table->options, (FileFields){0}, arena, err));
     file->data_version = data_file_version(file->data, source);
     return budget_check(arena_budget(arena), err);
 }
@@ -150,7 +149,6 @@ static LakeTable *new_table(const Storage *storage, Arena *arena) {
     table->base =
         (FileTable){.table.ops = &ops, .storage = storage, .resolve = lake_resolve, .only_widens = true};
     table->arena = arena;
-    file_table_init(&table->base, arena);
     return table;
 }
 

@@ -216,6 +216,7 @@ static Step produce_groups(Operator *op, const Page **out) {
         self->next_group += (*out)->row_count;
         return STEP_MORE;
     }
+    operator_begin_piece(op);
     Partitioners partitioners = slot->sink->partitioners;
     self->reader = (PartitionReader){.partitioners = partitioners,
                                      .range = partitions_claim(partitioners, &slot->next_partition,

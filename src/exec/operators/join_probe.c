@@ -65,6 +65,7 @@ static Step claim_partitions(ProbeOperator *self) {
     enum { CACHED_BYTES = 4 << 20 };
     ProbeSlot *slot = (ProbeSlot *)self->op.slot;
     Partitioners built = slot->build->partitioners;
+    operator_begin_piece(&self->op);
     arena_reset(self->table_arena);
     size_t bytes =
         MIN(CACHED_BYTES, budget_limit(&slot->slot.budget) / 32 / slot->slot.pipeline->driver_count);
@@ -137,6 +138,7 @@ static Step produce(Operator *op, const Page **out) {
         return STEP_DONE;
     if (!operator_await_others(op))
         return STEP_BLOCKED;
+    operator_begin_piece(op);
     uint32_t first = atomic_fetch_add(&slot->next_build_row, PAGE_ROWS);
     if (first >= table->rows->row_count)
         return STEP_DONE;

@@ -142,6 +142,7 @@ static Step open_split(ScanOperator *self, ScanSlot *slot, Error *err) {
 
 static Step open_next_split(ScanOperator *self) {
     ScanSlot *slot = (ScanSlot *)self->op.slot;
+    operator_begin_piece(&self->op);
     if (!slot->assigned && !slot->can_list)
         return start_listing(&self->op, slot);
     Step step = slot->prefetcher ? open_fetched_split(self, slot, self->op.err)
@@ -207,7 +208,9 @@ void compile_scan(Compiler *compiler, Pipeline *pipeline, const Plan *plan) {
     pipeline->is_parallel = true;
     slot->assigned =
         slot_links(&slot->slot) ? slot_links(&slot->slot)->splits(slot_links(&slot->slot), plan) : NULL;
-    slot->scan = *plan_describe_scan(arena, &task_options(slot->slot.task)->session->environment, plan);
+    const Session *session = task_options(slot->slot.task)->session;
+    slot->scan = *plan_describe_scan(arena, &session->environment, plan);
+    slot->scan.query_tag = session->settings.no_data_cache ? 0 : (uint64_t)session->environment.start_us;
     slot->by_conditions = slot->scan.pruner;
     bool *filtered = arena_copy(arena, slot->by_conditions->filtered, columns.list.count);
     slot->pruner = (Pruner){filtered, may_match};

@@ -170,7 +170,7 @@ static bool next_batch(FileReader *base, uint32_t *row_count, uint64_t *position
     if (!reader->ranges.count)
         return true;
     RowRange *range = reader->ranges.items;
-    *row_count = (uint32_t)MIN(range->end - range->first, PAGE_ROWS);
+    *row_count = (uint32_t)MIN(range->end - range->first, PAGE_ROWS - range->first % PAGE_ROWS);
     *position = reader->group_start + (reader->batch_row = range->first);
     range->first += *row_count;
     reader->rows_passed = *position + *row_count;
