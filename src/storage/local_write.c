@@ -20,7 +20,7 @@ typedef struct LocalOutput {
     CreateMode mode;
     const char *path;   // a caller may give the file another, for messages
     const char *folder; // of the draft: the start of the path
-    char draft[40];     // empty when there is none
+    char draft[56];     // empty when there is none
     int descriptor;
 } LocalOutput;
 
@@ -166,7 +166,10 @@ OutputFile *local_create(const Storage *storage, const char *path, CreateMode mo
                             .path = path};
     char tag[21];
     random_hex(tag, sizeof tag);
-    snprintf(output->draft, sizeof output->draft, ".stretto-%s.tmp", tag);
+    // With the start of its name, by which a later writer may know what a killed one has left.
+    const char *name = path_name(path) + strspn(path_name(path), ".");
+    snprintf(output->draft, sizeof output->draft, ".stretto-%.*s%s.tmp",
+             (int)MIN(strspn(name, "0123456789abcdef"), 16), name, tag);
     for (int attempt = 1;; attempt++) {
         char *ancestor = text_to_string(arena, text_of(path));
         int folder = open_ancestor(output->local, ancestor);

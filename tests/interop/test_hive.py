@@ -4,6 +4,9 @@ The metastore listens on every address, so the first test runs the others in a n
 """
 
 import os
+import random
+import resource
+import signal
 import socket
 import struct
 import subprocess
@@ -11,7 +14,7 @@ import sys
 import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
@@ -82,11 +85,11 @@ def etc(metastore, tmp_path_factory):
 class Schema:
     """A new one, which is the session's."""
 
-    def __init__(self, command, etc):
+    def __init__(self, command, etc, bucket=None):
         self.name = f"s{uuid.uuid4().hex[:12]}"
         self.folder = Path(FOLDER, "warehouse", f"{self.name}.db")
         self.command, self.options = command, ["--etc", etc, "--catalog", "hive", "--schema", self.name]
-        self.run(f"CREATE SCHEMA {self.name}")
+        self.run(f"CREATE SCHEMA {self.name}" + (f" WITH (location = 's3a://{bucket}/{self.name}')" if bucket else ""))
 
     def run(self, *statements):
         done = self.command.run(*self.options, ";".join(statements))
@@ -98,6 +101,22 @@ class Schema:
     def error(self, statement):
         return self.command.error(*self.options, statement)
 
+    def start(self, statement):
+        return self.command.start(*self.options, statement)
+
+    def run_for(self, seconds, statement):
+        """Whether it succeeded before it was killed."""
+        with self.start(statement) as process:
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(seconds)
+            process.kill()
+            assert process.wait() in (0, -signal.SIGKILL), process.stderr.read()
+            return process.returncode == 0
+
+    def age_records(self, seconds):
+        for path in self.folder.glob("*/_stretto_writes/*"):
+            os.utime(path, (time.time() - seconds,) * 2)
+
     def files(self):
         return {path for path in self.folder.rglob("*") if path.is_file()}
 
@@ -105,6 +124,21 @@ class Schema:
 @pytest.fixture
 def schema(command, etc):
     return Schema(command, etc)
+
+
+@pytest.fixture(scope="module")
+def minio():
+    with closing(Minio()) as server:
+        server.request("PUT", "lake")
+        yield server
+
+
+@pytest.fixture
+def s3_schema(command, metastore, minio, tmp_path):
+    keys = f"hive.s3.endpoint={minio.url}\nhive.s3.aws-access-key=stretto\nhive.s3.aws-secret-key={minio.secret}\nhive.s3.region=us-east-1"
+    (tmp_path / "catalog").mkdir()
+    (tmp_path / "catalog/hive.properties").write_text(f"connector.name=hive\nhive.metastore.uri={URI}\nhive.metastore-timeout=2m\n{keys}")
+    return Schema(command, str(tmp_path), "lake")
 
 
 @isolated
@@ -135,6 +169,8 @@ def test_refuses_what_it_would_misread(schema):
     assert "cannot keep" in schema.error("CREATE TABLE u WITH (partitioned_by = ARRAY['k']) AS SELECT 1 x, 'a' || chr(0) k")
     assert "cast it to timestamp(3)" in schema.error("CREATE TABLE u (t timestamp(6))")
     assert "Access Denied" in schema.error("CREATE TABLE u (t varchar) WITH (external_location = '/elsewhere')")
+    assert "'..'" in schema.error(f"CREATE TABLE u (t varchar) WITH (external_location = '{FOLDER}/missing/../../elsewhere')")
+    assert "'..'" in schema.error(f"CREATE SCHEMA u WITH (location = '{FOLDER}/missing/../../elsewhere')")
     (schema.folder / "delta/_delta_log").mkdir(parents=True)
     schema.run(f"CREATE TABLE delta (x bigint) WITH (external_location = '{schema.folder}/delta')")
     assert "Delta Lake" in schema.error("SELECT * FROM delta")
@@ -158,6 +194,12 @@ def test_a_failed_write_leaves_nothing(schema):
     failing = "SELECT CAST(10 / (60000 - orderkey) AS integer) x, CAST(linestatus AS varchar(1)) k FROM tpch.tiny.lineitem"
     assert "Division by zero" in schema.error(f"INSERT INTO t {failing}")
     assert "Division by zero" in schema.error(f"CREATE TABLE u AS {failing}")
+
+    def fill_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000))
+
+    large = "INSERT INTO t SELECT CAST(partkey AS integer), IF(orderkey = 1, 'a', 'b') FROM tpch.tiny.lineitem"
+    assert "too large" in schema.command.error(*schema.options, large, preexec_fn=fill_disk, restore_signals=False)
     assert (schema.files(), schema.rows("SHOW TABLES")) == (files, [["t"]])
 
 
@@ -228,8 +270,81 @@ def test_iceberg_tables_change(schema):
     assert (schema.files(), schema.rows("SHOW TABLES")) == (set(), [])
 
 
-def move_table(schema, table, location):
-    """This metastore cannot reach S3 itself, so the table is made on disk and then told that it is elsewhere."""
+def batch(number):
+    return f"SELECT {number} batch, nationkey, nationkey % 5 + {number % 4} k FROM tpch.tiny.nation"
+
+
+def timed(action, *arguments):
+    began = time.monotonic()
+    action(*arguments)
+    return time.monotonic() - began
+
+
+@isolated
+@pytest.mark.parametrize("place", ["schema", "s3_schema"])
+def test_eight_writers_that_are_killed_at_random_show_all_their_rows_or_none(request, place):
+    schema, chance = request.getfixturevalue(place), random.Random(1)
+    schema.run(f"CREATE TABLE t WITH (partitioned_by = ARRAY['k']) AS {batch(0)}")
+
+    def look():
+        counts = dict(schema.rows("SELECT batch, count(*) FROM t GROUP BY 1"))
+        assert set(counts.values()) == {25}
+        return set(counts)
+
+    with ThreadPoolExecutor(8) as pool:
+        usual = sorted(pool.map(lambda n: timed(schema.run, f"INSERT INTO t {batch(n)}"), range(1, 25)))[12]
+        writes = {n: pool.submit(schema.run_for, chance.uniform(0, 1.5 * usual), f"INSERT INTO t {batch(n)}") for n in range(25, 325)}
+        seen = set(range(25))
+        while not all(write.done() for write in writes.values()):
+            due = seen | {n for n, write in writes.items() if write.done() and write.result()}
+            assert due <= (seen := look())
+    seen = look()
+    assert {n for n, write in writes.items() if write.result()} <= seen
+    print(f"{sum(not write.result() for write in writes.values())} were killed, and {len(seen)} have landed")
+    if place == "schema":
+        schema.age_records(7200)
+        schema.run(f"INSERT INTO t {batch(-4)}")
+        assert look() == seen | {-4}
+        rows = {path.removeprefix("file:") for [path] in schema.rows('SELECT DISTINCT "$path" FROM t')}
+        assert {str(path) for path in schema.files() if path.parent.name != "_stretto_writes"} == rows
+        assert len([*schema.folder.glob("*/_stretto_writes/*.begun")]) == 1
+
+
+@isolated
+def test_a_table_whose_creator_is_killed_is_whole_or_missing(schema):
+    def create(name):
+        return f"CREATE TABLE {name} WITH (partitioned_by = ARRAY['k']) AS {batch(0)}"
+
+    chance, usual = random.Random(1), min(timed(schema.run, create(name)) for name in "ab")
+    done = {f"t{n}" for n in range(40) if schema.run_for(chance.uniform(0, 1.5 * usual), create(f"t{n}"))}
+    names = {name for [name] in schema.rows("SHOW TABLES LIKE 't%'")}
+    assert done <= names
+    assert [schema.rows(f"SELECT count(*) FROM {name}") for name in names] == [[[25]]] * len(names)
+    with ThreadPoolExecutor(8) as pool:
+        outcomes = list(pool.map(lambda _: schema.command.run(*schema.options, create("same")), range(8)))
+    assert sorted(outcome.stderr.split(":")[0] for outcome in outcomes if outcome.returncode) == ["TABLE_ALREADY_EXISTS"] * 7
+    assert (schema.rows("SELECT count(*) FROM same"), len([*schema.folder.glob("same*")])) == ([[25]], 1)
+
+
+@isolated
+def test_a_writer_that_was_taken_for_dead_cannot_commit(schema):
+    schema.run("CREATE TABLE t (x bigint)")
+    with schema.start("INSERT INTO t SELECT orderkey FROM tpch.sf1.lineitem") as stalled:
+        try:
+            while not [*schema.folder.glob("*/_stretto_writes/*.begun")]:
+                assert stalled.poll() is None
+            stalled.send_signal(signal.SIGSTOP)
+            schema.age_records(900)
+            schema.run("INSERT INTO t VALUES 0")
+        finally:
+            stalled.send_signal(signal.SIGCONT)
+        assert stalled.wait() == 1
+    assert schema.rows("SELECT * FROM t") == [[0]]
+    assert len([path for path in schema.files() if path.parent.name != "_stretto_writes"]) == 1
+
+
+def rewrite_table(schema, table, strings):
+    """Replaces strings in the metastore's object, as no statement of Spark's may."""
 
     def string(text):
         return struct.pack(">i", len(text)) + text.encode()
@@ -241,23 +356,55 @@ def move_table(schema, table, location):
             connection.shutdown(socket.SHUT_WR)
             return connection.makefile("rb").read()[12 + len(method) :]
 
-    (folder,) = schema.folder.glob(f"{table}-*")
-    stored = call("get_table")[3:-1].replace(string(f"file:{folder}"), string(location))
-    context = b"\x0d\0\1\x0b\x0b\0\0\0\1" + string("DO_NOT_UPDATE_STATS") + string("true") + b"\0"
-    assert call("alter_table_with_environment_context", b"\x0c\0\3" + stored + b"\x0c\0\4" + context) == b"\0"
+    stored = call("get_table")[3:-1]
+    for old, new in strings.items():
+        assert string(old) in stored
+        stored = stored.replace(string(old), string(new))
+    assert call("alter_table", b"\x0c\0\3" + stored) == b"\0"
 
 
 @isolated
-def test_a_table_in_s3(schema, tmp_path):
-    schema.run("CREATE TABLE t (x bigint)")
-    move_table(schema, "t", "s3a://lake/t")
-    with closing(Minio()) as minio:
-        minio.request("PUT", "lake")
-        keys = f"hive.s3.endpoint={minio.url}\nhive.s3.aws-access-key=stretto\nhive.s3.aws-secret-key={minio.secret}\nhive.s3.region=us-east-1"
-        (tmp_path / "catalog").mkdir()
-        (tmp_path / "catalog/hive.properties").write_text(f"connector.name=hive\nhive.metastore.uri={URI}\n{keys}")
-        schema.options[1] = str(tmp_path)
-        assert schema.rows("SELECT count(*) FROM t") == [[0]]
-        schema.run("INSERT INTO t SELECT orderkey FROM tpch.tiny.lineitem")
-        assert "Division by zero" in schema.error("INSERT INTO t SELECT 10 / (60000 - orderkey) FROM tpch.tiny.lineitem")
-        assert schema.rows("SELECT count(*), max(x), bool_and(\"$path\" LIKE 's3a://lake/t/%') FROM t") == [[60175, 60000, True]]
+@pytest.mark.parametrize(
+    "strings, kind",
+    [
+        ({"comment": "spark.sql.sources.provider", "value": "DELTA"}, "Delta Lake"),
+        ({"comment": "table_type", "value": "delta"}, "Delta Lake"),
+        ({"comment": "storage_handler", "value": "io.delta.hive.DeltaStorageHandler"}, "Delta Lake"),
+        ({"comment": "spark.sql.sources.provider", "value": "hudi"}, "Hudi"),
+        ({"org.apache.hadoop.hive.ql.io.parquet.MapredParquetInputFormat": "org.apache.hudi.hadoop.HoodieParquetInputFormat"}, "Hudi"),
+    ],
+)
+def test_the_metastore_gives_away_a_table_with_a_log(schema, strings, kind):
+    schema.run("CREATE TABLE t COMMENT 'value' AS SELECT 1 x")
+    rewrite_table(schema, "t", strings)
+    for statement in "SELECT * FROM t", "INSERT INTO t VALUES 2", "DROP TABLE t":
+        assert f"is a {kind} table" in schema.error(statement)
+
+
+@isolated
+def test_tables_in_s3(s3_schema, minio):
+    schema, failing = s3_schema, "SELECT 10 / (60000 - orderkey) x FROM tpch.tiny.lineitem"
+    schema.run("CREATE TABLE t (x bigint)", f"CREATE TABLE p WITH (partitioned_by = ARRAY['k']) AS {batch(0)}")
+    assert schema.rows("SELECT count(*) FROM t") == [[0]]
+    schema.run("INSERT INTO t SELECT orderkey FROM tpch.tiny.lineitem")
+    keys = minio.request("GET", f"lake?prefix={schema.name}").count(b".parquet</Key>")
+    assert "Division by zero" in schema.error(f"INSERT INTO t {failing}")
+    assert "Division by zero" in schema.error(f"CREATE TABLE u AS {failing}")
+    assert minio.request("GET", f"lake?prefix={schema.name}").count(b".parquet</Key>") == keys
+    assert schema.rows(f"SELECT count(*), max(x), bool_and(\"$path\" LIKE 's3a://lake/{schema.name}/t-%') FROM t") == [[60175, 60000, True]]
+    assert schema.rows("SELECT count(*) FROM p WHERE k = 1") == [[5]]
+
+
+@isolated
+def test_the_bucket_can_be_part_of_the_host(s3_schema, minio, tmp_path):
+    """libcurl takes every name below localhost for loopback, and MinIO's domain is s3.localhost."""
+    settings = tmp_path / "catalog/hive.properties"
+    by_path = settings.read_text()
+    by_host = by_path.replace(minio.url, f"http://s3.localhost:{minio.port}") + "\nhive.s3.path-style-access=false"
+    settings.write_text(by_host)
+    s3_schema.run("CREATE TABLE t (x integer, k varchar) WITH (partitioned_by = ARRAY['k'])", "INSERT INTO t VALUES (1, 'a b+/é')")
+    for text in by_host, by_path:
+        settings.write_text(text)
+        assert s3_schema.rows("SELECT * FROM t") == [[1, "a b+/é"]]
+    settings.write_text(by_host.replace(f":{minio.port}", ":1") + "\nhive.s3.max-error-retries=0")
+    assert "GET http://lake.s3.localhost:1/ failed" in s3_schema.error("SELECT * FROM t")

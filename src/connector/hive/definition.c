@@ -3,7 +3,6 @@
 #include "connector/files/partition_path.h"
 #include "connector/hive/table.h"
 #include "connector/hive/types.h"
-#include "storage/locations.h"
 
 #include <inttypes.h>
 #include <strings.h>
@@ -105,8 +104,6 @@ Wire *hive_define_table(const HiveConnector *connector, TableName name, ColumnDe
         (format = choose_format(properties, arena, err)));
     TRY(key_names.count < columns.count ||
         fail_with(err, code, "A table needs a column that is no partition key"));
-    TRY(!external || location_is_absolute(external) ||
-        fail_with(err, code, "external_location must be absolute"));
     FOR_EACH (column, columns) {
         bool is_key = column_at >= columns.count - key_names.count;
         TRY(!is_key || strcasecmp(column.name, key_names.items[keys.count]) == 0 ||
@@ -118,8 +115,7 @@ Wire *hive_define_table(const HiveConnector *connector, TableName name, ColumnDe
     }
     const char *location =
         external ? path_without_last_slashes(arena, external) : new_location(connector, name, arena, err);
-    TRY(location &&
-        connector->storage->examine(connector->storage, location, &(Entry){0}, err)); // it may be denied
+    TRY(location && metastore_check_location(connector->storage, location, code, err));
     Wire *table =
         stored_table(arena, &connector->metastore, name, external ? "EXTERNAL_TABLE" : "MANAGED_TABLE",
                      stored_storage(arena, stored, location, format->classes));

@@ -18,8 +18,7 @@
 #define LOCK_TIMEOUT_NS INT64_C(180000000000)
 
 enum { LOCK_EXCLUSIVE = 3, LOCK_ON_TABLE = 2, LOCK_ACQUIRED = 1, LOCK_WAITING = 2, MOST_LOCK_PAUSE_MS = 250 };
-// Exceptions, by their numbers. A MetaException may follow a change that took effect.
-enum { INVALID_OPERATION = 1, META_EXCEPTION_OF_CREATE = 3 };
+enum { INVALID_OPERATION = 1 }; // an exception of alter_table
 
 const char *const iceberg_metastore_properties[] = {METASTORE_PROPERTIES, LOCKING, NULL};
 
@@ -121,10 +120,10 @@ static CommitOutcome create_table(const Metastore *metastore, TableName name, co
     MetastoreReply reply;
     wire_put(arena, wire_field(stored, TABLE_PARAMETERS), "table_type", "ICEBERG");
     wire_put(arena, wire_field(stored, TABLE_PARAMETERS), POINTER, request->metadata_location);
-    return metastore_create_table(metastore, stored, arena, &reply, err)  ? COMMIT_DONE
-           : err->code == ERR_TABLE_ALREADY_EXISTS                        ? COMMIT_CONFLICT
-           : reply.is_lost || reply.exception == META_EXCEPTION_OF_CREATE ? COMMIT_UNKNOWN
-                                                                          : COMMIT_FAILED;
+    return metastore_create_table(metastore, stored, arena, &reply, err) ? COMMIT_DONE
+           : err->code == ERR_TABLE_ALREADY_EXISTS                       ? COMMIT_CONFLICT
+           : create_may_have_acted(&reply)                               ? COMMIT_UNKNOWN
+                                                                         : COMMIT_FAILED;
 }
 
 // A storage handler's classes stay as they are.

@@ -28,12 +28,17 @@ const char *metastore_schema_location(const Metastore *metastore, const char *sc
     return *location ? location : fail_null(err, ERR_NOT_SUPPORTED, "Schema '%s' has no location", schema);
 }
 
+// The metastore resolves `..` by the text alone, also after a folder that is missing, where examine() stops.
+bool metastore_check_location(const Storage *storage, const char *location, ErrorCode code, Error *err) {
+    if (!location_is_absolute(location) || strstr(location, "/../") || strcmp(path_name(location), "..") == 0)
+        return fail_with(err, code, "A location must be absolute, and cannot have '..' in it");
+    return storage->examine(storage, location, &(Entry){0}, err);
+}
+
 bool metastore_create_schema(const Metastore *metastore, const Storage *storage, const char *schema,
                              const char *location, Error *err) {
     enum { OWNED_BY_USER = 1 };
-    TRY(!location || location_is_absolute(location) ||
-        fail_with(err, ERR_INVALID_SCHEMA_PROPERTY, "location must be absolute"));
-    TRY(!location || storage->examine(storage, location, &(Entry){0}, err));
+    TRY(!location || metastore_check_location(storage, location, ERR_INVALID_SCHEMA_PROPERTY, err));
     Arena *arena = arena_create(NULL);
     MetastoreReply reply;
     Wire *database = WIRE_STRUCT_OF(arena, wire_string(arena, schema), NULL, wire_string(arena, location),
@@ -113,7 +118,10 @@ bool metastore_rename_table(const Metastore *metastore, TableName from, Wire *ta
         (!taken || fail_taken(to.schema, to.table, err)));
     wire_set(arena, table, TABLE_DATABASE, wire_string(arena, to.schema));
     wire_set(arena, table, TABLE_NAME, wire_string(arena, to.table));
-    return metastore_alter_table(metastore, from, table, NULL, arena, &(MetastoreReply){0}, err);
+    MetastoreReply reply;
+    return metastore_alter_table(metastore, from, table, NULL, arena, &reply, err) ||
+           (reply.exception && strstr(err->message, "already exists") && strstr(err->message, "new table") &&
+            fail_taken(to.schema, to.table, err));
 }
 
 bool metastore_drop_table(const Metastore *metastore, TableName name, bool with_files, Arena *arena,

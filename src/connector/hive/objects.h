@@ -11,6 +11,7 @@ enum {
     TABLE_NAME = 1,
     TABLE_DATABASE,
     TABLE_OWNER,
+    TABLE_CREATED,
     TABLE_STORAGE = 7,
     TABLE_KEYS,
     TABLE_PARAMETERS,
@@ -44,7 +45,10 @@ typedef struct StorageClasses {
 MUST_USE bool metastore_list_schemas(const Metastore *metastore, Arena *arena, NameList *out, Error *err);
 MUST_USE const char *metastore_schema_location(const Metastore *metastore, const char *schema, Arena *arena,
                                                Error *err);
-// `location` may be NULL. The metastore makes that folder, so `storage` must allow it.
+// Of a user's choice. The metastore makes that folder, so `storage` must allow it.
+MUST_USE bool metastore_check_location(const Storage *storage, const char *location, ErrorCode code,
+                                       Error *err);
+// `location` may be NULL.
 MUST_USE bool metastore_create_schema(const Metastore *metastore, const Storage *storage, const char *schema,
                                       const char *location, Error *err);
 // It deletes no file.
@@ -60,6 +64,10 @@ MUST_USE Wire *metastore_table_again(const Metastore *metastore, TableName name,
 // A name that is taken is TABLE_ALREADY_EXISTS.
 MUST_USE bool metastore_create_table(const Metastore *metastore, Wire *table, Arena *arena,
                                      MetastoreReply *reply, Error *err);
+// Of that call's failure. A MetaException, the third, may follow a change that took effect.
+static inline bool create_may_have_acted(const MetastoreReply *reply) {
+    return reply->is_lost || reply->exception == 3;
+}
 // `context` holds the call's properties, and may be NULL.
 MUST_USE bool metastore_alter_table(const Metastore *metastore, TableName name, Wire *table, Wire *context,
                                     Arena *arena, MetastoreReply *reply, Error *err);

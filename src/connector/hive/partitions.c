@@ -37,6 +37,7 @@ bool hive_list_partitions(HiveTable *table, Error *err) {
     NameList names = {0};
     if (table->has_names)
         return true;
+    journal_open(&table->journal, table->base.storage, table_location(table->stored), arena);
     if (table->first_key == table->first_fact) {
         LIST_PUSH(arena, &names, "");
     } else {
@@ -149,6 +150,14 @@ static bool describe_folder(const HiveTable *table, const Wire *stored, Arena *s
            describe_layout(table, out->storage, &partition->layout, err);
 }
 
+static bool has_tagged_files(const Folder *folders, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++)
+        FOR_EACH (file, folders[i].files)
+            if (journal_may_hide(file.name))
+                return true;
+    return false;
+}
+
 // All of the batch is loaded, or none.
 static bool load_batch(HiveTable *table, PartitionNames batch, Arena *scratch, Error *err) {
     Wires stored = {&table->stored, 1, 0};
@@ -165,9 +174,12 @@ static bool load_batch(HiveTable *table, PartitionNames batch, Arena *scratch, E
     FOR_EACH (object, stored)
         TRY(describe_folder(table, object, scratch, &folders[object_at], err));
     TRY(storage_for_each(table->base.storage, folder_path(folders), stored.count, list_folder, folders, err));
+    TRY(!has_tagged_files(folders, stored.count) || journal_refresh(&table->journal, scratch, err));
     FOR_EACH (known, batch) {
         Partition partition = folders[known_at].partition;
         FOR_EACH (file, folders[known_at].files) {
+            if (journal_hides(&table->journal, file.name))
+                continue;
             file.name = kept(table->arena, file.name);
             LIST_PUSH(table->arena, &partition.files, file);
         }

@@ -1,6 +1,7 @@
 // connector/hive/table.h: a Hive table as one query sees it. Private to connector/hive.
 #pragma once
 #include "connector/files/scan.h"
+#include "connector/hive/journal.h"
 #include "connector/hive/objects.h"
 
 enum { PARTITION_BATCH = 100 }; // in one call to the metastore
@@ -57,6 +58,7 @@ typedef struct HiveTable {
     Wire *stored;
     TableName name;
     bool has_names, has_statistics;
+    JournalView journal;        // opened just before the names are fetched
     PartitionNames names;       // of all partitions
     LIST(Partition) partitions; // those that a scan or an estimate has needed
     double row_count;           // negative until it is estimated
