@@ -5,6 +5,7 @@ The metastore listens on every address, so the first test runs the others in a n
 
 import os
 import random
+import re
 import resource
 import signal
 import socket
@@ -218,6 +219,15 @@ def test_drop_deletes_only_what_the_table_owns(schema):
 
 
 @isolated
+def test_drop_deletes_nothing_outside_the_allowed_locations(schema, s3_schema):
+    schema.run("CREATE TABLE t AS SELECT 1 x")
+    with open(Path(s3_schema.options[1], "catalog/hive.properties"), "a") as settings:
+        settings.write("\nstretto.allowed-locations=s3://lake")
+    assert "Access Denied" in s3_schema.error(f"DROP TABLE {schema.name}.t")
+    assert schema.rows("SELECT * FROM t") == [[1]]
+
+
+@isolated
 def test_views(schema):
     schema.run("CREATE VIEW v AS SELECT 1 x")
     schema.run("CREATE OR REPLACE VIEW v AS SELECT CAST(ROW(id, name) AS row(\"a b\" integer, c varchar)) r, ROW(1, now()) n FROM sxy.test")
@@ -311,6 +321,23 @@ def test_eight_writers_that_are_killed_at_random_show_all_their_rows_or_none(req
 
 
 @isolated
+def test_what_a_killed_writer_left_in_s3_is_hidden_and_then_removed(s3_schema, minio):
+    def keys(ending):
+        return re.findall(f"<Key>([^<]*){ending}</Key>", minio.request("GET", f"lake?prefix={s3_schema.name}").decode())
+
+    s3_schema.run("CREATE TABLE t (x bigint, k bigint) WITH (partitioned_by = ARRAY['k'])", "INSERT INTO t VALUES (0, 0)")
+    with s3_schema.start("INSERT INTO t SELECT custkey, custkey FROM tpch.tiny.customer") as writer:
+        while len(keys(".parquet")) < 3:
+            assert writer.poll() is None
+        writer.kill()
+    assert s3_schema.rows("SELECT x FROM t") == [[0]]
+    (dead,) = set(keys(".begun")) - set(keys(".ended"))
+    minio.request("PUT", f"lake/{dead}.ended", "--data", "as another writer would after ten minutes")
+    s3_schema.run("INSERT INTO t VALUES (1, 1)")
+    assert (s3_schema.rows("SELECT x FROM t ORDER BY 1"), len(keys(".parquet")), dead in keys(".begun")) == ([[0], [1]], 2, False)
+
+
+@isolated
 def test_a_table_whose_creator_is_killed_is_whole_or_missing(schema):
     def create(name):
         return f"CREATE TABLE {name} WITH (partitioned_by = ARRAY['k']) AS {batch(0)}"
@@ -379,6 +406,27 @@ def test_the_metastore_gives_away_a_table_with_a_log(schema, strings, kind):
     rewrite_table(schema, "t", strings)
     for statement in "SELECT * FROM t", "INSERT INTO t VALUES 2", "DROP TABLE t":
         assert f"is a {kind} table" in schema.error(statement)
+
+
+@isolated
+def test_an_unfinished_table_is_dropped_after_a_day(schema):
+    for name, key, age in ("old", "stretto.unfinished-since", 90000), ("young", "stretto.unfinished-since", 80000), ("mine", "comment", 90000):
+        schema.run(f"CREATE TABLE stretto_unfinished_{name} COMMENT '{int(time.time()) - age}' AS SELECT 1 x")
+        rewrite_table(schema, f"stretto_unfinished_{name}", {"comment": key})
+    schema.run(f"CREATE TABLE t WITH (partitioned_by = ARRAY['k']) AS {batch(0)}")
+    assert schema.rows("SHOW TABLES") == [["stretto_unfinished_mine"], ["stretto_unfinished_young"], ["t"]]
+    assert not [*schema.folder.glob("*_old-*")]
+
+
+@isolated
+def test_rows_go_into_an_external_folder_when_that_is_allowed(schema, etc, tmp_path):
+    create = f"CREATE TABLE t WITH (partitioned_by = ARRAY['k'], external_location = '{schema.folder}/mine') AS {batch(0)}"
+    assert "non-managed-table-writes-enabled" in schema.error(create)
+    (tmp_path / "catalog").mkdir()
+    (tmp_path / "catalog/hive.properties").write_text(Path(etc, "catalog/hive.properties").read_text() + "hive.non-managed-table-writes-enabled=true")
+    schema.options[1] = str(tmp_path)
+    schema.run(create, f"INSERT INTO t {batch(1)}")
+    assert schema.rows("SELECT count(*), count(DISTINCT k) FROM t") == [[50, 6]]
 
 
 @isolated

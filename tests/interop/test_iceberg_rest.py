@@ -200,7 +200,7 @@ def test_configuration_and_pages(ice, front):
             if key in (whole := front.behind.request("GET", request.path)[1]):
                 at = int(request.query.get("pageToken", "&=0")[2:])
                 whole[key].sort(key=str)  # SeaweedFS has no order
-                    return 200, {key: whole[key][at : at + 1], "next-page-token": f"&={at + 1}" if at < len(whole[key]) else None}
+                return 200, {key: whole[key][at : at + 1], "next-page-token": f"&={at + 1}" if at < len(whole[key]) else None}
         return None
 
     ice.rows("CREATE TABLE a (n int); CREATE TABLE b (n int); CREATE TABLE c (n int)")

@@ -116,3 +116,14 @@ def test_a_folder_is_replaced_whole_or_not_at_all(command, minio):
     command.output(copy("SELECT 3 n, 'c' k", replacing), env=env)
     assert command.rows(read(), env=env) == [["c", 3]]
     assert minio.request("GET", "lake?prefix=swap").count(b"<Key>") == 1
+
+
+def test_workers_read_and_write_a_location_that_the_operator_allows(command, minio, monkeypatch, tmp_path):
+    (tmp_path / "config.properties").write_text("stretto.allowed-locations=s3://lake/allowed")
+    for name, value in (minio.environment | {"STRETTO": command.binary}).items():
+        monkeypatch.setenv(name, value)
+    with closing(Nodes(["--etc", str(tmp_path), "--no-local-worker"], workers=1, worker_options=["--etc", str(tmp_path)])) as nodes:
+        session = Session(nodes.url)
+        assert session.run("COPY (SELECT * FROM tpch.tiny.nation) TO 's3://lake/allowed/a.parquet'")["rows"] == [[25]]
+        assert session.run("SELECT count(DISTINCT name) FROM 's3://lake/allowed'")["rows"] == [[25]]
+        assert "PERMISSION_DENIED" in str(session.run("SELECT * FROM 's3://lake/other'"))

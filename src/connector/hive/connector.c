@@ -112,14 +112,20 @@ static bool alter_table(Connector *connector, Table *table, const TableChange *c
     return ok;
 }
 
+// A folder that merely cannot be reached from here is still the metastore's to delete.
+static bool check_allowed(const Connector *connector, const char *location, Error *err) {
+    const Storage *storage = ((const HiveConnector *)connector)->storage;
+    return !*location || storage->examine(storage, location, &(Entry){0}, err) ||
+           err->code != ERR_PERMISSION_DENIED;
+}
+
 // The metastore deletes the folder of a managed table. Hive 4 makes those external, and marks them.
 static bool drop_table(Connector *connector, Table *table, Error *err) {
     Arena *arena = arena_create(NULL);
     const Wire *stored = find_again(connector, table, arena, err);
-    bool ok = stored && metastore_drop_table(metastore_of(connector), table->name,
-                                             stored_is_managed(stored) ||
-                                                 table_parameter_is(stored, "external.table.purge", "true"),
-                                             arena, err);
+    bool with_files = stored_is_managed(stored) || table_parameter_is(stored, "external.table.purge", "true");
+    bool ok = stored && (!with_files || check_allowed(connector, table_location(stored), err)) &&
+              metastore_drop_table(metastore_of(connector), table->name, with_files, arena, err);
     arena_destroy(arena);
     return ok;
 }

@@ -77,7 +77,8 @@ static bool read_records(const Storage *storage, const char *location, Arena *ar
 
 bool journal_begin(JournalWrite *write, Error *err) {
     TRY(write->has_begun || write_record(write, BEGUN, "", CREATE_NEW, &(bool){false}, err));
-    return write->has_begun = true;
+    write->has_begun = true;
+    return true;
 }
 
 const char *journal_file_name(const JournalWrite *write, Arena *arena) {

@@ -8,7 +8,11 @@
 #include "net/background.h"
 #include "storage/locations.h"
 
+#include <inttypes.h>
+#include <stdlib.h>
+
 #define UNFINISHED "stretto_unfinished_"
+#define UNFINISHED_SINCE "stretto.unfinished-since" // in seconds from 1970
 enum { UNFINISHED_KEPT_S = 86400 };
 
 // Hive answers count(*) from statistics that claim to be accurate. True if there were any.
@@ -137,11 +141,11 @@ static void drop_unfinished(const Registration *self) {
     FOR_EACH (item, wire_parts(reply.value)) {
         TableName name = {NULL, self->name.schema, wire_text(item, "")};
         Wire *table;
+        const char *since = metastore_find_table(self->metastore, name, arena, &table, &ignored)
+                                ? table_parameter(table, UNFINISHED_SINCE, NULL)
+                                : NULL;
         UNUSED bool is_dropped =
-            metastore_find_table(self->metastore, name, arena, &table, &ignored) &&
-            strcmp(table_parameter(table, UNFINISHED "name", "?"), name.table) == 0 &&
-            wire_integer(wire_field(table, TABLE_CREATED), INT64_MAX) <
-                clock_epoch_us() / 1000000 - UNFINISHED_KEPT_S &&
+            since && strtoll(since, NULL, 10) < clock_epoch_us() / 1000000 - UNFINISHED_KEPT_S &&
             metastore_drop_table(self->metastore, name, stored_is_managed(table), arena, &ignored);
     }
 }
@@ -157,7 +161,8 @@ static bool register_in_steps(const Registration *self, bool *may_exist, Error *
     random_hex(suffix, sizeof suffix);
     draft.name.table = string_format(arena, UNFINISHED "%s", suffix);
     wire_set(arena, self->stored, TABLE_NAME, wire_string(arena, draft.name.table));
-    wire_put(arena, wire_field(self->stored, TABLE_PARAMETERS), UNFINISHED "name", draft.name.table);
+    wire_put(arena, wire_field(self->stored, TABLE_PARAMETERS), UNFINISHED_SINCE,
+             string_format(arena, "%" PRId64, clock_epoch_us() / 1000000));
     if (!metastore_create_table(metastore, self->stored, arena, &reply, err)) {
         *may_exist = create_may_have_acted(&reply);
         return false;
@@ -166,7 +171,7 @@ static bool register_in_steps(const Registration *self, bool *may_exist, Error *
                         ? metastore_table_again(metastore, draft.name, arena, err)
                         : NULL;
     if (created) {
-        wire_put(arena, stored_parameters(arena, created, TABLE_PARAMETERS), UNFINISHED "name", NULL);
+        wire_put(arena, stored_parameters(arena, created, TABLE_PARAMETERS), UNFINISHED_SINCE, NULL);
         if (metastore_rename_table(metastore, draft.name, created, self->name, arena, err))
             return true;
     }
