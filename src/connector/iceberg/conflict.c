@@ -45,24 +45,24 @@ static bool may_have_other_rows(const Meanwhile *meanwhile, const SnapshotChange
             file->sequence > json_number_or(change->read->snapshot, "sequence-number", 0));
 }
 
+static void note_partition(Map *partitions, Map *specs, Text key, int32_t spec_id) {
+    texts_put(partitions, key, partitions);
+    if (!map_get(specs, (uint64_t)spec_id))
+        map_put(specs, (uint64_t)spec_id, specs);
+}
+
 // Partitions of different specs are taken to overlap.
 static bool shares_partition(const SnapshotChange *change, const Meanwhile *meanwhile, const Contents *parent,
                              Arena *arena) {
-    FileRefs ours = {0};
+    Map partitions = {.arena = arena}, specs = {.arena = arena};
     FOR_EACH (file, change->added)
         if (file.content == CONTENT_DATA)
-            LIST_PUSH(arena, &ours, &change->added.items[file_at]);
+            note_partition(&partitions, &specs, file.partition_key, file.spec_id);
     FOR_EACH (file, change->changed)
-        LIST_PUSH(arena, &ours, file);
-    Map partitions = {.arena = arena};
-    bool has_one_spec = true;
-    FOR_EACH (file, ours) {
-        texts_put(&partitions, file->partition_key, file);
-        has_one_spec &= file->spec->id == ours.items[0]->spec->id;
-    }
-    FOR_EACH (file, ours.count ? contents_all(parent, arena) : (FileRefs){0})
+        note_partition(&partitions, &specs, file->partition_key, file->spec->id);
+    FOR_EACH (file, contents_all(parent, arena))
         if (file->content == CONTENT_DATA && may_have_other_rows(meanwhile, change, file) &&
-            (!has_one_spec || file->spec->id != ours.items[0]->spec->id ||
+            (specs.count > 1 || !map_get(&specs, (uint64_t)file->spec->id) ||
              texts_get(&partitions, file->partition_key)))
             return true;
     return false;

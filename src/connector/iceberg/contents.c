@@ -66,16 +66,8 @@ static bool load_manifest(void *loads, uint32_t index, Error *err) {
     return contents->is_loaded[load->manifest] = true;
 }
 
-// Of the data files that a file of position deletes names.
-static const Text *path_bounds(const ContentFile *deletes) {
-    const ColumnMetrics *paths =
-        deletes->content == CONTENT_POSITION_DELETES ? file_metrics(deletes, DELETED_PATH_ID) : NULL;
-    return paths && paths->bounds[LOWER].data && paths->bounds[UPPER].data ? paths->bounds : NULL;
-}
-
 static Text scope_of(const ContentFile *deletes) {
-    const Text *paths = path_bounds(deletes);
-    return paths && text_equal(paths[LOWER], paths[UPPER]) ? paths[LOWER]
+    return deletes->names_one_file ? deleted_path_bounds(deletes)[LOWER]
            : deletes->content == CONTENT_EQUALITY_DELETES && !deletes->spec->is_partitioned
                ? text_of("")
                : deletes->partition_key;
@@ -110,7 +102,7 @@ bool contents_load(Contents *contents, const bool *wanted, Error *err) {
 }
 
 bool deletes_may_name(const ContentFile *deletes, const char *path) {
-    const Text *paths = path_bounds(deletes);
+    const Text *paths = deleted_path_bounds(deletes);
     return !paths ||
            (text_compare(text_of(path), paths[LOWER]) >= 0 && text_compare(text_of(path), paths[UPPER]) <= 0);
 }

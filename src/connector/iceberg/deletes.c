@@ -183,6 +183,19 @@ static bool read_deletes(const TableMetadata *metadata, const ContentFile *file,
     return true;
 }
 
+static bool fill(const TableMetadata *metadata, const ContentFile *file, LoadedDeletes *loaded, Error *err) {
+    Arena *scratch = arena_create(arena_budget(loaded->arena));
+    loaded->is_loaded = read_deletes(metadata, file, loaded, scratch, err);
+    arena_destroy(scratch);
+    return loaded->is_loaded;
+}
+
+static const LoadedDeletes *load_unshared(const DeleteCache *cache, const ContentFile *file, Arena *arena,
+                                          Error *err) {
+    LoadedDeletes *loaded = arena_copy(arena, &(LoadedDeletes){.arena = arena}, sizeof *loaded);
+    return fill(cache->metadata, file, loaded, err) ? loaded : NULL;
+}
+
 static const LoadedDeletes *load(DeleteCache *cache, const ContentFile *file, Error *err) {
     pthread_mutex_lock(&cache->lock);
     Arena *arena = cache->files.arena;
@@ -194,12 +207,7 @@ static const LoadedDeletes *load(DeleteCache *cache, const ContentFile *file, Er
     }
     pthread_mutex_unlock(&cache->lock);
     pthread_mutex_lock(&loaded->lock);
-    if (!loaded->is_loaded) {
-        Arena *scratch = arena_create(arena_budget(loaded->arena));
-        loaded->is_loaded = read_deletes(cache->metadata, file, loaded, scratch, err);
-        arena_destroy(scratch);
-    }
-    bool ok = loaded->is_loaded;
+    bool ok = loaded->is_loaded || fill(cache->metadata, file, loaded, err);
     pthread_mutex_unlock(&loaded->lock);
     return ok ? loaded : NULL;
 }
@@ -228,7 +236,9 @@ bool deletes_plan(DeleteCache *cache, FileRefs deletes, Arena *arena, SplitPlan 
     PositionLists lists = {0};
     size_t count = 0;
     FOR_EACH (file, deletes) {
-        const LoadedDeletes *loaded = load(cache, file, err);
+        const LoadedDeletes *loaded = file->names_one_file && plan->share_count <= 1
+                                          ? load_unshared(cache, file, arena, err)
+                                          : load(cache, file, err);
         TRY(loaded);
         RowPositions *positions = texts_get(&loaded->positions, text_of(plan->path));
         if (positions) {

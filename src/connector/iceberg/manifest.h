@@ -24,6 +24,7 @@ typedef LIST(int64_t) Numbers;
 typedef struct ContentFile {
     EntryStatus status;
     FileContent content;
+    bool names_one_file; // of position deletes: the bounds of their paths are equal
     // The sequence numbers are negative in a new entry, which inherits its manifest's.
     int64_t snapshot_id, sequence, file_sequence;
     const char *path, *format;
@@ -62,6 +63,8 @@ MUST_USE bool manifest_decode(const TableMetadata *metadata, const Manifest *man
                               Arena *arena, ContentFiles *out, Error *err);
 // NULL if the file has none for the field.
 const ColumnMetrics *file_metrics(const ContentFile *file, int32_t id);
+// Of the data files that a file of position deletes names; NULL if it is another file or does not tell.
+const Text *deleted_path_bounds(const ContentFile *deletes);
 
 // The files are of one spec, and all of rows or all of deletes. It fills in `out`, but for the path, the
 // snapshot and the sequence number; `min_sequence` is negative if all of the files inherit theirs.

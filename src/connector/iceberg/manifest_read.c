@@ -164,6 +164,8 @@ static bool decode_entry(const Manifest *manifest, const AvroValue *entry, Conte
     file->equality_ids = numbers_at(record, 135, arena);
     file->sort_order_id = number_at(record, 140, -1);
     decode_metrics(record, file, scratch, arena);
+    const Text *paths = deleted_path_bounds(file);
+    file->names_one_file = paths && text_equal(paths[LOWER], paths[UPPER]);
     return file->path && file->format && file->row_count >= 0 && file->size_bytes >= 0 &&
            (content != CONTENT_EQUALITY_DELETES || file->equality_ids.count) &&
            decode_partition(avro_field(record, 102), file, scratch, arena);
@@ -220,4 +222,10 @@ const ColumnMetrics *file_metrics(const ContentFile *file, int32_t id) {
         if (metrics->id == id)
             return metrics;
     return NULL;
+}
+
+const Text *deleted_path_bounds(const ContentFile *deletes) {
+    const ColumnMetrics *paths =
+        deletes->content == CONTENT_POSITION_DELETES ? file_metrics(deletes, DELETED_PATH_ID) : NULL;
+    return paths && paths->bounds[LOWER].data && paths->bounds[UPPER].data ? paths->bounds : NULL;
 }

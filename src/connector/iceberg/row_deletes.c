@@ -218,26 +218,23 @@ bool deleter_work(Deleter *deleter, bool *is_done, Error *err) {
 }
 
 // A node writes positions for a file that it empties only together with other nodes.
-static void discard_needless(IcebergWrite *write, Map *left, Arena *arena) {
-    ContentFiles *added = &write->change.added;
+static void discard_needless(const IcebergWrite *write, const Map *left, ContentFiles *added) {
     uint32_t kept_count = 0;
-    NameList needless = {0};
     FOR_EACH (file, *added) {
         const FileRefs *neighbours = texts_get(left, file.partition_key);
-        bool is_needed = file.content == CONTENT_DATA;
+        bool is_needed = false;
         for (uint32_t i = 0; !is_needed && neighbours && i < neighbours->count; i++)
             is_needed = deletes_may_name(&file, neighbours->items[i]->path);
         if (is_needed)
             added->items[kept_count++] = file;
         else
-            LIST_PUSH(arena, &needless, file.path);
+            document_discard(write->metadata->storage, file.path);
     }
     added->count = kept_count;
-    FOR_EACH (path, needless)
-        document_discard(write->metadata->storage, path);
 }
 
-bool row_deletes_settle(IcebergWrite *write, const Report *reports, uint32_t count, Error *err) {
+bool row_deletes_settle(IcebergWrite *write, const Report *reports, uint32_t count, ContentFiles *deletes,
+                        Error *err) {
     Arena *arena = write->arena, *scratch = arena_child(arena);
     SnapshotChange *change = &write->change;
     Targets targets = {.by_number.arena = arena};
@@ -263,6 +260,6 @@ bool row_deletes_settle(IcebergWrite *write, const Report *reports, uint32_t cou
         LIST_PUSH(arena, list, target->file);
         LIST_PUSH(arena, &change->changed, target->file);
     }
-    discard_needless(write, &left, arena);
+    discard_needless(write, &left, deletes);
     return true;
 }

@@ -14,5 +14,7 @@ void deleter_append(Deleter *deleter, const Vector *file_numbers, const Vector *
 void deleter_seal(Deleter *deleter);
 MUST_USE bool deleter_work(Deleter *deleter, bool *is_done, Error *err);
 
-// On the coordinator: gives the write's `change` the files that lose rows, and those that lose all.
-MUST_USE bool row_deletes_settle(IcebergWrite *write, const Report *reports, uint32_t count, Error *err);
+// On the coordinator: gives the write's `change` the files that lose rows, and those that lose all. It
+// removes those of `deletes` that name only the latter.
+MUST_USE bool row_deletes_settle(IcebergWrite *write, const Report *reports, uint32_t count,
+                                 ContentFiles *deletes, Error *err);

@@ -64,10 +64,13 @@ static void kinds_add(Kinds *kinds, ContentFile file) {
     LIST_PUSH(arena, list, file);
 }
 
-bool snapshot_prepare(SnapshotChange *change, const TableMetadata *metadata, Arena *arena, NameList *written,
-                      Error *err) {
-    Kinds kinds = {.by_kind.arena = arena};
-    FOR_EACH (file, change->added) {
+bool snapshot_add_files(SnapshotChange *change, const TableMetadata *metadata, ContentFiles files,
+                        Arena *arena, NameList *written, Error *err) {
+    Kinds kinds = {.by_kind.arena = arena_child(arena)};
+    FOR_EACH (file, files) {
+        Text key = {text_to_string(arena, file.partition_key), file.partition_key.size};
+        LIST_PUSH(arena, &change->added,
+                  (AddedFile){file.content, file.spec->id, key, file.row_count, file.size_bytes});
         file.status = STATUS_ADDED;
         file.snapshot_id = change->id;
         file.sequence = file.file_sequence = -1;
@@ -75,6 +78,7 @@ bool snapshot_prepare(SnapshotChange *change, const TableMetadata *metadata, Are
     }
     FOR_EACH (list, kinds.lists)
         TRY(write_manifests(metadata, change->id, *list, arena, &change->of_added, written, err));
+    arena_empty(kinds.by_kind.arena);
     return true;
 }
 
@@ -140,7 +144,9 @@ static json_t *summarise(const SnapshotChange *change, const json_t *parent, con
     json_t *summary = json_pack("{ss}", "operation", change->operation);
     int64_t added[TALLIES] = {0};
     FOR_EACH (file, change->added)
-        tally(added, &file);
+        tally(added, &(ContentFile){.content = file.content,
+                                    .row_count = file.row_count,
+                                    .size_bytes = file.size_bytes});
     for (int i = 0; i < TALLIES; i++) {
         const char *before = parent ? json_text_or(json_object_get(parent, "summary"),
                                                    string_format(arena, "total-%s", names[i]), NULL)

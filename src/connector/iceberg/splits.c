@@ -89,6 +89,7 @@ static void file_codec(Codec *codec, ContentFile *file) {
     codec_string(codec, &file->format);
     CODEC_FIELD(codec, file->content);
     CODEC_FIELD(codec, file->size_bytes);
+    CODEC_FIELD(codec, file->names_one_file);
     CODEC_LIST(codec, &file->equality_ids);
     for (uint32_t i = 0; i < file->equality_ids.count; i++)
         CODEC_FIELD(codec, file->equality_ids.items[i]);
@@ -206,9 +207,9 @@ bool iceberg_resolve(const FileTable *base, const Scan *scan, const Split *split
     }
     if (codec.failed)
         return fail_with(err, ERR_SERIALIZATION_ERROR, "A split of an Iceberg table is malformed");
-    TRY(plan_content_file(&file, plan, err) && deletes_plan(table->deletes, deletes, arena, plan, err));
     plan->share = (uint32_t)split->first;
     plan->share_count = (uint32_t)split->count;
+    TRY(plan_content_file(&file, plan, err) && deletes_plan(table->deletes, deletes, arena, plan, err));
     FileFields fields = table->schema->root.children;
     const ColumnOrigin hidden[] = {
         [HIDDEN_PATH] = {.kind = FROM_CONSTANT, .value.text = text_of(plan->path)},

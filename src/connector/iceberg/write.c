@@ -88,31 +88,51 @@ static bool check_visible(const IcebergWrite *write, const char *path, Error *er
                      path);
 }
 
-static bool take_report(IcebergWrite *write, Text fragment, Report *report, Error *err) {
-    ContentFiles *added = &write->change.added;
+// The files that the sinks wrote. Those of rows have large entries, so they are passed on in batches.
+typedef struct Gathered {
+    Arena *batch;
+    ContentFiles rows, deletes;
+} Gathered;
+
+static bool add_files(IcebergWrite *write, ContentFiles files, Error *err) {
+    return snapshot_add_files(&write->change, write->metadata, files, write->arena, &write->written, err);
+}
+
+static bool end_batch(IcebergWrite *write, Gathered *gathered, Error *err) {
+    TRY(add_files(write, gathered->rows, err));
+    gathered->rows = (ContentFiles){0};
+    arena_empty(gathered->batch);
+    return true;
+}
+
+static bool take_report(IcebergWrite *write, Text fragment, Report *report, Gathered *gathered, Error *err) {
+    enum { BATCH_FILES = 8192 };
     Codec codec = codec_reader(write->arena, fragment);
     report_codec(&codec, report);
     TRY(!codec.failed || fail_with(err, ERR_SERIALIZATION_ERROR, "A sink's report is malformed"));
     FOR_EACH (reported, report->manifests) {
         Manifest manifest = {
             .path = "a sink's report", .spec_id = reported.spec_id, .has_deletes = reported.has_deletes};
-        TRY(manifest_decode(write->metadata, &manifest, reported.bytes, write->arena, added, err));
+        ContentFiles *files = reported.has_deletes ? &gathered->deletes : &gathered->rows;
+        TRY(manifest_decode(write->metadata, &manifest, reported.bytes,
+                            reported.has_deletes ? write->arena : gathered->batch, files, err));
+        TRY(!files->count || check_visible(write, files->items[files->count - 1].path, err));
+        TRY(gathered->rows.count < BATCH_FILES || end_batch(write, gathered, err));
     }
-    return !report->manifests.count || check_visible(write, added->items[added->count - 1].path, err);
+    return true;
 }
 
 static bool gather(IcebergWrite *write, Error *err) {
-    SnapshotChange *change = &write->change;
     Report *reports = ARENA_ARRAY(write->arena, Report, write->write.fragments.count);
+    Gathered gathered = {.batch = arena_child(write->arena)};
     FOR_EACH (fragment, write->write.fragments)
-        TRY(take_report(write, fragment, &reports[fragment_at], err));
+        TRY(take_report(write, fragment, &reports[fragment_at], &gathered, err));
+    TRY(end_batch(write, &gathered, err));
     if (!write->changes_rows)
         return true;
-    change->operation = "delete";
-    FOR_EACH (file, change->added)
-        if (file.content == CONTENT_DATA)
-            change->operation = "overwrite";
-    return row_deletes_settle(write, reports, write->write.fragments.count, err);
+    write->change.operation = write->change.added.count ? "overwrite" : "delete";
+    return row_deletes_settle(write, reports, write->write.fragments.count, &gathered.deletes, err) &&
+           add_files(write, gathered.deletes, err);
 }
 
 static void abandon(void *object) {
@@ -133,7 +153,7 @@ static bool commit(TableWrite *base, Error *err) {
     IcebergWrite *write = (IcebergWrite *)base;
     SnapshotChange *change = &write->change;
     CommitOutcome outcome = COMMIT_FAILED;
-    if (gather(write, err) && snapshot_prepare(change, write->metadata, write->arena, &write->written, err))
+    if (gather(write, err))
         outcome = !write->draft && !change->added.count && !change->removed.count
                       ? COMMIT_DONE
                       : iceberg_commit(&(Commit){write->connector, base->name, write->metadata, write->draft,
