@@ -2,7 +2,7 @@
 #include "connector/iceberg/report.h"
 #include "connector/iceberg/values.h"
 
-enum { BATCH_FILES = 256 };
+enum { BATCH_FILES = 128 };
 
 void report_codec(Codec *codec, Report *report) {
     CODEC_LIST(codec, &report->manifests);
@@ -55,7 +55,7 @@ static void end_batch(Reporter *reporter) {
     LIST_PUSH(reporter->arena, &reporter->report.manifests,
               (ReportedManifest){manifest.spec_id, manifest.has_deletes, bytes});
     reporter->files = (ContentFiles){0};
-    arena_reset(reporter->batch);
+    arena_empty(reporter->batch);
 }
 
 static void hear(FileListener *listener, const WrittenFile *written) {
@@ -74,6 +74,8 @@ static void hear(FileListener *listener, const WrittenFile *written) {
         end_batch(reporter);
     Arena *arena = reporter->batch;
     file.path = path_join(arena, reporter->folder, path_name(written->path)); // not where it was moved to
+    file.columns.items =
+        ARENA_RAW(arena, ColumnMetrics, file.columns.capacity = written->summary.fields.count);
     FOR_EACH (field, written->summary.fields)
         if (subject || map_get(&reporter->measured, (uint64_t)field.field->id))
             LIST_PUSH(arena, &file.columns, metrics_of(&field, file.content, arena));
