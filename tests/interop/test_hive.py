@@ -355,18 +355,18 @@ def test_a_table_whose_creator_is_killed_is_whole_or_missing(schema):
 
 @isolated
 def test_a_writer_that_was_taken_for_dead_cannot_commit(schema):
-    schema.run("CREATE TABLE t (x bigint)")
-    with schema.start("INSERT INTO t SELECT orderkey FROM tpch.sf1.lineitem") as stalled:
+    schema.run("CREATE TABLE t (x bigint, k bigint) WITH (partitioned_by = ARRAY['k'])")
+    with schema.start("INSERT INTO t SELECT custkey, custkey % 200 FROM tpch.tiny.customer") as stalled:
         try:
             while not [*schema.folder.glob("*/_stretto_writes/*.begun")]:
                 assert stalled.poll() is None
             stalled.send_signal(signal.SIGSTOP)
             schema.age_records(900)
-            schema.run("INSERT INTO t VALUES 0")
+            schema.run("INSERT INTO t VALUES (0, -1)")
         finally:
             stalled.send_signal(signal.SIGCONT)
         assert stalled.wait() == 1
-    assert schema.rows("SELECT * FROM t") == [[0]]
+    assert schema.rows("SELECT x FROM t") == [[0]]
     assert len([path for path in schema.files() if path.parent.name != "_stretto_writes"]) == 1
 
 
