@@ -205,3 +205,13 @@ def test_a_refused_cascade_drops_nothing(command, tmp_path):
     command.output("--data", tmp_path, "CREATE TABLE sales.made AS SELECT 1 x")
     assert command.error("--data", tmp_path, "DROP SCHEMA sales CASCADE").startswith("NOT_SUPPORTED")
     assert count(command, tmp_path, "sales.made") == 1
+
+
+def test_footers_that_do_not_fit_are_read_again(command, tmp_path):
+    columns = ", ".join(f"n + {at} c{at}" for at in range(100))
+    command.output(f"COPY (SELECT {columns} FROM UNNEST(sequence(1, 4)) t(n)) TO 'one.parquet' WITH (row_group_size = 1)", cwd=tmp_path)
+    (tmp_path / "t").mkdir()
+    for at in range(1500):
+        (tmp_path / "t" / f"{at:04}.parquet").hardlink_to(tmp_path / "one.parquet")
+    command.output("COPY (SELECT 5 rare) TO 't/1497x.parquet'", cwd=tmp_path)
+    assert command.rows("--memory", "80MB", "SELECT sum(c1), sum(rare) FROM 't'", cwd=tmp_path) == [[14 * 1500, 5]]

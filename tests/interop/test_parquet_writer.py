@@ -136,3 +136,12 @@ def test_large_values_are_written_in_little_memory(command, tmp_path):
     query = "SELECT n, rpad('', 300000, 'x') same, rpad('', IF(n % 100 = 0, 2000000, 1), CAST(n AS varchar)) rare FROM UNNEST(sequence(1, 2000)) t (n)"
     command.output("--memory", "400MB", f"COPY ({query}) TO '{tmp_path}/t.parquet'")
     assert command.rows(f"SELECT sum(length(same)), sum(length(rare)) FROM '{tmp_path}/t.parquet'") == [[600_000_000, 40_001_980]]
+
+
+def test_threads_fill_the_row_groups_of_a_partition_together(command, tmp_path):
+    query = 'SELECT orderkey, comment, orderkey % 3 k FROM tpch."sf0.1".lineitem'
+    command.output("--threads", "8", f"COPY ({query}) TO 't' WITH (partition_by = 'k', row_group_size = 30000)", cwd=tmp_path)
+    files = [pq.read_metadata(path) for path in tmp_path.glob("t/*/*.parquet")]
+    assert len(files) == 3
+    for file in files:
+        assert [file.row_group(at).num_rows for at in range(file.num_row_groups - 1)] == [30000] * (file.num_rows // 30000)

@@ -55,9 +55,11 @@ bool pile_spill(Pile *pile, const RowBuffer *source, Rows rows, const SinkPlace 
 
 static void release_rows(void *rows) { row_buffer_destroy(rows); }
 
-Page *pile_take(Pile *pile, TypeList types, const SinkPlace *place, Arena *scratch, Error *err) {
+Page *pile_take(Pile *pile, uint64_t most_rows, TypeList types, const SinkPlace *place, Arena *scratch,
+                Error *err) {
     Piece *piece = pile->first;
-    Page *page = piece->rows ? row_buffer_page(scratch, piece->rows, piece->taken_rows, PAGE_ROWS)
+    Page *page = piece->rows ? row_buffer_page(scratch, piece->rows, piece->taken_rows,
+                                               (uint32_t)MIN(most_rows, PAGE_ROWS))
                              : place->unspill(piece->spilled, types, scratch, err);
     TRY(page);
     pile->row_count -= page->row_count;

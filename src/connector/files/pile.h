@@ -17,8 +17,10 @@ MUST_USE bool pile_spill(Pile *pile, const RowBuffer *source, Rows rows, const S
                          Arena *scratch, Error *err);
 // Moves all of `more` to its end.
 void pile_join(Pile *pile, Pile *more);
-// Takes the next rows of a pile that has some. They last until `scratch` is reset.
-MUST_USE Page *pile_take(Pile *pile, TypeList types, const SinkPlace *place, Arena *scratch, Error *err);
+// Takes the next rows of a pile that has some. A spilled page comes whole. They last until `scratch` is
+// reset.
+MUST_USE Page *pile_take(Pile *pile, uint64_t most_rows, TypeList types, const SinkPlace *place,
+                         Arena *scratch, Error *err);
 void pile_discard(Pile *pile);
 
 // A flat page of `rows` from `first` on, which have an index: as many as a page holds.

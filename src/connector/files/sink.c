@@ -109,13 +109,20 @@ static void forget_waiting(Sink *sink) {
     sink->sorted = (Sorted){0};
 }
 
-// Writes what the sink has taken, and then `rows` of those that wait.
-static bool write_rows(Sink *sink, Partition *partition, Rows rows, Error *err) {
-    while (sink->taken.first) {
+// Writes `count` of the rows that the sink has taken.
+static bool write_taken(Sink *sink, Partition *partition, uint64_t count, Error *err) {
+    while (count) {
         arena_reset(sink->scratch);
-        const Page *page = pile_take(&sink->taken, sink->shared->types, sink->place, sink->scratch, err);
+        const Page *page =
+            pile_take(&sink->taken, count, sink->shared->types, sink->place, sink->scratch, err);
         TRY(page && filler_write(sink->filler, &partition->files, page, err));
+        count -= page->row_count;
     }
+    return true;
+}
+
+// Writes `rows` of those that wait.
+static bool write_rows(Sink *sink, Partition *partition, Rows rows, Error *err) {
     for (uint32_t done = 0; done < rows.count; done += PAGE_ROWS) {
         arena_reset(sink->scratch);
         const Page *page = rows.index ? gather_page(sink->scratch, sink->waiting, rows, done)
@@ -154,13 +161,15 @@ static bool add_to_seat(Sink *sink, Partition *partition, Rows rows, Error *err)
     pthread_mutex_unlock(&shared->lock);
     uint32_t written = (uint32_t)(MAX(whole, piled) - piled);
     TRY(!whole ||
-        (write_rows(sink, partition, (Rows){rows.index, written}, err) && filler_flush(sink->filler, err)));
-    Pile rest = {0};
+        (write_taken(sink, partition, MIN(whole, piled), err) &&
+         write_rows(sink, partition, (Rows){rows.index, written}, err) && filler_flush(sink->filler, err)));
+    // Sinks that added to the pile at the same moment may have made it more than a row group.
+    Pile *rest = &sink->taken;
     TRY(written == rows.count ||
-        pile_keep(&rest, sink->waiting, (Rows){rows.index + written, rows.count - written}, err));
+        pile_keep(rest, sink->waiting, (Rows){rows.index + written, rows.count - written}, err));
     pthread_mutex_lock(&shared->lock);
-    shared->seated_bytes += rest.held_bytes;
-    pile_join(&partition->pile, &rest);
+    shared->seated_bytes += rest->held_bytes;
+    pile_join(&partition->pile, rest);
     pthread_mutex_unlock(&shared->lock);
     return true;
 }
@@ -179,7 +188,7 @@ static bool relieve_seats(Sink *sink, Error *err) {
         pthread_mutex_unlock(&shared->lock);
         if (!largest)
             return true;
-        TRY(write_rows(sink, largest, (Rows){0}, err) && filler_flush(sink->filler, err));
+        TRY(write_taken(sink, largest, sink->taken.row_count, err) && filler_flush(sink->filler, err));
     }
 }
 
@@ -367,7 +376,7 @@ static uint32_t partitions_in(const Shared *shared, const Bucket *bucket) {
 static bool read_bucket(Sink *sink, Bucket *bucket, Error *err) {
     const Shared *shared = sink->shared;
     arena_reset(sink->scratch);
-    const Page *page = pile_take(&bucket->pile, shared->types, sink->place, sink->scratch, err);
+    const Page *page = pile_take(&bucket->pile, PAGE_ROWS, shared->types, sink->place, sink->scratch, err);
     TRY(page);
     if (partitions_in(shared, bucket) == 1)
         return filler_write(sink->filler, &shared->partitions.items[bucket->first]->files, page, err);
@@ -394,7 +403,8 @@ static bool write_next_partition(Sink *sink, Error *err) {
     uint32_t place = sink->next_place++;
     Partition *partition = sink->shared->partitions.items[sink->written.first + place * sink->written.step];
     pile_join(&sink->taken, &partition->pile);
-    TRY(write_rows(sink, partition, rows_of_place(sink, place), err) &&
+    TRY(write_taken(sink, partition, sink->taken.row_count, err) &&
+        write_rows(sink, partition, rows_of_place(sink, place), err) &&
         filler_close(sink->filler, &partition->files, err));
     if (sink->next_place == sink->sorted.place_count)
         forget_waiting(sink);
@@ -457,7 +467,7 @@ static Shared *shared_new(const FileSinkSpec *spec, const SinkGroup *group, Erro
     *shared = (Shared){.spec = *spec,
                        .model = spec->format->writer_new(NULL, spec->columns, spec->options, arena, err),
                        .batch_bytes = batch_bytes,
-                       .most_seats = (uint32_t)MIN(seats + 2, descriptor_limit() / 4),
+                       .most_seats = (uint32_t)MIN(seats + 2, MAX(descriptor_limit() / 8, 1)),
                        .bucket_count =
                            (uint32_t)MIN(MAX(batch_bytes / LEAST_BUCKET_BYTES, LEAST_BUCKETS), MOST_BUCKETS),
                        .lock = PTHREAD_MUTEX_INITIALIZER,
