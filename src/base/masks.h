@@ -16,6 +16,15 @@ static ALWAYS_INLINE ByteRun load_run(const char *at) {
     return run;
 }
 
+// mempcpy() that may read and write a run past the end, which spares a short text the call.
+static ALWAYS_INLINE char *copy_padded(char *out, Text text) {
+    if (text.size > MASK_RUN_BYTES)
+        return mempcpy(out, text.data, text.size);
+    ByteRun run = load_run(text.data);
+    memcpy(out, &run, sizeof run);
+    return out + text.size;
+}
+
 // Of the result of a comparison.
 static ALWAYS_INLINE uint64_t mask_of_matches(ByteRun matches) {
 #ifdef __SSE2__

@@ -6,6 +6,8 @@
 #include "cli/table.h"
 #include "format/csv/quote.h"
 #include "protocol/json.h"
+#include "type/plain_text.h"
+#include "vector/flat.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -116,7 +118,7 @@ static NameList unique_keys(Arena *arena, ResultColumns columns) {
 static void add_header(Printer *printer) {
     ResultColumns columns = printer->columns;
     for (uint32_t column = 0; column < columns.count; column++) {
-        Text name = text_of(columns.items[column].name);
+        Text name = text_of(text_to_string(printer->out.arena, text_of(columns.items[column].name)));
         add_cell(printer, column, &name);
     }
     if (printer->format != FORMAT_MARKDOWN)
@@ -155,9 +157,19 @@ bool printer_flush(Printer *printer, Error *err) {
 }
 
 static void add_row(Printer *printer, const Page *page, uint32_t row) {
+    bool is_separated = printer->format == FORMAT_CSV || printer->format == FORMAT_TSV;
     for (uint32_t column = 0; column < page->column_count; column++) {
         const Type *type = printer->columns.items[column].type;
-        Value value = vector_get(page->columns[column], row);
+        Value value = flat_get(page->columns[column], row);
+        if (is_separated && !value.is_null && type_is_plain(type)) { // nothing to quote or escape
+            char *start = buffer_reserve(&printer->out, NUMBER_TEXT_BYTES + 1),
+                 *end = plain_print(start, type, value);
+            *end++ = (char)(column + 1 == page->column_count ? '\n'
+                            : printer->format == FORMAT_CSV  ? ','
+                                                             : '\t');
+            buffer_commit(&printer->out, (size_t)(end - start));
+            continue;
+        }
         if (!value.is_null && type->kind != TYPE_VARCHAR) {
             printer->value.size = 0;
             value_format(&printer->value, type, value);

@@ -16,9 +16,12 @@
 // A body never sees a null. It returns true, return_null(), or false with call->err filled. Its types are in
 // call->function. A Text argument lasts as long as the result does.
 #pragma once
+#include "base/cpu.h"
+#include "base/masks.h"
 #include "function/registry.h"
 #include "type/decimal.h"
 #include "type/nested.h"
+#include "vector/flat.h"
 
 #include <inttypes.h>
 
@@ -28,6 +31,9 @@ static inline bool return_null(Call *call) {
     call->returned_null = true;
     return false;
 }
+
+// For an error that try() suppresses. There, it spares each bad row the making of a message.
+#define fail_row(call, ...) ((call)->null_on_error ? return_null(call) : fail_with((call)->err, __VA_ARGS__))
 
 // After a body gave false: makes the row null if it asked for that, or if try() suppresses its error.
 MUST_USE bool absorb_error(Call *call, Vector *out, uint32_t row);
@@ -68,7 +74,9 @@ static ALWAYS_INLINE ArrayView read_array(Reader in, uint32_t row) {
 static ALWAYS_INLINE MapView read_map(Reader in, uint32_t row) {
     return map_view(in.vector->type, read_text(in, row));
 }
-static ALWAYS_INLINE Value read_value(Reader in, uint32_t row) { return vector_get(in.vector, row); }
+static ALWAYS_INLINE Value read_value(Reader in, uint32_t row) {
+    return flat_get(in.vector, row & in.row_mask);
+}
 
 // Builds one row's string after another in call->arena. The row's bytes so far are data[0 .. size).
 typedef struct StrWriter {
@@ -90,6 +98,15 @@ static ALWAYS_INLINE MUST_USE bool writer_append(StrWriter *out, Text text) {
     char *room = writer_reserve(out, text.size);
     TRY(room);
     memcpy(room, text.data, text.size);
+    out->size += text.size;
+    return true;
+}
+
+// The same for a text that can be read past its end, as an argument can.
+static ALWAYS_INLINE MUST_USE bool writer_append_padded(StrWriter *out, Text text) {
+    char *room = writer_reserve(out, text.size + MASK_RUN_BYTES);
+    TRY(room);
+    copy_padded(room, text);
     out->size += text.size;
     return true;
 }
@@ -186,7 +203,7 @@ static ALWAYS_INLINE bool write_text(Call *call UNUSED, Vector *out, uint32_t ro
     return true;
 }
 static ALWAYS_INLINE bool write_value(Call *call, Vector *out, uint32_t row, const Value *value) {
-    vector_set(call->arena, out, row, *value);
+    flat_set(call->arena, out, row, *value);
     return true;
 }
 MUST_USE bool write_array(Call *call, Vector *out, uint32_t row, const ArrayWriter *writer);
@@ -219,10 +236,17 @@ MUST_USE bool write_map(Call *call, Vector *out, uint32_t row, const MapWriter *
 #define SCALAR_LOOP_4(body, R, A, B, C, D) \
     SCALAR_LOOP(body, R, 4, READ(A, 0), READ(B, 1), READ(C, 2), READ(D, 3))
 
-// Defines name##_loop from a C function of one double that cannot fail.
-#define FLOAT_LOOP(name, function)                                    \
-    static bool name(Call *call UNUSED, double *out, double number) { \
-        *out = function(number);                                      \
-        return true;                                                  \
-    }                                                                 \
-    SCALAR_LOOP_1(name, f64, f64)
+// Defines name##_loop from a C function of one double that cannot fail. It runs on null rows too.
+#define FLOAT_LOOP(name, function)                                                              \
+    KERNEL static bool name##_loop(Call *call UNUSED, const Vector *const *args, Vector *out) { \
+        const void *restrict in = args[0]->values;                                              \
+        void *restrict results = out->values;                                                   \
+        size_t count = out->count;                                                              \
+        if (out->layout == LAYOUT_F32)                                                          \
+            for (size_t i = 0; i < count; i++)                                                  \
+                ((float *)results)[i] = (float)function(load_double(LAYOUT_F32, in, i));        \
+        else                                                                                    \
+            for (size_t i = 0; i < count; i++)                                                  \
+                ((double *)results)[i] = function(load_double(LAYOUT_F64, in, i));              \
+        return true;                                                                            \
+    }

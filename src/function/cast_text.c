@@ -6,8 +6,8 @@
 static bool fail_cast(Call *call, Text text) {
     enum { SHOWN_CHARACTERS = 100 };
     Text shown = utf8_prefix(text, SHOWN_CHARACTERS);
-    return fail_with(call->err, ERR_INVALID_CAST_ARGUMENT, "Cannot cast '%.*s%s' to %s", (int)shown.size,
-                     shown.data, shown.size < text.size ? "..." : "", call->function->result->name);
+    return fail_row(call, ERR_INVALID_CAST_ARGUMENT, "Cannot cast '%.*s%s' to %s", (int)shown.size,
+                    shown.data, shown.size < text.size ? "..." : "", call->function->result->name);
 }
 
 // Keeps what was printed at the writer's start, unless the varchar is too short for it.
@@ -98,19 +98,20 @@ static bool char_to_varchar(Call *call, StrWriter *out, Text text) {
 SCALAR_LOOP_1(char_to_varchar, text, text)
 
 bool uuid_parse(Text text, int128 *out) {
-    uint64_t halves[2] = {0};
-    bool is_valid = text.size == strlen("12345678-1234-1234-1234-123456789012");
-    for (size_t at = 0; is_valid && at < text.size; at++) {
-        if (at == 8 || at == 13 || at == 18 || at == 23) {
-            is_valid = text.data[at] == '-';
-        } else {
-            int digit = hex_digit(text.data[at]);
-            is_valid = digit >= 0;
-            halves[at > 18] = halves[at > 18] << 4 | (uint64_t)digit;
-        }
+    static const uint8_t groups[] = {0, 4, 9, 14, 19, 24, 28, 32}; // of four digits
+    TRY(text.size == strlen("12345678-1234-1234-1234-123456789012"));
+    uint128 bits = 0;
+    int faults = 0;
+    for (size_t i = 0; i < COUNT_OF(groups); i++) {
+        const char *at = text.data + groups[i];
+        int group =
+            hex_digit(at[0]) * 4096 | hex_digit(at[1]) * 256 | hex_digit(at[2]) * 16 | hex_digit(at[3]);
+        bits = bits << 16 | (uint16_t)group;
+        faults |= group;
     }
-    *out = (int128)((uint128)halves[0] << 64 | halves[1]) ^ INT128_MIN;
-    return is_valid;
+    *out = (int128)bits ^ INT128_MIN;
+    return faults >= 0 && text.data[8] == '-' && text.data[13] == '-' && text.data[18] == '-' &&
+           text.data[23] == '-';
 }
 
 static bool varchar_to_uuid(Call *call, int128 *out, Text text) {

@@ -2,27 +2,30 @@
 #include "protocol/json.h"
 
 #include "base/base64.h"
+#include "base/masks.h"
 #include "base/utf8.h"
-#include "type/datetime.h"
 #include "type/nested.h"
+#include "type/plain_text.h"
+#include "vector/flat.h"
 
 #include <math.h>
 
 // Enough for a value that is not a string, with its punctuation.
 enum { SMALL_VALUE_BYTES = 128 };
 
-static size_t string_room(size_t size) { return 6 * size + 2; }
+static size_t string_room(size_t size) { return 6 * size + 2 + MASK_RUN_BYTES; }
 
-// Whether all eight bytes are printable ASCII other than the quote and the backslash.
-static inline bool is_plain_word(uint64_t word) {
-    const uint64_t ones = 0x0101010101010101;
-    uint64_t special = word | (word + ones) | (word - ones * ' ') | ((word ^ ones * '"') - ones) |
-                       ((word ^ ones * '\\') - ones);
-    return !(special & ones * 0x80);
+// Copies a run of bytes, and gives how many of its first are printable ASCII other than the quote and the
+// backslash.
+static ALWAYS_INLINE size_t copy_run(char *out, const char *at) {
+    ByteRun run = load_run(at);
+    memcpy(out, &run, sizeof run);
+    uint64_t special = mask_of_matches((ByteRun)((run - ' ' >= 0x7F - ' ') | (run == '"') | (run == '\\')));
+    return (size_t)__builtin_ctzll(special | 1 << MASK_RUN_BYTES);
 }
 
 static char *write_escape(char *out, int32_t code) {
-    static const char plain[] = "\"\\\n\r\t", escaped[] = "\"\\nrt", digits[] = "0123456789abcdef";
+    static const char plain[] = "\n\r\t", escaped[] = "nrt", digits[] = "0123456789abcdef";
     const char *known = code < 0x80 ? memchr(plain, code, sizeof plain - 1) : NULL;
     *out++ = '\\';
     *out++ = known ? escaped[known - plain] : 'u';
@@ -31,32 +34,42 @@ static char *write_escape(char *out, int32_t code) {
     return out;
 }
 
-static char *write_escaped(char *out, Text text) {
+// A padded text can be read past its end, as those in vectors can.
+static char *write_escaped(char *out, Text text, bool is_padded) {
     for (size_t at = 0; at < text.size;) {
-        uint64_t word;
-        if (text.size - at >= 8 && is_plain_word(*(uint64_t *)memcpy(&word, text.data + at, 8))) {
-            out = mempcpy(out, &word, 8);
-            at += 8;
-            continue;
+        if (is_padded || text.size - at >= MASK_RUN_BYTES) {
+            size_t plain = copy_run(out, text.data + at);
+            if (plain >= text.size - at)
+                return out + (text.size - at);
+            out += plain;
+            at += plain;
+            if (plain == MASK_RUN_BYTES)
+                continue;
         }
+        size_t start = at;
         int32_t code = (uint8_t)text.data[at] < 0x80 ? text.data[at++] : utf8_decode(text, &at);
-        if (code == UTF8_INVALID)
-            out = write_escape(out, UNICODE_REPLACEMENT);
-        else if (code < ' ' || code == '"' || code == '\\' || (code >= 0x7F && code < 0xA0))
-            out = write_escape(out, code);
-        else if (code < 0x80)
-            *out++ = (char)code;
+        if (code == '"' || code == '\\')
+            out = mempcpy(out, (char[]){'\\', (char)code}, 2);
+        else if (code < ' ' || (code >= 0x7F && code < 0xA0))
+            out = write_escape(out, code == UTF8_INVALID ? UNICODE_REPLACEMENT : code);
         else
-            out += utf8_encode(code, out);
+            while (start < at)
+                *out++ = text.data[start++];
     }
     return out;
 }
 
-static char *write_string(char *out, Text text, size_t padding) {
+static char *write_string(char *out, Text text, size_t spaces) {
     *out++ = '"';
-    out = write_escaped(out, text);
-    if (padding)
-        out = (char *)memset(out, ' ', padding) + padding;
+    out = write_escaped(out, text, false);
+    out = (char *)memset(out, ' ', spaces) + spaces;
+    *out++ = '"';
+    return out;
+}
+
+static ALWAYS_INLINE char *write_padded_string(char *out, Text text) {
+    *out++ = '"';
+    out = copy_run(out, text.data) >= text.size ? out + text.size : write_escaped(out, text, true);
     *out++ = '"';
     return out;
 }
@@ -69,7 +82,7 @@ void json_append_text(TextBuffer *out, Text text) {
         for (int i = 0; i < 3 && size < text.size && utf8_is_continuation(text.data[size]); i++)
             size++;
         char *start = buffer_reserve(out, string_room(size));
-        buffer_commit(out, write_escaped(start, (Text){text.data, size}) - start);
+        buffer_commit(out, write_escaped(start, (Text){text.data, size}, false) - start);
     }
     buffer_puts(out, "\"");
 }
@@ -99,18 +112,6 @@ JsonKeys json_keys_of(Arena *arena, NameList names) {
     return keys;
 }
 
-static char *write_integer(char *out, int64_t value) {
-    char digits[40], *end = digits + 20, *at = end;
-    uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value;
-    do
-        *--at = (char)('0' + rest % 10);
-    while (rest /= 10);
-    if (value < 0)
-        *--at = '-';
-    memcpy(out, at, 20); // a fixed size is two moves
-    return out + (end - at);
-}
-
 static char *write_base64(char *out, Text bytes) {
     *out++ = '"';
     out = base64_encode(out, bytes, BASE64_STANDARD);
@@ -120,26 +121,42 @@ static char *write_base64(char *out, Text bytes) {
 
 // The types whose text forms need no escapes.
 static char *write_formatted(JsonRows *rows, char *out, const Type *type, Value value) {
-    bool quoted =
-        type_is_float(type) ? !isfinite(value.number) : type->kind != TYPE_DECIMAL || !rows->is_natural;
-    rows->scratch.size = 0;
-    value_format(&rows->scratch, type, value);
+    Type millis = {.kind = type->kind, .layout = type->layout, .precision = 3};
+    int128 rounded;
+    if (rows->round_to_millis && type->kind >= TYPE_TIME && type->kind <= TYPE_TIMESTAMP_TZ &&
+        moment_to_value(&millis, moment_from_value(type, value.integer), &rounded)) {
+        type = &millis;
+        value.integer = rounded;
+    }
+    *out++ = '"';
+    if (type_is_plain(type)) {
+        out = plain_print(out, type, value);
+    } else {
+        rows->scratch.size = 0;
+        value_format(&rows->scratch, type, value);
+        out = mempcpy(out, rows->scratch.data, rows->scratch.size);
+    }
+    *out++ = '"';
+    return out;
+}
+
+static char *write_rare(JsonRows *rows, char *out, const Type *type, Value value);
+
+static ALWAYS_INLINE char *write_value(JsonRows *rows, char *out, const Type *type, Value value) {
+    if (value.is_null)
+        return mempcpy(out, "null", 4);
+    if (type->kind == TYPE_VARCHAR)
+        return write_padded_string(out, value.text);
+    if (!type_is_plain(type) || (rows->round_to_millis && type->kind > TYPE_DATE))
+        return write_rare(rows, out, type, value);
+    bool quoted = type_is_float(type)          ? !isfinite(value.number)
+                  : type->kind == TYPE_DECIMAL ? !rows->is_natural
+                                               : type->kind >= TYPE_DATE;
     *out = '"';
-    out = mempcpy(out + quoted, rows->scratch.data, rows->scratch.size);
+    out = plain_print(out + quoted, type, value);
     *out = '"';
     return out + quoted;
 }
-
-static char *write_time(JsonRows *rows, char *out, const Type *type, Value value) {
-    Type millis = {.kind = type->kind, .layout = type->layout, .precision = 3};
-    Value rounded = {0};
-    if (rows->round_to_millis &&
-        moment_to_value(&millis, moment_from_value(type, value.integer), &rounded.integer))
-        return write_formatted(rows, out, &millis, rounded);
-    return write_formatted(rows, out, type, value);
-}
-
-static char *write_value(JsonRows *rows, char *out, const Type *type, Value value);
 
 static Text nested_key_text(JsonRows *rows, const Type *type, Value key) {
     rows->scratch.size = 0;
@@ -159,64 +176,61 @@ static char *write_key(JsonRows *rows, char *out, const Type *type, Value key) {
     return end + 2;
 }
 
-static char *write_nested(JsonRows *rows, char *out, const Type *type, Text packed) {
-    Parts parts = parts_of(type, packed);
+static char *write_elements(JsonRows *rows, char *out, const Type *type, Text packed) {
     bool is_map = type->kind == TYPE_MAP;
-    uint32_t first = is_map ? parts.count / 2 : 0;
-    bool has_names = rows->is_natural && type->kind == TYPE_ROW;
-    for (uint32_t i = 0; has_names && i < parts.count; i++)
-        has_names = type->fields.items[i].name;
-    *out++ = is_map || has_names ? '{' : '[';
-    for (uint32_t i = first; i < parts.count; i++) {
-        if (i > first)
-            *out++ = ',';
-        if (is_map)
-            out = stpcpy(write_key(rows, out, type_field(type, 0), parts_get(&parts, i - first)), ":");
-        else if (has_names)
-            out = stpcpy(write_string(out, text_of(type->fields.items[i].name), 0), ":");
-        out = write_value(rows, out, parts_type(&parts, i), parts_get(&parts, i));
+    MapView map =
+        is_map ? map_view(type, packed) : (MapView){.values = array_view(type_field(type, 0), packed)};
+    *out++ = is_map ? '{' : '[';
+    for (uint32_t i = 0; i < map.values.count; i++) {
+        if (is_map) {
+            out = write_key(rows, out, map.keys.type, array_get(&map.keys, i));
+            *out++ = ':';
+        }
+        out = write_value(rows, out, map.values.type, array_get(&map.values, i));
+        *out++ = ',';
     }
-    *out++ = is_map || has_names ? '}' : ']';
+    out -= map.values.count > 0;
+    *out++ = is_map ? '}' : ']';
     return out;
 }
 
-static char *write_value(JsonRows *rows, char *out, const Type *type, Value value) {
-    switch (value.is_null ? TYPE_UNKNOWN : type->kind) {
-    case TYPE_FUNCTION:
-    case TYPE_UNKNOWN: return stpcpy(out, "null");
-    case TYPE_BOOLEAN: return stpcpy(out, value.integer ? "true" : "false");
-    case TYPE_TINYINT:
-    case TYPE_SMALLINT:
-    case TYPE_INTEGER:
-    case TYPE_BIGINT: return write_integer(out, (int64_t)value.integer);
-    case TYPE_JSON:
-        return rows->is_natural ? mempcpy(out, value.text.data, value.text.size)
-                                : write_string(out, value.text, 0);
-    case TYPE_VARCHAR: return write_string(out, value.text, 0);
-    case TYPE_CHAR: return write_string(out, value.text, spaces_to_fill(value.text, type->precision));
-    case TYPE_HYPERLOGLOG:
-    case TYPE_P4HYPERLOGLOG:
-    case TYPE_SETDIGEST:
-    case TYPE_TDIGEST:
-    case TYPE_QDIGEST:
-    case TYPE_VARBINARY: return write_base64(out, value.text);
-    case TYPE_TIME:
-    case TYPE_TIME_TZ:
-    case TYPE_TIMESTAMP:
-    case TYPE_TIMESTAMP_TZ: return write_time(rows, out, type, value);
-    case TYPE_REAL:
-    case TYPE_DOUBLE:
-    case TYPE_DECIMAL:
-    case TYPE_DATE:
-    case TYPE_UUID:
-    case TYPE_IPADDRESS:
-    case TYPE_INTERVAL_DAY:
-    case TYPE_INTERVAL_YEAR: return write_formatted(rows, out, type, value);
-    case TYPE_ARRAY:
-    case TYPE_MAP:
-    case TYPE_ROW: return write_nested(rows, out, type, value.text);
+static char *write_fields(JsonRows *rows, char *out, const Type *type, Text packed) {
+    bool has_names = rows->is_natural;
+    FOR_EACH (field, type->fields)
+        has_names &= field.name != NULL;
+    *out++ = has_names ? '{' : '[';
+    FOR_EACH (field, type->fields) {
+        if (field_at)
+            *out++ = ',';
+        if (has_names)
+            out = stpcpy(write_string(out, text_of(field.name), 0), ":");
+        out = write_value(rows, out, field.type, row_get(type, packed, field_at));
     }
-    UNREACHABLE();
+    *out++ = has_names ? '}' : ']';
+    return out;
+}
+
+// What write_value() does not do itself.
+static char *write_rare(JsonRows *rows, char *out, const Type *type, Value value) {
+    if (type_is_nested(type))
+        return (type->kind == TYPE_ROW ? write_fields : write_elements)(rows, out, type, value.text);
+    if (type->kind == TYPE_JSON)
+        return rows->is_natural ? mempcpy(out, value.text.data, value.text.size)
+                                : write_padded_string(out, value.text);
+    if (type->kind == TYPE_CHAR)
+        return write_string(out, value.text, spaces_to_fill(value.text, type->precision));
+    return type->layout == LAYOUT_STR ? write_base64(out, value.text)
+                                      : write_formatted(rows, out, type, value);
+}
+
+static size_t element_room(const Type *type) {
+    return type_is_numeric(type) ? SMALL_VALUE_BYTES / 2 : SMALL_VALUE_BYTES;
+}
+
+static bool is_flat_collection(const Type *type) {
+    FOR_EACH (field, type->fields)
+        TRY(!type_is_nested(field.type) && field.type->kind != TYPE_CHAR);
+    return type->kind != TYPE_ROW;
 }
 
 // Beyond SMALL_VALUE_BYTES, for a value of a string layout that is not null.
@@ -224,26 +238,16 @@ static size_t value_room(const Type *type, Text text) {
     if (!type_is_nested(type))
         return string_room(text.size) + (type->kind == TYPE_CHAR ? type->precision : 0);
     Parts parts = parts_of(type, text);
+    if (text.size < 4096 && is_flat_collection(type)) // a looser bound, without a look at each element
+        return parts.count * element_room(type_field(type, 0)) +
+               parts.view.values.count * (size_t)SMALL_VALUE_BYTES + string_room(text.size);
     size_t room = 0;
     for (uint32_t i = 0; i < parts.count; i++) {
         const Type *part = parts_type(&parts, i);
         const char *name = type->kind == TYPE_ROW ? type->fields.items[i].name : NULL; // shown in a map's key
-        room += (type_is_numeric(part) ? SMALL_VALUE_BYTES / 2 : SMALL_VALUE_BYTES) +
-                (name ? string_room(strlen(name)) : 0);
+        room += element_room(part) + (name ? string_room(strlen(name)) : 0);
         Value value = part->layout == LAYOUT_STR ? parts_get(&parts, i) : (Value){.is_null = true};
         room += value.is_null ? 0 : value_room(part, value.text);
-    }
-    return room;
-}
-
-static size_t row_room(const JsonRows *rows, const Page *page, uint32_t row) {
-    size_t room = SMALL_VALUE_BYTES * ((size_t)page->column_count + 1);
-    for (uint32_t column = 0; column < page->column_count; column++) {
-        const Vector *vector = page->columns[column];
-        if (vector->layout == LAYOUT_STR && !vector_is_null(vector, row))
-            room += value_room(vector->type, str_text((const Str *)vector->values + row));
-        if (rows->keys.count)
-            room += rows->keys.items[column].size;
     }
     return room;
 }
@@ -257,28 +261,44 @@ char *json_write_natural(char *out, const Type *type, Value value, TextBuffer *s
     return out;
 }
 
+static ALWAYS_INLINE bool make_room(JsonRows *rows, char **out, size_t room, size_t limit_bytes, Error *err) {
+    size_t used = *out ? (size_t)(*out - (char *)rows->block->data) : 0, size = used + room;
+    if (LIKELY(size <= rows->block->size_bytes))
+        return true;
+    // Past a few rows, go straight to the size of a full page.
+    TRY(block_grow(rows->block, arena_budget(rows->arena),
+                   size > limit_bytes / 16 ? MAX(size, limit_bytes + limit_bytes / 16) : size, err));
+    *out = (char *)rows->block->data + used;
+    return true;
+}
+
 bool json_rows_append(JsonRows *rows, const Page *page, uint32_t *row, size_t limit_bytes, Error *err) {
     bool objects = rows->keys.count > 0;
+    size_t fixed_room = SMALL_VALUE_BYTES * ((size_t)page->column_count + 1); // for all but strings
+    FOR_EACH (key, rows->keys)
+        fixed_room += key.size;
     rows->scratch.arena = rows->arena;
-    for (; *row < page->row_count && rows->size_bytes < limit_bytes; ++*row) {
-        size_t room = rows->size_bytes + row_room(rows, page, *row);
-        // Past a few rows, go straight to the size of a full page.
-        if (room > rows->block->size_bytes)
-            TRY(block_grow(rows->block, arena_budget(rows->arena),
-                           room > limit_bytes / 16 ? MAX(room, limit_bytes + limit_bytes / 16) : room, err));
-        char *start = rows->block->data, *out = start + rows->size_bytes;
+    for (uint32_t at = *row; at < page->row_count && rows->size_bytes < limit_bytes; *row = ++at) {
+        char *out = rows->block->data ? (char *)rows->block->data + rows->size_bytes : NULL;
+        TRY(make_room(rows, &out, fixed_room, limit_bytes, err));
         if (!objects && rows->size_bytes)
             *out++ = ',';
         *out++ = objects ? '{' : '[';
         for (uint32_t column = 0; column < page->column_count; column++) {
-            if (column)
-                *out++ = ',';
+            const Vector *vector = page->columns[column];
+            Value value = flat_get(vector, at);
+            if (vector->layout == LAYOUT_STR && !value.is_null) {
+                size_t room = vector->type->kind == TYPE_VARCHAR ? string_room(value.text.size)
+                                                                 : value_room(vector->type, value.text);
+                TRY(make_room(rows, &out, fixed_room + room, limit_bytes, err));
+            }
             if (objects)
-                out = mempcpy(out, rows->keys.items[column].data, rows->keys.items[column].size);
-            out =
-                write_value(rows, out, page->columns[column]->type, vector_get(page->columns[column], *row));
+                out = copy_padded(out, rows->keys.items[column]);
+            out = write_value(rows, out, vector->type, value);
+            *out++ = ',';
         }
-        rows->size_bytes = stpcpy(out, objects ? "}\n" : "]") - start;
+        out -= page->column_count > 0;
+        rows->size_bytes = (size_t)(stpcpy(out, objects ? "}\n" : "]") - (char *)rows->block->data);
     }
     return true;
 }

@@ -15,14 +15,10 @@ int64_t days_add_months(int64_t days, int64_t months) {
     return days_from_civil(year, month, MIN(date.day, last));
 }
 
-int32_t day_of_year(int64_t days) {
-    return (int32_t)(days - days_from_civil(civil_from_days(days).year, 1, 1)) + 1;
-}
-
-// A week belongs to the year of its Thursday.
 IsoWeek iso_week_from_days(int64_t days) {
-    int64_t thursday = days + 4 - day_of_week(days);
-    return (IsoWeek){civil_from_days(thursday).year, (day_of_year(thursday) + 6) / 7};
+    IsoWeek week = iso_week_from_date((int32_t)(days % DAYS_PER_ERA));
+    week.year += (int32_t)(days / DAYS_PER_ERA * 400);
+    return week;
 }
 
 int64_t days_from_iso_week(int64_t year, int32_t week, int32_t weekday) {

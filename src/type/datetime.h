@@ -80,11 +80,24 @@ int64_t days_add_months(int64_t days, int64_t months);
 static inline int32_t day_of_week(int64_t days) {
     return (int32_t)floor_modulo(days + 3, 7) + 1;
 } // Monday: 1
-int32_t day_of_year(int64_t days);
+
+// In 32 bits and with no branch, like civil_from_date().
+static ALWAYS_INLINE int32_t day_of_year(int32_t days) {
+    CivilDate date = civil_from_date(days);
+    int32_t is_leap = (date.year & (date.year % 100 ? 3 : 15)) == 0;
+    return (367 * date.month - 362) / 12 + date.day - (date.month > 2 ? 2 - is_leap : 0);
+}
 
 typedef struct IsoWeek {
     int32_t year, week;
 } IsoWeek;
+
+// A week belongs to the year of its Thursday. An era is whole weeks, and starts on a Thursday in 1970.
+static ALWAYS_INLINE IsoWeek iso_week_from_date(int32_t days) {
+    int32_t eras = days / DAYS_PER_ERA - 2,
+            thursday = (int32_t)((uint32_t)(days - eras * DAYS_PER_ERA + 3) / 7 * 7);
+    return (IsoWeek){civil_from_date(thursday).year + 400 * eras, (day_of_year(thursday) + 6) / 7};
+}
 
 IsoWeek iso_week_from_days(int64_t days);
 int64_t days_from_iso_week(int64_t year, int32_t week, int32_t weekday);
@@ -139,6 +152,8 @@ static inline Moment moment_with_zone(Moment moment, ZoneId zone) {
 
 // Appends a date, time, timestamp or interval as Trino shows it.
 void datetime_format(TextBuffer *out, const Type *type, int128 value);
+// The same without any zone, in room for NUMBER_TEXT_BYTES. Gives the end.
+char *datetime_print(char *out, const Type *type, int128 value);
 // Appends at least `width` digits, after a minus sign if need be.
 void digits_format(TextBuffer *out, int64_t value, int32_t width);
 // Reads text as a cast from varchar to a date, time or timestamp does; false if it is not one. A value of a

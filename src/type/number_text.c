@@ -5,25 +5,35 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-// Writes at least `least` digits that end before `end`, and gives the first.
-static char *print_digits(char *end, uint128 value, int32_t least) {
-    char *at = end;
-    for (; value >> 64; value /= 10)
-        *--at = (char)('0' + value % 10);
-    for (uint64_t rest = (uint64_t)value; rest || end - at < least; rest /= 10)
-        *--at = (char)('0' + rest % 10);
-    return at;
+char *print_digits(char *out, uint64_t number, uint32_t least) {
+    enum { EIGHT_DIGITS = 100000000 };
+    if (number < EIGHT_DIGITS && least <= 8)
+        return print_few_digits(out, (uint32_t)number, least);
+    uint64_t rest = number / EIGHT_DIGITS;
+    out = rest < EIGHT_DIGITS && least <= 16 ? print_few_digits(out, (uint32_t)rest, MAX(least, 9) - 8)
+                                             : print_digits(out, rest, MAX(least, 9) - 8);
+    return store_digits(out, spread_digits((uint32_t)(number % EIGHT_DIGITS)), 0);
+}
+
+static char *print_long_digits(char *out, uint128 number, uint32_t least) {
+    enum { WORD_DIGITS = 19 };
+    if (!(number >> 64))
+        return print_digits(out, (uint64_t)number, least);
+    uint64_t unit = (uint64_t)powers_of_ten[WORD_DIGITS], high = (uint64_t)(number / unit);
+    out = print_digits(out, high, MAX(least, WORD_DIGITS + 1) - WORD_DIGITS);
+    return print_digits(out, (uint64_t)number - high * unit, WORD_DIGITS);
 }
 
 size_t print_decimal(char *out, int128 unscaled, int32_t scale) {
-    char digits[NUMBER_TEXT_BYTES], *end = digits + sizeof digits, *at = out;
-    const char *first = print_digits(end, magnitude_of(unscaled), scale + 1);
-    if (unscaled < 0)
-        *at++ = '-';
-    at = mempcpy(at, first, (size_t)(end - scale - first));
+    uint128 magnitude = magnitude_of(unscaled), unit = (uint128)powers_of_ten[scale];
+    uint128 whole = scale == 0                 ? magnitude
+                    : (magnitude | unit) >> 64 ? magnitude / unit
+                                               : (uint64_t)magnitude / (uint64_t)unit;
+    *out = '-';
+    char *at = print_long_digits(out + (unscaled < 0), whole, 1);
     if (scale > 0) {
-        *at++ = '.';
-        at = mempcpy(at, end - scale, (size_t)scale);
+        *at = '.';
+        at = print_long_digits(at + 1, magnitude - whole * unit, (uint32_t)scale);
     }
     return (size_t)(at - out);
 }
@@ -52,7 +62,7 @@ static size_t print_scientific(char *out, bool negative, Digits number) {
     int32_t fraction = digit_count(number.digits) - 1;
     size_t size = print_plain(out, negative, (Digits){number.digits, -fraction});
     out[size++] = 'E';
-    return size + print_decimal(out + size, number.exponent + fraction, 0);
+    return (size_t)(print_integer(out + size, number.exponent + fraction, 1) - out);
 }
 
 size_t print_float(char *out, double number, Layout layout) {
@@ -184,7 +194,7 @@ double nearest_float(int128 digits, int32_t exponent, Layout layout) {
     char text[2 * NUMBER_TEXT_BYTES];
     size_t size = print_decimal(text, digits, 0);
     text[size++] = 'e';
-    text[size + print_decimal(text + size, exponent, 0)] = '\0';
+    *print_integer(text + size, exponent, 1) = '\0';
     return read_terminated(text, layout, NULL);
 }
 

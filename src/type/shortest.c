@@ -72,13 +72,19 @@ Digits shortest_digits(double number, Layout layout) {
         return (Digits){0, 0};
     pthread_once(&leading_bits_once, make_leading_bits);
     bool single = layout == LAYOUT_F32;
-    int32_t width = single ? 24 : 53, least_exponent = single ? -149 : -1074, exponent;
-    uint64_t mantissa = (uint64_t)(frexp(fabs(number), &exponent) * (double)(1ull << width));
-    exponent -= width;
-    if (exponent < least_exponent) {
-        mantissa >>= least_exponent - exponent;
-        exponent = least_exponent;
-    }
+    union {
+        float real;
+        double number;
+        uint64_t bits;
+    } as = {.bits = 0};
+    if (single)
+        as.real = fabsf((float)number);
+    else
+        as.number = fabs(number);
+    int32_t width = single ? 24 : 53, least_exponent = single ? -149 : -1074;
+    int32_t steps = MAX((int32_t)(as.bits >> (width - 1)), 1) - 1, exponent = least_exponent + steps;
+    uint64_t mantissa =
+        as.bits - ((uint64_t)steps << (width - 1)); // which leaves a normal float's leading one
     // The very least floats would get one digit, where Java shows the nearest two: 4.9E-324.
     bool tiny = mantissa < (single ? 8 : 3);
     Digits result = nearest_short_decimal(tiny ? 10 * mantissa : mantissa, exponent,

@@ -2,9 +2,8 @@
 #include "type/value.h"
 
 #include "base/utf8.h"
-#include "type/datetime.h"
 #include "type/nested.h"
-#include "type/number_text.h"
+#include "type/plain_text.h"
 
 #include <arpa/inet.h>
 #include <math.h>
@@ -127,18 +126,18 @@ void value_format(TextBuffer *out, const Type *type, Value value) {
     switch (type->kind) {
     case TYPE_FUNCTION:
     case TYPE_UNKNOWN: buffer_puts(out, "NULL"); break;
-    case TYPE_BOOLEAN: buffer_puts(out, value.integer ? "true" : "false"); break;
+    case TYPE_BOOLEAN:
     case TYPE_TINYINT:
     case TYPE_SMALLINT:
     case TYPE_INTEGER:
     case TYPE_BIGINT:
     case TYPE_DECIMAL:
-        buffer_commit(out, print_decimal(buffer_reserve(out, NUMBER_TEXT_BYTES), value.integer, type->scale));
-        break;
     case TYPE_REAL:
-    case TYPE_DOUBLE:
-        buffer_commit(out, print_float(buffer_reserve(out, NUMBER_TEXT_BYTES), value.number, type->layout));
+    case TYPE_DOUBLE: {
+        char *start = buffer_reserve(out, NUMBER_TEXT_BYTES);
+        buffer_commit(out, (size_t)(plain_print(start, type, value) - start));
         break;
+    }
     case TYPE_JSON:
     case TYPE_VARCHAR: buffer_append(out, value.text); break;
     case TYPE_CHAR: format_char(out, type, value.text); break;

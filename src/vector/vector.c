@@ -2,6 +2,7 @@
 #include "vector/vector.h"
 
 #include "base/cpu.h"
+#include "vector/flat.h"
 
 Vector *vector_new(Arena *arena, const Type *type, Layout layout, uint32_t count) {
     Vector *vector = ARENA_RAW(arena, Vector, 1);
@@ -19,16 +20,7 @@ void vector_set_null(Arena *arena, Vector *vector, uint32_t row) {
 }
 
 void vector_set(Arena *arena, Vector *vector, uint32_t row, Value value) {
-    if (value.is_null)
-        vector_set_null(arena, vector, row);
-    else if (vector->layout == LAYOUT_STR)
-        ((Str *)vector->values)[row] = str_borrow(value.text);
-    else if (vector->layout == LAYOUT_F64)
-        ((double *)vector->values)[row] = value.number;
-    else if (vector->layout == LAYOUT_F32)
-        ((float *)vector->values)[row] = (float)value.number;
-    else
-        store_integer(vector->layout, vector->values, row, value.integer);
+    flat_set(arena, vector, row, value);
 }
 
 Vector *vector_from_values(Arena *arena, const Type *type, const Value *values, uint32_t count) {
@@ -87,14 +79,7 @@ Value vector_get(const Vector *vector, uint32_t row) {
     assert(vector->encoding != VECTOR_LAZY);
     if (vector->encoding == VECTOR_DICTIONARY)
         return vector_get(vector->dictionary, vector->codes[row]);
-    if (vector_is_null(vector, row))
-        return (Value){.is_null = true};
-    row = vector_slot(vector, row);
-    if (vector->layout == LAYOUT_STR)
-        return (Value){.text = str_text((const Str *)vector->values + row)};
-    if (layout_is_integer(vector->layout))
-        return (Value){.integer = load_integer(vector->layout, vector->values, row)};
-    return (Value){.number = load_double(vector->layout, vector->values, row)};
+    return flat_get(vector, vector_slot(vector, row));
 }
 
 #define DEFINE_MEASURE(name, T)                                \

@@ -95,11 +95,25 @@ static void decimals_read_back(void **state UNUSED) {
     arena_destroy(arena);
 }
 
+static void integers_print_as_printf_does(void **state UNUSED) {
+    uint64_t seed = 3;
+    for (uint32_t round = 0; round < 20000; round++) {
+        int64_t value = round < 38 ? (int64_t)powers_of_ten[round / 2] - round % 2
+                                   : (int64_t)next_random(&seed) >> round % 64;
+        int least = round % 3 ? 1 : 1 + (int)(round % 29);
+        char text[NUMBER_TEXT_BYTES], expected[NUMBER_TEXT_BYTES];
+        *print_integer(text, value, (uint32_t)least) = '\0';
+        snprintf(expected, sizeof expected, "%.*lld", least, (long long)value);
+        assert_string_equal(text, expected);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(shortest_digits_are_shortest),
         cmocka_unit_test(floats_print_as_in_java),
         cmocka_unit_test(decimals_read_back),
+        cmocka_unit_test(integers_print_as_printf_does),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -5,13 +5,15 @@
 #include "format/csv/csv.h"
 #include "format/csv/quote.h"
 #include "protocol/json.h"
-#include "type/number_text.h"
+#include "type/plain_text.h"
+#include "vector/flat.h"
 
 enum { SMALL_VALUE_BYTES = 128 };
 
 typedef struct Settings {
     char separator;
     Text null;
+    bool never_quotes_plain; // see type_is_plain()
     // A row of only nulls would be blank, and readers skip those. So it has "" in this column, which reads as
     // null unless the column is text.
     uint32_t filler;
@@ -45,9 +47,9 @@ static Text value_text(TextRows *rows, char *out, const Type *type, Value value)
 static char *write_value(TextRows *rows, char *out, const Vector *vector, uint32_t row) {
     const Settings *settings = rows->settings;
     const Type *type = vector->type;
-    Value value = vector_get(vector, row);
-    if (type_is_exact(type) && !settings->null.size)
-        return out + print_decimal(out, value.integer, type->scale);
+    Value value = flat_get(vector, row);
+    if (type_is_plain(type) && settings->never_quotes_plain)
+        return plain_print(out, type, value);
     Text text = value_text(rows, out, type, value);
     // To have it quoted, text that would read as null is its own separator.
     bool is_like_null = csv_null_word(text) || (settings->null.size && text_equal(text, settings->null));
@@ -94,6 +96,7 @@ FileWriter *csv_writer_new(OutputFile *out, FileFields columns, Options options,
         return fail_null(err, OPTION_FAULT, "Values could not be told apart with this separator and null");
     TRY(text_check_types(columns, err));
     Settings *settings = arena_copy(arena, &(Settings){separator, .null = text_of(null)}, sizeof *settings);
+    settings->never_quotes_plain = !*null && strchr(",;|\t", separator);
     TextBuffer header = {.arena = arena};
     FOR_EACH (column, columns) {
         settings->filler =
@@ -101,7 +104,7 @@ FileWriter *csv_writer_new(OutputFile *out, FileFields columns, Options options,
                 ? column_at
                 : settings->filler;
         char *start = buffer_reserve(&header, csv_field_room(text_of(column.name)) + 1);
-        char *end = csv_write_field(start, text_of(column.name), separator);
+        char *end = csv_write_field(start, text_of(text_to_string(arena, text_of(column.name))), separator);
         *end++ = (char)(column_at + 1 < columns.count ? separator : '\n');
         buffer_commit(&header, has_header ? (size_t)(end - start) : 0);
     }

@@ -11,14 +11,8 @@ bool value_lead(Wanted wanted, const Type *type, Value a, Value b, int *lead, Er
     return true;
 }
 
-bool kept_set(Accumulator *accumulator, Kept *kept, const Vector *flat, uint32_t row) {
-    kept->has_value = !vector_is_null(flat, row);
-    if (!kept->has_value)
-        return true;
-    kept->cell = cell_load(flat->layout, flat->values, row);
+bool kept_own_string(Accumulator *accumulator, Kept *kept) {
     uint32_t size = kept->cell.string.size;
-    if (flat->layout != LAYOUT_STR || size <= STR_INLINE_BYTES)
-        return true;
     if (size > kept->capacity) {
         uint32_t capacity = MAX(size, 2 * kept->capacity);
         char *buffer = arena_try_alloc(accumulator->heap, capacity, accumulator->err);

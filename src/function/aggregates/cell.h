@@ -56,6 +56,25 @@ static ALWAYS_INLINE MUST_USE bool cell_lead(Wanted wanted, const Type *type, co
     return true;
 }
 
+// The same for a row of a flat vector that is not null. The usual types are compared where they lie, since a
+// cell that is put together in memory stalls the load that follows.
+static ALWAYS_INLINE MUST_USE bool row_lead(Wanted wanted, const Vector *flat, uint32_t row,
+                                            const Cell *other, int *lead, Error *err) {
+    if (flat->type->kind == TYPE_VARCHAR) {
+        const Str *own = (const Str *)flat->values + row, *kept = (const void *)other;
+        *lead = own->head == kept->head && own->tail == kept->tail ? 0 : wanted * str_compare(own, kept);
+    } else if (flat->layout == LAYOUT_F64) {
+        *lead = number_lead(wanted, ((const double *)flat->values)[row], other->number);
+    } else if (layout_is_integer(flat->layout) && !type_is_zoned(flat->type)) {
+        int128 own = load_integer(flat->layout, flat->values, row);
+        *lead = own == other->integer ? 0 : own > other->integer ? wanted : -wanted;
+    } else {
+        Cell own = cell_load(flat->layout, flat->values, row);
+        return cell_lead(wanted, flat->type, &own, other, lead, err);
+    }
+    return true;
+}
+
 // A value that outlives its page, and may be replaced. A long string is in `buffer`, which is reused and at
 // least doubles when it is replaced, so what the heap holds for it stays within a few times its longest
 // string.
@@ -66,7 +85,24 @@ typedef struct Kept {
     bool has_value;
 } Kept;
 
-MUST_USE bool kept_set(Accumulator *accumulator, Kept *kept, const Vector *flat, uint32_t row);
+MUST_USE bool kept_own_string(Accumulator *accumulator, Kept *kept);
+
+static ALWAYS_INLINE MUST_USE bool kept_set(Accumulator *accumulator, Kept *kept, const Vector *flat,
+                                            uint32_t row) {
+    kept->has_value = !vector_is_null(flat, row);
+    if (!kept->has_value)
+        return true;
+    if (flat->layout == LAYOUT_STR) {
+        kept->cell.string = ((const Str *)flat->values)[row];
+        return kept->cell.string.size <= STR_INLINE_BYTES || kept_own_string(accumulator, kept);
+    }
+    if (layout_is_integer(flat->layout))
+        kept->cell.integer = load_integer(flat->layout, flat->values, row);
+    else
+        kept->cell.number = load_double(flat->layout, flat->values, row);
+    return true;
+}
+
 static ALWAYS_INLINE Value kept_value(const Type *type, const Kept *kept) {
     return kept->has_value ? cell_value(type, &kept->cell) : (Value){.is_null = true};
 }

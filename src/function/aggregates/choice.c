@@ -9,13 +9,16 @@ static ALWAYS_INLINE bool add(Wanted wanted, size_t width, Accumulator *accumula
     const Vector keys = *inputs[width - 1];
     for (uint32_t row = 0; row < count; row++) {
         Kept *kept = (Kept *)accumulator->states + groups[row] * width;
+        if (accumulator->group_count > CACHED_GROUPS && row + 2 * PREFETCH_ROWS < count) {
+            const Kept *ahead = (Kept *)accumulator->states + groups[row + 2 * PREFETCH_ROWS] * width;
+            __builtin_prefetch(ahead);
+            __builtin_prefetch(&ahead[width - 1].has_value);
+        }
         if (keys.nulls && keys.nulls[row])
             continue;
         int lead = !kept[width - 1].has_value;
-        if (!lead && wanted != FIRST) {
-            Cell key = cell_load(keys.layout, keys.values, row);
-            TRY(cell_lead(wanted, keys.type, &key, &kept[width - 1].cell, &lead, accumulator->err));
-        }
+        TRY(lead || wanted == FIRST ||
+            row_lead(wanted, &keys, row, &kept[width - 1].cell, &lead, accumulator->err));
         for (size_t i = 0; lead > 0 && i < width; i++)
             TRY(kept_set(accumulator, &kept[i], inputs[i], row));
     }

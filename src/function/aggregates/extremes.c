@@ -118,9 +118,8 @@ static bool add(Accumulator *accumulator, const uint32_t *groups, const Vector *
         Best *best = (Best *)accumulator->states + groups[row];
         TRY(best->limit || set_limit(accumulator, best, load_i64(limits->layout, limits->values, row)));
         int lead = 1;
-        Cell key = cell_load(keys.layout, keys.values, row);
-        TRY(best->count < best->limit || cell_lead(contest.wanted, contest.key_type, &key,
-                                                   &best->heap->key.cell, &lead, accumulator->err));
+        TRY(best->count < best->limit ||
+            row_lead(contest.wanted, &keys, row, &best->heap->key.cell, &lead, accumulator->err));
         TRY(lead <= 0 || admit(&contest, best, inputs, row));
     }
     return true;

@@ -65,7 +65,7 @@ static bool as_boolean(JsonKind kind, Text text, int128 *out) {
     return *out || text_is_word(text, "false") || text_is_word(text, "f") || text_is_word(text, "0");
 }
 
-static bool as_integer(JsonKind kind, Text text, const Type *type, int128 *out) {
+static ALWAYS_INLINE bool as_integer(JsonKind kind, Text text, const Type *type, int128 *out) {
     int64_t integer;
     double number;
     if (kind == JSON_KIND_FLOAT) {
@@ -83,10 +83,10 @@ static bool fits_varchar(Text text, const Type *type) {
 }
 
 // A number or boolean is cast as one of SQL would be, and a string as a varchar.
-static bool read_scalar(Reading *reading, JsonToken token, const Type *type, Value *out) {
+static ALWAYS_INLINE bool read_scalar(Reading *reading, JsonToken token, const Type *type, Value *out) {
     Call *call = reading->call;
-    Text text;
-    TRY(json_token_value(call->arena, token, &text, call->err));
+    Text text = token.text;
+    TRY(!token.has_escapes || json_token_value(call->arena, token, &text, call->err));
     if (token.kind == JSON_KIND_BOOLEAN && type_is_numeric(type))
         text = text_of(text.data[0] == 't' ? "1" : "0");
     double number;

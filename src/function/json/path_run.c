@@ -159,7 +159,7 @@ static bool step_filter(Run *run, const PathNode *step, Item item, Items *out) {
 
 // An object {"name": ..., "value": ..., "id": ...} for each member.
 static bool step_keyvalue(Run *run, Item item, Items *out) {
-    static const char *const names[] = {"name", "value", "id"};
+    static const char names[][2 * JSON_BLOCK_BYTES] = {"name", "value", "id"}; // padded, as a document is
     TRY(item_kind(&item) == JSON_KIND_OBJECT || fail_item_type(run->caller, &item, "object"));
     char *digits = allocate(run, NUMBER_TEXT_BYTES);
     TRY(digits && open_node(run, item.node, JSON_ONE_LEVEL));

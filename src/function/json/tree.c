@@ -25,8 +25,15 @@ static bool keys_ascend(const JsonNode *object) {
 static bool keys_are_few_and_distinct(const JsonNode *object) {
     enum { FEW = 32 };
     TRY(object->count <= FEW);
-    for (uint32_t i = 1; i < object->count; i++)
-        TRY(json_node_member(object, object->children[i].key) == &object->children[i]);
+    uint64_t seen = 0; // a bit for the size and first byte of each key so far
+    for (uint32_t i = 0; i < object->count; i++) {
+        const JsonToken *key = &object->children[i].key;
+        uint64_t bit = key->has_escapes
+                           ? UINT64_MAX
+                           : UINT64_C(1) << (key->text.size * 29 + (uint8_t)key->text.data[0]) % 64;
+        TRY(!(seen & bit) || json_node_member(object, *key) == &object->children[i]);
+        seen |= bit;
+    }
     return true;
 }
 
@@ -47,7 +54,7 @@ static void settle_members(JsonNode *object, bool sorted) {
 }
 
 static bool grow(Arena *arena, JsonNode *node, size_t *capacity, Error *err) {
-    *capacity = MAX(2 * *capacity, 4);
+    *capacity = MAX(2 * *capacity, 8);
     JsonNode *larger = arena_try_alloc(arena, *capacity * sizeof *larger, err);
     TRY(larger);
     node->children = node->count ? memcpy(larger, node->children, node->count * sizeof *larger) : larger;
@@ -90,13 +97,6 @@ bool json_node_open(Arena *arena, JsonNode *node, JsonReach reach, Error *err) {
     TRY(json_node_read(arena, &in, reach, node, err));
     node->key = key;
     return true;
-}
-
-JsonNode *json_node_member(const JsonNode *object, JsonToken key) {
-    for (uint32_t i = 0; i < object->count; i++)
-        if (json_token_equal(object->children[i].key, key))
-            return &object->children[i];
-    return NULL;
 }
 
 bool json_token_value(Arena *arena, JsonToken string, Text *out, Error *err) {

@@ -23,7 +23,12 @@ MUST_USE bool json_node_read(Arena *arena, JsonScanner *in, JsonReach reach, Jso
 // Does nothing to a scalar, or to what is open.
 MUST_USE bool json_node_open(Arena *arena, JsonNode *node, JsonReach reach, Error *err);
 // Of an open object; NULL if it has none.
-JsonNode *json_node_member(const JsonNode *object, JsonToken key);
+static ALWAYS_INLINE JsonNode *json_node_member(const JsonNode *object, JsonToken key) {
+    for (uint32_t i = 0; i < object->count; i++)
+        if (json_token_equal(object->children[i].key, key))
+            return &object->children[i];
+    return NULL;
+}
 
 // A string's value: its own text, unless that has escapes.
 MUST_USE bool json_token_value(Arena *arena, JsonToken string, Text *out, Error *err);

@@ -25,21 +25,13 @@ static bool write_character(const JsonWriter *out, int32_t code) {
     return writer_append_code_point(out->text, code);
 }
 
-// Where the bytes that need no thought end. It reads nothing past the text, which may be a field's name.
-static size_t find_special(Text text, size_t at) {
-    const char *blocks_end = text.data + at + (text.size - at) / JSON_BLOCK_BYTES * JSON_BLOCK_BYTES;
-    at = (size_t)(json_find_special(text.data + at, blocks_end, true) - text.data);
-    while (at < text.size && (int8_t)text.data[at] >= ' ' && text.data[at] != '"' && text.data[at] != '\\')
-        at++;
-    return at;
-}
-
-static bool write_string(const JsonWriter *out, JsonToken string, size_t padding) {
+// The text can be read past its end.
+static ALWAYS_INLINE bool write_string(const JsonWriter *out, JsonToken string, size_t padding) {
     Text text = string.text;
     TRY(json_write_byte(out, '"'));
     for (size_t at = 0; at < text.size;) {
-        size_t stop = find_special(text, at);
-        TRY(writer_append(out->text, text_between(text, at, stop)));
+        size_t stop = (size_t)(json_find_special(text.data + at, text.data + text.size, true) - text.data);
+        TRY(writer_append_padded(out->text, text_between(text, at, stop)));
         at = stop;
         TRY(at == text.size || write_character(out, json_token_character(string, &at)));
     }
@@ -63,13 +55,13 @@ static bool write_exact(const JsonWriter *out, int128 unscaled, int32_t scale) {
     int32_t exponent = -scale;
     while (scale > 6 && !decimal_fits(unscaled, scale + exponent + 1))
         exponent++;
-    char digits[NUMBER_TEXT_BYTES];
-    size_t size = print_decimal(digits, unscaled, exponent < -6 ? scale + exponent : scale);
-    if (exponent < -6) {
-        digits[size++] = 'E';
-        size += print_decimal(digits + size, exponent, 0);
-    }
-    return writer_append(out->text, (Text){digits, size});
+    char *room = writer_reserve(out->text, 2 * NUMBER_TEXT_BYTES);
+    TRY(room);
+    char *end = room + print_decimal(room, unscaled, exponent < -6 ? scale + exponent : scale);
+    if (exponent < -6)
+        end = print_integer(stpcpy(end, "E"), exponent, 1);
+    out->text->size += (size_t)(end - room);
+    return true;
 }
 
 bool json_write_lead(const JsonWriter *out, bool is_first, const JsonToken *key) {
@@ -145,13 +137,17 @@ static bool write_entries(const JsonWriter *out, MapView map) {
 
 static bool write_elements(const JsonWriter *out, ArrayView array) {
     for (uint32_t i = 0; i < array.count; i++)
-        TRY(json_write_lead(out, i == 0, NULL) && json_write_value(out, array.type, array_get(&array, i)));
+        TRY((i == 0 || json_write_byte(out, ',')) &&
+            (array.type->kind == TYPE_VARCHAR && !array_is_null(&array, i)
+                 ? write_string(out, json_token_of(array_text(&array, i)), 0)
+                 : json_write_value(out, array.type, array_get(&array, i))));
     return true;
 }
 
 static bool write_fields(const JsonWriter *out, const Type *row, Text packed) {
     FOR_EACH (field, row->fields) {
-        JsonToken key = json_token_of(text_of(field.name ? field.name : ""));
+        JsonToken key =
+            json_token_of(text_of(text_to_string(out->scratch, text_of(field.name ? field.name : ""))));
         TRY(json_write_lead(out, field_at == 0, &key) &&
             json_write_value(out, field.type, row_get(row, packed, field_at)));
     }

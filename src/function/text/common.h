@@ -12,8 +12,9 @@ static ALWAYS_INLINE Text text_between(Text text, size_t start, size_t end) {
 
 // -1 if the byte is not one.
 static inline int hex_digit(int byte) {
-    int letter = (byte | 0x20) - 'a';
-    return ascii_is_digit(byte) ? byte - '0' : letter >= 0 && letter < 6 ? letter + 10 : -1;
+    static const int8_t successors[256] = {['0'] = 1, 2,  3,  4,  5,  6,          7,  8,  9,  10, ['A'] = 11,
+                                           12,        13, 14, 15, 16, ['a'] = 11, 12, 13, 14, 15, 16};
+    return successors[(uint8_t)byte] - 1;
 }
 
 // The last `size` bytes of `bits`, the most significant first.

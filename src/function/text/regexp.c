@@ -9,8 +9,14 @@
 // For one search: a pattern that backtracks without end fails within a second.
 enum { MAX_STEPS = 50000000, MAX_HEAP_KB = 64 * 1024 };
 
+// After so many texts, a pattern is compiled once more, for those that are ASCII. There `.` and classes take
+// one byte, and need no decoding.
+enum { TEXTS_BEFORE_ASCII = 200 };
+
 typedef struct Regexp {
-    pcre2_code *code;
+    Text source;
+    pcre2_code *code, *for_ascii; // the second may be NULL
+    uint64_t text_count;
     pcre2_match_data *match;
     pcre2_match_context *limits;
     const size_t *spans; // of the latest match: each group's start and end
@@ -22,6 +28,7 @@ static void release(void *object) {
     pcre2_match_context_free(regexp->limits);
     pcre2_match_data_free(regexp->match);
     pcre2_code_free(regexp->code);
+    pcre2_code_free(regexp->for_ascii);
 }
 
 static bool fail_pcre(Call *call, ErrorCode code, const char *what, int status) {
@@ -35,6 +42,7 @@ static void *compile(Call *call, Arena *arena, Text pattern, Text option UNUSED)
     TRY(regexp_translate(pattern, &translated, call->err));
     Regexp *regexp = ARENA_NEW(arena, Regexp);
     arena_defer(arena, release, regexp);
+    regexp->source = buffer_text(&translated);
     int status;
     regexp->code =
         pcre2_compile((PCRE2_SPTR)buffer_string(&translated), translated.size,
@@ -52,31 +60,44 @@ static void *compile(Call *call, Arena *arena, Text pattern, Text option UNUSED)
     return regexp;
 }
 
+// That fails for a pattern that names a character beyond one byte.
+static void compile_for_ascii(Regexp *regexp) {
+    if (utf8_is_ascii(regexp->source))
+        regexp->for_ascii = pcre2_compile((PCRE2_SPTR)regexp->source.data, regexp->source.size, 0, &(int){0},
+                                          &(size_t){0}, NULL);
+    if (regexp->for_ascii)
+        pcre2_jit_compile(regexp->for_ascii, PCRE2_JIT_COMPLETE);
+}
+
 // Goes through the matches in one text.
 typedef struct Matcher {
     Call *call;
     const Regexp *regexp;
+    const pcre2_code *code;
     Text text;
     size_t from;
     bool failed; // call->err is filled
 } Matcher;
 
-static Matcher matcher_new(Call *call, Text text, Text pattern) {
-    const Regexp *regexp = call_compiled(call, compile, pattern, NO_OPTION);
-    return (Matcher){call, regexp, text, 0, !regexp};
-}
-
-static int search(const Matcher *matcher, uint32_t options) {
-    const Regexp *regexp = matcher->regexp;
-    return pcre2_match(regexp->code, (PCRE2_SPTR)matcher->text.data, matcher->text.size, matcher->from,
-                       options, regexp->match, regexp->limits);
+static ALWAYS_INLINE Matcher matcher_new(Call *call, Text text, Text pattern) {
+    Regexp *regexp = call_compiled(call, compile, pattern, NO_OPTION);
+    if (!regexp)
+        return (Matcher){call, .text = text, .failed = true};
+    if (++regexp->text_count == TEXTS_BEFORE_ASCII)
+        compile_for_ascii(regexp);
+    return (Matcher){call, regexp,
+                     regexp->for_ascii && utf8_is_ascii(text) ? regexp->for_ascii : regexp->code, text};
 }
 
 static bool matcher_next(Matcher *matcher) {
     TRY(!matcher->failed && matcher->from <= matcher->text.size);
-    int status = search(matcher, 0);
-    if (status == PCRE2_ERROR_JIT_STACKLIMIT)
-        status = search(matcher, PCRE2_NO_JIT);
+    const Regexp *regexp = matcher->regexp;
+    PCRE2_SPTR subject = (PCRE2_SPTR)matcher->text.data;
+    int status = pcre2_jit_match(matcher->code, subject, matcher->text.size, matcher->from, 0, regexp->match,
+                                 regexp->limits);
+    if (status == PCRE2_ERROR_JIT_STACKLIMIT || status == PCRE2_ERROR_JIT_BADOPTION)
+        status = pcre2_match(matcher->code, subject, matcher->text.size, matcher->from, PCRE2_NO_JIT,
+                             regexp->match, regexp->limits);
     TRY(status != PCRE2_ERROR_NOMATCH);
     if (status < 0) {
         matcher->failed = true;
@@ -246,7 +267,7 @@ static bool append_replacement(const Matcher *matcher, StrWriter *out, Text repl
         } else {
             part = (Text){in.at++, 1};
         }
-        TRY(writer_append(out, part));
+        TRY(part.size == 0 || writer_append_padded(out, part));
     }
     return true;
 }
@@ -255,11 +276,11 @@ static bool regexp_replace(Call *call, StrWriter *out, Text text, Text pattern, 
     Matcher matcher = matcher_new(call, text, pattern);
     size_t done = 0;
     for (; matcher_next(&matcher); done = matcher.regexp->spans[1])
-        TRY(writer_append(out, text_between(text, done, matcher.regexp->spans[0])) &&
+        TRY(writer_append_padded(out, text_between(text, done, matcher.regexp->spans[0])) &&
             append_replacement(&matcher, out, replacement));
     TRY(!matcher.failed);
     Text rest = text_between(text, done, text.size);
-    return out->size == 0 ? writer_share(out, rest) : writer_append(out, rest);
+    return out->size == 0 ? writer_share(out, rest) : writer_append_padded(out, rest);
 }
 SCALAR_LOOP_3(regexp_replace, text, text, text, text)
 

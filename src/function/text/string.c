@@ -86,7 +86,7 @@ SCALAR_LOOP_2(trail, text, text, i64)
 
 static bool concat(Call *call, StrWriter *out, const Vector *const *args, uint32_t row) {
     for (uint32_t i = 0; i < call->function->argument_count; i++)
-        TRY(writer_append(out, read_text(reader_of(args[i]), row)));
+        TRY(writer_append_padded(out, read_text(reader_of(args[i]), row)));
     if (call->function->result->kind == TYPE_CHAR)
         while (out->size > 0 && out->data[out->size - 1] == ' ')
             out->size--;
@@ -112,7 +112,7 @@ static bool concat_ws(Call *call, StrWriter *out, const Vector *const *args, uin
     for (uint32_t i = 1; i < call->function->argument_count; i++) {
         if (vector_is_null(args[i], row))
             continue;
-        TRY(writer_append(out, separator) && writer_append(out, read_text(reader_of(args[i]), row)));
+        TRY(writer_append(out, separator) && writer_append_padded(out, read_text(reader_of(args[i]), row)));
         separator = read_text(reader_of(args[0]), row);
     }
     return true;
@@ -183,13 +183,14 @@ static bool replace(Call *call UNUSED, StrWriter *out, Text text, Text old, Text
     if (old.size == 0) { // it occurs around every character
         for (size_t end; done < text.size; done = end) {
             end = utf8_next(text, done);
-            TRY(writer_append(out, new) && writer_append(out, text_between(text, done, end)));
+            TRY(writer_append(out, new) && writer_append_padded(out, text_between(text, done, end)));
         }
         return writer_append(out, new);
     }
     for (size_t at; (at = text_find(text, done, old)) != NOT_FOUND; done = at + old.size)
-        TRY(writer_append(out, text_between(text, done, at)) && writer_append(out, new));
-    return done == 0 ? writer_share(out, text) : writer_append(out, text_between(text, done, text.size));
+        TRY(writer_append_padded(out, text_between(text, done, at)) && writer_append(out, new));
+    return done == 0 ? writer_share(out, text)
+                     : writer_append_padded(out, text_between(text, done, text.size));
 }
 SCALAR_LOOP_3(replace, text, text, text, text)
 
@@ -200,9 +201,10 @@ SCALAR_LOOP_2(erase, text, text, text)
 
 static bool replace_first(Call *call UNUSED, StrWriter *out, Text text, Text old, Text new) {
     size_t at = old.size ? text_find(text, 0, old) : 0;
-    return at == NOT_FOUND ? writer_share(out, text)
-                           : writer_append(out, text_between(text, 0, at)) && writer_append(out, new) &&
-                                 writer_append(out, text_between(text, at + old.size, text.size));
+    return at == NOT_FOUND
+               ? writer_share(out, text)
+               : writer_append_padded(out, text_between(text, 0, at)) && writer_append(out, new) &&
+                     writer_append_padded(out, text_between(text, at + old.size, text.size));
 }
 SCALAR_LOOP_3(replace_first, text, text, text, text)
 
@@ -318,8 +320,9 @@ static bool pad(Call *call, StrWriter *out, Text text, int64_t target, Text padd
     size_t units = count_units(text, binary);
     if (units >= (size_t)target)
         return writer_share(out, take_units(text, (size_t)target, binary));
-    return (left || writer_append(out, text)) &&
-           append_cycled(out, padding, (size_t)target - units, binary) && (!left || writer_append(out, text));
+    return (left || writer_append_padded(out, text)) &&
+           append_cycled(out, padding, (size_t)target - units, binary) &&
+           (!left || writer_append_padded(out, text));
 }
 
 static bool lpad(Call *call, StrWriter *out, Text text, int64_t target, Text padding) {

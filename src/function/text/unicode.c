@@ -4,33 +4,58 @@
 #include <stdlib.h>
 #include <utf8proc.h>
 
-static ALWAYS_INLINE bool change_case(StrWriter *out, Text text, bool to_upper) {
-    if (utf8_is_ascii(text)) {
-        typedef int8_t Bytes __attribute__((vector_size(16), aligned(1), may_alias));
-        char *room = writer_reserve(out, text.size + sizeof(Bytes));
-        TRY(room);
-        int8_t first = to_upper ? 'a' : 'A', last = to_upper ? 'z' : 'Z';
-        for (size_t at = 0; at < text.size; at += sizeof(Bytes)) {
-            Bytes bytes = *(const Bytes *)(text.data + at);
-            *(Bytes *)(room + at) = bytes ^ ((bytes >= first) & (bytes <= last) & 0x20);
-        }
-        out->size = text.size;
-        return true;
+// The characters beyond ASCII that a call has met, by a hash of their bytes, with what they become.
+enum { KNOWN_CASE_BITS = 9 };
+typedef struct KnownCase {
+    uint32_t from, size;
+    char to[UTF8_MAX_BYTES];
+} KnownCase;
+
+// Writes the character at `*at`, which is not ASCII and moves past it; gives the size written.
+static ALWAYS_INLINE size_t change_character(KnownCase *cases, Text text, size_t *at, bool to_upper,
+                                             char *out) {
+    uint32_t bytes;
+    memcpy(&bytes, text.data + *at, sizeof bytes);
+    size_t start = *at, size = 2 + ((uint8_t)bytes >= 0xE0) + ((uint8_t)bytes >= 0xF0);
+    bytes &= UINT32_MAX >> 8 * (sizeof bytes - size);
+    KnownCase *known = &cases[bytes * 0x9E3779B1 >> (32 - KNOWN_CASE_BITS)];
+    if (UNLIKELY(known->from != bytes || size > text.size - start)) {
+        int32_t code = utf8_decode(text, at);
+        if (code == UTF8_INVALID)
+            return (size_t)((char *)mempcpy(out, text.data + start, *at - start) - out);
+        code = code == SHARP_S ? code : to_upper ? utf8proc_toupper(code) : utf8proc_tolower(code);
+        known->from = bytes;
+        known->size = (uint32_t)utf8_encode(code, known->to);
     }
-    for (size_t at = 0, start = 0; at < text.size; start = at) {
-        int32_t code = utf8_decode(text, &at);
-        if (code == UTF8_INVALID || code == SHARP_S)
-            TRY(writer_append(out, text_between(text, start, at)));
-        else
-            TRY(writer_append_code_point(out, to_upper ? utf8proc_toupper(code) : utf8proc_tolower(code)));
+    *at = start + size;
+    memcpy(out, known->to, sizeof known->to);
+    return known->size;
+}
+
+static ALWAYS_INLINE bool change_case(Call *call, StrWriter *out, Text text, bool to_upper) {
+    for (size_t at = 0; at < text.size;) {
+        char *room = writer_reserve(out, 2 * MASK_RUN_BYTES);
+        TRY(room);
+        ByteRun run = load_run(text.data + at);
+        ByteRun changed = run ^ ((ByteRun)(run - (uint8_t)(to_upper ? 'a' : 'A') < 26) & 0x20);
+        memcpy(room, &changed, sizeof changed);
+        uint64_t wide = mask_of_matches((ByteRun)(run >= 0x80));
+        size_t size = MIN(text.size - at, wide ? (size_t)__builtin_ctzll(wide) : MASK_RUN_BYTES);
+        at += size;
+        if (wide && at < text.size) {
+            if (!call->state)
+                call->state = ARENA_ARRAY(call->lasting, KnownCase, 1 << KNOWN_CASE_BITS);
+            size += change_character(call->state, text, &at, to_upper, room + size);
+        }
+        out->size += size;
     }
     return true;
 }
 
-static bool lower(Call *call UNUSED, StrWriter *out, Text text) { return change_case(out, text, false); }
+static bool lower(Call *call, StrWriter *out, Text text) { return change_case(call, out, text, false); }
 SCALAR_LOOP_1(lower, text, text)
 
-static bool upper(Call *call UNUSED, StrWriter *out, Text text) { return change_case(out, text, true); }
+static bool upper(Call *call, StrWriter *out, Text text) { return change_case(call, out, text, true); }
 SCALAR_LOOP_1(upper, text, text)
 
 static bool check_code_point(Call *call, int64_t code) {
@@ -169,6 +194,27 @@ static bool hamming_distance(Call *call, int64_t *out, Text a, Text b) {
 }
 SCALAR_LOOP_2(hamming_distance, i64, text, text)
 
+// Myers's method, for ASCII: a column of the table is the bits where it rises and falls. `shorter` has from 1
+// to 64 bytes.
+static int64_t distance_in_bits(Text shorter, Text longer) {
+    uint64_t places[128], rises = UINT64_MAX, falls = 0;
+    for (size_t at = 0; at < longer.size; at++)
+        places[(uint8_t)longer.data[at]] = 0;
+    for (size_t at = 0; at < shorter.size; at++)
+        places[(uint8_t)shorter.data[at]] = 0;
+    for (size_t at = 0; at < shorter.size; at++)
+        places[(uint8_t)shorter.data[at]] |= UINT64_C(1) << at;
+    for (size_t at = 0; at < longer.size; at++) {
+        uint64_t equal = places[(uint8_t)longer.data[at]];
+        uint64_t level = (((equal & rises) + rises) ^ rises) | equal | falls; // along the diagonal
+        uint64_t grows = (falls | ~(level | rises)) << 1 | 1, shrinks = (rises & level) << 1;
+        rises = shrinks | ~(level | grows);
+        falls = grows & level;
+    }
+    uint64_t used = UINT64_MAX >> (64 - shorter.size);
+    return (int64_t)longer.size + __builtin_popcountll(rises & used) - __builtin_popcountll(falls & used);
+}
+
 static bool levenshtein_distance(Call *call, int64_t *out, Text a, Text b) {
     enum { MAX_CELLS = 1000000, MAX_SHORTER = 1000 }; // Trino's limit, and what follows from it
     if (!utf8_is_valid(a) || !utf8_is_valid(b))
@@ -177,6 +223,10 @@ static bool levenshtein_distance(Call *call, int64_t *out, Text a, Text b) {
     if (width > 0 && MAX(a_length, b_length) * (width - 1) > MAX_CELLS)
         return fail_argument(call, "The combined inputs for Levenshtein distance are too large");
     Text shorter = a_length < b_length ? a : b, longer = a_length < b_length ? b : a;
+    if (width > 0 && width <= 64 && a_length == a.size && b_length == b.size) {
+        *out = distance_in_bits(shorter, longer);
+        return true;
+    }
     int32_t codes[MAX_SHORTER], costs[MAX_SHORTER + 1]; // costs[i]: between what is read and i of `codes`
     costs[0] = 0;
     for (size_t i = 0, at = 0; i < width; i++) {

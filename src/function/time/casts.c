@@ -1,5 +1,4 @@
 // function/time/casts.c: casts to, from and among dates, times, timestamps and intervals.
-#include "base/cpu.h"
 #include "function/time/common.h"
 
 // Comparisons make these casts implicitly, so they cannot fail: as in Trino, a date more than 292,000 years
@@ -37,10 +36,21 @@ static bool date_to_micros_loop(Call *call, const Vector *const *args, Vector *o
     return true;
 }
 
+static bool micros_to_zoned_loop(Call *call, const Vector *const *args, Vector *out) {
+    if (call->environment->zone != ZONE_UTC)
+        return convert_loop(call, args, out);
+    const int64_t *micros = vector_to_layout(call->arena, args[0], LAYOUT_I64)->values;
+    for (uint32_t row = 0, count = out->count; row < count; row++)
+        ((int128 *)out->values)[row] = timestamp_tz_pack((int128)micros[row] * PICOS_PER_MICRO, ZONE_UTC);
+    return true;
+}
+
 static bool bind_convert(Binding *binding) {
     const Type *from = binding->arguments[0], *to = binding->result;
     if (from->kind == TYPE_DATE && type_holds_micros(to)) {
         binding->loop = date_to_micros_loop;
+    } else if (type_holds_micros(from) && to->kind == TYPE_TIMESTAMP_TZ && from->precision <= to->precision) {
+        binding->loop = micros_to_zoned_loop;
     } else if (from->kind == to->kind && from->layout == to->layout && from->precision <= to->precision) {
         binding->loop = share_values_loop;
         binding->flags |= OWN_VALUES;
@@ -52,8 +62,8 @@ static bool from_text(Call *call, int128 *out, Text text) {
     const Type *type = call->function->result;
     ZoneId zone = call->environment->zone;
     return datetime_parse(type, text, type->kind == TYPE_TIME_TZ ? current_offset(call, zone) : zone, out) ||
-           fail_with(call->err, ERR_INVALID_CAST_ARGUMENT, "Value cannot be cast to %s: %.*s", type->name,
-                     QUOTED(text));
+           fail_row(call, ERR_INVALID_CAST_ARGUMENT, "Value cannot be cast to %s: %.*s", type->name,
+                    QUOTED(text));
 }
 SCALAR_LOOP_1(from_text, i128, text)
 

@@ -15,9 +15,9 @@ static ALWAYS_INLINE int32_t year_of(int32_t days) { return civil_from_date(days
 static ALWAYS_INLINE int32_t quarter_of(int32_t days) { return (civil_from_date(days).month + 2) / 3; }
 static ALWAYS_INLINE int32_t month_of(int32_t days) { return civil_from_date(days).month; }
 static ALWAYS_INLINE int32_t day_of(int32_t days) { return civil_from_date(days).day; }
-static ALWAYS_INLINE int32_t year_of_week_of(int32_t days) { return iso_week_from_days(days).year; }
-static ALWAYS_INLINE int32_t week_of(int32_t days) { return iso_week_from_days(days).week; }
-static ALWAYS_INLINE int32_t day_of_week_of(int32_t days) { return day_of_week(days); }
+static ALWAYS_INLINE int32_t year_of_week_of(int32_t days) { return iso_week_from_date(days).year; }
+static ALWAYS_INLINE int32_t week_of(int32_t days) { return iso_week_from_date(days).week; }
+static ALWAYS_INLINE int32_t day_of_week_of(int32_t days) { return (days % 7 + 10) % 7 + 1; }
 static ALWAYS_INLINE int32_t day_of_year_of(int32_t days) { return day_of_year(days); }
 static ALWAYS_INLINE int32_t hour_of(int32_t millis) { return millis / 3600000; }
 static ALWAYS_INLINE int32_t minute_of(int32_t millis) { return millis / 60000 % 60; }

@@ -1,5 +1,5 @@
 // function/time/operators.c: arithmetic with intervals.
-#include "function/time/common.h"
+#include "function/time/dense.h"
 
 #include <math.h>
 
@@ -62,6 +62,20 @@ static bool minus(Call *call, int128 *out, int128 value, int64_t interval) {
 }
 SCALAR_LOOP_2(minus, i128, i128, i64)
 
+static bool shift_densely(Call *call, const Vector *in, const Vector *intervals, int64_t sign, Vector *out) {
+    bool are_months = intervals->type->kind == TYPE_INTERVAL_YEAR;
+    return dense_shift(call, in, intervals, are_months ? (Span){.months = sign} : (Span){.millis = sign},
+                       out);
+}
+
+static bool plus_page(Call *call, const Vector *const *args, Vector *out) {
+    return shift_densely(call, args[0], args[1], 1, out) || plus_loop(call, args, out);
+}
+
+static bool minus_page(Call *call, const Vector *const *args, Vector *out) {
+    return shift_densely(call, args[0], args[1], -1, out) || minus_loop(call, args, out);
+}
+
 // An interval has milliseconds, so the sum has at least those.
 static bool bind_millis(Binding *binding) {
     if (binding->result->precision < 3)
@@ -116,9 +130,9 @@ SCALAR_LOOP_2(divide, i128, i64, f64)
 #define DAYS "interval day to second"
 #define MONTHS "interval year to month"
 #define SHIFT_ROWS(type, interval, ...)                                       \
-    {"$add(" type ", " interval ") -> " type, plus_loop, __VA_ARGS__},          \
+    {"$add(" type ", " interval ") -> " type, plus_page, __VA_ARGS__},          \
     {"$add(" interval ", " type ") -> " type, plus_reversed_loop, __VA_ARGS__}, \
-    {"$subtract(" type ", " interval ") -> " type, minus_loop, __VA_ARGS__}
+    {"$subtract(" type ", " interval ") -> " type, minus_page, __VA_ARGS__}
 #define INTERVAL_ROWS(type)                                                  \
     {"$add(" type ", " type ") -> " type, plus_loop, CAN_FAIL},               \
     {"$subtract(" type ", " type ") -> " type, minus_loop, CAN_FAIL},         \

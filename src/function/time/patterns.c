@@ -2,7 +2,7 @@
 // format_datetime and parse_datetime take Joda-Time's letters; date_format and date_parse take MySQL's
 // specifiers, each of which stands for some of those letters.
 #include "function/time/common.h"
-#include "type/decimal.h"
+#include "type/number_text.h"
 
 enum { MAX_PATTERN_BYTES = 4096, MAX_NUMBER_DIGITS = 9 };
 
@@ -10,7 +10,7 @@ typedef struct Token {
     char letter;    // zero for a literal
     int32_t width;  // how often the letter is repeated
     int32_t digits; // the most that parsing reads; zero if the token is not a number
-    Text literal;
+    char literal;
 } Token;
 
 typedef struct Pattern {
@@ -29,6 +29,8 @@ static const char *const half_day_names[] = {"AM", "PM"}, *const era_names[] = {
 
 static bool is_year(char letter) { return letter == 'y' || letter == 'Y' || letter == 'x'; }
 
+static bool is_zone(char letter) { return letter == 'z' || letter == 'Z'; }
+
 static int32_t most_digits(char letter, int32_t width) {
     if (strchr("GEazZ", letter) || (letter == 'M' && width > 2))
         return 0;
@@ -36,8 +38,8 @@ static int32_t most_digits(char letter, int32_t width) {
     return MIN(MAX(width, usual), TIME_MAX_PRECISION);
 }
 
-static void add_literal(Arena *arena, Pattern *pattern, const char *start, const char *end) {
-    LIST_PUSH(arena, &pattern->tokens, {.literal = {start, (size_t)(end - start)}});
+static void add_literal(Arena *arena, Pattern *pattern, char byte) {
+    LIST_PUSH(arena, &pattern->tokens, {.literal = byte});
 }
 
 static bool add_letters(Call *call, Arena *arena, Pattern *pattern, Text letters) {
@@ -47,7 +49,7 @@ static bool add_letters(Call *call, Arena *arena, Pattern *pattern, Text letters
         if (*start == '\'' && !scan_char(&in, '\'')) {
             quoted = !quoted;
         } else if (quoted || !ascii_is_letter(*start)) {
-            add_literal(arena, pattern, start, start + 1);
+            add_literal(arena, pattern, *start);
         } else {
             if (!strchr("GCYxweEyDMdaKhHkmsSzZ", *start))
                 return fail_argument(call, "Illegal pattern component: %c", *start);
@@ -58,7 +60,7 @@ static bool add_letters(Call *call, Arena *arena, Pattern *pattern, Text letters
             Token *before = pattern->tokens.count ? &pattern->tokens.items[pattern->tokens.count - 1] : NULL;
             if (before && is_year(before->letter) && token.digits) // only its width can end that year
                 before->digits = MIN(before->width, MAX_NUMBER_DIGITS);
-            pattern->has_zone |= *start == 'z' || *start == 'Z';
+            pattern->has_zone |= is_zone(*start);
             LIST_PUSH(arena, &pattern->tokens, token);
         }
     }
@@ -100,7 +102,7 @@ static void *compile_mysql(Call *call, Arena *arena, Text text, Text option UNUS
             return fail_null(call->err, ERR_INVALID_FUNCTION_ARGUMENT,
                              "%%%c not supported in date format string", specifier);
         if (!escaped || !letters[specifier]) {
-            add_literal(arena, pattern, in.at, in.at + 1);
+            add_literal(arena, pattern, *in.at);
             continue;
         }
         TRY(add_letters(call, arena, pattern, text_of(letters[specifier])));
@@ -111,8 +113,8 @@ static void *compile_mysql(Call *call, Arena *arena, Text text, Text option UNUS
     return pattern;
 }
 
-static void format_name(TextBuffer *out, const char *name, int32_t width) {
-    buffer_append(out, (Text){name, width > 3 ? strlen(name) : 3});
+static char *print_name(char *out, const char *name, int32_t width) {
+    return mempcpy(out, name, width > 3 ? strlen(name) : 3);
 }
 
 static void format_zone(TextBuffer *out, Token token, Moment moment) {
@@ -139,7 +141,7 @@ static ALWAYS_INLINE Fields fields_of(Moment moment) {
                     civil_from_days(days)};
 }
 
-static int64_t number_of(char letter, const Fields *fields) {
+static ALWAYS_INLINE int64_t number_of(char letter, const Fields *fields) {
     int64_t year = fields->date.year, hour = fields->seconds / 3600;
     switch (letter) {
     case 'y': return year;
@@ -148,7 +150,7 @@ static int64_t number_of(char letter, const Fields *fields) {
     case 'x': return iso_week_from_days(fields->days).year;
     case 'w': return iso_week_from_days(fields->days).week;
     case 'e': return day_of_week(fields->days);
-    case 'D': return day_of_year(fields->days);
+    case 'D': return day_of_year((int32_t)(fields->days % DAYS_PER_ERA));
     case 'M': return fields->date.month;
     case 'd': return fields->date.day;
     case 'H': return hour;
@@ -160,32 +162,43 @@ static int64_t number_of(char letter, const Fields *fields) {
     }
 }
 
-static void format_token(TextBuffer *out, Token token, const Fields *fields) {
-    if (token.letter == 'S') {
-        digits_format(out, fields->millis, 3);
-        out->size -= (size_t)MAX(3 - token.width, 0);
-        if (token.width > 3)
-            digits_format(out, 0, token.width - 3);
-    } else if (token.digits) {
-        int64_t number = number_of(token.letter, fields);
-        digits_format(out, is_year(token.letter) && token.width == 2 ? MAX(number, -number) % 100 : number,
-                      token.width);
-    } else {
-        switch (token.letter) {
-        case 0: buffer_append(out, token.literal); break;
-        case 'M': format_name(out, month_names[fields->date.month - 1], token.width); break;
-        case 'E': format_name(out, day_names[day_of_week(fields->days) - 1], token.width); break;
-        case 'a': buffer_puts(out, half_day_names[fields->seconds >= SECONDS_PER_DAY / 2]); break;
-        case 'G': buffer_puts(out, era_names[fields->date.year > 0]); break;
-        default: format_zone(out, token, fields->moment); break;
-        }
+// Any but a zone. It needs room for its width and NUMBER_TEXT_BYTES.
+static ALWAYS_INLINE char *print_token(char *out, const Token *token, const Fields *fields) {
+    int32_t width = token->width;
+    if (!token->letter) {
+        *out = token->literal;
+        return out + 1;
     }
+    if (token->letter == 'S') {
+        memset(print_integer(out, fields->millis, 3), '0', (size_t)width);
+        return out + width;
+    }
+    if (token->digits) {
+        int64_t number = number_of(token->letter, fields);
+        return print_integer(out, width == 2 && is_year(token->letter) ? MAX(number, -number) % 100 : number,
+                             (uint32_t)width);
+    }
+    switch (token->letter) {
+    case 'M': return print_name(out, month_names[fields->date.month - 1], width);
+    case 'E': return print_name(out, day_names[day_of_week(fields->days) - 1], width);
+    case 'a': return stpcpy(out, half_day_names[fields->seconds >= SECONDS_PER_DAY / 2]);
+    default: return stpcpy(out, era_names[fields->date.year > 0]);
+    }
+}
+
+static void format_token(TextBuffer *out, Token token, const Fields *fields) {
+    if (is_zone(token.letter)) {
+        format_zone(out, token, fields->moment);
+        return;
+    }
+    char *start = buffer_reserve(out, (size_t)token.width + NUMBER_TEXT_BYTES);
+    buffer_commit(out, (size_t)(print_token(start, &token, fields) - start));
 }
 
 void moment_format_letters(TextBuffer *out, Moment moment, const char *letters) {
     Fields fields = fields_of(moment);
     for (Token token; *letters; letters += token.width) {
-        token = (Token){.width = 1, .literal = {letters, 1}};
+        token = (Token){.width = 1, .literal = *letters};
         if (ascii_is_letter(*letters)) {
             token.letter = *letters;
             token.width = (int32_t)strspn(letters, (char[]){*letters, 0});
@@ -204,13 +217,21 @@ static bool format(Call *call, StrWriter *out, int128 value, Pattern *pattern) {
     moment.seconds += moment.picos / PICOS_PER_SECOND;
     moment.picos %= PICOS_PER_SECOND;
     Fields fields = fields_of(moment);
-    pattern->buffer.size = 0;
-    FOR_EACH (token, pattern->tokens) {
-        if (token.letter == 'z' && token.width > 3)
-            return fail_with(call->err, ERR_NOT_SUPPORTED, "Long zone names ('zzzz') are not supported");
-        format_token(&pattern->buffer, token, &fields);
+    for (const Token *token = pattern->tokens.items, *end = token + pattern->tokens.count; token < end;
+         token++) {
+        if (UNLIKELY(is_zone(token->letter))) {
+            if (token->letter == 'z' && token->width > 3)
+                return fail_with(call->err, ERR_NOT_SUPPORTED, "Long zone names ('zzzz') are not supported");
+            pattern->buffer.size = 0;
+            format_zone(&pattern->buffer, *token, moment);
+            TRY(writer_append(out, buffer_text(&pattern->buffer)));
+            continue;
+        }
+        char *room = writer_reserve(out, (size_t)token->width + NUMBER_TEXT_BYTES);
+        TRY(room);
+        out->size += (size_t)(print_token(room, token, &fields) - room);
     }
-    return writer_append(out, buffer_text(&pattern->buffer));
+    return true;
 }
 
 static bool date_format(Call *call, StrWriter *out, int128 value, Text pattern) {
@@ -292,8 +313,8 @@ static bool scan_number(Scanner *in, Token token, const Pattern *pattern, int64_
 
 static bool scan_token(Scanner *in, Token token, const Pattern *pattern, Given *given) {
     if (!token.letter)
-        return scan_text(in, token.literal) ||
-               (ascii_is_letter(token.literal.data[0]) && scan_char(in, token.literal.data[0] ^ 0x20));
+        return scan_char(in, token.literal) ||
+               (ascii_is_letter(token.literal) && scan_char(in, (char)(token.literal ^ 0x20)));
     int index = (token.letter == 'E' ? 'e' : token.letter) - 'A';
     given->letters |= UINT64_C(1) << index;
     int64_t *value = &given->values[index];

@@ -1,6 +1,6 @@
 // function/time/units.c: date_trunc, date_add and date_diff.
 // Units below a day measure elapsed time; days and longer ones follow the zone's calendar.
-#include "function/time/common.h"
+#include "function/time/dense.h"
 
 // One of the three sizes is set.
 typedef struct Unit {
@@ -24,6 +24,15 @@ static void *find_unit(Call *call, Arena *arena UNUSED, Text name, Text option U
                      QUOTED(name), type->name);
 }
 
+// False unless the page has one valid unit.
+static bool page_unit(Call *call, const Vector *names, Span *out) {
+    TRY(names->encoding == VECTOR_CONSTANT);
+    const Unit *unit = call_compiled(call, find_unit, read_text(reader_of(names), 0), NO_OPTION);
+    TRY(unit);
+    *out = (Span){unit->millis + unit->days * MILLIS_PER_DAY, unit->months};
+    return true;
+}
+
 static ALWAYS_INLINE int64_t truncate_days(int64_t days, const Unit *unit) {
     if (!unit->months)
         return unit->days == 1 ? days : days + 1 - day_of_week(days);
@@ -39,13 +48,6 @@ static bool date_trunc(Call *call, int128 *out, Text name, int128 value) {
     const Type *type = call->function->result;
     if (type->kind == TYPE_DATE)
         return return_date(call, out, truncate_days((int32_t)value, unit));
-    if (type_holds_micros(type)) {
-        int64_t micros = (int64_t)value;
-        *out = unit->millis
-                   ? value - floor_modulo(micros, unit->millis * 1000)
-                   : (int128)truncate_days(floor_divide(micros, MICROS_PER_DAY), unit) * MICROS_PER_DAY;
-        return *out >= -TIMESTAMP_MAX_SECONDS * MICROS_PER_SECOND || fail_range(call);
-    }
     Moment moment = argument_moment(call, 1, value);
     if (!unit->millis) {
         int64_t days = truncate_days(moment_local_days(moment), unit);
@@ -60,6 +62,12 @@ static bool date_trunc(Call *call, int128 *out, Text name, int128 value) {
     return return_moment(call, out, moment);
 }
 SCALAR_LOOP_2(date_trunc, i128, text, i128)
+
+static bool date_trunc_page(Call *call, const Vector *const *args, Vector *out) {
+    Span unit;
+    return (page_unit(call, args[0], &unit) && dense_truncate(call, args[1], unit, out)) ||
+           date_trunc_loop(call, args, out);
+}
 
 static bool date_add(Call *call, int128 *out, Text name, int64_t count, int128 value) {
     const Unit *unit = call_compiled(call, find_unit, name, NO_OPTION);
@@ -86,6 +94,12 @@ static bool date_add(Call *call, int128 *out, Text name, int64_t count, int128 v
 }
 SCALAR_LOOP_3(date_add, i128, text, i64, i128)
 
+static bool date_add_page(Call *call, const Vector *const *args, Vector *out) {
+    Span unit;
+    return (page_unit(call, args[0], &unit) && dense_shift(call, args[2], args[1], unit, out)) ||
+           date_add_loop(call, args, out);
+}
+
 // The most months that can be added to the earlier of two local times, in milliseconds, without passing the
 // other.
 static int64_t months_between(int64_t early, int64_t late) {
@@ -110,21 +124,25 @@ static bool date_diff(Call *call, int64_t *out, Text name, int128 first, int128 
     int64_t to = moment_local_seconds(b) * 1000 + b.picos / PICOS_PER_MILLI;
     if (unit->months)
         *out = (from <= to ? months_between(from, to) : -months_between(to, from)) / unit->months;
-    else if (unit->days == 1)
-        *out = (to - from) / MILLIS_PER_DAY; // a constant divisor, for the usual unit
     else
         *out = (to - from) / (unit->millis + unit->days * MILLIS_PER_DAY);
     return true;
 }
 SCALAR_LOOP_3(date_diff, i64, text, i128, i128)
 
+static bool date_diff_page(Call *call, const Vector *const *args, Vector *out) {
+    Span unit;
+    return (page_unit(call, args[0], &unit) && dense_difference(call, args[1], args[2], unit, out)) ||
+           date_diff_loop(call, args, out);
+}
+
 // clang-format off
 #define UNIT_ROWS(type)                                                                       \
-    {"date_trunc(varchar(x), " type ") -> " type, date_trunc_loop, CAN_FAIL,                  \
+    {"date_trunc(varchar(x), " type ") -> " type, date_trunc_page, CAN_FAIL,                  \
      .about = "The start of the unit, from 'millisecond' to 'year', in which a value lies."}, \
-    {"date_add(varchar(x), bigint, " type ") -> " type, date_add_loop, CAN_FAIL,              \
+    {"date_add(varchar(x), bigint, " type ") -> " type, date_add_page, CAN_FAIL,              \
      .about = "Adds a number of units, from 'millisecond' to 'year', to a value."},           \
-    {"date_diff(varchar(x), " type ", " type ") -> bigint", date_diff_loop, CAN_FAIL,         \
+    {"date_diff(varchar(x), " type ", " type ") -> bigint", date_diff_page, CAN_FAIL,         \
      .about = "How many whole units pass from the first value to the second."}
 // clang-format on
 
