@@ -210,10 +210,14 @@ static const Plan *read_level(Planner *planner, const Level *level, ExprList *co
     return plan;
 }
 
-static bool make_level(Planner *planner, const Plan *input, ExprList keys, ExprList parts, Level *level) {
+static bool make_level(Planner *planner, const Plan *input, ExprList keys, ExprList parts, AggregateStep step,
+                       Level *level) {
     Arena *arena = planner->arena;
     ExprList some = keys_in(arena, level->set, keys), results = plan_columns_like(planner, parts);
     TRY(input = group_by(planner, input, &some, parts, results));
+    Plan node = *input;
+    node.step = step;
+    input = plan_make(planner, node);
     uint32_t next = 0;
     FOR_EACH (key, keys)
         LIST_PUSH(arena, &level->columns,
@@ -233,7 +237,8 @@ static bool roll_up(const Grouper *grouper, const Level *finer, ExprList parts, 
                                  exprs_slice(columns, grouper->key_count + part_at, 1), planner->err));
         TRY(combiners.items[part_at]);
     }
-    return make_level(planner, input, exprs_slice(columns, 0, grouper->key_count), combiners, level);
+    return make_level(planner, input, exprs_slice(columns, 0, grouper->key_count), combiners, AGGREGATE_WHOLE,
+                      level);
 }
 
 static bool includes(const Grouper *grouper, const bool *set, const bool *other) {
@@ -260,6 +265,13 @@ static bool finish_parts(const Grouper *grouper, const Expr *const *parts, ExprL
     return true;
 }
 
+static bool has_set_of_all_keys(const Grouper *grouper) {
+    FOR_EACH (set, grouper->all->sets)
+        if (size_of(grouper, set) == grouper->key_count)
+            return true;
+    return false;
+}
+
 static const Plan *cascade(const Grouper *grouper, const Plan *input, ExprList *cells) {
     Planner *planner = grouper->planner;
     Arena *arena = planner->arena;
@@ -272,7 +284,9 @@ static const Plan *cascade(const Grouper *grouper, const Plan *input, ExprList *
     }
     Level *levels = ARENA_ARRAY(arena, Level, grouper->all->sets.count + 1), *last = levels;
     levels->set = memset(arena_alloc_raw(arena, grouper->key_count), 1, grouper->key_count);
-    TRY(make_level(planner, input, grouper->all->keys.list, parts, levels));
+    // Groups that nobody asked for need not be exact, and may be about as many as the rows.
+    TRY(make_level(planner, input, grouper->all->keys.list, parts,
+                   has_set_of_all_keys(grouper) ? AGGREGATE_WHOLE : AGGREGATE_LOOSE, levels));
     PlanList inputs = {0};
     for (uint32_t size = grouper->key_count + 1; size-- > 0;) {
         FOR_EACH (set, grouper->all->sets) {
@@ -299,9 +313,7 @@ static const Plan *cascade(const Grouper *grouper, const Plan *input, ExprList *
 
 // A sum for groups that nobody asked for must not be the one that overflows.
 static bool can_cascade(const Grouper *grouper, const Plan *input) {
-    bool has_all_keys = false;
-    FOR_EACH (set, grouper->all->sets)
-        has_all_keys |= size_of(grouper, set) == grouper->key_count;
+    bool has_all_keys = has_set_of_all_keys(grouper);
     ExprSet own = expr_set_of(grouper->planner->arena, input->outputs);
     FOR_EACH (aggregate, grouper->aggregates) {
         TRY((combiner_of(aggregate) || is_plain_average(aggregate)) && expr_uses_only(aggregate, &own));

@@ -4,8 +4,9 @@
 #include "base/cpu.h"
 #include "cluster/stage.h"
 #include "optimize/distribute.h"
+#include "optimize/optimize.h"
 
-enum { LINGER_MS = 20 };
+enum { LINGER_MS = 20, MOST_RESTARTS = 3 };
 
 Execution *execution_plan(Cluster *cluster, Planner *planner, const Plan *plan) {
     Execution *execution = ARENA_NEW(planner->arena, Execution);
@@ -223,16 +224,44 @@ static bool plan_stage(Execution *execution, Stage *stage, Error *err) {
            fail_with(err, ERR_SYNTAX_ERROR, "statement is too large");
 }
 
+static bool start_alone(Execution *execution, Error *err) {
+    PlanList roots = execution->fragments.items[0]->roots;
+    TaskOptions options = execution->options;
+    options.may_give_up &= execution->given_up.count < MOST_RESTARTS;
+    Task *task = task_start(roots, &options, err);
+    TRY(task);
+    lock(execution);
+    execution->root = task;
+    if (execution->has_failed)
+        task_cancel(task, &execution->error);
+    unlock(execution);
+    notify(execution); // its news may have come before it was the root
+    return true;
+}
+
+bool execution_has_given_up(Execution *execution) {
+    lock(execution);
+    bool has = execution->root && task_wrong_join(execution->root);
+    unlock(execution);
+    return has;
+}
+
+bool execution_restart(Execution *execution, Planner *planner) {
+    const Plan **plan = execution->fragments.items[0]->roots.items;
+    TRY(*plan = optimize_again(planner, *plan, task_wrong_join(execution->root)));
+    lock(execution);
+    LIST_PUSH(execution->arena, &execution->given_up, execution->root);
+    execution->root = NULL;
+    unlock(execution);
+    return start_alone(execution, planner->err);
+}
+
 bool execution_start(Execution *execution, const char *query_id, const TaskOptions *options, Error *err) {
     execution->options = *options;
     execution->query_id = query_id;
-    if (execution->fragments.count == 1) {
-        Task *task = task_start(execution->fragments.items[0]->roots, options, err);
-        lock(execution);
-        execution->root = task;
-        unlock(execution);
-        return task;
-    }
+    if (execution->fragments.count == 1)
+        return start_alone(execution, err);
+    execution->options.may_give_up = false;
     TaskSpec spec = place_stages(execution);
     Stage *stages = ARENA_ARRAY(execution->arena, Stage, execution->fragments.count);
     FOR_EACH (fragment, execution->fragments) {
@@ -277,7 +306,7 @@ void execution_destroy(Execution *execution) {
         execution->last_state =
             lone_task_state(lone) == TASK_STATE_RUNNING ? TASK_STATE_CANCELED : lone_task_state(lone);
         execution->root = NULL;
-    } else {
+    } else if (execution->stages.count) {
         loop_post(execution->cluster->loop, &execution->release);
         while (!execution->is_released)
             pthread_cond_wait(&execution->released, &execution->lock);
@@ -285,4 +314,6 @@ void execution_destroy(Execution *execution) {
     unlock(execution);
     if (lone)
         task_destroy(lone);
+    FOR_EACH (task, execution->given_up)
+        task_destroy(task);
 }

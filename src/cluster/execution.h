@@ -28,6 +28,9 @@ const Fragments *execution_fragments(const Execution *execution);
 MUST_USE bool execution_start(Execution *execution, const char *query_id, const TaskOptions *options,
                               Error *err);
 MUST_USE TaskPoll execution_poll(Execution *execution, const Page **page, Error *err);
+// Whether a query that is one task has given up, for execution_restart() to run a better plan in its place.
+bool execution_has_given_up(Execution *execution);
+MUST_USE bool execution_restart(Execution *execution, Planner *planner);
 void execution_cancel(Execution *execution, const Error *reason);
 TaskProgress execution_progress(Execution *execution); // of all tasks
 // A PlanAnnotator for the fragments' nodes, with sums over each stage's tasks.

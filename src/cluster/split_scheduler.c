@@ -37,11 +37,8 @@ static StageTask *home_of(const Stage *stage, const Split *split) {
 }
 
 static void assign(StageTask *task, uint32_t scan, Split split) {
-    if (split.location)
-        split.location = text_to_string(task->update_arena, text_of(split.location));
-    if (split.details.size)
-        split.details.data = arena_copy(task->update_arena, split.details.data, split.details.size);
-    LIST_PUSH(task->update_arena, &task->update.batches.items[scan].splits, split);
+    LIST_PUSH(task->update_arena, &task->update.batches.items[scan].splits,
+              split_copy(task->update_arena, split));
     task->has_update = true;
     task->feeds[scan].assigned++;
     task->node->queued_splits++;

@@ -82,6 +82,7 @@ struct Execution {
     pthread_mutex_t lock;
     pthread_cond_t released;
     Task *root;
+    LIST(Task *) given_up; // the reader may still be polling one
     bool has_failed, is_settled, is_leaving, is_released;
     Error error;
     TaskState last_state;

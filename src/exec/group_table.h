@@ -1,11 +1,14 @@
 // exec/group_table.h: groups and the states of their aggregates, for one driver.
 #pragma once
+#include "exec/key_numbers.h"
 #include "expr/expr.h"
-#include "vector/key_table.h"
 
 typedef struct GroupTable {
     Arena *arena;
-    KeyTable *keys;
+    TypeList key_types;
+    // For each key, NULL or its numbers, which then stand for it among `keys`. The first rows decide.
+    KeyNumbers **numbers;
+    KeyTable *keys; // NULL until then
     uint32_t key_count, group_count;
     uint64_t lookups; // since it was cleared; a run of equal keys counts once
     LIST(Accumulator) accumulators;
@@ -26,5 +29,8 @@ MUST_USE const uint32_t *group_table_find(GroupTable *table, const Vector *const
 // first row of each.
 MUST_USE const uint32_t *group_table_assign_runs(GroupTable *table, const Vector *const *keys, uint32_t count,
                                                  Rows *heads, Arena *scratch, Error *err);
+// Of the groups from `first` on.
+Vector *group_table_key(const GroupTable *table, uint32_t key, uint32_t first, uint32_t count,
+                        Arena *scratch);
 // Ready for a call of its aggregate's functions.
 Accumulator *group_table_accumulator(GroupTable *table, uint32_t index, Arena *scratch, Error *err);

@@ -19,6 +19,7 @@ static KeyFilter describe(RowBuffers parts, uint32_t channel) {
         const Vector *keys = &part->columns[channel];
         rows += part->row_count;
         filter.has_bounds &= keys->has_bounds;
+        filter.has_null |= keys->nulls != NULL;
         filter.bounds =
             (Bounds){MIN(filter.bounds.min, keys->bounds.min), MAX(filter.bounds.max, keys->bounds.max)};
     }
@@ -129,16 +130,22 @@ const uint8_t *key_filter_test_bits(const KeyFilter *filter, const uint32_t *bit
 }
 
 const uint8_t *key_filter_test(const KeyFilter *filter, const Vector *keys, Arena *scratch) {
+    uint8_t *restrict flags = arena_alloc_raw(scratch, keys->count);
     if (filter->is_exact)
-        return key_filter_test_bits(filter, key_filter_bits(filter, keys, scratch), keys->count, scratch);
-    uint8_t *flags = arena_alloc_raw(scratch, keys->count);
-    test_bloom(flags, filter->words, filter->word_count - 1, vectors_hash(scratch, &keys, 1, keys->count),
-               keys->count);
+        test_bitmap(flags, filter->words, key_filter_bits(filter, keys, scratch), keys->count);
+    else
+        test_bloom(flags, filter->words, filter->word_count - 1, vectors_hash(scratch, &keys, 1, keys->count),
+                   keys->count);
+    const uint8_t *nulls = filter->has_null ? vector_flatten(scratch, keys)->nulls : NULL;
+    for (size_t i = 0, count = keys->count; nulls && i < count; i++)
+        flags[i] |= nulls[i];
     return flags;
 }
 
 bool key_filter_may_match(const KeyFilter *filter, const Type *type, const ValueRange *range) {
     enum { MOST_WORDS_SEARCHED = 1 << 14 };
+    if (filter->has_null && range->may_have_null)
+        return true;
     if (filter->is_empty || !range->may_have_value)
         return false;
     if (!filter->has_bounds || !range->has_range || !layout_is_integer(type->layout))

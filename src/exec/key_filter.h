@@ -1,11 +1,12 @@
 // exec/key_filter.h: the values that one join key has among the build rows: an exact bitmap where their range
-// allows, else a Bloom filter with one word for each key. A null may pass.
+// allows, else a Bloom filter with one word for each key. A null passes if one is among
+// them, and may otherwise.
 #pragma once
 #include "spi/connector.h"
 #include "vector/row_buffer.h"
 
 typedef struct KeyFilter {
-    bool is_empty, is_exact, has_bounds;
+    bool is_empty, is_exact, has_bounds, has_null;
     Bounds bounds;
     uint64_t span; // exact: bit i stands for bounds.min + i, and bit `span` is clear
     uint64_t *words, word_count;

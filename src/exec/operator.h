@@ -129,6 +129,8 @@ void compile_recursive(Compiler *compiler, Pipeline *pipeline, const Plan *plan)
 // What operators ask of their task.
 const TaskOptions *task_options(const Task *task);
 
+// Does nothing if it is too late for that: see task_wrong_join().
+void task_give_up(Task *task, const Plan *join);
 void task_add_progress(Task *task, TaskProgress more);
 
 static inline TaskLinks *slot_links(const Slot *slot) { return task_options(slot->task)->links; }

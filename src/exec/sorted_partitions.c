@@ -6,6 +6,20 @@
 
 enum { BATCH_BYTES = 1 << 20 };
 
+struct SortedPartitions {
+    Sorting sorting; // what a batch's columns hold
+    TypeList types;
+    uint32_t partition_count, *key_channels;
+    SortSlot *whole; // or else:
+    Partitioners partitioners;
+    atomic_uint next_range;
+};
+
+typedef struct DividingSlot {
+    Slot slot;
+    SortedPartitions *partitions;
+} DividingSlot;
+
 typedef struct DividingOperator {
     Operator op;
     Evaluator *evaluator;
@@ -15,12 +29,13 @@ typedef struct DividingOperator {
 
 static bool open_sink(Operator *op) {
     DividingOperator *self = (DividingOperator *)op;
-    const SortedSlot *slot = (const SortedSlot *)op->slot;
-    self->evaluator = operator_evaluator(op, plan_input(op->slot->plan)->outputs, slot->exprs);
-    self->partitioner = partitioner_create(op, slot->types, slot->key_channels, slot->partition_count);
-    if (slot->rank_limit && slot->key_count > slot->partition_count)
-        self->filter = rank_filter_create(op->arena, slot->types, slot->partition_count,
-                                          slot->orders[slot->partition_count], slot->rank_limit);
+    const SortedPartitions *all = ((const DividingSlot *)op->slot)->partitions;
+    int64_t rank_limit = op->slot->plan->window.rank_limit;
+    self->evaluator = operator_evaluator(op, plan_input(op->slot->plan)->outputs, all->sorting.exprs);
+    self->partitioner = partitioner_create(op, all->types, all->key_channels, all->partition_count);
+    if (rank_limit && all->sorting.key_count > all->partition_count)
+        self->filter = rank_filter_create(op->arena, all->types, all->partition_count,
+                                          all->sorting.orders[all->partition_count], rank_limit);
     return true;
 }
 
@@ -33,37 +48,35 @@ static Step add_rows(Operator *op, const Page *in, UNUSED const Page **out) {
 
 static Step finish_sink(Operator *op, UNUSED const Page **out) {
     return partitioner_publish(((DividingOperator *)op)->partitioner, false,
-                               &((SortedSlot *)op->slot)->partitioners)
+                               &((DividingSlot *)op->slot)->partitions->partitioners)
                ? STEP_DONE
                : STEP_FAILED;
 }
 
-SortedSlot *compile_sorted_partitions(Compiler *compiler, Pipeline *reader, const Plan *plan, ExprList keys,
-                                      uint32_t partition_count, const SortOrder *orders, ExprList wanted,
-                                      uint32_t **channels) {
+SortedPartitions *compile_sorted_partitions(Compiler *compiler, Pipeline *reader, const Plan *plan,
+                                            ExprList wanted, uint32_t **channels) {
     static const OperatorOps ops = {.operator_bytes = sizeof(DividingOperator),
                                     .open = open_sink,
                                     .process = add_rows,
                                     .produce = finish_sink};
     Arena *arena = compiler_arena(compiler);
-    SortedSlot *slot = compile_consumer(compiler, compiler_add_pipeline(compiler, reader), plan_input(plan),
-                                        plan, &ops, sizeof *slot);
-    ExprSet kept = expr_set_new(arena);
-    slot->orders = ARENA_ARRAY(arena, SortOrder, keys.count);
-    FOR_EACH (key, keys) {
-        if (!expr_set_has(&kept, key))
-            slot->orders[expr_set_add(&kept, key)] = orders[key_at];
-        slot->partition_count = key_at < partition_count ? kept.list.count : slot->partition_count;
+    SortedPartitions *all = ARENA_NEW(arena, SortedPartitions);
+    ExprSet dividing = expr_set_of(arena, window_partition(plan));
+    all->sorting = sorting_of(arena, window_keys(plan), plan->window.orders, wanted, channels);
+    all->types = exprs_types(arena, all->sorting.exprs);
+    all->partition_count = dividing.list.count;
+    all->key_channels = expr_set_positions(arena, &dividing, dividing.list);
+    if (!all->partition_count && all->sorting.key_count && !plan->window.rank_limit) {
+        all->whole = compile_sorted_runs(compiler, reader, plan, all->sorting);
+        return all;
     }
-    slot->key_count = kept.list.count;
-    slot->key_channels = expr_set_positions(arena, &kept, kept.list);
-    *channels = expr_set_positions(arena, &kept, wanted);
-    slot->exprs = kept.list;
-    slot->types = exprs_types(arena, kept.list);
+    DividingSlot *slot = compile_consumer(compiler, compiler_add_pipeline(compiler, reader), plan_input(plan),
+                                          plan, &ops, sizeof *slot);
+    slot->partitions = all;
     reader->is_parallel |=
-        partition_count > 0 && (slot->slot.pipeline->is_parallel || slot->slot.pipeline->is_ordered);
-    reader->is_ordered |= partition_count == 0;
-    return slot;
+        all->partition_count && (slot->slot.pipeline->is_parallel || slot->slot.pipeline->is_ordered);
+    reader->is_ordered |= all->partition_count == 0;
+    return all;
 }
 
 // Clears same[i] for each row i, from one on, that differs from the row before it in these columns.
@@ -83,7 +96,7 @@ static void compare_neighbours(const RowBuffer *rows, uint32_t first_key, uint32
     }
 }
 
-static bool find_boundaries(const SortedSlot *slot, SortedBatch *batch, Operator *op) {
+static bool find_boundaries(const SortedPartitions *all, SortedBatch *batch, Operator *op) {
     uint32_t count = batch->rows->row_count, peer_count = 0;
     uint8_t *same_partition = arena_try_alloc(op->scratch, 2 * (size_t)count, op->err);
     uint32_t *peer_starts = arena_try_alloc(batch->arena, 2 * (count + 1ull) * sizeof(uint32_t), op->err);
@@ -93,8 +106,8 @@ static bool find_boundaries(const SortedSlot *slot, SortedBatch *batch, Operator
     Arena *scratch = arena_child(op->scratch);
     memset(same_partition, 1, count);
     same_partition[0] = false;
-    compare_neighbours(batch->rows, 0, slot->partition_count, same_partition, scratch);
-    compare_neighbours(batch->rows, slot->partition_count, slot->key_count,
+    compare_neighbours(batch->rows, 0, all->partition_count, same_partition, scratch);
+    compare_neighbours(batch->rows, all->partition_count, all->sorting.key_count,
                        memcpy(same_peers, same_partition, count), scratch);
     batch->partition_count = 0;
     for (uint32_t row = 0; row <= count; row++) {
@@ -108,36 +121,37 @@ static bool find_boundaries(const SortedSlot *slot, SortedBatch *batch, Operator
     return true;
 }
 
-static bool sort_batch(const SortedSlot *slot, SortedBatch *batch, Operator *op) {
-    RowBuffer *rows = batch->unsorted;
-    const uint32_t *order =
-        vectors_sort(op->scratch, rows->columns, slot->orders, slot->key_count, rows->row_count, op->err);
-    TRY(order);
-    uint32_t in_place = 0;
-    while (in_place < rows->row_count && order[in_place] == in_place)
-        in_place++;
-    TRY(in_place == rows->row_count || row_buffer_reorder(rows, order, op->err));
-    batch->rows = rows;
-    return find_boundaries(slot, batch, op);
+// False if none is left.
+static bool claim_batch(SortedPartitions *all, SortedBatch *batch) {
+    PartitionRange range = partitions_claim(all->partitioners, &all->next_range, BATCH_BYTES);
+    TRY(range.first < PARTITION_COUNT);
+    batch->reader = (PartitionReader){.partitioners = all->partitioners, .range = range};
+    RowBuffer *rows = batch->unsorted = row_buffer_in(batch->arena, all->types);
+    rows->capacity = all->whole ? (uint32_t)MIN(sorted_runs_row_count(all->whole), INT32_MAX)
+                                : partitions_row_count(all->partitioners, range);
+    rows->borrows_strings = all->whole && sorted_runs_keep_strings(all->whole);
+    return true;
 }
 
-Step sorted_batch_next(SortedSlot *slot, SortedBatch *batch, Operator *op) {
+Step sorted_batch_next(SortedPartitions *all, SortedBatch *batch, Operator *op) {
     if (!batch->unsorted) {
         operator_begin_piece(op);
         arena_reset(batch->arena);
-        batch->reader =
-            (PartitionReader){.partitioners = slot->partitioners,
-                              .range = partitions_claim(slot->partitioners, &slot->next_range, BATCH_BYTES)};
-        if (batch->reader.range.first == PARTITION_COUNT)
+        if (!claim_batch(all, batch))
             return STEP_DONE;
-        batch->unsorted = row_buffer_in(batch->arena, slot->types);
-        batch->unsorted->capacity = partitions_row_count(slot->partitioners, batch->reader.range);
     }
-    const Page *page;
-    TRY(partition_read(&batch->reader, op->scratch, &page, op->err));
-    if (page)
-        return row_buffer_append_page(batch->unsorted, page, op->scratch, op->err) ? STEP_MORE : STEP_FAILED;
-    TRY(batch->unsorted->row_count == 0 || sort_batch(slot, batch, op));
+    RowBuffer *rows = batch->unsorted;
+    const Page *page = NULL;
+    Step step = all->whole ? sorted_runs_read(all->whole, op, &page)
+                : partition_read(&batch->reader, op->scratch, &page, op->err) ? STEP_DONE
+                                                                              : STEP_FAILED;
+    TRY(step && (!page || row_buffer_append_page(rows, page, op->scratch, op->err)));
+    if (page || step == STEP_MORE)
+        return STEP_MORE;
     batch->unsorted = NULL;
-    return STEP_MORE;
+    if (rows->row_count == 0)
+        return STEP_MORE;
+    TRY(all->whole || row_buffer_sort(rows, all->sorting.orders, all->sorting.key_count, op->err));
+    batch->rows = rows;
+    return find_boundaries(all, batch, op) ? STEP_MORE : STEP_FAILED;
 }

@@ -1,26 +1,17 @@
 // exec/sorted_partitions.h: rows divided by some keys and sorted by more, for operators that need whole
 // partitions. A sink divides the rows by hash, and may spill them. Its readers then claim a few hash ranges
 // each, and sort those in the cache: a batch holds many partitions, and every row of each.
+// Without keys to divide by there is one batch, which all threads sort together.
 #pragma once
 #include "exec/partitioner.h"
+#include "exec/sorted_runs.h"
 
-typedef struct SortedSlot {
-    Slot slot;
-    ExprList exprs; // what a batch's columns hold; the keys come first
-    TypeList types;
-    uint32_t partition_count, key_count, *key_channels;
-    SortOrder *orders;
-    int64_t
-        rank_limit; // the caller may set it: rows of a greater rank in their partition may then be left out
-    Partitioners partitioners;
-    atomic_uint next_range;
-} SortedSlot;
+typedef struct SortedPartitions SortedPartitions;
 
-// Adds a pipeline that `reader` waits for. `keys` are columns, the first `partition_count` of which
-// partition. `wanted` is what else the reader needs, and `*channels` gets where a batch has each of them.
-SortedSlot *compile_sorted_partitions(Compiler *compiler, Pipeline *reader, const Plan *plan, ExprList keys,
-                                      uint32_t partition_count, const SortOrder *orders, ExprList wanted,
-                                      uint32_t **channels);
+// Adds a pipeline that `reader` waits for, for a node with a window's keys. `wanted` is what else the reader
+// needs, and `*channels` gets where a batch has each of them.
+SortedPartitions *compile_sorted_partitions(Compiler *compiler, Pipeline *reader, const Plan *plan,
+                                            ExprList wanted, uint32_t **channels);
 
 typedef struct SortedBatch {
     Arena *arena; // dies with the batch
@@ -36,4 +27,4 @@ typedef struct SortedBatch {
 
 // Start with `{.arena = arena_child(op->arena)}`, and call it with `rows` set to NULL until that is set: it
 // takes a step at a time. DONE when no batch is left.
-Step sorted_batch_next(SortedSlot *slot, SortedBatch *batch, Operator *op);
+Step sorted_batch_next(SortedPartitions *partitions, SortedBatch *batch, Operator *op);

@@ -251,7 +251,10 @@ Task *task_start(PlanList roots, const TaskOptions *options, Error *err) {
 
 TaskPoll task_outcome(Task *task, Error *err) {
     pthread_mutex_lock(&task->lock);
-    TaskPoll outcome = task->failed ? TASK_FAILED : task->finished ? TASK_FINISHED : TASK_PENDING;
+    TaskPoll outcome = task->wrong_join ? TASK_PENDING
+                       : task->failed   ? TASK_FAILED
+                       : task->finished ? TASK_FINISHED
+                                        : TASK_PENDING;
     if (outcome == TASK_FAILED)
         *err = task->error;
     pthread_mutex_unlock(&task->lock);
@@ -263,6 +266,8 @@ TaskPoll task_poll(Task *task, const Page **page, Error *err) {
     TRY(outcome);
     return (*page = output_take(task->output)) ? TASK_PAGE : task->failed ? task_outcome(task, err) : outcome;
 }
+
+const Plan *task_wrong_join(const Task *task) { return task->wrong_join; }
 
 bool task_is_idle(Task *task) {
     pthread_mutex_lock(&task->lock);

@@ -14,6 +14,7 @@ typedef struct TaskOptions {
     const char *spill_directory; // exists; files there have no names, so none outlives the process
     struct TaskLinks *links;     // NULL unless the plan is a fragment
     bool time_operators;         // for EXPLAIN ANALYZE
+    bool may_give_up;            // see task_wrong_join()
     // Called on an executor thread, with no lock held, when task_poll() may have news. It must not wait.
     void (*notify)(void *context);
     void *context;
@@ -39,6 +40,9 @@ TaskProgress task_progress(const Task *task);
 void task_wake(Task *task);
 // As task_poll(), but it takes no page: TASK_FINISHED once the drivers have ended.
 MUST_USE TaskPoll task_outcome(Task *task, Error *err);
+// A task that has given no row yet may give up, when a join's right side proves far larger than its left. It
+// then notifies, stays TASK_PENDING, and gives that join here. Otherwise NULL.
+const Plan *task_wrong_join(const Task *task);
 // Whether no driver runs, so that task_destroy() need not wait.
 bool task_is_idle(Task *task);
 

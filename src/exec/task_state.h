@@ -43,6 +43,8 @@ struct Task {
     Map slots;           // the first slot of each plan node
     OutputQueue *output; // NULL if it only sends
     atomic_bool failed;
+    const Plan *_Atomic wrong_join; // it and `has_rows` are set under the output's lock, and never both
+    bool has_rows;
     atomic_uint_fast64_t wakes, cpu_ns;
 
     pthread_mutex_t lock;

@@ -3,13 +3,16 @@
 // divided by equal keys need not move again.
 #include "optimize/distribute.h"
 
+#include "optimize/aggregate_steps.h"
 #include "optimize/estimate.h"
+#include "optimize/sample.h"
 
 #include <math.h>
 
 // Below these, a stage's round trips cost more than the other nodes would save.
 static const double least_spread_rows = 50000, most_gathered_groups = 20000;
 static const double most_broadcast_bytes = 256 << 20;
+static const double least_skewed_rows = 1e6, hot_share_of_a_task = 0.25;
 enum { MOST_FRAGMENTS = 200 }; // past it, the remaining tables are read by one task each
 
 // A plan whose fragment is not yet complete.
@@ -152,18 +155,10 @@ static bool may_spread(const Distributor *distributor, double rows) {
            (distributor->forced || (rows >= least_spread_rows && distributor->shape.node_count > 1));
 }
 
-static double table_rows(const Plan *scan) {
-    Table *table = scan->scan.table;
-    double rows = -1;
-    Error ignored;
-    return table->ops->row_count && table->ops->row_count(table, &rows, &ignored) && rows >= 0 ? rows
-                                                                                               : INFINITY;
-}
-
 static Placed place_leaf(Distributor *distributor, const Plan *plan) {
     Placed placed = {.plan = plan, .has_scan = plan->kind == PLAN_SCAN};
     if (placed.has_scan && plan->scan.table->ops->save) {
-        placed.spread = may_spread(distributor, table_rows(plan));
+        placed.spread = may_spread(distributor, estimate_table_rows(plan));
         placed.needs_worker = !placed.spread && !distributor->shape.coordinator_works;
         return placed;
     }
@@ -192,30 +187,22 @@ static Placed place_aggregate(Distributor *distributor, const Plan *plan) {
     Placed placed = place(distributor, plan_input(plan));
     ExprList keys = aggregate_keys(plan);
     placed.is_ordered = false;
-    if (!placed.spread || hashed_by(planner->arena, placed, keys))
+    if (!placed.spread || !step_is_last(plan->step) || hashed_by(planner->arena, placed, keys))
         return above(distributor, placed, plan);
-    Plan partial = *plan, final = *plan;
-    partial.step = AGGREGATE_PARTIAL;
-    final.step = AGGREGATE_FINAL;
-    partial.outputs = final.exprs = keys;
-    FOR_EACH (aggregate, after_keys(plan, plan->exprs)) {
-        Expr merge = *aggregate;
-        merge.args = (ExprList){0};
-        merge.aggregate.filtered = false;
-        for (uint32_t i = 0; i < merge.aggregate.function->intermediate_count; i++) {
-            const Expr *column = plan_column(planner, merge.aggregate.function->name,
-                                             merge.aggregate.function->intermediate_types[i]);
-            LIST_PUSH(planner->arena, &merge.args, column);
-            LIST_PUSH(planner->arena, &partial.outputs, column);
-        }
-        LIST_PUSH(planner->arena, &final.exprs, expr_make(planner->arena, merge));
+    const Plan *final = plan;
+    if (plan->step == AGGREGATE_WHOLE) {
+        ExprList aggregates = after_keys(plan, plan->exprs);
+        const Plan *partial = plan_aggregate_step(planner, AGGREGATE_PARTIAL, plan_input(plan), keys,
+                                                  aggregates, intermediate_columns(planner, aggregates));
+        final = plan_aggregate_step(planner, AGGREGATE_FINAL, partial, keys, aggregates,
+                                    after_keys(plan, plan->outputs));
+        placed = above(distributor, placed, partial);
     }
-    placed = above(distributor, placed, plan_make(planner, partial));
     bool divides = keys.count && (distributor->forced ||
                                   estimate_rows(&distributor->estimator, plan) > most_gathered_groups);
     return above(distributor,
                  divides ? send(distributor, placed, EXCHANGE_HASH, keys) : gather(distributor, placed),
-                 plan_make(planner, final));
+                 final);
 }
 
 // Each task sorts, or keeps its best rows; one task merges them.
@@ -319,6 +306,18 @@ static JoinStrategy choose_strategy(Distributor *distributor, const Plan *join, 
                                                                                       : STRATEGY_PARTITION;
 }
 
+// Rows with a hot key stay evenly spread, and every task gets the right rows that they may match.
+static bool spread_hot_keys(Distributor *distributor, const Plan *join, ExprList keys, Placed left,
+                            Placed right) {
+    TRY(keys.count == 1 && !join_keeps_right(join->join.kind) && join_gives_left(join->join.kind) &&
+        (distributor->forced ||
+         estimate_rows(&distributor->estimator, plan_input(join)) >= least_skewed_rows));
+    HotKeys hot = sample_hot_keys(distributor->planner, plan_input(join), keys.items[0],
+                                  hot_share_of_a_task / distributor->shape.node_count);
+    left.plan->exchange->hot = right.plan->exchange->hot = hot;
+    return right.plan->exchange->copies_hot = hot.count;
+}
+
 // Divides both sides by the keys that one of them is divided by already, or else by all.
 static void partition_sides(Distributor *distributor, const Plan *join, const JoinKeys *keys, Placed *left,
                             Placed *right) {
@@ -330,6 +329,8 @@ static void partition_sides(Distributor *distributor, const Plan *join, const Jo
     *right = divide_by(distributor, *right, keys_at(arena, keys->right, positions, count));
     FOR_EACH (filter, join->join_filters)
         map_put(&distributor->partial_filters, filter.id, join);
+    if (!positions && spread_hot_keys(distributor, join, keys->left, *left, *right))
+        left->hashed.count = 0;
     JoinKind kind = join->join.kind; // a side that is padded with nulls no longer says where a row is
     FOR_EACH (columns, left->hashed)
         left->hashed.items[columns_at] =
@@ -392,7 +393,7 @@ static Placed place(Distributor *distributor, const Plan *plan) {
 static bool leaves_coordinator(const Distributor *distributor, PlanList nodes) {
     FOR_EACH (node, nodes)
         if (node->kind == PLAN_SCAN && node->scan.table->ops->save &&
-            (!distributor->shape.coordinator_works || may_spread(distributor, table_rows(node))))
+            (!distributor->shape.coordinator_works || may_spread(distributor, estimate_table_rows(node))))
             return true;
     return distributor->forced;
 }

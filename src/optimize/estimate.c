@@ -1,9 +1,11 @@
 // optimize/estimate.c: row counts, and columns' estimates, which are worked out only when asked for.
 #include "optimize/estimate.h"
+#include "optimize/sample.h"
 
 #include <math.h>
 
 static const double unknown_rows = 1e6, unknown_string_bytes = 24, most_rows = 1e30;
+static const double least_sampled_rows = 4e6, most_doubted_share = 0.05;
 static const double elements_per_row = 5, recursion_rows = 1e4, last_round_rows = 1e12;
 
 typedef struct Definition {
@@ -134,17 +136,25 @@ double estimate_row_bytes(Estimator *estimator, const Plan *plan) {
     return size_bytes;
 }
 
-static double scan_rows(Estimator *estimator, const Plan *plan) {
-    Table *table = plan->scan.table;
+double estimate_table_rows(const Plan *scan) {
+    Table *table = scan->scan.table;
     double rows = -1;
     Error ignored;
-    if (!table->ops->row_count || !table->ops->row_count(table, &rows, &ignored) || rows < 0)
-        rows = unknown_rows;
+    return table->ops->row_count && table->ops->row_count(table, &rows, &ignored) && rows >= 0 ? rows
+                                                                                               : INFINITY;
+}
+
+static double scan_rows(Estimator *estimator, const Plan *plan) {
+    double rows = estimate_table_rows(plan);
+    rows = isinf(rows) ? unknown_rows : rows;
     for (uint32_t i = 0; i < plan->scan.columns.count; i++)
         define(estimator, plan, plan->scan.columns, i, rows)->unfiltered = true;
     double share = estimate_selectivity(estimator, plan->exprs);
     for (uint32_t i = 0; i < plan->scan.columns.count; i++)
         define(estimator, plan, plan->scan.columns, i, rows)->unfiltered = false;
+    // Columns that go together, or a frequent value, make a filter seem far more selective than it is.
+    if (estimator->takes_samples && rows >= least_sampled_rows && share <= most_doubted_share)
+        share = fmax(share, sample_selectivity(estimator->planner, plan));
     return rows * share;
 }
 

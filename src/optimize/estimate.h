@@ -14,13 +14,15 @@ typedef struct ColumnEstimate {
 
 typedef struct Estimator {
     Planner *planner;
-    Map rows;        // by node
-    Map definitions; // by column id
+    Map rows;           // by node
+    Map definitions;    // by column id
+    bool takes_samples; // of large tables; worth it only where joins are ordered
 } Estimator;
 
 static inline Estimator estimator_new(Planner *planner) {
-    return (Estimator){planner, {.arena = planner->arena}, {.arena = planner->arena}};
+    return (Estimator){planner, {.arena = planner->arena}, {.arena = planner->arena}, false};
 }
+double estimate_table_rows(const Plan *scan); // before any filter; infinite if unknown
 double estimate_rows(Estimator *estimator, const Plan *plan);
 
 // These take expressions over plans whose rows have been estimated.

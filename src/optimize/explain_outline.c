@@ -102,7 +102,7 @@ static void describe_exchange(Arena *arena, Outline *outline, const Plan *node) 
 static void describe_arguments(Describer *describer, Outline *outline, const Plan *node) {
     static const char *const joins[] = {"inner", "left", "right",   "full",       "single",    "semi",
                                         "anti",  "mark", "mark in", "right semi", "right anti"};
-    static const char *const steps[] = {"", "partial", "final"};
+    static const char *const steps[] = {"", "partial", "merge", "final", "loose"};
     Arena *arena = describer->arena;
     switch (node->kind) {
     case PLAN_SCAN:
@@ -172,7 +172,8 @@ static void add_detail(Outline *outline, TextBuffer *line) {
 static void describe_assignments(Outline *outline, const Plan *node, TextBuffer *line) {
     ExprList outputs = node->kind == PLAN_WINDOW ? node->added : node->outputs;
     FOR_EACH (expr, node->kind == PLAN_WINDOW ? window_calls(node) : node->exprs) {
-        if (node->kind == PLAN_AGGREGATE && node->step == AGGREGATE_PARTIAL && expr_at >= node->key_count) {
+        if (node->kind == PLAN_AGGREGATE && step_gives_intermediates(node->step) &&
+            expr_at >= node->key_count) {
             buffer_puts(line, "partial "); // it has several outputs
         } else if (expr_equal(expr, outputs.items[expr_at])) {
             continue;

@@ -127,12 +127,13 @@ static Facts collect_join(Placement *placement, const Plan *join) {
     double build_rows = estimate_rows(&placement->estimator, plan_right(join));
     FOR_EACH (key, join_keeps_left(kind) ? (ExprList){0} : keys->left) {
         const Expr *build_key = keys->right.items[key_at];
-        if (keys->nulls_match[key_at] || key->kind != EXPR_COLUMN)
+        if (key->kind != EXPR_COLUMN)
             continue;
         Producer *producer = ARENA_NEW(arena, Producer);
         *producer =
             (Producer){.filter = {++placement->estimator.planner->last_id, build_key, build_rows,
-                                  estimate_match_fraction(&placement->estimator, key, build_key, build_rows)},
+                                  estimate_match_fraction(&placement->estimator, key, build_key, build_rows),
+                                  keys->nulls_match[key_at]},
                        .join = join};
         LIST_PUSH(arena, facts_at(placement, join), (Fact){producer, build_key});
         send_down(placement, plan_input(join), (Fact){producer, key});

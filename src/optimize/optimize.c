@@ -17,10 +17,13 @@ static const Pass passes[] = {
     {"push_predicates", push_predicates, true, true},
     {"prune_columns", prune_columns, true, true},
     {"rules", apply_rules, false, false},
+    {"share_repeats", share_repeats, true, false},
     {"order_joins", order_joins, true, false},
+    {"fetch_late", fetch_late, true, false},
     {"prune_columns", prune_columns, true, true},
     {"rules", apply_rules, false, false},
     {"prune_fields", prune_fields, true, false},
+    {"aggregate_early", aggregate_early, true, false},
     {"place_join_filters", place_join_filters, true, false},
 };
 
@@ -63,4 +66,14 @@ const Plan *optimize(Planner *planner, const Plan *plan) {
 #endif
     }
     return plan_validate(planner, plan, "optimisation") ? plan : NULL;
+}
+
+const Plan *optimize_again(Planner *planner, const Plan *plan, const Plan *join) {
+    const Pass *filters = &passes[COUNT_OF(passes) - 1];
+    ExprList outputs = plan->outputs;
+    FOR_EACH (shared, plan_shared_plans(planner->arena, plan))
+        shared->plan = flip_join(planner, shared->plan, join);
+    plan = flip_join(planner, plan, join);
+    TRY(optimizer_is_disabled(planner, filters->name) || (plan = run_pass(planner, filters, plan)));
+    return plan_keep(planner, plan, outputs);
 }

@@ -6,3 +6,5 @@
 MUST_USE const Plan *optimize(Planner *planner, const Plan *plan);
 // Whether `disabled_optimizers` may name this rule or pass.
 bool optimizer_exists(const char *name);
+// An optimised plan once more, after `join` has passed its `most_build_rows`.
+MUST_USE const Plan *optimize_again(Planner *planner, const Plan *plan, const Plan *join);

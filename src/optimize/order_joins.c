@@ -7,6 +7,8 @@
 #include <math.h>
 
 enum { MOST_EXHAUSTIVE = 12 };
+// Starting again must be sure to pay.
+static const double least_wrong_rows = 250000, wrong_side_ratio = 4;
 
 typedef struct Tree {
     RelationSet set; // zero: there is none
@@ -138,13 +140,32 @@ static const Tree *search_greedily(Arena *arena, const JoinGraph *graph, Trees t
     return trees.items[0];
 }
 
-static const Plan *make_join(Planner *planner, JoinKind kind, const Plan *left, const Plan *right,
-                             ExprList conjuncts, const Expr *mark, bool flipped) {
+// No filter is trusted here.
+static double largest_input(const Plan *plan) {
+    double rows = plan->kind == PLAN_SCAN     ? estimate_table_rows(plan)
+                  : plan->kind == PLAN_SHARED ? INFINITY
+                                              : 0;
+    FOR_EACH (input, plan->inputs)
+        rows = fmax(rows, largest_input(input));
+    return rows;
+}
+
+static const Plan *flip(Planner *planner, const Plan *join) {
     static const JoinKind mirrors[] = {
-        [JOIN_INNER] = JOIN_INNER, [JOIN_LEFT] = JOIN_RIGHT,      [JOIN_RIGHT] = JOIN_LEFT,
-        [JOIN_FULL] = JOIN_FULL,   [JOIN_SEMI] = JOIN_RIGHT_SEMI, [JOIN_ANTI] = JOIN_RIGHT_ANTI};
-    return flipped ? plan_join(planner, mirrors[kind], right, left, conjuncts, NULL)
-                   : plan_join(planner, kind, left, right, conjuncts, mark);
+        [JOIN_INNER] = JOIN_INNER,     [JOIN_LEFT] = JOIN_RIGHT,      [JOIN_RIGHT] = JOIN_LEFT,
+        [JOIN_FULL] = JOIN_FULL,       [JOIN_SEMI] = JOIN_RIGHT_SEMI, [JOIN_ANTI] = JOIN_RIGHT_ANTI,
+        [JOIN_RIGHT_SEMI] = JOIN_SEMI, [JOIN_RIGHT_ANTI] = JOIN_ANTI};
+    return plan_join(planner, mirrors[join->join.kind], plan_right(join), plan_input(join), join->exprs,
+                     NULL);
+}
+
+// `probe_rows` are those of the side that is not built.
+static const Plan *orient(Planner *planner, const Plan *join, bool flipped, double probe_rows) {
+    Plan node = flipped ? *flip(planner, join) : *join;
+    if ((flipped || can_flip(join->join.kind, join->exprs)) && !join->reads_last_round)
+        node.join.most_build_rows =
+            fmax(least_wrong_rows, wrong_side_ratio * fmax(probe_rows, largest_input(plan_input(&node))));
+    return plan_make(planner, node);
 }
 
 // The largest relation's column, since that relation is likely to be the one that streams.
@@ -185,12 +206,16 @@ static const Plan *plan_of(Planner *planner, const JoinGraph *graph, const Tree 
         if (becomes_ready(&condition, left_set, right_set))
             LIST_PUSH(arena, &conjuncts, condition.expr);
     const Plan *left = plan_of(planner, graph, tree->left);
+    double probe_rows = (tree->flipped ? tree->right : tree->left)->rows;
     if (!is_dependent(graph, right_set))
-        return make_join(planner, JOIN_INNER, left, plan_of(planner, graph, tree->right), conjuncts, NULL,
-                         tree->flipped);
+        return orient(
+            planner,
+            plan_join(planner, JOIN_INNER, left, plan_of(planner, graph, tree->right), conjuncts, NULL),
+            tree->flipped, probe_rows);
     const GraphRelation *right = relation_of(graph, right_set);
     const Plan *join =
-        make_join(planner, right->kind, left, right->plan, right->conjuncts, right->mark, tree->flipped);
+        orient(planner, plan_join(planner, right->kind, left, right->plan, right->conjuncts, right->mark),
+               tree->flipped, probe_rows);
     return plan_filter(planner, join,
                        exprs_concat(arena, conditions_within(arena, graph, right_set), conjuncts));
 }
@@ -220,12 +245,12 @@ static const Plan *choose_build_side(Estimator *estimator, const Plan *join) {
     bool flipped = can_flip(join->join.kind, join->exprs) &&
                    join_cost(right_rows, left_rows, estimate_row_bytes(estimator, left)) <
                        join_cost(left_rows, right_rows, estimate_row_bytes(estimator, right));
-    return flipped ? make_join(estimator->planner, join->join.kind, left, right, join->exprs, NULL, true)
-                   : join;
+    return orient(estimator->planner, join, flipped, flipped ? right_rows : left_rows);
 }
 
 static const Plan *rewrite(void *context, const Plan *plan) {
     Estimator *estimator = context;
+    estimator->takes_samples |= plan->kind == PLAN_JOIN || join_graph_has_root(plan);
     if (join_graph_has_root(plan))
         return order_graph(estimator, plan);
     TRY(plan = plan_rewrite_inputs(estimator->planner, plan, rewrite, estimator));
@@ -236,4 +261,20 @@ const Plan *order_joins(Planner *planner, const Plan *plan) {
     Estimator estimator = estimator_new(planner);
     return planner->session->settings.join_reordering == JOIN_REORDERING_NONE ? plan
                                                                               : rewrite(&estimator, plan);
+}
+
+typedef struct Correction {
+    Planner *planner;
+    const Plan *join;
+} Correction;
+
+static const Plan *correct(void *context, const Plan *plan) {
+    const Correction *correction = context;
+    Plan node = *plan_rewrite_inputs(correction->planner, plan, correct, context);
+    node.join_filters = (JoinFilters){0};
+    return plan == correction->join ? flip(correction->planner, &node) : plan_make(correction->planner, node);
+}
+
+const Plan *flip_join(Planner *planner, const Plan *plan, const Plan *join) {
+    return correct(&(Correction){planner, join}, plan);
 }

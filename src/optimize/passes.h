@@ -10,9 +10,15 @@ const Plan *push_predicates(Planner *planner, const Plan *plan);
 
 const Plan *decorrelate(Planner *planner, const Plan *plan);
 const Plan *apply_rules(Planner *planner, const Plan *plan);
+const Plan *share_repeats(Planner *planner, const Plan *plan);
 const Plan *order_joins(Planner *planner, const Plan *plan);
+const Plan *fetch_late(Planner *planner, const Plan *plan);
 const Plan *prune_fields(Planner *planner, const Plan *plan);
+const Plan *aggregate_early(Planner *planner, const Plan *plan);
 const Plan *place_join_filters(Planner *planner, const Plan *plan);
+
+// The plan without join filters, and with the sides of `join` exchanged if it has that node.
+const Plan *flip_join(Planner *planner, const Plan *plan, const Plan *join);
 
 // Whether the session has turned the rule or pass off.
 bool optimizer_is_disabled(const Planner *planner, const char *name);

@@ -21,7 +21,7 @@ static bool includes(ExprList columns, ExprList others) {
 bool plan_is_unique_on(Arena *arena, const Plan *plan, ExprList columns) {
     switch (plan->kind) {
     case PLAN_VALUES: return plan->row_count <= 1;
-    case PLAN_AGGREGATE: return includes(columns, aggregate_keys(plan));
+    case PLAN_AGGREGATE: return step_is_last(plan->step) && includes(columns, aggregate_keys(plan));
     case PLAN_PROJECT: {
         Map sources = substitution_of(arena, plan->outputs, plan->exprs);
         return plan_is_unique_on(arena, plan_input(plan), exprs_substitute(arena, columns, &sources));

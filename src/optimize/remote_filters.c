@@ -68,8 +68,9 @@ static uint32_t route_to(Wiring *wiring, Source *source, JoinFilter filter) {
     Plan build = {.kind = PLAN_BUILD_FILTER,
                   .exprs = plan_columns_like(planner, EXPRS(planner->arena, source->key))};
     LIST_PUSH(planner->arena, &build.inputs, plan_receive(planner, exchange, build.exprs, NULL));
-    LIST_PUSH(planner->arena, &build.join_filters,
-              (JoinFilter){exchange->id, build.exprs.items[0], filter.key_count, filter.pass_fraction});
+    filter.id = exchange->id;
+    filter.expr = build.exprs.items[0];
+    LIST_PUSH(planner->arena, &build.join_filters, filter);
     LIST_PUSH(planner->arena, &wiring->fragment->roots, plan_make(planner, build));
     return exchange->id;
 }

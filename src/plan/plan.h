@@ -50,9 +50,22 @@ typedef enum JoinKind {
     JOIN_RIGHT_ANTI,
 } JoinKind;
 
-// An aggregation across nodes has two steps. The first gives each aggregate's intermediate columns in place
-// of its result, and these are the aggregate's arguments in the second.
-typedef enum AggregateStep { AGGREGATE_WHOLE, AGGREGATE_PARTIAL, AGGREGATE_FINAL } AggregateStep;
+// An aggregation across nodes, or across a join, has steps. Intermediate columns stand in place of each
+// aggregate's result, and are its arguments in the next step. Only WHOLE and FINAL give each group once.
+typedef enum AggregateStep {
+    AGGREGATE_WHOLE,
+    AGGREGATE_PARTIAL, // from rows to intermediates
+    AGGREGATE_MERGE,   // from intermediates to fewer
+    AGGREGATE_FINAL,   // from intermediates to results
+    AGGREGATE_LOOSE,   // from rows to results, for a reader that aggregates them further
+} AggregateStep;
+
+static inline bool step_is_last(AggregateStep step) {
+    return step == AGGREGATE_WHOLE || step == AGGREGATE_FINAL;
+}
+static inline bool step_gives_intermediates(AggregateStep step) {
+    return step == AGGREGATE_PARTIAL || step == AGGREGATE_MERGE;
+}
 
 typedef enum ExchangeKind {
     EXCHANGE_GATHER,    // to one task
@@ -62,6 +75,12 @@ typedef enum ExchangeKind {
     EXCHANGE_SPREAD,    // each row to any task
 } ExchangeKind;
 
+// The hashes of the keys that so many of a join's left rows have that one task must not get them all.
+typedef struct HotKeys {
+    uint64_t hashes[8];
+    uint32_t count;
+} HotKeys;
+
 // Joins a PLAN_SEND to a PLAN_RECEIVE.
 typedef struct Exchange {
     uint32_t id;
@@ -70,6 +89,8 @@ typedef struct Exchange {
     uint32_t column_count;  // that are sent
     bool first_sender_only; // all senders have the same rows
     double estimated_rows;
+    HotKeys hot;     // a row with one of these goes to any task, or with:
+    bool copies_hot; // to every task
 } Exchange;
 
 typedef struct Plan Plan;
@@ -87,6 +108,7 @@ typedef struct JoinFilter {
     uint32_t id;
     const Expr *expr;                // at the join, its right key; at a scan, the column to test
     double key_count, pass_fraction; // estimated
+    bool nulls_match;
 } JoinFilter;
 typedef LIST(JoinFilter) JoinFilters;
 
@@ -113,6 +135,7 @@ struct Plan {
         struct {
             JoinKind kind;
             const Expr *mark;
+            double most_build_rows; // with more, the other side is surely the one to build; zero if never
         } join;
         struct {                // AGGREGATE
             uint32_t key_count; // without keys it gives one row
@@ -156,6 +179,7 @@ typedef struct Planner {
     const Session *session;
     Error *err;
     uint32_t last_id;
+    Map samples; // optimize/sample.c's
 } Planner;
 
 // Planning recurses over statements as deep as the parser allows, so it runs on a stack of this size.

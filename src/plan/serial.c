@@ -268,6 +268,7 @@ static bool code_plan(PlanCodec *plans, const Plan **place) {
     CODEC_LIST(codec, &node.join_filters);
     for (uint32_t i = 0; i < node.join_filters.count; i++) {
         CODEC_FIELD(codec, node.join_filters.items[i].id);
+        CODEC_FIELD(codec, node.join_filters.items[i].nulls_match);
         TRY(code_expr(plans, &node.join_filters.items[i].expr));
     }
     if (codec->reading)

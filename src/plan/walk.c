@@ -58,6 +58,8 @@ static bool node_is_valid(Arena *scratch, const Plan *plan) {
         valid = valid && expr_uses_only(expr, &available);
         if (plan->kind == PLAN_FILTER || plan->kind == PLAN_JOIN || plan->kind == PLAN_SCAN)
             valid = valid && expr->type->kind == TYPE_BOOLEAN;
+        else if (plan->kind == PLAN_AGGREGATE && step_gives_intermediates(plan->step))
+            continue;
         else if (plan->kind != PLAN_SORT && plan->kind != PLAN_TOP_N && plan->kind != PLAN_LIMIT &&
                  plan->kind != PLAN_WRITE && plan->kind != PLAN_WINDOW && plan->kind != PLAN_PATTERN &&
                  plan->kind != PLAN_UNNEST)

@@ -183,7 +183,7 @@ static void publish_result(Query *query) {
 static void on_task_news(void *context) {
     Query *query = context;
     lock(query);
-    if (!is_done(query) && query->statement->streams)
+    if (!is_done(query) && query->statement->streams && !execution_has_given_up(query->statement->execution))
         notify_listener(query);
     else if (!is_done(query))
         manager_schedule(query);
@@ -219,6 +219,7 @@ static bool start_execution(Query *query) {
                              .budget = &query->budget,
                              .spill_directory = query->engine->options.spill_directory,
                              .time_operators = statement->explains == EXPLAINS_RUN,
+                             .may_give_up = !statement->write,
                              .notify = on_task_news,
                              .context = query};
     TRY(execution_start(statement->execution, query->status.id, options, &statement->error));
@@ -248,6 +249,8 @@ static bool drain(Query *query) {
 
 // Goes as far as it can without waiting. False means that the statement has an error.
 static bool advance(Query *query) {
+    if (query->execution && execution_has_given_up(query->execution))
+        return execution_restart(query->execution, &query->statement->planner);
     if (query->readable)
         return true;
     if (query->execution)

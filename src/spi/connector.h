@@ -48,6 +48,12 @@ typedef struct Split {
     Text details;          // likewise, or zeros: partition values, the files that delete its rows
 } Split;
 
+static inline Split split_copy(Arena *arena, Split split) {
+    split.location = split.location ? text_to_string(arena, text_of(split.location)) : NULL;
+    split.details.data = split.details.size ? text_to_string(arena, split.details) : "";
+    return split;
+}
+
 typedef struct SplitSource {
     const struct Scan
         *scan; // the engine sets it before the first call, so that splits can be pruned; or NULL

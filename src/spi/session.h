@@ -50,3 +50,8 @@ typedef struct Session {
     const struct ViewUse *view;      // whose query is being analysed; or NULL
     struct Description *description; // what DESCRIBE collects of a prepared statement; or NULL
 } Session;
+
+// For a Scan.
+static inline uint64_t session_query_tag(const Session *session) {
+    return session->settings.no_data_cache ? 0 : (uint64_t)session->environment.start_us;
+}

@@ -6,6 +6,8 @@ typedef struct KeyTable {
     RowBuffer *keys; // row n is the key with number n
     Block slots;     // the low half of the hash above the number plus one; zero is free
     uint32_t mask;
+    uint32_t
+        hashed_count; // a caller may append keys that it knows to be new; they get slots at the next insert
 } KeyTable;
 
 #define KEY_ABSENT UINT32_MAX

@@ -43,11 +43,15 @@ void row_buffers_destroy(RowBuffers *buffers) {
     buffers->count = 0;
 }
 
-static void release_buffer(void *buffer) { row_buffer_destroy(buffer); }
 static void release_buffers(void *buffers) { row_buffers_destroy(buffers); }
 
+static void release_buffer(void *buffer) { row_buffer_destroy(buffer); }
+
 RowBuffer *row_buffer_in(Arena *owner, TypeList types) {
-    RowBuffer *buffer = row_buffer_create(arena_budget(owner), types);
+    return row_buffer_give(owner, row_buffer_create(arena_budget(owner), types));
+}
+
+RowBuffer *row_buffer_give(Arena *owner, RowBuffer *buffer) {
     arena_defer(owner, release_buffer, buffer);
     return buffer;
 }
@@ -135,7 +139,8 @@ static bool append_column(RowBuffer *buffer, uint32_t index, const Vector *sourc
     else if (column->nulls)
         memset(column->nulls + buffer->row_count, 0, source->count);
     column->count += source->count;
-    return column->layout != LAYOUT_STR || strings_retain(buffer->strings, end, source->count, err);
+    return column->layout != LAYOUT_STR || buffer->borrows_strings ||
+           strings_retain(buffer->strings, end, source->count, err);
 }
 
 static bool fail_too_many_rows(Error *err) {
@@ -163,26 +168,29 @@ bool row_buffer_append_page(RowBuffer *buffer, const Page *page, Arena *scratch,
                                                      rows_all(page->row_count), scratch, err);
 }
 
+static bool gather_column(RowBuffer *buffer, uint32_t index, const Vector *source, Rows rows, Error *err) {
+    Vector *column = &buffer->columns[index];
+    cover(column, true, source);
+    column->layout = source->layout;
+    TRY(fit_column(buffer, index, column->layout, source->nulls, err));
+    values_gather(layout_size(column->layout), column->values, source->values, rows);
+    if (source->nulls)
+        values_gather(1, column->nulls, source->nulls, rows);
+    column->count = rows.count;
+    return column->layout != LAYOUT_STR || strings_retain(buffer->strings, column->values, rows.count, err);
+}
+
 RowBuffer *row_buffer_gather(const RowBuffer *source, Rows rows, Error *err) {
     RowBuffer *buffer = row_buffer_create(arena_budget(source->arena), source->types);
     buffer->capacity = rows.count;
-    Arena *scratch = arena_create(arena_budget(source->arena));
-    bool ok = true;
-    // Column by column, so that the random reads stay within one column's memory.
-    for (uint32_t i = 0; i < source->types.count; i++) {
-        for (buffer->row_count = 0; ok && buffer->row_count < rows.count;) {
-            Rows some = {rows.index + buffer->row_count, MIN(rows.count - buffer->row_count, PAGE_ROWS)};
-            arena_reset(scratch);
-            ok = append_column(buffer, i, vector_gather(scratch, &source->columns[i], some), err);
-            buffer->row_count += some.count;
+    for (uint32_t i = 0; rows.count && i < source->types.count; i++) {
+        if (!gather_column(buffer, i, &source->columns[i], rows, err)) {
+            row_buffer_destroy(buffer);
+            return NULL;
         }
     }
     buffer->row_count = rows.count;
-    arena_destroy(scratch);
-    if (ok)
-        return buffer;
-    row_buffer_destroy(buffer);
-    return NULL;
+    return buffer;
 }
 
 static bool reorder_block(Block *block, Block *spare, size_t size, Rows order, Error *err) {
@@ -194,7 +202,7 @@ static bool reorder_block(Block *block, Block *spare, size_t size, Rows order, E
     return true;
 }
 
-bool row_buffer_reorder(RowBuffer *buffer, const uint32_t *order, Error *err) {
+static bool reorder(RowBuffer *buffer, const uint32_t *order, Error *err) {
     Rows rows = {order, buffer->row_count};
     Block spare = {0};
     bool ok = true;
@@ -208,6 +216,17 @@ bool row_buffer_reorder(RowBuffer *buffer, const uint32_t *order, Error *err) {
     }
     block_free(&spare);
     buffer->capacity = buffer->row_count;
+    return ok;
+}
+
+bool row_buffer_sort(RowBuffer *buffer, const SortOrder *orders, uint32_t key_count, Error *err) {
+    Arena *scratch = arena_create(arena_budget(buffer->arena));
+    const uint32_t *order = vectors_sort(scratch, buffer->columns, orders, key_count, buffer->row_count, err);
+    uint32_t in_place = 0;
+    while (order && in_place < buffer->row_count && order[in_place] == in_place)
+        in_place++;
+    bool ok = order && (in_place == buffer->row_count || reorder(buffer, order, err));
+    arena_destroy(scratch);
     return ok;
 }
 

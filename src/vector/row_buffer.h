@@ -2,6 +2,7 @@
 // Integer columns are as narrow as what they hold allows, and carry bounds.
 #pragma once
 #include "vector/page.h"
+#include "vector/sort.h"
 
 typedef struct RowBuffer {
     TypeList types; // borrowed
@@ -10,6 +11,7 @@ typedef struct RowBuffer {
     struct ColumnBlocks *blocks;
     Arena *arena; // owns all of it
     Arena *strings;
+    bool borrows_strings; // its owner may set it, while what is appended outlasts the buffer
 } RowBuffer;
 
 typedef LIST(RowBuffer *) RowBuffers;
@@ -18,6 +20,7 @@ RowBuffer *row_buffer_create(Budget *budget, TypeList types);
 void row_buffer_destroy(RowBuffer *buffer); // takes NULL
 // One that dies with `owner`.
 RowBuffer *row_buffer_in(Arena *owner, TypeList types);
+RowBuffer *row_buffer_give(Arena *owner, RowBuffer *buffer); // makes it such a one
 void row_buffers_destroy(RowBuffers *buffers);
 // An empty list whose buffers die with `owner`.
 RowBuffers *row_buffers_in(Arena *owner);
@@ -36,8 +39,8 @@ MUST_USE bool row_buffer_append(RowBuffer *buffer, const Vector *const *columns,
 MUST_USE bool row_buffer_append_page(RowBuffer *buffer, const Page *page, Arena *scratch, Error *err);
 // A buffer of just the right size with `rows` of `source`, of any number.
 MUST_USE RowBuffer *row_buffer_gather(const RowBuffer *source, Rows rows, Error *err);
-// Row i becomes what row order[i] was. It takes the room of one more column.
-MUST_USE bool row_buffer_reorder(RowBuffer *buffer, const uint32_t *order, Error *err);
+// Sorts the rows by their first columns. It takes the room of one more column; long strings do not move.
+MUST_USE bool row_buffer_sort(RowBuffer *buffer, const SortOrder *orders, uint32_t key_count, Error *err);
 // A view of rows from `first` on: at most `count`, and at most a page.
 Page *row_buffer_page(Arena *arena, const RowBuffer *buffer, uint32_t first, uint32_t count);
 

@@ -69,6 +69,33 @@ Rows rows_compose(Arena *arena, Rows outer, Rows inner) {
     return (Rows){index, inner.count};
 }
 
+KERNEL static void flag_equal(uint8_t *restrict flags, const uint32_t *numbers, size_t count,
+                              uint32_t wanted) {
+    for (size_t i = 0; i < count; i++)
+        flags[i] = numbers[i] == wanted;
+}
+
+Rows *rows_by_number(Arena *arena, const uint32_t *numbers, uint32_t count, uint32_t limit) {
+    enum { FEW = 8 }; // then counters in memory would wait for one another
+    Rows *parts = ARENA_ARRAY(arena, Rows, limit);
+    if (limit <= FEW) {
+        uint8_t *flags = arena_alloc_raw(arena, count);
+        for (uint32_t number = 0; number < limit; number++) {
+            flag_equal(flags, numbers, count, number);
+            parts[number] = rows_where(arena, flags, count, true);
+        }
+        return parts;
+    }
+    uint32_t *order = ARENA_RAW(arena, uint32_t, count), *ends = ARENA_RAW(arena, uint32_t, limit);
+    for (uint32_t i = 0; i < count; i++)
+        parts[numbers[i]].count++;
+    for (uint32_t number = 0, first = 0; number < limit; first += parts[number++].count)
+        parts[number].index = order + (ends[number] = first);
+    for (uint32_t i = 0; i < count; i++)
+        order[ends[numbers[i]]++] = i;
+    return parts;
+}
+
 Vector *vector_of_flags(Arena *arena, const uint8_t *flags, uint8_t *nulls, uint32_t count) {
     Vector *vector = ARENA_RAW(arena, Vector, 1);
     *vector = (Vector){

@@ -13,3 +13,5 @@ static inline Rows rows_where_true(Arena *arena, const Vector *booleans) {
 Rows rows_compose(Arena *arena, Rows outer, Rows inner);
 // A flat boolean vector over `flags`, which it borrows.
 Vector *vector_of_flags(Arena *arena, const uint8_t *flags, uint8_t *nulls, uint32_t count);
+// For each number below `limit`, the rows that have it.
+Rows *rows_by_number(Arena *arena, const uint32_t *numbers, uint32_t count, uint32_t limit);

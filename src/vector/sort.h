@@ -18,3 +18,4 @@ uint32_t rows_up_to(const Vector *keys, uint32_t count, const Vector *bound, uin
 // A word for each row of a vector that is not lazy. A row that comes before another has no greater word,
 // whatever their vectors' widths; rows that differ may have the same.
 uint64_t *vector_sort_words(Arena *arena, const Vector *key, SortOrder order);
+uint64_t value_sort_word(const Type *type, Value value, SortOrder order); // which is not null

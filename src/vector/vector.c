@@ -218,6 +218,7 @@ bool strings_retain(Arena *arena, Str *strings, uint32_t count, Error *err) {
     TRY(copy);
     for (uint32_t i = 0; i < count; i++) {
         if (strings[i].size > STR_INLINE_BYTES) {
+            __builtin_prefetch(strings[MIN(i + 8, count - 1)].pointer);
             strings[i].pointer = memcpy(copy, strings[i].pointer, strings[i].size);
             copy += strings[i].size;
         }

@@ -53,6 +53,16 @@ RESHAPES = [
         "SELECT c.name FROM region r, customer c, nation n WHERE c.nationkey = n.nationkey AND n.regionkey = r.regionkey AND r.name = 'ASIA'",
         "Join:inner(customer, Join:inner(nation, region))",
     ),
+    (
+        "aggregate_early",
+        "SELECT s.nationkey, count(*), avg(linenumber), min(l.comment) FROM lineitem l JOIN supplier s USING (suppkey) GROUP BY 1",
+        "Aggregate(Aggregate(Join:inner(Aggregate(lineitem), supplier)))",
+    ),
+    (
+        "share_repeats",
+        "SELECT count(*) FROM (SELECT max(regionkey) k FROM nation) a JOIN (SELECT max(regionkey) k FROM nation) b ON a.k = b.k",
+        "Aggregate(Join:inner(SharedScan, SharedScan)), Shared(Aggregate(nation))",
+    ),
 ]
 
 # An optimiser, a query, and text that is in its plan only when the optimiser is off.
@@ -82,8 +92,19 @@ HOLDS_BACK = [
     (WITH_READ_TWICE.format("SELECT random(1) k FROM nation"), "Aggregate(Join:inner(SharedScan, SharedScan)), Shared(nation)"),
 ]
 
+HOLDS_BACK += [
+    # The division would fail for rows that the join drops.
+    ("SELECT sum(100 / (suppkey - 7)) FROM lineitem JOIN (SELECT suppkey FROM supplier WHERE name <> 'Supplier#000000007') USING (suppkey)",
+     "Aggregate(Join:inner(lineitem, supplier))"),
+    ("SELECT count(*) FROM (SELECT max(regionkey) k FROM nation) a JOIN (SELECT max(nationkey) k FROM nation) b ON a.k < b.k",
+     "Aggregate(Join:inner(Aggregate(nation), Aggregate(nation)))"),
+    ("SELECT count(*) FROM (SELECT max(random(1)) k FROM nation) a JOIN (SELECT max(random(1)) k FROM nation) b ON a.k = b.k",
+     "Aggregate(Join:inner(Aggregate(nation), Aggregate(nation)))"),
+]
+
 # What cannot be turned off.
 ALWAYS = [
+    ("SELECT count(DISTINCT regionkey), sum(nationkey) FROM nation", "Aggregate(Union(Aggregate(Aggregate(nation)), Aggregate(nation)))"),
     ("SELECT count(DISTINCT regionkey) FROM nation", "Aggregate(Aggregate(nation))"),
     ("SELECT name FROM nation n WHERE EXISTS (SELECT 1 FROM region r WHERE r.regionkey = n.nationkey)", "Join:semi(nation, region)"),
     ("SELECT name FROM nation n WHERE NOT EXISTS (SELECT 1 FROM region r WHERE r.regionkey = n.nationkey)", "Join:anti(nation, region)"),
@@ -159,3 +180,43 @@ def test_explain_analyze_measures_every_operator(server):
 def test_a_scalar_subquery_joins_the_table_that_it_restricts(server):
     sql = "SELECT c.name FROM customer c JOIN nation USING (nationkey) WHERE regionkey = (SELECT regionkey FROM region WHERE name = 'ASIA')"
     assert shape(explain(server, sql)) == "Join:inner(customer, Join:inner(nation, Join:single(Values, region)))"
+
+
+NUMBERS = "UNNEST(sequence(0, 599)) a(i), UNNEST(sequence(0, 999)) b(j)"
+
+
+@pytest.mark.parametrize("order", ["k DESC, n", "k NULLS FIRST, n DESC", "n DESC", "k / 2, n"])
+def test_a_top_n_of_wide_rows_reads_few_of_them(command, tmp_path, order):
+    rows = f"SELECT i * 1000 + j AS n, NULLIF((i * 1000 + j) * 7919 % 100003, 5) AS k, lpad(CAST(j AS varchar), 99, 'x') AS text FROM {NUMBERS}"
+    path = tmp_path / "t.parquet"
+    command.output(f"COPY ({rows}) TO '{path}' WITH (row_group_size = 20000)")
+    top = f"SELECT * FROM '{path}' ORDER BY {order} LIMIT 3"
+    assert ("Join[semi" in command.output(f"EXPLAIN {top}")) == ("/" not in order)
+    assert command.rows(top) == command.rows("--session", "disabled_optimizers=limit_over_sort", top)
+    scanned = re.findall(r"TableScan.*?rows: (\d+), time", command.output("--threads", "1", f"EXPLAIN ANALYZE {top}"), re.S)
+    assert order != "n DESC" or sum(map(int, scanned)) < 50000
+
+
+@pytest.mark.parametrize("join", ["JOIN", "LEFT JOIN", "FULL JOIN"])
+def test_a_join_whose_build_side_proves_far_larger_is_turned_round(server, join):
+    seems_small = f"(SELECT i * 1000 + j AS k FROM {NUMBERS})"
+    sql = f"SELECT count(*), sum(k), sum(orderkey) FROM orders {join} {seems_small} ON k = orderkey"
+    assert re.search(r"Join:\w+\(orders,", shape(explain(server, sql)))
+    assert re.search(r"Join:\w+\(Unnest", shape(explain(server, f"ANALYZE {sql}")))
+    assert server.run(sql, TINY).rows == server.run(sql, TINY, "join_reordering_strategy=NONE").rows
+    streamed = f"SELECT 0 UNION ALL SELECT k FROM orders JOIN {seems_small} ON k = orderkey"
+    assert len(server.run(streamed, TINY).rows) == 15001
+
+
+def test_a_null_safe_join_filters_its_scan_but_keeps_the_nulls(server):
+    sql = "SELECT count(*) FROM (VALUES 1, NULL, 3) a(k) JOIN memory.default.holes b ON b.k IS NOT DISTINCT FROM a.k"
+    assert server.run("CREATE TABLE memory.default.holes AS SELECT NULLIF(nationkey % 5, 2) AS k FROM nation", TINY).rows
+    assert "join filter" in explain(server, sql)
+    assert server.run(sql, TINY).rows == [[15]]
+
+
+def test_explain_analyze_gives_the_critical_path(command):
+    for threads, is_serial in [("1", True), ("8", False)]:
+        text = command.output("--threads", threads, "EXPLAIN ANALYZE SELECT max(quantity) FROM tpch.tiny.lineitem")
+        whole, path = map(float, re.search(r"CPU: ([\d.]+) ms, critical path: ([\d.]+) ms", text).groups())
+        assert 0 < path <= whole and (path == whole or not is_serial)

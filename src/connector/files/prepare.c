@@ -156,9 +156,8 @@ static bool prepare(const FileTable *table, const Scan *scan, const Split *split
                     Error *err) {
     SplitPlan *plan = &prepared->plan;
     Arena *arena = prepared->arena;
-    Split kept = *split; // the plan may point into it
-    kept.location = plan->path = split->location ? text_to_string(arena, text_of(split->location)) : NULL;
-    kept.details.data = split->details.size ? text_to_string(arena, split->details) : "";
+    Split kept = split_copy(arena, *split); // the plan may point into it
+    plan->path = kept.location;
     plan->columns = ARENA_ARRAY(arena, ColumnOrigin, scan->column_count);
     TRY(table->resolve(table, scan, &kept, arena, plan, err));
     for (uint32_t i = 0; i < scan->column_count; i++)

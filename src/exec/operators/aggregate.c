@@ -53,8 +53,14 @@ static Page *page_of_groups(GroupTable *table, bool final, uint32_t first, uint3
                             Arena *scratch, Error *err) {
     Page *page = page_new(scratch, column_count, MIN(PAGE_ROWS, table->group_count - first));
     for (uint32_t i = 0; i < table->key_count; i++)
-        page->columns[i] = vector_slice(scratch, &table->keys->keys->columns[i], first, page->row_count);
+        page->columns[i] = group_table_key(table, i, first, page->row_count, scratch);
     return extract(table, final, first, page, scratch, err) ? page : NULL;
+}
+
+static bool is_loose(const Operator *op) { return op->slot->plan->step == AGGREGATE_LOOSE; }
+
+static uint32_t partial_column_count(const Operator *op) {
+    return is_loose(op) ? op->slot->plan->outputs.count : ((const AggregateSlot *)op->slot)->types.count;
 }
 
 static bool open_partial(Operator *op) {
@@ -70,8 +76,8 @@ static Step flush_groups(Operator *op, const Page **out) {
     PartialOperator *self = (PartialOperator *)op;
     self->flushing = self->next_group < self->table->group_count;
     if (self->flushing) {
-        TRY(*out = page_of_groups(self->table, false, self->next_group,
-                                  ((AggregateSlot *)op->slot)->types.count, op->scratch, op->err));
+        TRY(*out = page_of_groups(self->table, is_loose(op), self->next_group, partial_column_count(op),
+                                  op->scratch, op->err));
         self->next_group += (*out)->row_count;
         return STEP_MORE;
     }
@@ -94,8 +100,9 @@ static bool accumulate(PartialOperator *self, const Page *inputs, const uint32_t
             args[i] = vector_flatten(scratch, vector_gather(scratch, columns[i], rows));
         columns += aggregate->args.count;
         Accumulator *accumulator = group_table_accumulator(self->table, aggregate_at, scratch, self->op.err);
+        const AggregateOps *ops = accumulator->aggregate->ops;
         TRY(rows.count == 0 ||
-            accumulator->aggregate->ops->add(
+            (slot->slot.plan->step == AGGREGATE_MERGE ? ops->merge : ops->add)(
                 accumulator, rows_compose(scratch, (Rows){groups, 0}, rows).index, args, rows.count));
     }
     return true;
@@ -108,12 +115,12 @@ static const Page *bypass(PartialOperator *self, const Page *inputs) {
     const uint32_t *groups = group_table_assign_runs(self->table, (const Vector *const *)inputs->columns,
                                                      inputs->row_count, &heads, op->scratch, op->err);
     TRY(groups && accumulate(self, inputs, groups));
-    Page *page = page_new(op->scratch, slot->types.count, heads.count);
+    Page *page = page_new(op->scratch, partial_column_count(op), heads.count);
     for (uint32_t i = 0; i < slot->key_types.count; i++)
         page->columns[i] = vector_gather(op->scratch, inputs->columns[i], heads);
     self->bypassed_rows -= inputs->row_count;
     self->next_group = self->table->group_count; // they need no flush
-    return extract(self->table, false, 0, page, op->scratch, op->err) ? page : NULL;
+    return extract(self->table, is_loose(op), 0, page, op->scratch, op->err) ? page : NULL;
 }
 
 // Drawing g different keys from n takes about g * g / 2n repeats, which tells whether all groups will fit.
@@ -260,12 +267,11 @@ void compile_aggregate(Compiler *compiler, Pipeline *pipeline, const Plan *plan)
     static const OperatorOps final_ops = {
         .operator_bytes = sizeof(FinalOperator), .open = open_final, .produce = produce_groups};
     Arena *arena = compiler_arena(compiler);
-    Pipeline *collecting =
-        plan->step == AGGREGATE_PARTIAL ? pipeline : compiler_add_pipeline(compiler, pipeline);
+    Pipeline *collecting = step_is_last(plan->step) ? compiler_add_pipeline(compiler, pipeline) : pipeline;
     const OperatorOps *first_ops = plan->step == AGGREGATE_FINAL ? &sink_ops : &partial_ops;
     AggregateSlot *first = describe(
         arena, compile_consumer(compiler, collecting, plan_input(plan), plan, first_ops, sizeof *first));
-    if (plan->step == AGGREGATE_PARTIAL)
+    if (!step_is_last(plan->step))
         return;
     first->slot.is_inner = true;
     const AggregateSlot *sink =

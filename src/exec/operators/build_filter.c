@@ -35,7 +35,9 @@ static bool next_phase(Operator *op, uint32_t *job_count) {
         return true;
     }
     *job_count = slot->parts->count;
-    return (slot->cell->filter = slot->filter = key_filter_create(op->slot->arena, *slot->parts, 0, op->err));
+    TRY(slot->cell->filter = slot->filter = key_filter_create(op->slot->arena, *slot->parts, 0, op->err));
+    slot->filter->has_null = op->slot->plan->join_filters.items[0].nulls_match; // nulls are not sent
+    return true;
 }
 
 static bool run_job(Operator *op, uint32_t job) {

@@ -77,6 +77,11 @@ static Step collect(Operator *op, const Page *in, UNUSED const Page **out) {
         slot->has_rows = true;
     if (page->row_count == 0)
         return STEP_DONE;
+    double most_rows = op->slot->plan->join.most_build_rows,
+           before = (double)atomic_fetch_add(&slot->row_count, page->row_count);
+    if (before < most_rows && before + page->row_count >= most_rows &&
+        task_options(op->slot->task)->may_give_up)
+        task_give_up(op->slot->task, op->slot->plan);
     if (self->partitioner)
         return partitioner_add(self->partitioner, page, op->scratch, op->err) ? STEP_DONE : STEP_FAILED;
 

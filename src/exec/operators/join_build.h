@@ -7,6 +7,7 @@ enum { JOIN_PART_ROWS = 32 * PAGE_ROWS };
 
 typedef struct BuildSlot {
     Slot slot;
+    atomic_uint_fast64_t row_count; // so far
     JoinKeys keys;
     JoinLayout layout;
     ExprList exprs;         // of the collected columns

@@ -13,8 +13,6 @@ struct OutputQueue {
     Arena *taken; // the reader's
 };
 
-static void release_buffer(void *buffer) { row_buffer_destroy(buffer); }
-
 static void release_pages(void *object) {
     OutputQueue *queue = object;
     for (uint32_t i = 0; i < queue->count; i++)
@@ -24,6 +22,9 @@ static void release_pages(void *object) {
 // Small pages join the last one. The lock is held.
 static Step enqueue(OutputQueue *queue, Operator *op, const Page *page) {
     RowBuffer *last = queue->count ? queue->pages[(queue->first + queue->count - 1) % MOST_PAGES] : NULL;
+    if (op->slot->task->wrong_join)
+        return STEP_DONE;
+    op->slot->task->has_rows = true;
     if (queue->count == MOST_PAGES || queue->size_bytes >= MOST_BYTES) {
         queue->has_blocked = true;
         return STEP_BLOCKED;
@@ -52,6 +53,15 @@ static Step process(Operator *op, const Page *in, UNUSED const Page **out) {
     return step;
 }
 
+void task_give_up(Task *task, const Plan *join) {
+    pthread_mutex_lock(&task->output->slot.lock);
+    if (!task->has_rows && !task->failed) {
+        task->wrong_join = join;
+        task_cancel(task, &(Error){.code = ERR_ABANDONED_TASK});
+    }
+    pthread_mutex_unlock(&task->output->slot.lock);
+}
+
 const Page *output_take(OutputQueue *queue) {
     arena_reset(queue->taken);
     pthread_mutex_lock(&queue->slot.lock);
@@ -68,8 +78,7 @@ const Page *output_take(OutputQueue *queue) {
         task_wake(queue->slot.task);
     if (!buffer)
         return NULL;
-    arena_defer(queue->taken, release_buffer, buffer);
-    return row_buffer_page(queue->taken, buffer, 0, PAGE_ROWS);
+    return row_buffer_page(queue->taken, row_buffer_give(queue->taken, buffer), 0, PAGE_ROWS);
 }
 
 OutputQueue *compile_output(Compiler *compiler, Pipeline *pipeline, const Plan *plan) {

@@ -7,7 +7,7 @@ enum { CALL_FUEL = 1 << 14, SEARCH_FUEL = 8, CHUNK_ENTRIES = 16 * PAGE_ROWS };
 
 typedef struct PatternSlot {
     Slot slot;
-    SortedSlot *sorted;
+    SortedPartitions *sorted;
     uint32_t *channels; // in a batch: of the input's columns, and then of the sources
 } PatternSlot;
 
@@ -298,9 +298,7 @@ void compile_pattern(Compiler *compiler, Pipeline *pipeline, const Plan *plan) {
     ExprList wanted =
         exprs_concat(compiler_arena(compiler), plan_input(plan)->outputs, pattern_sources(plan));
     uint32_t *channels;
-    SortedSlot *sorted =
-        compile_sorted_partitions(compiler, pipeline, plan, window_keys(plan), plan->window.partition_count,
-                                  plan->window.orders, wanted, &channels);
+    SortedPartitions *sorted = compile_sorted_partitions(compiler, pipeline, plan, wanted, &channels);
     PatternSlot *slot = compiler_add_slot(compiler, pipeline, plan, &ops, sizeof *slot);
     slot->sorted = sorted;
     slot->channels = channels;

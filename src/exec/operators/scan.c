@@ -2,8 +2,9 @@
 #include "base/cpu.h"
 #include "exec/prefetch.h"
 #include "exec/row_filter.h"
+#include "exec/top_bound.h"
 
-enum { REPORT_BATCHES = 64 };
+enum { REPORT_BATCHES = 64, MOST_REVERSED = 1 << 16 };
 
 typedef struct ScanSlot {
     Slot slot;
@@ -16,6 +17,9 @@ typedef struct ScanSlot {
     const JoinFilterCell **cells;     // for each of the plan's join filters
     uint32_t *output_channels;
     const Pruner *by_conditions;
+    bool *filtered;
+    const TopBound *bound; // or NULL
+    LIST(Split) reversed;  // for a descending bound: splits that are listed, and taken from the end
 } ScanSlot;
 
 typedef struct ScanOperator {
@@ -33,6 +37,7 @@ static bool may_match(const Pruner *pruner, uint32_t channel, const ValueRange *
     const Plan *plan = slot->slot.plan;
     const Expr *column = plan->scan.columns.items[channel];
     TRY(slot->by_conditions->may_match(slot->by_conditions, channel, range));
+    TRY(!slot->bound || !expr_equal(slot->bound->column, column) || top_bound_may_match(slot->bound, range));
     FOR_EACH (filter, plan->join_filters) {
         const KeyFilter *keys = slot->cells[filter_at]->filter;
         if (keys && expr_equal(filter.expr, column) && !key_filter_may_match(keys, column->type, range))
@@ -48,7 +53,7 @@ static bool open_scan(Operator *op) {
     self->filter = row_filter_create(op, plan->scan.columns, plan->exprs);
     FOR_EACH (filter, plan->join_filters) {
         const KeyFilter *keys = slot->cells[filter_at]->filter;
-        if (keys && keys->is_empty)
+        if (keys && keys->is_empty && !keys->has_null)
             op->slot->cut = true;
         else if (keys)
             row_filter_add_keys(self->filter, (uint32_t)exprs_find(plan->scan.columns, filter.expr), keys);
@@ -85,6 +90,22 @@ static Step start_listing(Operator *op, ScanSlot *slot) {
     return ok ? STEP_MORE : STEP_FAILED;
 }
 
+// Times and numbers mostly ascend through a table, so their greatest are found soonest from its end. The
+// slot's lock is held.
+static bool list_split(ScanSlot *slot, Split *split, bool *found, Error *err) {
+    if (!slot->bound || !slot->bound->order.descending)
+        return slot->splits->next(slot->splits, split, found, err);
+    Arena *arena = slot->slot.arena;
+    for (*found = !slot->reversed.count; *found && slot->reversed.count < MOST_REVERSED;) {
+        TRY(slot->splits->next(slot->splits, split, found, err));
+        if (*found)
+            LIST_PUSH(arena, &slot->reversed, split_copy(arena, *split));
+    }
+    if ((*found = slot->reversed.count))
+        *split = slot->reversed.items[--slot->reversed.count];
+    return true;
+}
+
 // MORE if there is one.
 static Step take_split(ScanSlot *slot, Split *split, Error *err) {
     bool found, ended = true, asks = false;
@@ -92,7 +113,7 @@ static Step take_split(ScanSlot *slot, Split *split, Error *err) {
         found = split_queue_take(slot->assigned, split, &ended, &asks);
     } else {
         pthread_mutex_lock(&slot->slot.lock);
-        bool ok = slot->splits->next(slot->splits, split, &found, err);
+        bool ok = list_split(slot, split, &found, err);
         pthread_mutex_unlock(&slot->slot.lock);
         TRY(ok);
     }
@@ -199,9 +220,17 @@ static Step produce(Operator *op, const Page **out) {
     return STEP_MORE;
 }
 
+static const OperatorOps ops = {
+    .operator_bytes = sizeof(ScanOperator), .open = open_scan, .produce = produce, .stop = stop_fetching};
+
+void scan_heed_bound(Slot *slot, const TopBound *bound) {
+    if (slot->ops != &ops)
+        return;
+    ((ScanSlot *)slot)->bound = bound;
+    ((ScanSlot *)slot)->filtered[exprs_find(slot->plan->scan.columns, bound->column)] = true;
+}
+
 void compile_scan(Compiler *compiler, Pipeline *pipeline, const Plan *plan) {
-    static const OperatorOps ops = {
-        .operator_bytes = sizeof(ScanOperator), .open = open_scan, .produce = produce, .stop = stop_fetching};
     Arena *arena = compiler_arena(compiler);
     ScanSlot *slot = compiler_add_slot(compiler, pipeline, plan, &ops, sizeof *slot);
     ExprSet columns = expr_set_of(arena, plan->scan.columns);
@@ -210,9 +239,9 @@ void compile_scan(Compiler *compiler, Pipeline *pipeline, const Plan *plan) {
         slot_links(&slot->slot) ? slot_links(&slot->slot)->splits(slot_links(&slot->slot), plan) : NULL;
     const Session *session = task_options(slot->slot.task)->session;
     slot->scan = *plan_describe_scan(arena, &session->environment, plan);
-    slot->scan.query_tag = session->settings.no_data_cache ? 0 : (uint64_t)session->environment.start_us;
+    slot->scan.query_tag = session_query_tag(session);
     slot->by_conditions = slot->scan.pruner;
-    bool *filtered = arena_copy(arena, slot->by_conditions->filtered, columns.list.count);
+    bool *filtered = slot->filtered = arena_copy(arena, slot->by_conditions->filtered, columns.list.count);
     slot->pruner = (Pruner){filtered, may_match};
     slot->scan.pruner = &slot->pruner;
     slot->output_channels = expr_set_positions(arena, &columns, plan->outputs);

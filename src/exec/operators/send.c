@@ -76,7 +76,8 @@ static bool append(SendOperator *self, uint32_t target, const Page *page, Rows r
     return flush(self, target);
 }
 
-// Tables and local partitions use the hash as it is, so it is mixed again for this.
+// Tables and local partitions use the hash as it is, so it is mixed again for this. One past the last
+// target stands for all of them.
 static uint32_t *choose_targets(SendOperator *self, const Page *page) {
     const SendSlot *slot = (const SendSlot *)self->op.slot;
     uint32_t count = page->row_count, *targets = ARENA_RAW(self->op.scratch, uint32_t, count),
@@ -90,6 +91,12 @@ static uint32_t *choose_targets(SendOperator *self, const Page *page) {
                          ? (uint32_t)(((hashes[i] * 0x9E3779B97F4A7C15ull) >> 32) * slot->target_count >> 32)
                          : (self->next_target + (uint32_t)((uint64_t)i * slot->target_count / count)) %
                                slot->target_count;
+    const Exchange *exchange = slot->slot.plan->exchange;
+    for (uint32_t key = 0; hashes && key < exchange->hot.count; key++) {
+        uint32_t target = exchange->copies_hot ? slot->target_count : self->next_target;
+        for (uint32_t i = 0; i < count; i++)
+            targets[i] = hashes[i] == exchange->hot.hashes[key] ? target : targets[i];
+    }
     self->next_target = (self->next_target + 1) % slot->target_count;
     return targets;
 }
@@ -99,16 +106,10 @@ static bool divide(SendOperator *self, const Page *page) {
     if (target_count == 1)
         return append(self, 0, page, rows_all(count));
     const uint32_t *targets = choose_targets(self, page);
-    uint32_t *ends = ARENA_ARRAY(self->op.scratch, uint32_t, target_count + 1),
-             *order = ARENA_RAW(self->op.scratch, uint32_t, count);
-    for (uint32_t i = 0; i < count; i++)
-        ends[targets[i] + 1]++;
-    for (uint32_t i = 1; i < target_count; i++)
-        ends[i] += ends[i - 1];
-    for (uint32_t i = 0; i < count; i++)
-        order[ends[targets[i]]++] = i;
-    for (uint32_t target = 0, first = 0; target < target_count; first = ends[target++])
-        TRY(append(self, target, page, (Rows){order + first, ends[target] - first}));
+    Arena *scratch = self->op.scratch;
+    Rows *parts = rows_by_number(scratch, targets, count, target_count + 1);
+    for (uint32_t target = 0; target < target_count; target++)
+        TRY(append(self, target, page, parts[target]) && append(self, target, page, parts[target_count]));
     return true;
 }
 

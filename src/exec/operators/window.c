@@ -6,7 +6,7 @@
 
 typedef struct WindowSlot {
     Slot slot;
-    SortedSlot *sorted;
+    SortedPartitions *sorted;
     ExprSet operands;   // the input's columns, and what the functions read other than constants
     uint32_t *channels; // of those, in a batch
 } WindowSlot;
@@ -222,10 +222,7 @@ void compile_window(Compiler *compiler, Pipeline *pipeline, const Plan *plan) {
             if (arg->kind != EXPR_CONSTANT)
                 expr_set_add(&operands, arg);
     uint32_t *channels;
-    SortedSlot *sorted =
-        compile_sorted_partitions(compiler, pipeline, plan, window_keys(plan), plan->window.partition_count,
-                                  plan->window.orders, operands.list, &channels);
-    sorted->rank_limit = plan->window.rank_limit;
+    SortedPartitions *sorted = compile_sorted_partitions(compiler, pipeline, plan, operands.list, &channels);
     WindowSlot *slot = compiler_add_slot(compiler, pipeline, plan, &ops, sizeof *slot);
     slot->sorted = sorted;
     slot->operands = operands;

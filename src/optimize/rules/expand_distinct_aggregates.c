@@ -1,111 +1,121 @@
 // optimize/rules/expand_distinct_aggregates.c: f(DISTINCT x) GROUP BY k => f(x) over GROUP BY k, x.
-// With several argument lists, or plain aggregates beside them, each row is first repeated with a tag for
-// each. A copy keeps only the arguments of its tag; plain aggregates are computed whole under tag 0.
+// Each list of distinct arguments gets a branch of its own, and so do the plain aggregates. Every branch has
+// a row for every group, so their union, grouped once more, has all the results.
+#include "optimize/estimate.h"
 #include "optimize/rule.h"
 
-typedef struct Expansion {
-    Planner *planner;
-    LIST(ExprList) lists; // the distinct argument lists; list i has tag i + 1
-    const Expr *tag;      // NULL if one list is all there is
-} Expansion;
+static const double most_kept_share = 0.25; // of a table's rows; more are cheaper to read again
 
-static uint32_t tag_of(Expansion *expansion, const Expr *aggregate) {
-    if (!aggregate->aggregate.distinct)
-        return 0;
-    FOR_EACH (list, expansion->lists) {
-        bool same = list.count == aggregate->args.count;
-        FOR_EACH (arg, list)
-            same = same && expr_equal(arg, aggregate->args.items[arg_at]);
-        if (same)
-            return list_at + 1;
+typedef struct Branch {
+    const Expr *first; // of its aggregates
+    ExprList aggregates, results;
+} Branch;
+typedef LIST(Branch) Branches;
+
+static bool share_branch(const Expr *a, const Expr *b) {
+    bool same = a->aggregate.distinct == b->aggregate.distinct &&
+                (!a->aggregate.distinct || a->args.count == b->args.count);
+    FOR_EACH (arg, a->aggregate.distinct ? a->args : (ExprList){0})
+        same = same && expr_equal(arg, b->args.items[arg_at]);
+    return same;
+}
+
+static Branches branches_of(Arena *arena, const Plan *node) {
+    Branches branches = {0};
+    FOR_EACH (aggregate, after_keys(node, node->exprs)) {
+        uint32_t at = 0;
+        while (at < branches.count && !share_branch(branches.items[at].first, aggregate))
+            at++;
+        if (at == branches.count)
+            LIST_PUSH(arena, &branches, (Branch){.first = aggregate});
+        LIST_PUSH(arena, &branches.items[at].aggregates, aggregate);
+        LIST_PUSH(arena, &branches.items[at].results, node->outputs.items[node->key_count + aggregate_at]);
     }
-    LIST_PUSH(expansion->planner->arena, &expansion->lists, aggregate->args);
-    return expansion->lists.count;
+    return branches;
 }
 
-static const Expr *has_tag(const Expansion *expansion, uint32_t tag) {
-    Arena *arena = expansion->planner->arena;
-    return expr_compare(arena, COMPARE_EQ, expansion->tag, expr_integer(arena, &type_integer, tag));
-}
-
-// The aggregate without DISTINCT, on `args`, and only for rows with the tag.
-static const Expr *restricted(const Expansion *expansion, const Aggregate *function, ExprList args,
-                              bool filtered, uint32_t tag) {
-    Arena *arena = expansion->planner->arena;
-    if (expansion->tag) {
-        const Expr *keep =
-            filtered ? expr_and(arena, EXPRS(arena, has_tag(expansion, tag), args.items[args.count - 1]))
-                     : has_tag(expansion, tag);
-        args = exprs_concat(arena, exprs_slice(args, 0, args.count - filtered), EXPRS(arena, keep));
+static const Plan *plan_branch(Planner *planner, const Plan *input, ExprList keys, ExprList aggregates,
+                               ExprList results) {
+    Arena *arena = planner->arena;
+    if (!aggregates.items[0]->aggregate.distinct)
+        return plan_aggregate(planner, input, keys, aggregates, results);
+    ExprList args = aggregates.items[0]->args, plain = {0};
+    input = plan_extend(planner, input, &args);
+    FOR_EACH (aggregate, aggregates) {
+        Expr copy = *aggregate;
+        copy.args = args;
+        copy.aggregate.distinct = false;
+        LIST_PUSH(arena, &plain, expr_make(arena, copy));
     }
-    return expr_make(arena, (Expr){.kind = EXPR_AGGREGATE,
-                                   .type = function->result,
-                                   .args = args,
-                                   .aggregate = {function, false, filtered || expansion->tag}});
+    input = plan_aggregate(planner, input, expr_set_of(arena, exprs_concat(arena, keys, args)).list,
+                           (ExprList){0}, (ExprList){0});
+    return plan_aggregate(planner, input, keys, plain, results);
 }
 
-static const Plan *repeat_with_tags(Expansion *expansion, const Plan *input, bool has_plain) {
-    Planner *planner = expansion->planner;
-    expansion->tag = plan_column(planner, "tag", &type_integer);
-    ExprList tags = {0};
-    for (uint32_t tag = !has_plain; tag <= expansion->lists.count; tag++)
-        LIST_PUSH(planner->arena, &tags, expr_integer(planner->arena, &type_integer, tag));
-    return plan_join(planner, JOIN_INNER, input,
-                     plan_values(planner, EXPRS(planner->arena, expansion->tag), tags, tags.count),
-                     (ExprList){0}, NULL);
+static bool is_cheap_to_repeat(Planner *planner, const Plan *input) {
+    const Plan *leaf = input;
+    while ((leaf->kind == PLAN_PROJECT || leaf->kind == PLAN_FILTER) && !exprs_any_volatile(leaf->exprs))
+        leaf = plan_input(leaf);
+    Estimator estimator = estimator_new(planner);
+    return leaf->kind == PLAN_SHARED ||
+           (leaf->kind == PLAN_SCAN && !exprs_any_volatile(leaf->exprs) &&
+            estimate_rows(&estimator, input) > most_kept_share * estimate_rows(&estimator, leaf));
+}
+
+// The rows of `input` once more, through `shared` unless that is NULL.
+static const Plan *read_again(Planner *planner, const Plan *input, SharedPlan *shared, Map *renamed) {
+    if (!shared)
+        return plan_copy(planner, input, renamed);
+    ExprList columns = plan_columns_like(planner, input->outputs);
+    *renamed = substitution_of(planner->arena, input->outputs, columns);
+    return plan_shared(planner, shared, input->outputs, columns);
+}
+
+static const Plan *unite_branches(Planner *planner, const Plan *node, Branches branches) {
+    Arena *arena = planner->arena;
+    SharedPlan *shared =
+        is_cheap_to_repeat(planner, plan_input(node)) ? NULL : plan_share(planner, plan_input(node));
+    PlanList inputs = {0};
+    ExprList cells = {0}, columns = plan_columns_like(planner, node->outputs), picks = {0};
+    FOR_EACH (branch, branches) {
+        Map renamed = {.arena = arena};
+        const Plan *input = read_again(planner, plan_input(node), shared, &renamed);
+        ExprList row = exprs_substitute(arena, aggregate_keys(node), &renamed),
+                 results = plan_columns_like(planner, branch.results);
+        input =
+            plan_branch(planner, input, row, exprs_substitute(arena, branch.aggregates, &renamed), results);
+        row.capacity = 0;
+        FOR_EACH (output, after_keys(node, node->outputs)) {
+            int32_t at = exprs_find(branch.results, output);
+            LIST_PUSH(arena, &row, at < 0 ? expr_null(arena, output->type) : results.items[at]);
+        }
+        LIST_PUSH(arena, &inputs, plan_extend(planner, input, &row));
+        FOR_EACH (cell, row)
+            LIST_PUSH(arena, &cells, cell);
+    }
+    FOR_EACH (column, after_keys(node, columns)) {
+        LIST_PUSH(arena, &picks, expr_aggregate(arena, "any_value", EXPRS(arena, column), planner->err));
+        TRY(picks.items[column_at]);
+    }
+    const Plan *all =
+        plan_aggregate(planner, plan_union(planner, inputs, cells, columns),
+                       exprs_slice(columns, 0, node->key_count), picks, plan_columns_like(planner, picks));
+    return plan_project(planner, all, all->outputs, node->outputs);
 }
 
 static const Plan *rewrite(Planner *planner, const Plan *node) {
-    Arena *arena = planner->arena;
-    Expansion expansion = {.planner = planner};
-    ExprList aggregates = after_keys(node, node->exprs);
-    bool has_plain = false;
-    FOR_EACH (aggregate, aggregates)
-        has_plain |= tag_of(&expansion, aggregate) == 0;
-    if (expansion.lists.count == 0)
+    enum { MOST_COUNTED = 2000 };
+    uint32_t distinct_count = 0;
+    FOR_EACH (aggregate, after_keys(node, node->exprs))
+        distinct_count += aggregate->aggregate.distinct;
+    if (distinct_count == 0)
         return node;
-    TRY(planner_check_size(planner, (SourcePos){0},
-                           4 * MIN(expansion.lists.count, 2000) * expansion.lists.count,
-                           0)); // n copies of n columns
-    const Plan *input = has_plain || expansion.lists.count > 1
-                            ? repeat_with_tags(&expansion, plan_input(node), has_plain)
-                            : plan_input(node);
-    ExprSet keys = expr_set_of(arena, aggregate_keys(node));
-    if (expansion.tag)
-        expr_set_add(&keys, expansion.tag);
-    ExprList *columns = ARENA_ARRAY(arena, ExprList, expansion.lists.count);
-    FOR_EACH (list, expansion.lists) {
-        FOR_EACH (arg, list)
-            LIST_PUSH(arena, &columns[list_at],
-                      expansion.tag
-                          ? expr_if(arena, has_tag(&expansion, list_at + 1), arg, expr_null(arena, arg->type))
-                          : arg);
-        input = plan_extend(planner, input, &columns[list_at]);
-        exprs_collect_columns(&keys, columns[list_at]);
-    }
-    ExprList inner = {0}, inner_results = {0}, outer = {0}, exprs = aggregate_keys(node);
-    ExprList results = plan_columns_like(planner, aggregates);
-    FOR_EACH (aggregate, aggregates) {
-        const Aggregate *function = aggregate->aggregate.function;
-        uint32_t tag = tag_of(&expansion, aggregate);
-        const Expr *result = results.items[aggregate_at];
-        if (tag) {
-            LIST_PUSH(arena, &outer,
-                      restricted(&expansion, function, columns[tag - 1], aggregate->aggregate.filtered, tag));
-        } else {
-            const Aggregate *any = aggregate_resolve(arena, "any_value", &aggregate->type, 1, planner->err);
-            const Expr *whole = plan_column(planner, function->name, aggregate->type);
-            TRY(any && (result = expr_or_empty_result(arena, result, function, planner->err)));
-            LIST_PUSH(arena, &inner,
-                      restricted(&expansion, function, aggregate->args, aggregate->aggregate.filtered, 0));
-            LIST_PUSH(arena, &inner_results, whole);
-            LIST_PUSH(arena, &outer, restricted(&expansion, any, EXPRS(arena, whole), false, 0));
-        }
-        LIST_PUSH(arena, &exprs, result);
-    }
-    const Plan *distinct = plan_aggregate(planner, input, keys.list, inner, inner_results);
-    return plan_project(planner, plan_aggregate(planner, distinct, aggregate_keys(node), outer, results),
-                        exprs, node->outputs);
+    TRY(planner_check_size(planner, (SourcePos){0}, 4 * MIN(distinct_count, MOST_COUNTED) * distinct_count,
+                           0)); // n branches of n columns
+    Branches branches = branches_of(planner->arena, node);
+    return branches.count > 1 ? unite_branches(planner, node, branches)
+                              : plan_branch(planner, plan_input(node), aggregate_keys(node),
+                                            branches.items->aggregates, branches.items->results);
 }
 
 const Rule rule_expand_distinct_aggregates = {"expand_distinct_aggregates", KIND(PLAN_AGGREGATE), rewrite,
