@@ -25,6 +25,14 @@ static ALWAYS_INLINE char *copy_padded(char *out, Text text) {
     return out + text.size;
 }
 
+// The first eight bytes, with zeros after the text's end. Texts whose words differ are in the words' order.
+static ALWAYS_INLINE uint64_t text_word(Text text) {
+    uint64_t word;
+    memcpy(&word, text.data, sizeof word);
+    uint32_t half = 4 * (uint32_t)MIN(text.size, sizeof word); // since a shift must be less than 64
+    return __builtin_bswap64(word) & ~(UINT64_MAX >> half >> half);
+}
+
 // Of the result of a comparison.
 static ALWAYS_INLINE uint64_t mask_of_matches(ByteRun matches) {
 #ifdef __SSE2__

@@ -160,10 +160,11 @@ static void add_row(Printer *printer, const Page *page, uint32_t row) {
     bool is_separated = printer->format == FORMAT_CSV || printer->format == FORMAT_TSV;
     for (uint32_t column = 0; column < page->column_count; column++) {
         const Type *type = printer->columns.items[column].type;
-        Value value = flat_get(page->columns[column], row);
+        Value value;
+        flat_load(page->columns[column], row, &value);
         if (is_separated && !value.is_null && type_is_plain(type)) { // nothing to quote or escape
             char *start = buffer_reserve(&printer->out, NUMBER_TEXT_BYTES + 1),
-                 *end = plain_print(start, type, value);
+                 *end = plain_print(start, type, &value);
             *end++ = (char)(column + 1 == page->column_count ? '\n'
                             : printer->format == FORMAT_CSV  ? ','
                                                              : '\t');

@@ -12,9 +12,11 @@
 //   array  ArrayView  ArrayWriter *
 //   map    MapView    MapWriter *
 //   value  Value      Value *       any type. It may be null: a result always, an argument under TAKES_NULLS
+//   ref    Value *                  the same, for an argument of a quick function
 //
 // A body never sees a null. It returns true, return_null(), or false with call->err filled. Its types are in
-// call->function. A Text argument lasts as long as the result does.
+// call->function. A Text argument lasts as long as the result does. The text of a Value that is returned
+// lies in an argument or an arena.
 #pragma once
 #include "base/cpu.h"
 #include "base/masks.h"
@@ -74,9 +76,8 @@ static ALWAYS_INLINE ArrayView read_array(Reader in, uint32_t row) {
 static ALWAYS_INLINE MapView read_map(Reader in, uint32_t row) {
     return map_view(in.vector->type, read_text(in, row));
 }
-static ALWAYS_INLINE Value read_value(Reader in, uint32_t row) {
-    return flat_get(in.vector, row & in.row_mask);
-}
+static ALWAYS_INLINE Value read_value(Reader in, uint32_t row) { return vector_get(in.vector, row); }
+#define read_ref(in, row) flat_load((in).vector, (row) & (in).row_mask, &(Value){0})
 
 // Builds one row's string after another in call->arena. The row's bytes so far are data[0 .. size).
 typedef struct StrWriter {
@@ -203,7 +204,10 @@ static ALWAYS_INLINE bool write_text(Call *call UNUSED, Vector *out, uint32_t ro
     return true;
 }
 static ALWAYS_INLINE bool write_value(Call *call, Vector *out, uint32_t row, const Value *value) {
-    flat_set(call->arena, out, row, *value);
+    if (out->layout == LAYOUT_STR && !value->is_null)
+        ((Str *)out->values)[row] = str_borrow_padded(value->text.data, (uint32_t)value->text.size);
+    else
+        flat_store(call->arena, out, row, value);
     return true;
 }
 MUST_USE bool write_array(Call *call, Vector *out, uint32_t row, const ArrayWriter *writer);

@@ -270,8 +270,22 @@ OPERATOR_LOOP(float_subtract_loop, compute_floats, SUBTRACT)
 OPERATOR_LOOP(float_multiply_loop, compute_floats, MULTIPLY)
 OPERATOR_LOOP(float_divide_loop, compute_floats, DIVIDE)
 
+// The C library takes a step for each bit by which the exponents differ, where one division does.
 static bool float_modulus(Call *call UNUSED, double *out, double a, double b) {
-    *out = fmod(a, b);
+    enum { FRACTION_BITS = 52, NOT_FINITE = 0x7FF };
+    const uint64_t one = UINT64_C(1) << FRACTION_BITS;
+    union {
+        double number;
+        uint64_t bits;
+    } top = {fabs(a)}, bottom = {fabs(b)}, unit;
+    uint64_t high = top.bits >> FRACTION_BITS, low = bottom.bits >> FRACTION_BITS;
+    if (low <= FRACTION_BITS || high == NOT_FINITE || high - low > 64) {
+        *out = fmod(a, b);
+        return true;
+    }
+    uint64_t rest = (uint64_t)(((uint128)(top.bits % one + one) << (high - low)) % (bottom.bits % one + one));
+    unit.bits = (low - FRACTION_BITS) << FRACTION_BITS;
+    *out = copysign((double)(int64_t)rest * unit.number, a);
     return true;
 }
 SCALAR_LOOP_2(float_modulus, f64, f64, f64)

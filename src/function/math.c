@@ -7,8 +7,23 @@
 static double to_degrees(double radians) { return radians * (180 / M_PI); }
 static double to_radians(double degrees) { return degrees * (M_PI / 180); }
 
-// The C library's cube root can miss by a unit, even for a perfect cube.
-static double cube_root(double number) { return (double)cbrtl(number); }
+// The C library's cube root can miss by a unit, even for a perfect cube, and its long one is slow. A third of
+// the bits is within 4%, and each of Halley's steps triples the digits.
+static double cube_root(double number) {
+    if (!isnormal(number))
+        return (double)cbrtl(number);
+    union {
+        double number;
+        uint64_t bits;
+    } guess = {fabs(number)};
+    guess.bits = guess.bits / 3 + 0x2A9F7893782DA1CE;
+    long double root = copysign(guess.number, number);
+    for (int step = 0; step < 3; step++) {
+        long double cube = root * root * root;
+        root -= root * (cube - number) / (2 * cube + number);
+    }
+    return (double)root;
+}
 
 // clang-format off
 #define UNARY_FUNCTIONS(X) \

@@ -34,7 +34,8 @@ static bool bind_field(Binding *binding) {
 
 static const Type *operand_type(const Call *call) { return call->function->argument_types[0]; }
 
-static bool equal(Call *call, bool *out, Value a, Value b) {
+static bool equal(Call *call, bool *out, Text left, Text right) {
+    Value a = {.text = left}, b = {.text = right};
     const Type *type = operand_type(call);
     if (!type_has_key_form(type) && !value_is_indeterminate(type, a) && !value_is_indeterminate(type, b)) {
         *out = text_equal(a.text, b.text);
@@ -44,7 +45,7 @@ static bool equal(Call *call, bool *out, Value a, Value b) {
     *out = truth == TRUTH_TRUE;
     return truth != TRUTH_UNKNOWN || return_null(call);
 }
-SCALAR_LOOP_2(equal, flag, value, value)
+SCALAR_LOOP_2(equal, flag, text, text)
 
 static bool order(Call *call, int64_t *out, Value a, Value b) {
     int sign;

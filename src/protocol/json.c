@@ -130,7 +130,7 @@ static char *write_formatted(JsonRows *rows, char *out, const Type *type, Value 
     }
     *out++ = '"';
     if (type_is_plain(type)) {
-        out = plain_print(out, type, value);
+        out = plain_print(out, type, &value);
     } else {
         rows->scratch.size = 0;
         value_format(&rows->scratch, type, value);
@@ -142,14 +142,14 @@ static char *write_formatted(JsonRows *rows, char *out, const Type *type, Value 
 
 static char *write_rare(JsonRows *rows, char *out, const Type *type, Value value);
 
-static ALWAYS_INLINE char *write_value(JsonRows *rows, char *out, const Type *type, Value value) {
-    if (value.is_null)
+static ALWAYS_INLINE char *write_value(JsonRows *rows, char *out, const Type *type, const Value *value) {
+    if (value->is_null)
         return mempcpy(out, "null", 4);
     if (type->kind == TYPE_VARCHAR)
-        return write_padded_string(out, value.text);
+        return write_padded_string(out, value->text);
     if (!type_is_plain(type) || (rows->round_to_millis && type->kind > TYPE_DATE))
-        return write_rare(rows, out, type, value);
-    bool quoted = type_is_float(type)          ? !isfinite(value.number)
+        return write_rare(rows, out, type, *value);
+    bool quoted = type_is_float(type)          ? !isfinite(value->number)
                   : type->kind == TYPE_DECIMAL ? !rows->is_natural
                                                : type->kind >= TYPE_DATE;
     *out = '"';
@@ -165,9 +165,9 @@ static Text nested_key_text(JsonRows *rows, const Type *type, Value key) {
 }
 
 // A key is a string, whatever its type.
-static char *write_key(JsonRows *rows, char *out, const Type *type, Value key) {
+static ALWAYS_INLINE char *write_key(JsonRows *rows, char *out, const Type *type, const Value *key) {
     if (type_is_nested(type))
-        return write_string(out, nested_key_text(rows, type, key), 0);
+        return write_string(out, nested_key_text(rows, type, *key), 0);
     char *end = write_value(rows, out, type, key);
     if (*out == '"')
         return end;
@@ -182,11 +182,12 @@ static char *write_elements(JsonRows *rows, char *out, const Type *type, Text pa
         is_map ? map_view(type, packed) : (MapView){.values = array_view(type_field(type, 0), packed)};
     *out++ = is_map ? '{' : '[';
     for (uint32_t i = 0; i < map.values.count; i++) {
+        Value value;
         if (is_map) {
-            out = write_key(rows, out, map.keys.type, array_get(&map.keys, i));
+            out = write_key(rows, out, map.keys.type, array_read(&map.keys, i, &value));
             *out++ = ':';
         }
-        out = write_value(rows, out, map.values.type, array_get(&map.values, i));
+        out = write_value(rows, out, map.values.type, array_read(&map.values, i, &value));
         *out++ = ',';
     }
     out -= map.values.count > 0;
@@ -204,7 +205,8 @@ static char *write_fields(JsonRows *rows, char *out, const Type *type, Text pack
             *out++ = ',';
         if (has_names)
             out = stpcpy(write_string(out, text_of(field.name), 0), ":");
-        out = write_value(rows, out, field.type, row_get(type, packed, field_at));
+        Value value = row_get(type, packed, field_at);
+        out = write_value(rows, out, field.type, &value);
     }
     *out++ = has_names ? '}' : ']';
     return out;
@@ -256,49 +258,112 @@ size_t json_value_room(const Type *type, Text text) { return SMALL_VALUE_BYTES +
 
 char *json_write_natural(char *out, const Type *type, Value value, TextBuffer *scratch) {
     JsonRows rows = {.is_natural = true, .scratch = *scratch};
-    out = write_value(&rows, out, type, value);
+    out = write_value(&rows, out, type, &value);
     *scratch = rows.scratch;
     return out;
 }
 
-static ALWAYS_INLINE bool make_room(JsonRows *rows, char **out, size_t room, size_t limit_bytes, Error *err) {
-    size_t used = *out ? (size_t)(*out - (char *)rows->block->data) : 0, size = used + room;
-    if (LIKELY(size <= rows->block->size_bytes))
-        return true;
+// How a page's column is written. The usual forms are chosen once, not for each value.
+typedef enum Form { FORM_INTEGER, FORM_DECIMAL, FORM_DATE, FORM_VARCHAR, FORM_ANY } Form;
+
+typedef struct JsonColumn {
+    Form form;
+    Vector vector;
+} JsonColumn;
+
+static Form form_of(const JsonRows *rows, const Vector *vector) {
+    const Type *type = vector->type;
+    if (type->kind == TYPE_DECIMAL)
+        return !rows->is_natural && vector->layout != LAYOUT_I128 && type->scale > 0 &&
+                       type->scale <= MOST_SMALL_SCALE
+                   ? FORM_DECIMAL
+                   : FORM_ANY;
+    return type_is_integer(type)        ? FORM_INTEGER
+           : type->kind == TYPE_DATE    ? FORM_DATE
+           : type->kind == TYPE_VARCHAR ? FORM_VARCHAR
+                                        : FORM_ANY;
+}
+
+static char *grow(JsonRows *rows, size_t used, size_t room, size_t limit_bytes, Error *err) {
+    size_t size = used + room;
     // Past a few rows, go straight to the size of a full page.
     TRY(block_grow(rows->block, arena_budget(rows->arena),
                    size > limit_bytes / 16 ? MAX(size, limit_bytes + limit_bytes / 16) : size, err));
-    *out = (char *)rows->block->data + used;
+    return (char *)rows->block->data + used;
+}
+
+// Where `out` is once `room` bytes are free there; or NULL.
+static ALWAYS_INLINE char *make_room(JsonRows *rows, char *out, size_t room, size_t limit_bytes, Error *err) {
+    size_t used = (size_t)(out - (char *)rows->block->data);
+    return LIKELY(used + room <= rows->block->size_bytes) ? out : grow(rows, used, room, limit_bytes, err);
+}
+
+// `room` is what a whole row needs apart from its strings, and stays free.
+static ALWAYS_INLINE char *write_cell(JsonRows *rows, char *out, const JsonColumn *column, uint32_t row,
+                                      size_t room, size_t limit_bytes, Error *err) {
+    const Vector *vector = &column->vector;
+    if (vector->nulls && vector->nulls[row])
+        return mempcpy(out, "null", 4);
+    Value value;
+    switch (column->form) {
+    case FORM_INTEGER: return print_integer(out, load_i64(vector->layout, vector->values, row), 1);
+    case FORM_DECIMAL:
+        *out = '"';
+        return mempcpy(print_small_decimal(out + 1, load_i64(vector->layout, vector->values, row),
+                                           (uint32_t)vector->type->scale),
+                       "\"", 1);
+    case FORM_DATE:
+        *out = '"';
+        return mempcpy(print_date(out + 1, (int32_t)load_i64(vector->layout, vector->values, row)), "\"", 1);
+    case FORM_VARCHAR: {
+        Text text = str_text((const Str *)vector->values + row);
+        TRY(out = make_room(rows, out, room + string_room(text.size), limit_bytes, err));
+        return write_padded_string(out, text);
+    }
+    case FORM_ANY:
+        flat_load(vector, row, &value);
+        TRY(vector->layout != LAYOUT_STR ||
+            (out = make_room(rows, out, room + value_room(vector->type, value.text), limit_bytes, err)));
+        return write_value(rows, out, vector->type, &value);
+    }
+    UNREACHABLE();
+}
+
+static bool append_rows(JsonRows *rows, const Page *page, const JsonColumn *columns, uint32_t *row,
+                        size_t limit_bytes, Error *err) {
+    const Text *keys = rows->keys.count ? rows->keys.items : NULL;
+    uint32_t column_count = page->column_count;
+    size_t room = SMALL_VALUE_BYTES * ((size_t)column_count + 1);
+    FOR_EACH (key, rows->keys)
+        room += key.size;
+    for (uint32_t at = *row; at < page->row_count && rows->size_bytes < limit_bytes; *row = ++at) {
+        char *out = rows->size_bytes + room <= rows->block->size_bytes
+                        ? (char *)rows->block->data + rows->size_bytes
+                        : grow(rows, rows->size_bytes, room, limit_bytes, err);
+        TRY(out);
+        if (!keys && rows->size_bytes)
+            *out++ = ',';
+        *out++ = keys ? '{' : '[';
+        for (uint32_t column = 0; column < column_count; column++) {
+            if (keys)
+                out = copy_padded(out, keys[column]);
+            TRY(out = write_cell(rows, out, &columns[column], at, room, limit_bytes, err));
+            *out++ = ',';
+        }
+        out -= column_count > 0;
+        memcpy(out, keys ? "}\n" : "]", 2);
+        rows->size_bytes = (size_t)(out + (keys ? 2 : 1) - (char *)rows->block->data);
+    }
     return true;
 }
 
 bool json_rows_append(JsonRows *rows, const Page *page, uint32_t *row, size_t limit_bytes, Error *err) {
-    bool objects = rows->keys.count > 0;
-    size_t fixed_room = SMALL_VALUE_BYTES * ((size_t)page->column_count + 1); // for all but strings
-    FOR_EACH (key, rows->keys)
-        fixed_room += key.size;
+    Arena *arena = arena_create(arena_budget(rows->arena));
+    JsonColumn *columns = ARENA_RAW(arena, JsonColumn, page->column_count);
+    for (uint32_t column = 0; column < page->column_count; column++)
+        columns[column] = (JsonColumn){form_of(rows, page->columns[column]), *page->columns[column]};
     rows->scratch.arena = rows->arena;
-    for (uint32_t at = *row; at < page->row_count && rows->size_bytes < limit_bytes; *row = ++at) {
-        char *out = rows->block->data ? (char *)rows->block->data + rows->size_bytes : NULL;
-        TRY(make_room(rows, &out, fixed_room, limit_bytes, err));
-        if (!objects && rows->size_bytes)
-            *out++ = ',';
-        *out++ = objects ? '{' : '[';
-        for (uint32_t column = 0; column < page->column_count; column++) {
-            const Vector *vector = page->columns[column];
-            Value value = flat_get(vector, at);
-            if (vector->layout == LAYOUT_STR && !value.is_null) {
-                size_t room = vector->type->kind == TYPE_VARCHAR ? string_room(value.text.size)
-                                                                 : value_room(vector->type, value.text);
-                TRY(make_room(rows, &out, fixed_room + room, limit_bytes, err));
-            }
-            if (objects)
-                out = copy_padded(out, rows->keys.items[column]);
-            out = write_value(rows, out, vector->type, value);
-            *out++ = ',';
-        }
-        out -= page->column_count > 0;
-        rows->size_bytes = (size_t)(stpcpy(out, objects ? "}\n" : "]") - (char *)rows->block->data);
-    }
-    return true;
+    bool appended = append_rows(rows, page, columns, row, limit_bytes, err);
+    arena_destroy(arena);
+    return appended;
 }

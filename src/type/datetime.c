@@ -26,15 +26,6 @@ int64_t days_from_iso_week(int64_t year, int32_t week, int32_t weekday) {
     return in_first_week - day_of_week(in_first_week) + 7 * (int64_t)(week - 1) + weekday;
 }
 
-Moment moment_from_picos(int128 picos, ZoneId zone) {
-    // 10^12 is 2^12 * 5^12: for a thousand years around 1970, a shift spares the 128-bit division.
-    int128 shifted = picos >> 12;
-    int64_t seconds = shifted == (int64_t)shifted
-                          ? floor_divide((int64_t)shifted, PICOS_PER_SECOND >> 12)
-                          : (int64_t)(picos / PICOS_PER_SECOND - (picos % PICOS_PER_SECOND < 0));
-    return (Moment){seconds, (int64_t)(picos - (int128)seconds * PICOS_PER_SECOND), zone};
-}
-
 bool moment_to_value(const Type *type, Moment moment, int128 *out) {
     if (type->kind == TYPE_DATE) {
         int64_t days = moment_local_days(moment);

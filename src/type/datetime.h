@@ -119,7 +119,15 @@ static inline Moment moment_from_micros(int64_t micros, ZoneId zone) {
     return (Moment){floor_divide(micros, MICROS_PER_SECOND),
                     floor_modulo(micros, MICROS_PER_SECOND) * PICOS_PER_MICRO, zone};
 }
-Moment moment_from_picos(int128 picos, ZoneId zone);
+
+static inline Moment moment_from_picos(int128 picos, ZoneId zone) {
+    // 10^12 is 2^12 * 5^12: for a thousand years around 1970, a shift spares the 128-bit division.
+    int128 shifted = picos >> 12;
+    int64_t seconds = shifted == (int64_t)shifted
+                          ? floor_divide((int64_t)shifted, PICOS_PER_SECOND >> 12)
+                          : (int64_t)(picos / PICOS_PER_SECOND - (picos % PICOS_PER_SECOND < 0));
+    return (Moment){seconds, (int64_t)(picos - (int128)seconds * PICOS_PER_SECOND), zone};
+}
 
 static ALWAYS_INLINE Moment moment_from_value(const Type *type, int128 value) {
     if (type->kind == TYPE_DATE)

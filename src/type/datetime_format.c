@@ -1,21 +1,9 @@
 // type/datetime_format.c: dates, times and intervals as text.
-#include "type/datetime.h"
-#include "type/number_text.h"
-
-#include <stdlib.h>
+#include "type/plain_text.h"
 
 static ALWAYS_INLINE char *put_field(char *at, char separator, int64_t value, uint32_t width) {
     *at = separator;
     return print_integer(at + 1, value, width);
-}
-
-// Three numbers under 100, with separators between them.
-static ALWAYS_INLINE char *put_pairs(char *at, uint64_t first, uint64_t second, uint64_t third,
-                                     char separator) {
-    const uint64_t firsts = 0x0001000001000001, gaps = 0x0000010000010000;
-    uint64_t pairs = first | second << 24 | third << 48, tens = (pairs * 103 >> 10) & firsts * 15;
-    uint64_t text = tens | (pairs - 10 * tens) << 8 | firsts * 0x3030 | gaps * (uint8_t)separator;
-    return mempcpy(at, &text, sizeof text);
 }
 
 void digits_format(TextBuffer *out, int64_t value, int32_t width) {
@@ -23,17 +11,8 @@ void digits_format(TextBuffer *out, int64_t value, int32_t width) {
     buffer_commit(out, (size_t)(print_integer(start, value, (uint32_t)width) - start));
 }
 
-static ALWAYS_INLINE char *put_date(char *at, int64_t days) {
-    CivilDate date = civil_from_days(days);
-    uint32_t year = (uint32_t)abs(date.year);
-    if (UNLIKELY((uint32_t)date.year > 9999))
-        *at++ = date.year < 0 ? '-' : '+';
-    at = print_integer(at, year / 100, 2);
-    return put_pairs(at, year % 100, (uint64_t)date.month, (uint64_t)date.day, '-');
-}
-
 static ALWAYS_INLINE char *put_time(char *at, uint32_t seconds, int64_t picos, int32_t precision) {
-    at = put_pairs(at, seconds / 3600, seconds / 60 % 60, seconds % 60, ':');
+    at = print_pairs(at, seconds / 3600, seconds / 60 % 60, seconds % 60, ':');
     *at = '.';
     store_digits(at + 1, spread_digits((uint32_t)(picos / PICOS_PER_MICRO)), 2);
     if (precision > TIMESTAMP_MICROS_PRECISION)
@@ -56,13 +35,13 @@ static char *put_interval(char *at, TypeKind kind, int64_t value) {
 
 char *datetime_print(char *out, const Type *type, int128 value) {
     if (type->kind == TYPE_DATE)
-        return put_date(out, (int64_t)value);
+        return print_date(out, (int64_t)value);
     if (type->kind == TYPE_INTERVAL_DAY || type->kind == TYPE_INTERVAL_YEAR)
         return put_interval(out, type->kind, (int64_t)value);
     Moment moment = moment_from_value(type, value);
     int64_t local = moment_local_seconds(moment);
     if (!kind_is_time_of_day(type->kind)) {
-        out = put_date(out, floor_divide(local, SECONDS_PER_DAY));
+        out = print_date(out, floor_divide(local, SECONDS_PER_DAY));
         *out++ = ' ';
     }
     return put_time(out, (uint32_t)floor_modulo(local, SECONDS_PER_DAY), moment.picos, type->precision);

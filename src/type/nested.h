@@ -68,22 +68,25 @@ static ALWAYS_INLINE ArrayView array_slice(ArrayView array, uint32_t first, uint
                        array.nulls ? array.nulls + first : NULL};
 }
 
-static ALWAYS_INLINE Value slot_load(Layout layout, const char *slot) {
-    union {
-        int32_t i32;
-        int64_t i64;
-        int128 i128;
-        float f32;
-        double f64;
-    } as;
+// Leaves `is_null` alone. See vector/flat.h on why loops pass values by pointer.
+static ALWAYS_INLINE void slot_read(Layout layout, const char *slot, Value *out) {
+    int32_t i32;
+    int64_t i64;
+    float f32;
     switch (layout) {
-    case LAYOUT_I8: return (Value){.integer = *slot};
-    case LAYOUT_I32: memcpy(&as, slot, 4); return (Value){.integer = as.i32};
-    case LAYOUT_I64: memcpy(&as, slot, 8); return (Value){.integer = as.i64};
-    case LAYOUT_F32: memcpy(&as, slot, 4); return (Value){.number = as.f32};
-    case LAYOUT_F64: memcpy(&as, slot, 8); return (Value){.number = as.f64};
-    default: memcpy(&as, slot, 16); return (Value){.integer = as.i128};
+    case LAYOUT_I8: out->integer = *slot; break;
+    case LAYOUT_I32: out->integer = *(int32_t *)memcpy(&i32, slot, sizeof i32); break;
+    case LAYOUT_I64: out->integer = *(int64_t *)memcpy(&i64, slot, sizeof i64); break;
+    case LAYOUT_F32: out->number = *(float *)memcpy(&f32, slot, sizeof f32); break;
+    case LAYOUT_F64: memcpy(&out->number, slot, sizeof out->number); break;
+    default: memcpy(&out->integer, slot, sizeof out->integer); break;
     }
+}
+
+static ALWAYS_INLINE Value slot_load(Layout layout, const char *slot) {
+    Value value = {0};
+    slot_read(layout, slot, &value);
+    return value;
 }
 
 static ALWAYS_INLINE bool array_is_null(const ArrayView *array, uint32_t index) {
@@ -96,13 +99,23 @@ static ALWAYS_INLINE Text array_text(const ArrayView *array, uint32_t index) {
     return (Text){array->strings + start, load_size(slot + sizeof start) - start};
 }
 
-// From zero. Text is borrowed, here and in row_get().
-static ALWAYS_INLINE Value array_get(const ArrayView *array, uint32_t index) {
-    if (array_is_null(array, index))
-        return (Value){.is_null = true};
+// From zero. Text is borrowed, here and in row_get(). Gives `out`.
+static ALWAYS_INLINE Value *array_read(const ArrayView *array, uint32_t index, Value *out) {
     Layout layout = array->type->layout;
-    return layout == LAYOUT_STR ? (Value){.text = array_text(array, index)}
-                                : slot_load(layout, array->slots + index * layout_size(layout));
+    out->is_null = array_is_null(array, index);
+    if (out->is_null)
+        out->integer = 0;
+    else if (layout == LAYOUT_STR)
+        out->text = array_text(array, index);
+    else
+        slot_read(layout, array->slots + index * layout_size(layout), out);
+    return out;
+}
+
+static ALWAYS_INLINE Value array_get(const ArrayView *array, uint32_t index) {
+    Value value = {0};
+    array_read(array, index, &value);
+    return value;
 }
 
 static ALWAYS_INLINE Value row_get(const Type *row, Text packed, uint32_t index) {

@@ -15,8 +15,10 @@ char *print_digits(char *out, uint64_t number, uint32_t least) {
     return store_digits(out, spread_digits((uint32_t)(number % EIGHT_DIGITS)), 0);
 }
 
-static char *print_long_digits(char *out, uint128 number, uint32_t least) {
+static ALWAYS_INLINE char *print_long_digits(char *out, uint128 number, uint32_t least) {
     enum { WORD_DIGITS = 19 };
+    if (number < 100000000 && least <= 8)
+        return print_few_digits(out, (uint32_t)number, least);
     if (!(number >> 64))
         return print_digits(out, (uint64_t)number, least);
     uint64_t unit = (uint64_t)powers_of_ten[WORD_DIGITS], high = (uint64_t)(number / unit);
@@ -25,6 +27,10 @@ static char *print_long_digits(char *out, uint128 number, uint32_t least) {
 }
 
 size_t print_decimal(char *out, int128 unscaled, int32_t scale) {
+    if (unscaled == (int64_t)unscaled && scale <= MOST_SMALL_SCALE)
+        return (size_t)((scale ? print_small_decimal(out, (int64_t)unscaled, (uint32_t)scale)
+                               : print_integer(out, (int64_t)unscaled, 1)) -
+                        out);
     uint128 magnitude = magnitude_of(unscaled), unit = (uint128)powers_of_ten[scale];
     uint128 whole = scale == 0                 ? magnitude
                     : (magnitude | unit) >> 64 ? magnitude / unit

@@ -45,6 +45,25 @@ static ALWAYS_INLINE char *print_integer(char *out, int64_t value, uint32_t leas
                                                : print_digits(out, magnitude, least);
 }
 
+enum { MOST_SMALL_SCALE = 7 };
+
+// For a scale from 1 to MOST_SMALL_SCALE. The point lies among the last eight digits, so nothing is divided
+// by a variable.
+static ALWAYS_INLINE char *print_small_decimal(char *out, int64_t unscaled, uint32_t scale) {
+    uint64_t magnitude = unscaled < 0 ? -(uint64_t)unscaled : (uint64_t)unscaled;
+    uint32_t least = scale + 1;
+    *out = '-';
+    out += unscaled < 0;
+    if (magnitude >= 100000000) {
+        out = print_digits(out, magnitude / 100000000, 1);
+        magnitude %= 100000000;
+        least = 8;
+    }
+    char *point = print_few_digits(out, (uint32_t)magnitude, least) - scale;
+    *point = '.';
+    return store_digits(point + 1, spread_digits((uint32_t)magnitude), 8 - scale);
+}
+
 // These need room for NUMBER_TEXT_BYTES, write no terminator, and give the text's size.
 enum { NUMBER_TEXT_BYTES = 48 };
 size_t print_decimal(char *out, int128 unscaled, int32_t scale); // an integer has scale 0

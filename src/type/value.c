@@ -135,7 +135,7 @@ void value_format(TextBuffer *out, const Type *type, Value value) {
     case TYPE_REAL:
     case TYPE_DOUBLE: {
         char *start = buffer_reserve(out, NUMBER_TEXT_BYTES);
-        buffer_commit(out, (size_t)(plain_print(start, type, value) - start));
+        buffer_commit(out, (size_t)(plain_print(start, type, &value) - start));
         break;
     }
     case TYPE_JSON:

@@ -20,7 +20,7 @@ void vector_set_null(Arena *arena, Vector *vector, uint32_t row) {
 }
 
 void vector_set(Arena *arena, Vector *vector, uint32_t row, Value value) {
-    flat_set(arena, vector, row, value);
+    flat_store(arena, vector, row, &value);
 }
 
 Vector *vector_from_values(Arena *arena, const Type *type, const Value *values, uint32_t count) {
@@ -79,7 +79,14 @@ Value vector_get(const Vector *vector, uint32_t row) {
     assert(vector->encoding != VECTOR_LAZY);
     if (vector->encoding == VECTOR_DICTIONARY)
         return vector_get(vector->dictionary, vector->codes[row]);
-    return flat_get(vector, vector_slot(vector, row));
+    if (vector_is_null(vector, row))
+        return (Value){.is_null = true};
+    row = vector_slot(vector, row);
+    if (vector->layout == LAYOUT_STR)
+        return (Value){.text = str_text((const Str *)vector->values + row)};
+    if (layout_is_integer(vector->layout))
+        return (Value){.integer = load_integer(vector->layout, vector->values, row)};
+    return (Value){.number = load_double(vector->layout, vector->values, row)};
 }
 
 #define DEFINE_MEASURE(name, T)                                \

@@ -1,8 +1,8 @@
-// Strings that are written a run of bytes at a time, as JSON and as CSV, agree with a byte at a time.
+// The quick ways of writing results as JSON and as CSV agree with plain ones.
 #include "base/utf8.h"
 #include "format/csv/quote.h"
 #include "protocol/json.h"
-#include "random.h"
+#include "random_vectors.h"
 
 enum { ROWS = 2000 };
 
@@ -75,7 +75,34 @@ static void csv_agrees(void **state UNUSED) {
     arena_destroy(arena);
 }
 
+// Each is made into JSON by a form of its own, and shown by the general one.
+static void numbers_and_dates_agree(void **state UNUSED) {
+    uint64_t seed = 2;
+    Arena *arena = arena_create(NULL);
+    for (int round = 0; round < 300; round++, arena_reset(arena)) {
+        const Type *type = round % 12 == 10   ? &type_date
+                           : round % 12 == 11 ? &type_bigint
+                                              : type_decimal(arena, 20, round % 12);
+        Page *page = page_new(arena, 1, 50);
+        page->columns[0] = random_vector(&seed, arena, type, page->row_count);
+        TextBuffer expected = {.arena = arena};
+        for (uint32_t row = 0; row < page->row_count; row++) {
+            Value value = vector_get(page->columns[0], row);
+            const char *quote = value.is_null || type == &type_bigint ? "" : "\"";
+            buffer_printf(&expected, "%s[%s%s", row ? "," : "", quote, value.is_null ? "null" : "");
+            if (!value.is_null)
+                value_format(&expected, type, value);
+            buffer_printf(&expected, "%s]", quote);
+        }
+        JsonRows rows = {.arena = arena, .block = arena_block(arena)};
+        assert_true(json_rows_append(&rows, page, &(uint32_t){0}, 1 << 20, &(Error){0}));
+        assert_true(text_equal(json_rows_text(&rows), buffer_text(&expected)));
+    }
+    arena_destroy(arena);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(json_agrees), cmocka_unit_test(csv_agrees)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(json_agrees), cmocka_unit_test(csv_agrees),
+                                       cmocka_unit_test(numbers_and_dates_agree)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

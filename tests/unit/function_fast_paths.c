@@ -4,6 +4,7 @@
 #include "random_vectors.h"
 #include "type/datetime.h"
 
+#include <math.h>
 #include <utf8proc.h>
 
 enum { ROWS = 67 };
@@ -165,6 +166,9 @@ static void distances_agree(void **state UNUSED) {
         const Vector *a = random_texts(&seed, arena, parts, COUNT_OF(parts), ROWS);
         const Vector *b = random_texts(&seed, arena, parts, COUNT_OF(parts), ROWS);
         assert_same_integers(
+            CALL("hamming_distance", a, CALL("reverse", a)),
+            CALL("hamming_distance", CALL("concat", accent, a), CALL("reverse", CALL("concat", a, accent))));
+        assert_same_integers(
             CALL("levenshtein_distance", a, b),
             CALL("levenshtein_distance", CALL("concat", accent, a), CALL("concat", accent, b)));
     }
@@ -199,11 +203,98 @@ static void patterns_agree(void **state UNUSED) {
     arena_destroy(arena);
 }
 
+static void append_json(uint64_t *seed, TextBuffer *out, int depth) {
+    static const char *const scalars[] = {
+        "null", "-0",   "12",        "1.50",   "1e3",
+        "true", "\"\"", "\"a\\nb\"", "\"é😀\"", "\"more than sixteen bytes\""};
+    static const char *const keys[] = {"",           "a",        "b", "\\u0061", "ab", "long key 1",
+                                       "long key 2", "long key", "é", "\\uFF21", "😀",  "\\u0000"};
+    uint32_t kind = depth > 2 ? 0 : random_below(seed, 4);
+    buffer_puts(out, kind == 0 ? scalars[random_below(seed, COUNT_OF(scalars))] : kind == 1 ? "[" : "{ ");
+    for (uint32_t i = 0, count = kind ? random_below(seed, depth ? 5 : 40) : 0; i < count; i++) {
+        buffer_puts(out, i ? ", " : "");
+        if (kind > 1)
+            buffer_printf(out, "\"%s\":", keys[random_below(seed, COUNT_OF(keys))]);
+        append_json(seed, out, depth + 1);
+    }
+    buffer_puts(out, kind == 0 ? "" : kind == 1 ? "]" : "}");
+}
+
+// A deep document is sorted as a tree.
+static void canonical_json_agrees(void **state UNUSED) {
+    uint64_t seed = 7;
+    Arena *arena = arena_create(NULL);
+    for (int round = 0; round < 300; round++, arena_reset(arena)) {
+        TextBuffer json = {.arena = arena};
+        append_json(&seed, &json, 0);
+        const Vector *text = constant_text(arena, json.data, 1),
+                     *opening = constant_text(arena, "[[[[[[[[[[[[[[[[", 1),
+                     *closing = constant_text(arena, "]]]]]]]]]]]]]]]]", 1);
+        Value shallow =
+            vector_get(CALL("concat", opening, CALL("json_format", CALL("json_parse", text)), closing), 0);
+        Value deep = vector_get(CALL("json_parse", CALL("concat", opening, text, closing)), 0);
+        assert_true(!shallow.is_null && !deep.is_null && text_equal(shallow.text, deep.text));
+    }
+    arena_destroy(arena);
+}
+
+static void remainders_and_roots_agree_with_the_library(void **state UNUSED) {
+    enum { COUNT = 2000 };
+    uint64_t seed = 8;
+    Arena *arena = arena_create(NULL);
+    Vector *a = vector_new(arena, &type_double, LAYOUT_F64, COUNT),
+           *b = vector_new(arena, &type_double, LAYOUT_F64, COUNT);
+    double *tops = a->values, *bottoms = b->values;
+    for (uint32_t row = 0; row < COUNT; row++) {
+        int exponent = (int)random_below(&seed, 2200) - 1150;
+        tops[row] = row % 4 ? ldexp((double)(int64_t)random_word(&seed), exponent) : pow(row - 1000.0, 3);
+        bottoms[row] =
+            row % 4 ? ldexp((double)(int64_t)random_word(&seed), exponent + 5 - (int)(row % 80)) : row % 28;
+    }
+    const double *rests = CALL("$modulus", a, b)->values, *roots = CALL("cbrt", a)->values;
+    for (uint32_t row = 0; row < COUNT; row++) {
+        double rest = fmod(tops[row], bottoms[row]), root = (double)cbrtl(tops[row]);
+        assert_true(isnan(rest) ? isnan(rests[row])
+                                : rests[row] == rest && !signbit(rests[row]) == !signbit(rest));
+        assert_true(roots[row] == root || (row % 4 && nextafter(root, roots[row]) == roots[row]));
+    }
+    arena_destroy(arena);
+}
+
+// Against sorting, and against rows, which are compared field by field.
+static void array_orders_agree(void **state UNUSED) {
+    static const char *const parts[] = {"a", "b", "é", "eight by", ",", ",", ","};
+    uint64_t seed = 9;
+    Arena *arena = arena_create(NULL);
+    const Vector *first = vector_constant(arena, &type_bigint, (Value){.integer = 1}, ROWS);
+    for (int round = 0; round < 50; round++) {
+        const Vector *words = CALL("split", random_texts(&seed, arena, parts, COUNT_OF(parts), ROWS),
+                                   constant_text(arena, ",", ROWS));
+        const Vector *greatest = CALL("array_max", words), *least = CALL("array_min", words);
+        const Vector *down = CALL("element_at", CALL("array_sort_desc", words), first),
+                     *up = CALL("element_at", CALL("array_sort", words), first);
+        for (uint32_t row = 0; row < ROWS; row++)
+            assert_true(text_equal(vector_get(greatest, row).text, vector_get(down, row).text) &&
+                        text_equal(vector_get(least, row).text, vector_get(up, row).text));
+
+        const Vector *a = CALL("cardinality", words), *b = CALL("length", greatest);
+        assert_same_integers(CALL("$order", CALL("$array", a, a, b), CALL("$array", a, b, a)),
+                             CALL("$order", CALL("$row", a, a, b), CALL("$row", a, b, a)));
+    }
+    arena_destroy(arena);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(calendar_pages_agree), cmocka_unit_test(timestamps_become_zoned),
-        cmocka_unit_test(rounding_pages_agree), cmocka_unit_test(letter_case_agrees_with_utf8proc),
-        cmocka_unit_test(distances_agree),      cmocka_unit_test(patterns_agree),
+        cmocka_unit_test(calendar_pages_agree),
+        cmocka_unit_test(timestamps_become_zoned),
+        cmocka_unit_test(rounding_pages_agree),
+        cmocka_unit_test(letter_case_agrees_with_utf8proc),
+        cmocka_unit_test(distances_agree),
+        cmocka_unit_test(patterns_agree),
+        cmocka_unit_test(array_orders_agree),
+        cmocka_unit_test(canonical_json_agrees),
+        cmocka_unit_test(remainders_and_roots_agree_with_the_library),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

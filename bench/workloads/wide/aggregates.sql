@@ -34,3 +34,23 @@ SELECT sum(<<cardinality ~ len>>(a)) FROM (SELECT array_agg(DISTINCT tag) a FROM
 SELECT max(a) FROM (SELECT <<listagg(tag, ',') WITHIN GROUP (ORDER BY id) ~ string_agg(tag, ',' ORDER BY id)>> a FROM facts GROUP BY k200k);
 -- aggregate_histogram
 SELECT sum(cardinality(a)) FROM (SELECT histogram(tag) a FROM facts GROUP BY k1k);
+-- aggregate_shape: about
+SELECT k10, skewness(x * x), corr(x, x + y) FROM facts GROUP BY 1 ORDER BY 1;
+-- aggregate_bits
+SELECT k10, <<bitwise_or_agg ~ bit_or>>(k1m), geometric_mean(x + 1) FROM facts GROUP BY 1 ORDER BY 1;
+-- aggregate_time_extremes
+SELECT count_if(a < b) FROM (SELECT min(ts) a, max(ts) b FROM facts GROUP BY k200k);
+-- aggregate_percentiles: about
+SELECT sum(a[2]) FROM (SELECT approx_percentile(x, <<ARRAY[0.5, 0.99] ~ [0.5, 0.99]::FLOAT[]>>) a FROM facts GROUP BY k10);
+-- aggregate_percentile_many: about
+SELECT sum(a) FROM (SELECT approx_percentile(x, 0.5) a FROM facts WHERE id < 500000 GROUP BY small);
+-- aggregate_approx_distinct_many: about
+SELECT sum(a) FROM (SELECT approx_distinct(k1m) a FROM facts GROUP BY k200k);
+-- aggregate_frequent
+SELECT <<cardinality(approx_most_frequent(5, skewed, 100)) ~ len(approx_top_k(skewed, 5))>> FROM facts;
+-- aggregate_min_by_n
+SELECT sum(a[2]) FROM (SELECT min_by(id, x, 5) a FROM facts GROUP BY d);
+-- aggregate_map
+SELECT sum(cardinality(a)) FROM (SELECT <<map_agg(id, x) ~ map(list(id), list(x))>> a FROM facts GROUP BY k200k);
+-- aggregate_array_text
+SELECT max(array_max(a)) FROM (SELECT array_agg(email) a FROM texts GROUP BY k);

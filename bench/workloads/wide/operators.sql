@@ -130,6 +130,12 @@ SELECT sum(n) FROM (SELECT max(x) OVER (ORDER BY id ROWS BETWEEN 100 PRECEDING A
 SELECT sum(n) FROM (SELECT count(*) OVER (PARTITION BY k10 ORDER BY k1m RANGE BETWEEN 50 PRECEDING AND 50 FOLLOWING) n FROM facts);
 -- window_whole
 SELECT max(n) FROM (SELECT x / sum(x) OVER (PARTITION BY k1k) n FROM facts);
+-- window_tiles
+SELECT sum(n), sum(p) FROM (SELECT ntile(10) OVER w n, percent_rank() OVER w p FROM facts WINDOW w AS (PARTITION BY k10 ORDER BY x, id));
+-- window_last_known
+SELECT sum(n) FROM (SELECT <<last_value(holey) IGNORE NULLS ~ last_value(holey IGNORE NULLS)>> OVER (PARTITION BY k1k ORDER BY id) n FROM facts);
+-- window_moving_average
+SELECT sum(n) FROM (SELECT avg(x) OVER (PARTITION BY k1k ORDER BY id ROWS 6 PRECEDING) n FROM facts);
 
 -- unnest_array
 SELECT sum(n * k) FROM nested CROSS JOIN UNNEST(numbers) u(n);

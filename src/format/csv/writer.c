@@ -28,8 +28,6 @@ static size_t value_room(const Type *type, Text text) {
 
 static Text value_text(TextRows *rows, char *out, const Type *type, Value value) {
     TextBuffer *text = &rows->scratch;
-    if (type->kind == TYPE_VARCHAR)
-        return value.text;
     if (type_is_nested(type)) {
         char *start = out + 2 * json_value_room(type, value.text) + 2;
         return (Text){start, (size_t)(json_write_natural(start, type, value, text) - start)};
@@ -47,10 +45,11 @@ static Text value_text(TextRows *rows, char *out, const Type *type, Value value)
 static char *write_value(TextRows *rows, char *out, const Vector *vector, uint32_t row) {
     const Settings *settings = rows->settings;
     const Type *type = vector->type;
-    Value value = flat_get(vector, row);
+    Value value;
+    flat_load(vector, row, &value);
     if (type_is_plain(type) && settings->never_quotes_plain)
-        return plain_print(out, type, value);
-    Text text = value_text(rows, out, type, value);
+        return plain_print(out, type, &value);
+    Text text = type->kind == TYPE_VARCHAR ? value.text : value_text(rows, out, type, value);
     // To have it quoted, text that would read as null is its own separator.
     bool is_like_null = csv_null_word(text) || (settings->null.size && text_equal(text, settings->null));
     return csv_write_field(out, text, (char)(is_like_null ? text.data[0] : settings->separator));

@@ -21,12 +21,12 @@ static ALWAYS_INLINE bool element_at(Call *call, Value *out, ArrayView array, in
     if (index == 0)
         return fail_argument(call, "SQL array indices start at 1");
     index += index < 0 ? (int64_t)array.count : -1;
-    *out = index >= 0 && index < array.count ? array_get(&array, (uint32_t)index) : (Value){.is_null = true};
-    return true;
+    out->is_null = true;
+    return index < 0 || index >= array.count || array_read(&array, (uint32_t)index, out);
 }
 SCALAR_LOOP_2(element_at, value, array, i64)
 
-static bool subscript(Call *call, Value *out, ArrayView array, int64_t index) {
+static ALWAYS_INLINE bool subscript(Call *call, Value *out, ArrayView array, int64_t index) {
     if (index < 0)
         return fail_argument(call, "Array subscript is negative: %" PRId64, index);
     if (index > array.count)
@@ -44,11 +44,16 @@ static ALWAYS_INLINE uint32_t scan_slots(size_t width, const ArrayView *array, u
     return VALUE_ABSENT;
 }
 
-static uint32_t scan_texts(const ArrayView *array, uint32_t at, Text wanted) {
+static ALWAYS_INLINE uint32_t scan_texts(const ArrayView *array, uint32_t at, Text wanted) {
+    // One test of the size and the first word is seldom passed, and so well predicted.
+    uint64_t first, mask = wanted.size < sizeof first ? (UINT64_C(1) << 8 * wanted.size) - 1 : UINT64_MAX;
+    memcpy(&first, wanted.data, sizeof first);
     for (; at < array->count; at++) {
         Text text = array_text(array, at);
-        if (text.size == wanted.size && (!text.size || *text.data == *wanted.data) &&
-            text_equal(text, wanted) && !array_is_null(array, at))
+        uint64_t word;
+        memcpy(&word, text.data, sizeof word);
+        if (!((text.size ^ wanted.size) | ((word ^ first) & mask)) &&
+            (text.size <= sizeof word || text_equal(text, wanted)) && !array_is_null(array, at))
             return at;
     }
     return VALUE_ABSENT;
@@ -65,19 +70,19 @@ static Truth equals(Call *call, const Type *type, Value a, Value b) {
 }
 
 // The first element from `at` on that equals `wanted`, or that might: `*is_open` then says so.
-static ALWAYS_INLINE uint32_t scan(Call *call, const ArrayView *array, uint32_t at, Value wanted,
+static ALWAYS_INLINE uint32_t scan(Call *call, const ArrayView *array, uint32_t at, const Value *wanted,
                                    bool *is_open) {
     const Type *type = array->type;
     *is_open = false;
     if (layout_is_integer(type->layout) && !type_is_zoned(type))
-        return FOR_SIZE(layout_size(type->layout), scan_slots, array, at, wanted.integer);
+        return FOR_SIZE(layout_size(type->layout), scan_slots, array, at, wanted->integer);
     if (type->layout == LAYOUT_STR && !type_is_nested(type))
-        return scan_texts(array, at, wanted.text);
+        return scan_texts(array, at, wanted->text);
     for (; at < array->count; at++) {
         Value element = array_get(array, at);
         Truth truth = element.is_null       ? TRUTH_FALSE
-                      : type_is_float(type) ? element.number == wanted.number
-                                            : equals(call, type, element, wanted);
+                      : type_is_float(type) ? element.number == wanted->number
+                                            : equals(call, type, element, *wanted);
         if (truth != TRUTH_FALSE) {
             *is_open = truth == TRUTH_UNKNOWN;
             return at;
@@ -86,19 +91,20 @@ static ALWAYS_INLINE uint32_t scan(Call *call, const ArrayView *array, uint32_t 
     return VALUE_ABSENT;
 }
 
-static ALWAYS_INLINE uint32_t find_first(Call *call, const ArrayView *array, Value wanted, bool *is_open) {
+static ALWAYS_INLINE uint32_t find_first(Call *call, const ArrayView *array, const Value *wanted,
+                                         bool *is_open) {
     SharedIndex *index = shared_index(call, 0);
     // The index knows sameness, which is equality for values that equal themselves.
     if (!index || index->has_open_elements ||
         ((type_is_nested(array->type) || type_is_float(array->type)) &&
-         equals(call, array->type, wanted, wanted) != TRUTH_TRUE))
+         equals(call, array->type, *wanted, *wanted) != TRUTH_TRUE))
         return scan(call, array, 0, wanted, is_open);
     *is_open = false;
-    uint32_t number = value_set_find(&index->set, &wanted);
+    uint32_t number = value_set_find(&index->set, wanted);
     return number == VALUE_ABSENT ? number : index->positions[number];
 }
 
-static ALWAYS_INLINE uint32_t find_key(Call *call, const MapView *map, Value key) {
+static ALWAYS_INLINE uint32_t find_key(Call *call, const MapView *map, const Value *key) {
     bool is_open;
     uint32_t at = find_first(call, &map->keys, key, &is_open);
     while (is_open)
@@ -106,32 +112,30 @@ static ALWAYS_INLINE uint32_t find_key(Call *call, const MapView *map, Value key
     return at;
 }
 
-static bool value_at(Call *call, Value *out, MapView map, Value key) {
+static ALWAYS_INLINE bool value_at(Call *call, Value *out, MapView map, const Value *key) {
     uint32_t at = find_key(call, &map, key);
-    *out = at == VALUE_ABSENT ? (Value){.is_null = true} : array_get(&map.values, at);
-    return true;
+    out->is_null = true;
+    return at == VALUE_ABSENT || array_read(&map.values, at, out);
 }
-SCALAR_LOOP_2(value_at, value, map, value)
+SCALAR_LOOP_2(value_at, value, map, ref)
 INDEXED(value_at, 0)
 
-static bool map_subscript(Call *call, Value *out, MapView map, Value key) {
+static bool map_subscript(Call *call, Value *out, MapView map, const Value *key) {
     uint32_t at = find_key(call, &map, key);
-    if (at != VALUE_ABSENT) {
-        *out = array_get(&map.values, at);
-        return true;
-    }
+    if (at != VALUE_ABSENT)
+        return array_read(&map.values, at, out);
     TextBuffer shown = {.arena = call->arena};
-    value_format(&shown, map.keys.type, key);
+    value_format(&shown, map.keys.type, *key);
     return fail_argument(call, "Key not present in map: %s", buffer_string(&shown));
 }
-SCALAR_LOOP_2(map_subscript, value, map, value)
+SCALAR_LOOP_2(map_subscript, value, map, ref)
 INDEXED(map_subscript, 0)
 
-static bool map_key_exists(Call *call, bool *out, MapView map, Value key) {
+static bool map_key_exists(Call *call, bool *out, MapView map, const Value *key) {
     *out = find_key(call, &map, key) != VALUE_ABSENT;
     return true;
 }
-SCALAR_LOOP_2(map_key_exists, flag, map, value)
+SCALAR_LOOP_2(map_key_exists, flag, map, ref)
 INDEXED(map_key_exists, 0)
 
 static bool fail_open(Call *call) {
@@ -145,25 +149,25 @@ static bool bind_search(Binding *binding) {
     return true;
 }
 
-static ALWAYS_INLINE bool array_position(Call *call, int64_t *out, ArrayView array, Value wanted) {
+static ALWAYS_INLINE bool array_position(Call *call, int64_t *out, ArrayView array, const Value *wanted) {
     bool is_open;
     uint32_t at = find_first(call, &array, wanted, &is_open);
     *out = at == VALUE_ABSENT ? 0 : at + 1;
     return !is_open || fail_open(call);
 }
-SCALAR_LOOP_2(array_position, i64, array, value)
+SCALAR_LOOP_2(array_position, i64, array, ref)
 INDEXED(array_position, 0)
 
-static bool contains(Call *call, bool *out, ArrayView array, Value wanted) {
+static ALWAYS_INLINE bool contains(Call *call, bool *out, ArrayView array, const Value *wanted) {
     int64_t position;
     TRY(array_position(call, &position, array, wanted));
     *out = position;
     return position || !array.nulls || return_null(call);
 }
-SCALAR_LOOP_2(contains, flag, array, value)
+SCALAR_LOOP_2(contains, flag, array, ref)
 INDEXED(contains, 0)
 
-static bool array_remove(Call *call, StrWriter *out, ArrayView array, Value unwanted) {
+static bool array_remove(Call *call, StrWriter *out, ArrayView array, const Value *unwanted) {
     uint32_t *kept = WORKSPACE_ARRAY(call, 0, uint32_t, array.count), count = 0;
     TRY(kept);
     for (uint32_t at = 0; at < array.count; at++) {
@@ -175,7 +179,7 @@ static bool array_remove(Call *call, StrWriter *out, ArrayView array, Value unwa
     }
     return write_chosen(out, &array, kept, count);
 }
-SCALAR_LOOP_2(array_remove, text, array, value)
+SCALAR_LOOP_2(array_remove, text, array, ref)
 
 static double bin_at(const ArrayView *bins, uint32_t index) {
     return slot_load(LAYOUT_F64, bins->slots + index * sizeof(double)).number;

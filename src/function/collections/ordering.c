@@ -7,12 +7,29 @@
 
 #include <math.h>
 
+// False unless both arrays are of integers without nulls.
+static bool order_integers(const Type *element, Text a, Text b, int *out) {
+    ArrayView left = array_view(element, a), right = array_view(element, b);
+    TRY(layout_is_integer(element->layout) && !type_is_zoned(element) && !left.nulls && !right.nulls);
+    *out = (left.count > right.count) - (left.count < right.count);
+    for (uint32_t i = 0; i < MIN(left.count, right.count); i++) {
+        Value first, second;
+        if (array_read(&left, i, &first)->integer != array_read(&right, i, &second)->integer) {
+            *out = first.integer < second.integer ? -1 : 1;
+            break;
+        }
+    }
+    return true;
+}
+
 bool order_strictly(Call *call, const Type *type, Value a, Value b, bool nan_least, int *out) {
     if (!type_is_nested(type)) {
         bool reversed = nan_least && type_is_float(type) && isunordered(a.number, b.number);
         *out = reversed ? value_compare(type, b, a) : value_compare(type, a, b);
         return true;
     }
+    if (type->kind == TYPE_ARRAY && order_integers(type_field(type, 0), a.text, b.text, out))
+        return true;
     Parts left = parts_of(type, a.text), right = parts_of(type, b.text);
     *out = 0;
     for (uint32_t i = 0; *out == 0 && i < MIN(left.count, right.count); i++) {
@@ -46,9 +63,7 @@ static ALWAYS_INLINE uint64_t word_of(const Type *type, Value value) {
         return (uint64_t)MAX(MIN(value_ordinal(type, value), INT64_MAX), INT64_MIN) ^ sign;
     if (type_is_nested(type) || type->kind == TYPE_CHAR)
         return 0;
-    memcpy(&word, value.text.data, sizeof word);
-    word = __builtin_bswap64(word);
-    return value.text.size < sizeof word ? word & ~(UINT64_MAX >> 8 * value.text.size) : word;
+    return text_word(value.text);
 }
 
 typedef struct Sorter {
@@ -194,16 +209,32 @@ static ALWAYS_INLINE double extreme_double(const ArrayView *array, bool greatest
     return best;
 }
 
+static ALWAYS_INLINE Text extreme_text(const ArrayView *array, bool greatest) {
+    uint32_t best = 0;
+    uint64_t best_word = text_word(array_text(array, 0));
+    for (uint32_t i = 1; i < array->count; i++) {
+        uint64_t word = text_word(array_text(array, i));
+        bool is_greater = UNLIKELY(word == best_word)
+                              ? text_compare(array_text(array, i), array_text(array, best)) > 0
+                              : word > best_word;
+        best = is_greater == greatest ? i : best;
+        best_word = is_greater == greatest ? word : best_word;
+    }
+    return array_text(array, best);
+}
+
 static ALWAYS_INLINE bool extreme_element(Call *call, Value *out, ArrayView array, bool greatest) {
     if (array.count == 0 || array.nulls)
         return return_null(call);
-    *out = array_get(&array, 0);
+    array_read(&array, 0, out);
     if (array.type->layout == LAYOUT_I64)
         out->integer = extreme_integer(LAYOUT_I64, &array, greatest);
     else if (array.type->layout == LAYOUT_I32)
         out->integer = extreme_integer(LAYOUT_I32, &array, greatest);
     else if (array.type->layout == LAYOUT_F64)
         out->number = extreme_double(&array, greatest);
+    else if (array.type->kind == TYPE_VARCHAR)
+        out->text = extreme_text(&array, greatest);
     else
         for (uint32_t i = 1; i < array.count; i++)
             TRY(keep_extreme(call, array.type, out, array_get(&array, i), greatest));

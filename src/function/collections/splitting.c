@@ -23,19 +23,12 @@ static bool split_at_text(Call *call, ArrayWriter *out, Text text, Text delimite
 }
 SCALAR_LOOP_2(split_at_text, array, text, text)
 
-enum { BLOCK_BYTES = 64 };
+enum { BLOCK_BYTES = MASK_BYTES };
 static_assert((int)BLOCK_BYTES <= (int)OVERREAD_BYTES, "a block that starts in a string can be loaded");
 
 // A bit for each byte from `at` on, to the block's or the text's end, that is `wanted`.
 static ALWAYS_INLINE uint64_t find_in_block(Text text, size_t at, char wanted) {
-    uint8_t flags[BLOCK_BYTES];
-    for (size_t i = 0; i < BLOCK_BYTES; i++)
-        flags[i] = text.data[at + i] == wanted;
-    uint64_t bits = 0, word;
-    for (size_t i = 0; i < BLOCK_BYTES; i += sizeof word) {
-        memcpy(&word, flags + i, sizeof word);
-        bits |= word * UINT64_C(0x0102040810204080) >> 56 << i; // gathers the low bit of each byte
-    }
+    uint64_t bits = mask_of_byte(text.data + at, wanted);
     return text.size - at < BLOCK_BYTES ? bits & ~(UINT64_MAX << (text.size - at)) : bits;
 }
 

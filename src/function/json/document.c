@@ -4,16 +4,23 @@
 
 #include <math.h>
 
+static bool fail_parse(Call *call, Text text, JsonFault fault) {
+    return json_fail_text(call->err, ERR_INVALID_FUNCTION_ARGUMENT, "Cannot convert value to JSON", text,
+                          fault);
+}
+
 // The canonical text has sorted keys, so that equal values have equal bytes.
 static bool parse(Call *call, StrWriter *out, Text text) {
     JsonWriter writer = {out, json_row_scratch(call)};
     JsonScanner in = json_scanner_of(text);
+    TRY(json_write_sorted(&writer, &in));
+    if (in.fault != JSON_TOO_DEEP)
+        return json_scan_end(&in) || fail_parse(call, text, in.fault);
+    out->size = 0;
+    in = json_scanner_of(text);
     JsonNode root;
     TRY(json_node_read(writer.scratch, &in, JSON_ALL_LEVELS_SORTED, &root, call->err));
-    if (!json_scan_end(&in))
-        return json_fail_text(call->err, ERR_INVALID_FUNCTION_ARGUMENT, "Cannot convert value to JSON", text,
-                              in.fault);
-    return json_write_node(&writer, &root);
+    return json_scan_end(&in) ? json_write_node(&writer, &root) : fail_parse(call, text, in.fault);
 }
 SCALAR_LOOP_1(parse, text, text)
 
@@ -35,24 +42,26 @@ static bool array_length(Call *call, int64_t *out, Text json) {
 SCALAR_LOOP_1(array_length, i64, text)
 
 // A bigint matches only a number that is written as an integer, and a double only one that is not.
-static bool token_is(JsonToken token, TypeKind kind, Value wanted) {
+static ALWAYS_INLINE bool token_is(JsonToken token, TypeKind kind, const Value *wanted) {
     int64_t integer;
     double number;
     switch (token.kind) {
-    case JSON_KIND_BOOLEAN: return kind == TYPE_BOOLEAN && (token.text.data[0] == 't') == wanted.integer;
+    case JSON_KIND_BOOLEAN: return kind == TYPE_BOOLEAN && (token.text.data[0] == 't') == wanted->integer;
     case JSON_KIND_INTEGER:
-        return kind == TYPE_BIGINT && parse_integer(token.text, 10, &integer) && integer == wanted.integer;
+        return kind == TYPE_BIGINT && parse_integer(token.text, 10, &integer) && integer == wanted->integer;
     case JSON_KIND_FLOAT:
-        return kind == TYPE_DOUBLE && parse_float(token.text, LAYOUT_F64, &number) && number == wanted.number;
-    case JSON_KIND_STRING: return kind == TYPE_VARCHAR && json_token_equal(token, json_token_of(wanted.text));
+        return kind == TYPE_DOUBLE && parse_float(token.text, LAYOUT_F64, &number) &&
+               number == wanted->number;
+    case JSON_KIND_STRING:
+        return kind == TYPE_VARCHAR && json_token_equal(token, json_token_of(wanted->text));
     default: return false;
     }
 }
 
-static bool array_contains(Call *call, bool *out, Text json, Value wanted) {
+static bool array_contains(Call *call, bool *out, Text json, const Value *wanted) {
     TypeKind kind = call->function->argument_types[1]->kind;
     *out = false;
-    if (kind == TYPE_DOUBLE && !isfinite(wanted.number))
+    if (kind == TYPE_DOUBLE && !isfinite(wanted->number))
         return true;
     JsonScanner in = json_scanner_of(json);
     if (json_scan_token(&in).kind != JSON_KIND_ARRAY)
@@ -61,7 +70,7 @@ static bool array_contains(Call *call, bool *out, Text json, Value wanted) {
         *out = token_is(json_skip_value(&in), kind, wanted);
     return !in.fault || json_return_null(call, in.fault);
 }
-SCALAR_LOOP_2(array_contains, flag, text, value)
+SCALAR_LOOP_2(array_contains, flag, text, ref)
 
 const ScalarDef json_document_functions[] = {
     {"json_parse(varchar(x)) -> json", parse_loop, CAN_FAIL,

@@ -1,7 +1,7 @@
 // function/json/write.c: tokens, trees and SQL values as JSON text.
 #include "function/json/write.h"
 
-#include "type/number_text.h"
+#include "type/plain_text.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -25,8 +25,7 @@ static bool write_character(const JsonWriter *out, int32_t code) {
     return writer_append_code_point(out->text, code);
 }
 
-// The text can be read past its end.
-static ALWAYS_INLINE bool write_string(const JsonWriter *out, JsonToken string, size_t padding) {
+static bool write_any_string(const JsonWriter *out, JsonToken string, size_t padding) {
     Text text = string.text;
     TRY(json_write_byte(out, '"'));
     for (size_t at = 0; at < text.size;) {
@@ -38,6 +37,22 @@ static ALWAYS_INLINE bool write_string(const JsonWriter *out, JsonToken string, 
     for (; padding; padding--)
         TRY(json_write_byte(out, ' '));
     return json_write_byte(out, '"');
+}
+
+// With a comma before it and a colon after it, if asked. Texts can be read past their end.
+static ALWAYS_INLINE bool write_string(const JsonWriter *out, bool comma, const JsonToken *string,
+                                       bool colon) {
+    Text text = string->text;
+    if (json_find_special(text.data, text.data + text.size, true) < text.data + text.size)
+        return (!comma || json_write_byte(out, ',')) && write_any_string(out, *string, 0) &&
+               (!colon || json_write_byte(out, ':'));
+    char *room = writer_reserve(out->text, text.size + 2 * MASK_RUN_BYTES);
+    TRY(room);
+    out->text->size += comma + text.size + 2 + colon;
+    room[0] = ',';
+    room[comma] = '"';
+    memcpy(copy_padded(room + comma + 1, text), "\":", 2);
+    return true;
 }
 
 static bool write_quoted(const JsonWriter *out, Text plain) {
@@ -65,22 +80,24 @@ static bool write_exact(const JsonWriter *out, int128 unscaled, int32_t scale) {
 }
 
 bool json_write_lead(const JsonWriter *out, bool is_first, const JsonToken *key) {
-    return (is_first || json_write_byte(out, ',')) &&
-           (!key || (write_string(out, *key, 0) && json_write_byte(out, ':')));
+    return key ? write_string(out, !is_first, key, true) : is_first || json_write_byte(out, ',');
 }
 
-bool json_write_scalar(const JsonWriter *out, JsonToken token) {
+static ALWAYS_INLINE bool write_scalar(const JsonWriter *out, const JsonToken *token) {
     double number;
-    if (token.kind == JSON_KIND_STRING)
-        return write_string(out, token, 0);
-    if (token.kind == JSON_KIND_FLOAT && parse_float(token.text, LAYOUT_F64, &number))
+    if (token->kind == JSON_KIND_STRING)
+        return write_string(out, false, token, false);
+    if (token->kind == JSON_KIND_FLOAT && parse_float(token->text, LAYOUT_F64, &number))
         return write_float(out, number, LAYOUT_F64);
-    return writer_append(out->text, text_equal(token.text, text_of("-0")) ? text_of("0") : token.text);
+    if (token->kind == JSON_KIND_INTEGER)
+        return text_equal(token->text, text_of("-0")) ? json_write_byte(out, '0')
+                                                      : writer_append_padded(out->text, token->text);
+    return writer_append(out->text, token->text);
 }
 
 bool json_write_node(const JsonWriter *out, JsonNode *node) {
     if (!json_is_container(node->token))
-        return json_write_scalar(out, node->token);
+        return write_scalar(out, &node->token);
     bool is_object = node->token.kind == JSON_KIND_OBJECT;
     TRY(json_node_open(out->scratch, node, JSON_ALL_LEVELS, out->text->call->err) &&
         json_write_byte(out, is_object ? '{' : '['));
@@ -90,34 +107,123 @@ bool json_write_node(const JsonWriter *out, JsonNode *node) {
     return json_write_byte(out, is_object ? '}' : ']');
 }
 
-bool json_write_next(const JsonWriter *out, JsonScanner *in) {
-    JsonToken token = json_scan_token(in), key;
-    if (!json_is_container(token))
-        return json_write_scalar(out, token);
-    bool is_object = token.kind == JSON_KIND_OBJECT;
+typedef struct Entry {
+    JsonToken key;
+    uint64_t word;  // of the key, if that is plain ASCII so far; or zero
+    uint32_t index; // in a map; or where a member that is written starts
+    uint32_t size;  // of that member
+} Entry;
+
+static ALWAYS_INLINE uint64_t word_of_key(const JsonToken *key) {
+    uint64_t word = text_word(key->text);
+    return key->has_escapes || word & EACH_BYTE * 0x80 ? 0 : word;
+}
+
+static ALWAYS_INLINE int compare_keys(const Entry *a, const Entry *b) {
+    return LIKELY(a->word && b->word && a->word != b->word) ? a->word < b->word ? -1 : 1
+                                                            : json_token_compare(a->key, b->key);
+}
+
+static int by_key(const void *a, const void *b) {
+    const Entry *first = *(const Entry *const *)a, *second = *(const Entry *const *)b;
+    int order = compare_keys(first, second);
+    return order ? order : (first > second) - (first < second);
+}
+
+// Equal keys keep their order. NULL if memory is refused.
+static const Entry **sort_entries(const JsonWriter *out, const Entry *entries, size_t count) {
+    enum { FEW = 24 };
+    const Entry **sorted = arena_try_alloc(out->scratch, count * sizeof(const Entry *), out->text->call->err);
+    TRY(sorted);
+    for (size_t i = 0, at; i < count; sorted[at] = &entries[i++])
+        for (at = i; count <= FEW && at > 0 && compare_keys(sorted[at - 1], &entries[i]) > 0; at--)
+            sorted[at] = sorted[at - 1];
+    if (count > FEW)
+        qsort((void *)sorted, count, sizeof(const Entry *), by_key);
+    return sorted;
+}
+
+// Rearranges the members with which the text ends, each of which has a comma after it.
+static bool sort_members(const JsonWriter *out, const Entry *members, size_t count) {
+    size_t ascending = 1, start = members[0].index, size = out->text->size - start;
+    while (ascending < count && compare_keys(&members[ascending - 1], &members[ascending]) < 0)
+        ascending++;
+    if (ascending == count)
+        return true;
+    const Entry **sorted = sort_entries(out, members, count);
+    char *copy = sorted ? arena_try_alloc(out->scratch, size, out->text->call->err) : NULL;
+    TRY(copy && writer_reserve(out->text, MASK_RUN_BYTES));
+    char *at = out->text->data + start;
+    memcpy(copy, at, size);
+    for (size_t i = 0; i < count; i++)
+        if (i + 1 == count || compare_keys(sorted[i], sorted[i + 1]) != 0)
+            at = copy_padded(at, (Text){copy + (sorted[i]->index - start), sorted[i]->size});
+    out->text->size = (size_t)(at - out->text->data);
+    return true;
+}
+
+static bool write_children(const JsonWriter *out, JsonScanner *in, JsonKind kind, bool sorts);
+
+static ALWAYS_INLINE bool write_next(const JsonWriter *out, JsonScanner *in, bool sorts) {
+    JsonToken token = json_scan_token(in);
+    return json_is_container(token) ? write_children(out, in, token.kind, sorts) : write_scalar(out, &token);
+}
+
+__attribute__((noinline)) // its entries would weigh on each level of a deep document
+static bool
+write_members_sorted(const JsonWriter *out, JsonScanner *in) {
+    Entry first_members[16], *members = first_members;
+    size_t count = 0, capacity = COUNT_OF(first_members);
+    while (json_scan_member(in, &members[count].key)) {
+        Entry *member = &members[count++];
+        member->word = word_of_key(&member->key);
+        member->index = (uint32_t)out->text->size;
+        TRY(write_string(out, false, &member->key, true) && write_next(out, in, true) &&
+            json_write_byte(out, ','));
+        member->size = (uint32_t)out->text->size - member->index;
+        if (count == capacity) {
+            Entry *larger =
+                arena_try_alloc(out->scratch, (capacity *= 2) * sizeof *larger, out->text->call->err);
+            TRY(larger);
+            members = memcpy(larger, members, count * sizeof *larger);
+        }
+    }
+    TRY(count == 0 || sort_members(out, members, count));
+    out->text->size -= count > 0;
+    return true;
+}
+
+static bool write_children(const JsonWriter *out, JsonScanner *in, JsonKind kind, bool sorts) {
+    enum { MOST_SORTED_DEPTH = 12 };
+    bool is_object = kind == JSON_KIND_OBJECT;
+    if (sorts && in->depth > MOST_SORTED_DEPTH)
+        return !json_scan_fail(in, JSON_TOO_DEEP);
     TRY(json_write_byte(out, is_object ? '{' : '['));
-    for (bool is_first = true; json_scan_child(in, token.kind, &key); is_first = false)
-        TRY(json_write_lead(out, is_first, is_object ? &key : NULL) && json_write_next(out, in));
+    if (sorts && is_object)
+        return write_members_sorted(out, in) && json_write_byte(out, '}');
+    JsonToken key;
+    for (bool is_first = true; json_scan_child(in, kind, &key); is_first = false)
+        TRY((is_object ? write_string(out, !is_first, &key, true) : is_first || json_write_byte(out, ',')) &&
+            write_next(out, in, sorts));
     return json_write_byte(out, is_object ? '}' : ']');
 }
 
-typedef struct Entry {
-    JsonToken key;
-    uint32_t index;
-} Entry;
-
-static int by_key(const void *a, const void *b) {
-    return json_token_compare(((const Entry *)a)->key, ((const Entry *)b)->key);
-}
+bool json_write_next(const JsonWriter *out, JsonScanner *in) { return write_next(out, in, false); }
+bool json_write_sorted(const JsonWriter *out, JsonScanner *in) { return write_next(out, in, true); }
 
 // Trino names a real key by its value as a double.
-static Text key_text(const Type *type, Value key, char room[NUMBER_TEXT_BYTES]) {
+static ALWAYS_INLINE Text key_text(const Type *type, const Value *key, char room[NUMBER_TEXT_BYTES]) {
     if (type->kind == TYPE_VARCHAR)
-        return key.text;
-    if (type->kind == TYPE_BOOLEAN)
-        return (Text){room, (size_t)(stpcpy(room, key.integer ? "true" : "false") - room)};
-    return (Text){room, type_is_float(type) ? print_float(room, key.number, LAYOUT_F64)
-                                            : print_decimal(room, key.integer, type->scale)};
+        return key->text;
+    return (Text){room, (size_t)(plain_print(room, type_is_float(type) ? &type_double : type, key) - room)};
+}
+
+static ALWAYS_INLINE bool write_element(const JsonWriter *out, const ArrayView *array, uint32_t index) {
+    Value value;
+    if (!array_read(array, index, &value)->is_null && array->type->kind == TYPE_VARCHAR)
+        return write_string(out, false, &(JsonToken){value.text, JSON_KIND_STRING, false}, false);
+    return !value.is_null && type_is_exact(array->type) ? write_exact(out, value.integer, array->type->scale)
+                                                        : json_write_value(out, array->type, value);
 }
 
 static bool write_entries(const JsonWriter *out, MapView map) {
@@ -125,22 +231,24 @@ static bool write_entries(const JsonWriter *out, MapView map) {
     Entry *entries = arena_try_alloc(out->scratch, count * (sizeof(Entry) + key_bytes), out->text->call->err);
     TRY(entries);
     char *room = (char *)(entries + count);
+    for (uint32_t i = 0; i < count; i++) {
+        Value key;
+        entries[i].key =
+            json_token_of(key_text(map.keys.type, array_read(&map.keys, i, &key), room + i * key_bytes));
+        entries[i].word = word_of_key(&entries[i].key);
+        entries[i].index = i;
+    }
+    const Entry **sorted = sort_entries(out, entries, count);
+    TRY(sorted);
     for (uint32_t i = 0; i < count; i++)
-        entries[i] =
-            (Entry){json_token_of(key_text(map.keys.type, array_get(&map.keys, i), room + i * key_bytes)), i};
-    qsort(entries, count, sizeof *entries, by_key);
-    for (uint32_t i = 0; i < count; i++)
-        TRY(json_write_lead(out, i == 0, &entries[i].key) &&
-            json_write_value(out, map.values.type, array_get(&map.values, entries[i].index)));
+        TRY(write_string(out, i > 0, &sorted[i]->key, true) &&
+            write_element(out, &map.values, sorted[i]->index));
     return true;
 }
 
 static bool write_elements(const JsonWriter *out, ArrayView array) {
     for (uint32_t i = 0; i < array.count; i++)
-        TRY((i == 0 || json_write_byte(out, ',')) &&
-            (array.type->kind == TYPE_VARCHAR && !array_is_null(&array, i)
-                 ? write_string(out, json_token_of(array_text(&array, i)), 0)
-                 : json_write_value(out, array.type, array_get(&array, i))));
+        TRY((i == 0 || json_write_byte(out, ',')) && write_element(out, &array, i));
     return true;
 }
 
@@ -170,9 +278,10 @@ bool json_write_value(const JsonWriter *out, const Type *type, Value value) {
         return write_float(out, value.number, type->layout);
     switch (type->kind) {
     case TYPE_BOOLEAN: return writer_append(out->text, text_of(value.integer ? "true" : "false"));
-    case TYPE_VARCHAR: return write_string(out, json_token_of(value.text), 0);
+    case TYPE_VARCHAR:
+        return write_string(out, false, &(JsonToken){value.text, JSON_KIND_STRING, false}, false);
     case TYPE_CHAR:
-        return write_string(out, json_token_of(value.text), spaces_to_fill(value.text, type->precision));
+        return write_any_string(out, json_token_of(value.text), spaces_to_fill(value.text, type->precision));
     case TYPE_JSON: return writer_append(out->text, value.text);
     case TYPE_ARRAY:
         return json_write_byte(out, '[') &&

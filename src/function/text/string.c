@@ -239,7 +239,12 @@ static bool reverse(Call *call, StrWriter *out, Text text) {
     TRY(room);
     out->size = text.size;
     if (is_binary(call) || utf8_is_ascii(text)) {
-        for (size_t at = 0; at < text.size; at++)
+        size_t at = 0;
+        for (uint64_t word; at + sizeof word <= text.size; at += sizeof word) {
+            memcpy(&word, text.data + text.size - sizeof word - at, sizeof word);
+            memcpy(room + at, &(uint64_t){__builtin_bswap64(word)}, sizeof word);
+        }
+        for (; at < text.size; at++)
             room[at] = text.data[text.size - 1 - at];
         return true;
     }

@@ -186,6 +186,13 @@ static bool from_utf8(Call *call, StrWriter *out, Text bytes) {
 SCALAR_LOOP_1(from_utf8, text, text)
 
 static bool hamming_distance(Call *call, int64_t *out, Text a, Text b) {
+    if (a.size == b.size && utf8_is_ascii(a) && utf8_is_ascii(b)) {
+        uint32_t differing = 0;
+        for (size_t at = 0; at < a.size; at++)
+            differing += a.data[at] != b.data[at];
+        *out = differing;
+        return true;
+    }
     size_t a_at = 0, b_at = 0;
     for (*out = 0; a_at < a.size && b_at < b.size;)
         *out += utf8_decode(a, &a_at) != utf8_decode(b, &b_at);

@@ -1,5 +1,6 @@
 // function/time/casts.c: casts to, from and among dates, times, timestamps and intervals.
 #include "function/time/common.h"
+#include "type/number_text.h"
 
 // Comparisons make these casts implicitly, so they cannot fail: as in Trino, a date more than 292,000 years
 // away becomes the farthest timestamp.
@@ -89,9 +90,24 @@ static bool to_text(Call *call, StrWriter *out, int128 value) {
 }
 SCALAR_LOOP_1(to_text, text, i128)
 
+// For a value with no zone, and a varchar of any length.
+static bool print_text(Call *call, StrWriter *out, int128 value) {
+    const Type *type = call->function->argument_types[0];
+    char *room = writer_reserve(out, NUMBER_TEXT_BYTES);
+    TRY(room);
+    size_t size = (size_t)(datetime_print(room, type, value) - room);
+    if (UNLIKELY(*room == '+'))
+        return to_text(call, out, value);
+    out->size = size;
+    return true;
+}
+SCALAR_LOOP_1(print_text, text, i128)
+
 static bool bind_to_text(Binding *binding) {
     if (binding->result->precision != UNBOUNDED_LENGTH)
         binding->flags |= CAN_FAIL;
+    else if (!type_is_zoned(binding->arguments[0]))
+        binding->loop = print_text_loop;
     return true;
 }
 

@@ -16,6 +16,7 @@ typedef struct Token {
 typedef struct Pattern {
     LIST(Token) tokens;
     bool has_zone;
+    size_t room_bytes;        // for printing all but zones
     int64_t first_short_year; // two digits mean one of the hundred years from this one on
     TextBuffer buffer;
 } Pattern;
@@ -40,6 +41,7 @@ static int32_t most_digits(char letter, int32_t width) {
 
 static void add_literal(Arena *arena, Pattern *pattern, char byte) {
     LIST_PUSH(arena, &pattern->tokens, {.literal = byte});
+    pattern->room_bytes++;
 }
 
 static bool add_letters(Call *call, Arena *arena, Pattern *pattern, Text letters) {
@@ -60,6 +62,7 @@ static bool add_letters(Call *call, Arena *arena, Pattern *pattern, Text letters
             Token *before = pattern->tokens.count ? &pattern->tokens.items[pattern->tokens.count - 1] : NULL;
             if (before && is_year(before->letter) && token.digits) // only its width can end that year
                 before->digits = MIN(before->width, MAX_NUMBER_DIGITS);
+            pattern->room_bytes += (size_t)width + NUMBER_TEXT_BYTES;
             pattern->has_zone |= is_zone(*start);
             LIST_PUSH(arena, &pattern->tokens, token);
         }
@@ -131,14 +134,15 @@ static void format_zone(TextBuffer *out, Token token, Moment moment) {
 
 typedef struct Fields {
     Moment moment;
-    int64_t days, seconds, millis; // local; each is the rest of the one before
+    int64_t days;
+    uint32_t seconds, millis; // local; each is the rest of the one before
     CivilDate date;
 } Fields;
 
 static ALWAYS_INLINE Fields fields_of(Moment moment) {
     int64_t local = moment_local_seconds(moment), days = floor_divide(local, SECONDS_PER_DAY);
-    return (Fields){moment, days, local - days * SECONDS_PER_DAY, moment.picos / PICOS_PER_MILLI,
-                    civil_from_days(days)};
+    return (Fields){moment, days, (uint32_t)(local - days * SECONDS_PER_DAY),
+                    (uint32_t)(moment.picos / PICOS_PER_MILLI), civil_from_days(days)};
 }
 
 static ALWAYS_INLINE int64_t number_of(char letter, const Fields *fields) {
@@ -175,8 +179,13 @@ static ALWAYS_INLINE char *print_token(char *out, const Token *token, const Fiel
     }
     if (token->digits) {
         int64_t number = number_of(token->letter, fields);
-        return print_integer(out, width == 2 && is_year(token->letter) ? MAX(number, -number) % 100 : number,
-                             (uint32_t)width);
+        if (width == 2 && is_year(token->letter))
+            number = MAX(number, -number) % 100;
+        if (width != 2 || number >= 100)
+            return print_integer(out, number, (uint32_t)width);
+        out[0] = (char)('0' + (uint32_t)number / 10);
+        out[1] = (char)('0' + (uint32_t)number % 10);
+        return out + 2;
     }
     switch (token->letter) {
     case 'M': return print_name(out, month_names[fields->date.month - 1], width);
@@ -217,20 +226,21 @@ static bool format(Call *call, StrWriter *out, int128 value, Pattern *pattern) {
     moment.seconds += moment.picos / PICOS_PER_SECOND;
     moment.picos %= PICOS_PER_SECOND;
     Fields fields = fields_of(moment);
-    for (const Token *token = pattern->tokens.items, *end = token + pattern->tokens.count; token < end;
-         token++) {
-        if (UNLIKELY(is_zone(token->letter))) {
-            if (token->letter == 'z' && token->width > 3)
+    if (pattern->has_zone) {
+        pattern->buffer.size = 0;
+        FOR_EACH (token, pattern->tokens) {
+            if (token.letter == 'z' && token.width > 3)
                 return fail_with(call->err, ERR_NOT_SUPPORTED, "Long zone names ('zzzz') are not supported");
-            pattern->buffer.size = 0;
-            format_zone(&pattern->buffer, *token, moment);
-            TRY(writer_append(out, buffer_text(&pattern->buffer)));
-            continue;
+            format_token(&pattern->buffer, token, &fields);
         }
-        char *room = writer_reserve(out, (size_t)token->width + NUMBER_TEXT_BYTES);
-        TRY(room);
-        out->size += (size_t)(print_token(room, token, &fields) - room);
+        return writer_append(out, buffer_text(&pattern->buffer));
     }
+    char *start = writer_reserve(out, pattern->room_bytes), *at = start;
+    TRY(start);
+    for (const Token *token = pattern->tokens.items, *end = token + pattern->tokens.count; token < end;
+         token++)
+        at = print_token(at, token, &fields);
+    out->size = (size_t)(at - start);
     return true;
 }
 
