@@ -114,10 +114,18 @@ static bool take_sign(Text *text) {
     return negative;
 }
 
+// Appends the digits from `at` on to `*number`, but none past the 18th byte, so that it needs no check. Gives
+// where they end.
+static ALWAYS_INLINE size_t take_digits(Text text, size_t at, uint64_t *number) {
+    for (uint8_t digit; at < MIN(text.size, 18) && (digit = (uint8_t)(text.data[at] - '0')) < 10; at++)
+        *number = *number * 10 + digit;
+    return at;
+}
+
 bool parse_integer(Text text, int64_t radix, int64_t *out) {
     bool negative = take_sign(&text);
     uint64_t magnitude = 0;
-    for (size_t i = 0; i < text.size; i++) {
+    for (size_t i = radix == 10 ? take_digits(text, 0, &magnitude) : 0; i < text.size; i++) {
         uint8_t digit = (uint8_t)(text.data[i] - '0'), letter = (uint8_t)((text.data[i] | ' ') - 'a');
         int64_t value = digit < 10 ? digit : letter + 10;
         if (value >= radix || __builtin_mul_overflow(magnitude, (uint64_t)radix, &magnitude) ||
@@ -136,10 +144,12 @@ typedef struct Scanned {
 } Scanned;
 
 // Digits with perhaps a point and an exponent, and no sign.
-static bool scan_number(Text text, Scanned *out) {
-    Scanned number = {.dropped = -1};
-    bool after_point = false;
-    size_t at = 0;
+static ALWAYS_INLINE bool scan_number(Text text, Scanned *out) {
+    uint64_t first_digits = 0;
+    size_t whole = take_digits(text, 0, &first_digits);
+    bool after_point = whole < text.size && text.data[whole] == '.';
+    size_t at = after_point ? take_digits(text, whole + 1, &first_digits) : whole;
+    Scanned number = {first_digits, -(int64_t)(at - whole - after_point), -1};
     for (; at < text.size; at++) {
         uint8_t digit = (uint8_t)(text.data[at] - '0');
         if (digit < 10 && number.digits < powers_of_ten[DECIMAL_MAX_PRECISION - 1]) {

@@ -175,26 +175,37 @@ static void distances_agree(void **state UNUSED) {
     arena_destroy(arena);
 }
 
-// A call of few rows never compiles its pattern for ASCII.
+// A call of few rows neither compiles its pattern for ASCII nor looks for its literals.
 static void patterns_agree(void **state UNUSED) {
     enum { TEXTS = 6 * ROWS };
     static const char *const parts[] = {"k",  "S",    "ab", "a", "1", "_",      " ", "\n",
                                         "\r", "\x1C", "$",  "-", "b", "kelvin", "é"};
     static const char *const patterns[] = {
-        "",           ".",         "(?i)k.*s",     "(?i)\\u212A",       "(?i)[\\x80-\\xFF]",
-        "\\b\\w",     "\\B.",      "\\p{L}+",      "\\P{Lu}\\d?",       "[[:punct:]]",
-        "\\p{Space}", "(?m)^.|.$", "[^a]b",        "[a-z&&[^k]]+",      "\\R",
-        "\\h",        "\\X",       "(?<=a)b",      "(a|ab)(\\1)?",      "é|a",
-        "\\xE9",      "(?s).{3}$", "\\p{IsLatin}", "\\p{InBasicLatin}b"};
+        "",           ".",         "(?i)k.*s",     "(?i)\\u212A",  "(?i)[\\x80-\\xFF]",
+        "\\b\\w",     "\\B.",      "\\p{L}+",      "\\P{Lu}\\d?",  "[[:punct:]]",
+        "\\p{Space}", "(?m)^.|.$", "[^a]b",        "[a-z&&[^k]]+", "\\R",
+        "\\h",        "\\X",       "(?<=a)b",      "(a|ab)(\\1)?", "é|a",
+        "\\xE9",      "(?s).{3}$", "\\p{IsLatin}", "ab+{0,2}k",    "\\p{InBasicLatin}b"};
     uint64_t seed = 6;
     Arena *arena = arena_create(NULL);
-    for (size_t i = 0; i < COUNT_OF(patterns); i++, arena_reset(arena)) {
+    static const char *const pieces[] = {"a",     "b",    "k",     "S",        "ab",    "\\$",  "\\-",
+                                         " ",     ".",    ".*",    "*",        "+",     "?",    "{0,2}",
+                                         "{",     "$",    "^",     "|",        "(",     ")",    "(a|k)",
+                                         "(?:b)", "(?i)", "(?m)",  "(?x)",     "(?!a)", "[a)]", "[\\]a]",
+                                         "\\s",   "\\b",  "\\x61", "\\Qa*\\E", "é",     "\\n"};
+    for (size_t i = 0; i < 400; i++, arena_reset(arena)) {
+        TextBuffer made = {.arena = arena};
+        buffer_puts(&made, i % 3 ? "" : "(?i)");
+        for (uint32_t left = 1 + random_below(&seed, 5); left > 0; left--)
+            buffer_puts(&made, pieces[random_below(&seed, random_below(&seed, 3) ? COUNT_OF(pieces) : 5)]);
+        buffer_puts(&made, i % 4 ? "" : "$");
+        const char *pattern = i < COUNT_OF(patterns) ? patterns[i] : made.data;
         const Vector *texts = random_texts(&seed, arena, parts, COUNT_OF(parts), TEXTS);
-        const Vector *many = CALL("regexp_replace", texts, constant_text(arena, patterns[i], TEXTS),
+        const Vector *many = CALL("regexp_replace", texts, constant_text(arena, pattern, TEXTS),
                                   constant_text(arena, "<$0>", TEXTS));
         const Vector *few =
             CALL("regexp_replace", vector_slice(arena, texts, TEXTS / 2, TEXTS / 3),
-                 constant_text(arena, patterns[i], TEXTS / 3), constant_text(arena, "<$0>", TEXTS / 3));
+                 constant_text(arena, pattern, TEXTS / 3), constant_text(arena, "<$0>", TEXTS / 3));
         for (uint32_t row = 0; row < few->count; row++) {
             Value expected = vector_get(few, row), got = vector_get(many, TEXTS / 2 + row);
             assert_true(expected.is_null ? got.is_null : !got.is_null && text_equal(got.text, expected.text));

@@ -61,30 +61,45 @@ static bool grow(Arena *arena, JsonNode *node, size_t *capacity, Error *err) {
     return true;
 }
 
-static void end_container(JsonNode *node, const JsonScanner *in) {
+static ALWAYS_INLINE void end_container(JsonNode *node, const JsonScanner *in) {
     if (json_is_container(node->token))
         node->token.text.size = (size_t)(in->at - node->token.text.data);
 }
 
-bool json_node_read(Arena *arena, JsonScanner *in, JsonReach reach, JsonNode *out, Error *err) {
-    *out = (JsonNode){.token = json_scan_token(in), .is_open = true};
-    if (!json_is_container(out->token))
-        return true;
+// Field by field, since a node that is put together and then copied stalls.
+static ALWAYS_INLINE void begin_node(JsonNode *node, JsonToken token, bool is_open) {
+    node->token.text = token.text;
+    node->token.kind = token.kind;
+    node->token.has_escapes = token.has_escapes;
+    node->children = NULL;
+    node->count = 0;
+    node->is_open = is_open;
+}
+
+bool json_node_read(Arena *arena, JsonScanner *scanner, JsonReach reach, JsonNode *out, Error *err) {
+    JsonScanner in = *scanner; // so that it can stay in registers
+    begin_node(out, json_scan_token(&in), true);
+    JsonKind kind = out->token.kind;
     size_t capacity = 0;
-    for (JsonToken key = {0}; json_scan_child(in, out->token.kind, &key); out->count++) {
+    for (JsonToken key = {0}; kind >= JSON_KIND_ARRAY && json_scan_child(&in, kind, &key); out->count++) {
         TRY(out->count < capacity || grow(arena, out, &capacity, err));
         JsonNode *child = &out->children[out->count];
-        if (reach == JSON_ONE_LEVEL) {
-            *child = (JsonNode){.token = json_skip_value(in)};
-            end_container(child, in);
-        } else {
-            TRY(json_node_read(arena, in, reach, child, err));
-        }
-        child->key = key;
+        child->key.text = key.text;
+        child->key.kind = key.kind;
+        child->key.has_escapes = key.has_escapes;
         child->position = out->count;
+        if (reach == JSON_ONE_LEVEL) {
+            begin_node(child, json_skip_value(&in), false);
+            end_container(child, &in);
+        } else {
+            *scanner = in;
+            TRY(json_node_read(arena, scanner, reach, child, err));
+            in = *scanner;
+        }
     }
-    end_container(out, in);
-    if (out->token.kind == JSON_KIND_OBJECT && !in->fault)
+    end_container(out, &in);
+    *scanner = in;
+    if (kind == JSON_KIND_OBJECT && !in.fault)
         settle_members(out, reach == JSON_ALL_LEVELS_SORTED);
     return true;
 }
@@ -93,10 +108,7 @@ bool json_node_open(Arena *arena, JsonNode *node, JsonReach reach, Error *err) {
     if (node->is_open || !json_is_container(node->token))
         return true;
     JsonScanner in = json_scanner_of(node->token.text);
-    JsonToken key = node->key;
-    TRY(json_node_read(arena, &in, reach, node, err));
-    node->key = key;
-    return true;
+    return json_node_read(arena, &in, reach, node, err);
 }
 
 bool json_token_value(Arena *arena, JsonToken string, Text *out, Error *err) {

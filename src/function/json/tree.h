@@ -19,6 +19,7 @@ typedef enum JsonReach {
 } JsonReach;
 
 // Reads and checks the next value. These fail only for lack of memory: a fault in the text is the scanner's.
+// The node's `key` and `position` are left as they are.
 MUST_USE bool json_node_read(Arena *arena, JsonScanner *in, JsonReach reach, JsonNode *out, Error *err);
 // Does nothing to a scalar, or to what is open.
 MUST_USE bool json_node_open(Arena *arena, JsonNode *node, JsonReach reach, Error *err);

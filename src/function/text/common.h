@@ -42,6 +42,13 @@ static ALWAYS_INLINE MUST_USE bool writer_append_code_point(StrWriter *out, int3
     return true;
 }
 
+// For one run of bytes, of which those beyond ASCII stay.
+static ALWAYS_INLINE void change_ascii_case(char *out, const char *at, bool to_upper) {
+    ByteRun run = load_run(at);
+    run ^= (ByteRun)(run - (uint8_t)(to_upper ? 'a' : 'A') < 26) & 0x20;
+    memcpy(out, &run, sizeof run);
+}
+
 // Takes char arguments as varchar, so that the body sees their padding.
 static inline bool bind_padded(Binding *binding) {
     for (uint32_t i = 0; i < binding->count; i++)

@@ -1,6 +1,7 @@
 // function/text/regexp.c: the regular expression functions, on PCRE2.
 #include "function/collections/batches.h"
 #include "function/text/common.h"
+#include "function/text/regexp_literals.h"
 #include "function/text/regexp_syntax.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
@@ -9,14 +10,16 @@
 // For one search: a pattern that backtracks without end fails within a second.
 enum { MAX_STEPS = 50000000, MAX_HEAP_KB = 64 * 1024 };
 
-// After so many texts, a pattern is compiled once more, for those that are ASCII. There `.` and classes take
-// one byte, and need no decoding.
-enum { TEXTS_BEFORE_ASCII = 200 };
+// After so many texts, a pattern's literals are tried first, and it is compiled once more for texts that are
+// ASCII. There `.` and classes take one byte, and need no decoding.
+enum { FEW_TEXTS = 200 };
 
 typedef struct Regexp {
+    Arena *arena;
     Text source;
     pcre2_code *code, *for_ascii; // the second may be NULL
     uint64_t text_count;
+    Literals literals;
     pcre2_match_data *match;
     pcre2_match_context *limits;
     const size_t *spans; // of the latest match: each group's start and end
@@ -42,6 +45,7 @@ static void *compile(Call *call, Arena *arena, Text pattern, Text option UNUSED)
     TRY(regexp_translate(pattern, &translated, call->err));
     Regexp *regexp = ARENA_NEW(arena, Regexp);
     arena_defer(arena, release, regexp);
+    regexp->arena = arena;
     regexp->source = buffer_text(&translated);
     int status;
     regexp->code =
@@ -60,8 +64,9 @@ static void *compile(Call *call, Arena *arena, Text pattern, Text option UNUSED)
     return regexp;
 }
 
-// That fails for a pattern that names a character beyond one byte.
-static void compile_for_ascii(Regexp *regexp) {
+// Compiling for ASCII fails for a pattern that names a character beyond one byte.
+static void prepare_for_many(Regexp *regexp) {
+    regexp->literals = literals_of(regexp->arena, regexp->source);
     if (utf8_is_ascii(regexp->source))
         regexp->for_ascii = pcre2_compile((PCRE2_SPTR)regexp->source.data, regexp->source.size, 0, &(int){0},
                                           &(size_t){0}, NULL);
@@ -83,8 +88,10 @@ static ALWAYS_INLINE Matcher matcher_new(Call *call, Text text, Text pattern) {
     Regexp *regexp = call_compiled(call, compile, pattern, NO_OPTION);
     if (!regexp)
         return (Matcher){call, .text = text, .failed = true};
-    if (++regexp->text_count == TEXTS_BEFORE_ASCII)
-        compile_for_ascii(regexp);
+    if (++regexp->text_count == FEW_TEXTS)
+        prepare_for_many(regexp);
+    if (!literals_allow(&regexp->literals, text))
+        return (Matcher){call, regexp, regexp->code, text, .from = SIZE_MAX};
     return (Matcher){call, regexp,
                      regexp->for_ascii && utf8_is_ascii(text) ? regexp->for_ascii : regexp->code, text};
 }

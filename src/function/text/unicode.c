@@ -36,10 +36,8 @@ static ALWAYS_INLINE bool change_case(Call *call, StrWriter *out, Text text, boo
     for (size_t at = 0; at < text.size;) {
         char *room = writer_reserve(out, 2 * MASK_RUN_BYTES);
         TRY(room);
-        ByteRun run = load_run(text.data + at);
-        ByteRun changed = run ^ ((ByteRun)(run - (uint8_t)(to_upper ? 'a' : 'A') < 26) & 0x20);
-        memcpy(room, &changed, sizeof changed);
-        uint64_t wide = mask_of_matches((ByteRun)(run >= 0x80));
+        change_ascii_case(room, text.data + at, to_upper);
+        uint64_t wide = mask_of_matches((ByteRun)(load_run(text.data + at) >= 0x80));
         size_t size = MIN(text.size - at, wide ? (size_t)__builtin_ctzll(wide) : MASK_RUN_BYTES);
         at += size;
         if (wide && at < text.size) {
