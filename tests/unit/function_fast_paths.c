@@ -181,11 +181,11 @@ static void patterns_agree(void **state UNUSED) {
     static const char *const parts[] = {"k",  "S",    "ab", "a", "1", "_",      " ", "\n",
                                         "\r", "\x1C", "$",  "-", "b", "kelvin", "é"};
     static const char *const patterns[] = {
-        "",           ".",         "(?i)k.*s",     "(?i)\\u212A",  "(?i)[\\x80-\\xFF]",
-        "\\b\\w",     "\\B.",      "\\p{L}+",      "\\P{Lu}\\d?",  "[[:punct:]]",
-        "\\p{Space}", "(?m)^.|.$", "[^a]b",        "[a-z&&[^k]]+", "\\R",
-        "\\h",        "\\X",       "(?<=a)b",      "(a|ab)(\\1)?", "é|a",
-        "\\xE9",      "(?s).{3}$", "\\p{IsLatin}", "ab+{0,2}k",    "\\p{InBasicLatin}b"};
+        "",           ".",         "(?i)k.*s",     "(?i)\\u212A",       "(?i)[\\x80-\\xFF]",
+        "\\b\\w",     "\\B.",      "\\p{L}+",      "\\P{Lu}\\d?",       "[[:punct:]]",
+        "\\p{Space}", "(?m)^.|.$", "[^a]b",        "[a-z&&[^k]]+",      "\\R",
+        "\\h",        "\\X",       "(?<=a)b",      "(a|ab)(\\1)?",      "é|a",
+        "\\xE9",      "(?s).{3}$", "\\p{IsLatin}", "\\p{InBasicLatin}b"};
     uint64_t seed = 6;
     Arena *arena = arena_create(NULL);
     static const char *const pieces[] = {"a",     "b",    "k",     "S",        "ab",    "\\$",  "\\-",

@@ -23,6 +23,18 @@ SELECT sum(id + k10 + k1k + k200k), sum(holey), sum(x), max(year(d)), count(ts),
 -- read_many_files
 SELECT sum(id + k10 + k1k + k200k), sum(holey), sum(x), max(year(d)), count(ts), max(tag), max(name) FROM sample_many_files;
 
+-- read_csv_text
+SELECT sum(id), max(line), max(url), max(email), max(accents) FROM texts_csv;
+-- read_csv_quoted
+SELECT sum(id), max(doc) FROM documents_csv;
+-- read_jsonl_escaped
+SELECT sum(id), max(doc) FROM documents_jsonl;
+-- read_jsonl_nested
+SELECT sum(numbers[1]), max(words[1]), sum(place.zip) FROM nested_jsonl;
+-- read_orc_text
+SELECT sum(id), max(line), max(url), max(email), max(accents) FROM texts_orc;
+-- read_orc_nested
+SELECT sum(numbers[1]), max(words[1]), sum(place.zip) FROM nested_orc;
 -- read_csv_count
 SELECT count(*) FROM sample_csv;
 -- read_jsonl_column
@@ -46,5 +58,7 @@ COPY (SELECT id, url, line FROM texts) TO '$out.parquet';
 COPY (SELECT * FROM nested) TO '$out.parquet';
 -- write_csv: command
 COPY (SELECT * FROM sample) TO '$out.csv';
+-- write_csv_quoted: command
+COPY (SELECT id, doc FROM documents) TO '$out.csv';
 -- write_jsonl: command
 COPY (SELECT * FROM sample) TO '$out.jsonl';
