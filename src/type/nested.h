@@ -74,7 +74,7 @@ static ALWAYS_INLINE void slot_read(Layout layout, const char *slot, Value *out)
     int64_t i64;
     float f32;
     switch (layout) {
-    case LAYOUT_I8: out->integer = *slot; break;
+    case LAYOUT_I8: out->integer = (uint8_t)*slot; break;
     case LAYOUT_I32: out->integer = *(int32_t *)memcpy(&i32, slot, sizeof i32); break;
     case LAYOUT_I64: out->integer = *(int64_t *)memcpy(&i64, slot, sizeof i64); break;
     case LAYOUT_F32: out->number = *(float *)memcpy(&f32, slot, sizeof f32); break;

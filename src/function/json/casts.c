@@ -109,8 +109,11 @@ static ALWAYS_INLINE bool read_scalar(Reading *reading, JsonToken token, const T
 static bool read_next(Reading *reading, const Type *type, Value *out);
 
 static bool push_next(Reading *reading, const Type *type) {
+    ArrayWriter *stack = &reading->stack;
+    if (!type_is_nested(type) && stack->count < stack->capacity) // nothing will move the stack meanwhile
+        return read_next(reading, type, &stack->items[stack->count++]);
     Value value;
-    return read_next(reading, type, &value) && array_add(&reading->stack, value);
+    return read_next(reading, type, &value) && array_add(stack, value);
 }
 
 static bool read_elements(Reading *reading, const Type *type, size_t base, Text *out) {

@@ -222,8 +222,13 @@ static ALWAYS_INLINE bool write_element(const JsonWriter *out, const ArrayView *
     Value value;
     if (!array_read(array, index, &value)->is_null && array->type->kind == TYPE_VARCHAR)
         return write_string(out, false, &(JsonToken){value.text, JSON_KIND_STRING, false}, false);
-    return !value.is_null && type_is_exact(array->type) ? write_exact(out, value.integer, array->type->scale)
-                                                        : json_write_value(out, array->type, value);
+    if (!value.is_null && type_is_integer(array->type)) {
+        char *room = writer_reserve(out->text, NUMBER_TEXT_BYTES);
+        TRY(room);
+        out->text->size += (size_t)(print_integer(room, (int64_t)value.integer, 1) - room);
+        return true;
+    }
+    return json_write_value(out, array->type, value);
 }
 
 static bool write_entries(const JsonWriter *out, MapView map) {
@@ -233,8 +238,8 @@ static bool write_entries(const JsonWriter *out, MapView map) {
     char *room = (char *)(entries + count);
     for (uint32_t i = 0; i < count; i++) {
         Value key;
-        entries[i].key =
-            json_token_of(key_text(map.keys.type, array_read(&map.keys, i, &key), room + i * key_bytes));
+        entries[i].key.text = key_text(map.keys.type, array_read(&map.keys, i, &key), room + i * key_bytes);
+        entries[i].key.has_escapes = false;
         entries[i].word = word_of_key(&entries[i].key);
         entries[i].index = i;
     }
