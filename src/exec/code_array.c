@@ -1,10 +1,9 @@
 // exec/code_array.c: loops without branches.
 #include "exec/code_array.h"
 #include "base/cpu.h"
+#include "vector/select.h"
 
 enum { CODES_CLEARED_PER_ROW = 64 };
-
-typedef uint32_t Eight __attribute__((vector_size(32)));
 
 bool code_array_pays(uint64_t size, uint64_t *credit, const Budget *budget) {
     TRY(size <= MIN(MOST_CODES, *credit * CODES_CLEARED_PER_ROW) &&
@@ -16,17 +15,15 @@ bool code_array_pays(uint64_t size, uint64_t *credit, const Budget *budget) {
 KERNEL bool code_array_find(const uint32_t *array, uint32_t size, const uint32_t *codes, uint32_t count,
                             uint32_t *restrict numbers) {
     size_t done = 0;
-#ifndef __clang__
-    Eight all, some;
+    EightWords all, some;
     memcpy(&all, array, sizeof all);
     for (; size <= 8 && done + 8 <= count; done += 8) { // the array fits a register
         memcpy(&some, codes + done, sizeof some);
-        some = __builtin_shuffle(all, some) - 1;
+        some = SHUFFLE(all, some) - 1;
         memcpy(numbers + done, &some, sizeof some);
     }
-#endif
 #pragma GCC unroll 8
-    for (size_t i = size <= 8 ? done : 0; i < count; i++)
+    for (size_t i = done; i < count; i++)
         numbers[i] = array[codes[i]] - 1;
     uint32_t highest = 0;
     for (size_t i = 0; i < count; i++)

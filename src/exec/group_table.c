@@ -77,6 +77,8 @@ size_t group_table_size_bytes(const GroupTable *table) {
     return size_bytes;
 }
 
+bool group_table_is_array(const GroupTable *table) { return table->cache->is_valid; }
+
 Accumulator *group_table_accumulator(GroupTable *table, uint32_t index, Arena *scratch, Error *err) {
     Accumulator *accumulator = &table->accumulators.items[index];
     accumulator->states = table->states[index]->data;

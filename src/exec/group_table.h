@@ -22,6 +22,7 @@ GroupTable *group_table_create(Arena *arena, const Environment *environment, Typ
                                ExprList aggregates);
 void group_table_clear(GroupTable *table, bool shrink);
 size_t group_table_size_bytes(const GroupTable *table);
+bool group_table_is_array(const GroupTable *table); // for now
 // The group of each row; new groups get empty states. The keys are not lazy.
 MUST_USE const uint32_t *group_table_find(GroupTable *table, const Vector *const *keys, uint32_t count,
                                           Arena *scratch, Error *err);

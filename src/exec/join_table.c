@@ -12,6 +12,8 @@ enum { AHEAD = 16 };
 static void release_table(void *object) {
     JoinTable *table = object;
     row_buffer_destroy(table->rows);
+    for (uint32_t i = 0; table->places && i < table->place_count; i++)
+        block_free(&table->places[i]);
 }
 
 JoinTable *join_table_create(Arena *arena, const JoinLayout *layout) {
@@ -75,17 +77,25 @@ static bool create_slots(JoinTable *table, Error *err) {
     } else {
         table->slot_count = layout->key_count ? (uint32_t)next_power_of_two(table->rows->row_count) : 1;
     }
-    return table->is_unique ||
-           (table->starts = allocate_zeroed(
-                table, ((size_t)table->slot_count + 2) * stride_of(table) * sizeof(uint32_t), err));
+    if (table->is_unique)
+        return true;
+    table->places = ARENA_ARRAY(table->arena, Block, table->place_count = table->parts->count);
+    FOR_EACH (part, *table->parts)
+        TRY(block_reserve(&table->places[part_at], arena_budget(table->arena),
+                          part->row_count * sizeof(uint32_t), err));
+    return (table->starts = allocate_zeroed(
+                table, ((size_t)table->slot_count + 1) * stride_of(table) * sizeof(uint32_t), err));
 }
 
-// Slot s is counted at s + 2. After this sum, s + 1 holds its start, which placing its rows moves on to its
-// end.
+// From each slot's count to its start.
 static void sum_counts(JoinTable *table) {
     size_t stride = stride_of(table);
-    for (size_t slot = 2, sum = 0; slot < (size_t)table->slot_count + 2; slot++)
-        table->starts[slot * stride] = (uint32_t)(sum += table->starts[slot * stride]);
+    uint32_t *starts = table->starts, sum = 0;
+    for (size_t slot = 0, end = (size_t)table->slot_count + 1; slot < end; slot++) {
+        uint32_t count = starts[slot * stride];
+        starts[slot * stride] = sum;
+        sum += count;
+    }
 }
 
 bool join_table_next_phase(JoinTable *table, uint32_t *job_count, Error *err) {
@@ -125,38 +135,45 @@ KERNEL static void find_ranks(uint32_t *restrict out, const JoinTable *table, co
                  (uint32_t)__builtin_popcountll(words[bits[i] / 64] & ((1ull << bits[i] % 64) - 1));
 }
 
-// Each build row's slot. Counting also sets the directory's tags.
-static uint32_t *find_slots(JoinTable *table, const Vector *const *keys, uint32_t count, Arena *scratch) {
+// Each build row's slot. `*hashes` is NULL for a dense table.
+static uint32_t *find_slots(JoinTable *table, const Vector *const *keys, uint32_t count,
+                            const uint64_t **hashes, Arena *scratch) {
     uint32_t *slots = ARENA_RAW(scratch, uint32_t, count);
-    if (table->is_dense) {
+    *hashes = table->is_dense ? NULL : vectors_hash(scratch, keys, table->layout->key_count, count);
+    if (table->is_dense)
         find_ranks(slots, table, key_filter_bits(table->filters[0], keys[0], scratch), count);
-        return slots;
-    }
-    const uint64_t *hashes = vectors_hash(scratch, keys, table->layout->key_count, count);
-    for (uint32_t i = 0; i < count; i++) {
-        slots[i] = (uint32_t)hashes[i] & (table->slot_count - 1);
-        __builtin_prefetch(&table->starts[2 * (size_t)slots[i] + 2], 1);
-    }
-    for (uint32_t i = 0; i < count && table->phase == PHASE_COUNT; i++)
-        __atomic_fetch_or(&table->starts[2 * (size_t)slots[i] + 1], tag_of(hashes[i]), __ATOMIC_RELAXED);
+    for (uint32_t i = 0; *hashes && i < count; i++)
+        slots[i] = (uint32_t)(*hashes)[i] & (table->slot_count - 1);
     return slots;
 }
 
-// Adds the rows to their slots' counters at `offset`, and turns each slot into the value that its row found.
-static void advance_counters(JoinTable *table, uint32_t *slots, uint32_t count, size_t offset) {
+// A directory's count and tags share a word, so that one atomic write serves both. Gives the count before.
+static ALWAYS_INLINE uint32_t add_to_directory(uint32_t *entry, uint32_t count, uint32_t tags) {
+    uint64_t *word = (uint64_t *)entry, old = __atomic_load_n(word, __ATOMIC_RELAXED);
+    while (!__atomic_compare_exchange_n(word, &old, (old + count) | (uint64_t)tags << 32, true,
+                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+    }
+    return (uint32_t)old;
+}
+
+// Adds the rows to their slots' counts, and notes how many came before each.
+static void count_rows(JoinTable *table, const uint32_t *slots, const uint64_t *hashes, uint32_t count,
+                       uint32_t *restrict places) {
     size_t stride = stride_of(table);
+    uint32_t *starts = table->starts;
     for (uint32_t first = 0, end; first < count; first = end) {
-        __builtin_prefetch(&table->starts[(slots[MIN(first + AHEAD, count - 1)] + offset) * stride], 1);
-        for (end = first + 1; end < count && slots[end] == slots[first];)
-            end++;
-        uint32_t position = __atomic_fetch_add(&table->starts[(slots[first] + offset) * stride], end - first,
-                                               __ATOMIC_RELAXED);
+        __builtin_prefetch(&starts[slots[MIN(first + 2 * AHEAD, count - 1)] * stride], 1);
+        uint32_t tags = 0, *entry = &starts[slots[first] * stride];
+        for (end = first; end < count && slots[end] == slots[first]; end++)
+            tags |= hashes ? tag_of(hashes[end]) : 0;
+        uint32_t place = hashes ? add_to_directory(entry, end - first, tags)
+                                : __atomic_fetch_add(entry, end - first, __ATOMIC_RELAXED);
         for (uint32_t i = first; i < end; i++)
-            slots[i] = position++;
+            places[i] = place++;
     }
 }
 
-static void build_page(JoinTable *table, const Page *page, Arena *scratch) {
+static void build_page(JoinTable *table, const Page *page, uint32_t *places, Arena *scratch) {
     const JoinLayout *layout = table->layout;
     const Vector **keys = ARENA_RAW(scratch, const Vector *, layout->key_count);
     for (uint32_t i = 0; i < layout->key_count; i++) {
@@ -166,21 +183,30 @@ static void build_page(JoinTable *table, const Page *page, Arena *scratch) {
     }
     if (table->phase == PHASE_FILTER)
         return;
-    uint32_t *slots = find_slots(table, keys, page->row_count, scratch);
-    if (!table->is_unique)
-        advance_counters(table, slots, page->row_count, table->phase == PHASE_COUNT ? 2 : 1);
-    if (table->phase == PHASE_PLACE)
-        row_buffer_place(table->rows, page, slots, scratch);
+    const uint64_t *hashes;
+    uint32_t *slots = find_slots(table, keys, page->row_count, &hashes, scratch), count = page->row_count;
+    if (table->phase == PHASE_COUNT) {
+        count_rows(table, slots, hashes, count, places);
+        return;
+    }
+    const uint32_t *starts = table->starts;
+    for (size_t i = 0, stride = stride_of(table); places && i < count; i++)
+        slots[i] = starts[slots[i] * stride] + places[i];
+    row_buffer_place(table->rows, page, slots, scratch);
 }
 
 void join_table_run_job(JoinTable *table, uint32_t job, Arena *scratch) {
     RowBuffer *part = table->parts->items[job];
+    uint32_t *places = table->places ? table->places[job].data : NULL;
     for (uint32_t first = 0; first < part->row_count; first += PAGE_ROWS) {
         arena_reset(scratch);
-        build_page(table, row_buffer_page(scratch, part, first, PAGE_ROWS), scratch);
+        build_page(table, row_buffer_page(scratch, part, first, PAGE_ROWS), places ? places + first : NULL,
+                   scratch);
     }
     if (table->phase == PHASE_PLACE)
         row_buffer_keep_only_strings(part);
+    if (table->phase == PHASE_PLACE && places)
+        block_free(&table->places[job]);
 }
 
 static Candidates find_dense(const JoinTable *table, const Vector *key, Arena *scratch) {

@@ -23,9 +23,10 @@ typedef struct JoinTable {
     KeyFilter **filters; // for each key, or NULL
     bool is_dense;       // every candidate then has the key that was asked for
     bool is_unique;      // a dense table with one row for each key
-    uint32_t phase, slot_count;
+    uint32_t phase, slot_count, place_count;
     uint32_t *ranks;                 // dense: the keys before each word of the bitmap
     uint32_t *starts;                // each slot's first row; in a directory, its tags follow each
+    Block *places;                   // for each part, while building: each row's place within its slot
     uint64_t *dictionary_ids;        // for each column
     const struct RangeIndex *ranges; // if so, candidates are positions in that
 } JoinTable;

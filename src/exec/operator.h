@@ -75,7 +75,9 @@ struct Pipeline {
     uint32_t awaited, readers, live_drivers, waiting_drivers, phase, job_count;
     atomic_uint next_job;
     Pipeline *next_ready;
-    PipelinePath path; // when operators are timed
+    double table_rows;              // of its scans; infinite if unknown
+    atomic_uint_fast64_t read_rows; // of those, so far
+    PipelinePath path;              // when operators are timed
 };
 
 // exec/compile.c. Turns a plan into pipelines, for one task.

@@ -16,6 +16,10 @@ typedef struct Term {
     uint32_t channel, column_count;
     double rows_in, rows_out, timed_rows, busy_ns, rank;
     uint32_t resting; // reviews
+    // What the keys say of each entry of a dictionary, once enough rows have come with it:
+    uint64_t dictionary_id, dictionary_rows;
+    const uint8_t *entry_flags;
+    Arena *arena;
 } Term;
 
 struct RowFilter {
@@ -56,7 +60,30 @@ RowFilter *row_filter_create(Operator *op, ExprList inputs, ExprList conjuncts) 
 }
 
 void row_filter_add_keys(RowFilter *filter, uint32_t channel, const KeyFilter *keys) {
-    LIST_PUSH(filter->arena, &filter->movable, (Term){.keys = keys, .channel = channel, .column_count = 1});
+    LIST_PUSH(
+        filter->arena, &filter->movable,
+        (Term){.keys = keys, .channel = channel, .column_count = 1, .arena = arena_child(filter->arena)});
+}
+
+static const uint8_t *test_keys(Term *term, const Vector *column, Arena *scratch) {
+    enum { MOST_ENTRIES = 1 << 17 };
+    if (column->encoding != VECTOR_DICTIONARY || column->dictionary->count > MOST_ENTRIES)
+        return key_filter_test(term->keys, column, scratch);
+    if (column->dictionary_id != term->dictionary_id) {
+        term->dictionary_id = column->dictionary_id;
+        term->dictionary_rows = 0;
+        term->entry_flags = NULL;
+    }
+    term->dictionary_rows += column->count;
+    if (!term->entry_flags && 4 * term->dictionary_rows < column->dictionary->count)
+        return key_filter_test(term->keys, column, scratch);
+    if (!term->entry_flags) {
+        arena_reset(term->arena);
+        term->entry_flags = key_filter_test(term->keys, column->dictionary, term->arena);
+    }
+    uint8_t *flags = arena_alloc_raw(scratch, column->count);
+    values_gather(1, flags, term->entry_flags, (Rows){column->codes, column->count});
+    return flags;
 }
 
 static const Page *apply_term(Term *term, const Page *page, bool timed, Rows *kept, Arena *scratch,
@@ -66,8 +93,8 @@ static const Page *apply_term(Term *term, const Page *page, bool timed, Rows *ke
     int64_t start_ns = timed ? clock_monotonic_ns() : 0;
     Rows rows;
     if (term->keys) {
-        rows = rows_where(scratch, key_filter_test(term->keys, page->columns[term->channel], scratch),
-                          page->row_count, true);
+        rows = rows_where(scratch, test_keys(term, page->columns[term->channel], scratch), page->row_count,
+                          true);
     } else {
         const Page *result = evaluator_run(term->evaluator, page, scratch, err);
         TRY(result);

@@ -50,11 +50,15 @@ typedef struct SortOperator {
 // Leaves the rows that are wanted, in order.
 static bool sort_buffer(const SortSlot *slot, RowBuffer **rows, Arena *scratch, Error *err) {
     const Sorting *sorting = &slot->sorting;
-    if (sorting->count >= (*rows)->row_count)
+    bool compares_strings = false; // then they move too, or merging would read all over the run
+    FOR_EACH (type, slot->key_types)
+        compares_strings |= type->layout == LAYOUT_STR && arena_size_bytes((*rows)->strings);
+    uint32_t count = (uint32_t)MIN(sorting->count, (*rows)->row_count);
+    if (count == (*rows)->row_count && !compares_strings)
         return row_buffer_sort(*rows, sorting->orders, sorting->key_count, err);
     const uint32_t *order =
         vectors_sort(scratch, (*rows)->columns, sorting->orders, sorting->key_count, (*rows)->row_count, err);
-    RowBuffer *first = order ? row_buffer_gather(*rows, (Rows){order, (uint32_t)sorting->count}, err) : NULL;
+    RowBuffer *first = order ? row_buffer_gather(*rows, (Rows){order, count}, err) : NULL;
     TRY(first);
     row_buffer_destroy(*rows);
     *rows = first;
@@ -188,6 +192,8 @@ static bool order_pages(SortSlot *slot, Arena *scratch, Error *err) {
 
 static bool plan_batches(Operator *op, uint32_t *job_count) {
     SortSlot *slot = (SortSlot *)op->slot;
+    FOR_EACH (run, slot->batches ? slot->runs : (__typeof__(slot->runs)){0}) // all are merged
+        row_buffer_keep_only_strings(run->rows);
     if (slot->batches)
         return true;
     TRY(order_pages(slot, op->scratch, op->err));

@@ -158,7 +158,7 @@ static bool may_spread(const Distributor *distributor, double rows) {
 static Placed place_leaf(Distributor *distributor, const Plan *plan) {
     Placed placed = {.plan = plan, .has_scan = plan->kind == PLAN_SCAN};
     if (placed.has_scan && plan->scan.table->ops->save) {
-        placed.spread = may_spread(distributor, estimate_table_rows(plan));
+        placed.spread = may_spread(distributor, plan_table_rows(plan));
         placed.needs_worker = !placed.spread && !distributor->shape.coordinator_works;
         return placed;
     }
@@ -393,7 +393,7 @@ static Placed place(Distributor *distributor, const Plan *plan) {
 static bool leaves_coordinator(const Distributor *distributor, PlanList nodes) {
     FOR_EACH (node, nodes)
         if (node->kind == PLAN_SCAN && node->scan.table->ops->save &&
-            (!distributor->shape.coordinator_works || may_spread(distributor, estimate_table_rows(node))))
+            (!distributor->shape.coordinator_works || may_spread(distributor, plan_table_rows(node))))
             return true;
     return distributor->forced;
 }

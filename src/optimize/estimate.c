@@ -48,8 +48,9 @@ static ColumnEstimate table_column(const Definition *definition, const Type *typ
     if (column.has_range && !type_is_float(type)) {
         column.domain = MAX(1, MIN(column.domain, column.max - column.min + 1));
         column.domain_known = true;
+        column.is_unique = column.max - column.min + 1 == definition->source_rows && !column.null_fraction;
     }
-    if (known.distinct_count >= 0) {
+    if (known.distinct_count >= 0 && !column.is_unique) {
         column.domain = MAX(1, MIN(column.domain, known.distinct_count));
         column.domain_known = true;
     }
@@ -64,6 +65,7 @@ static ColumnEstimate union_column(Estimator *estimator, const Plan *node, uint3
         ColumnEstimate more = estimate_expr(estimator, union_columns(node, input).items[index]);
         all.domain = MAX(all.domain, more.domain);
         all.has_range &= more.has_range;
+        all.is_unique = false;
         all.min = MIN(all.min, more.min);
         all.max = MAX(all.max, more.max);
     }
@@ -112,15 +114,32 @@ double estimate_source_rows(Estimator *estimator, const Expr *column) {
     return definition ? definition->source_rows : most_rows;
 }
 
+// Of the scan that the column comes from; or very many.
+static double filtered_rows(Estimator *estimator, const Expr *column) {
+    const Definition *definition =
+        column->kind == EXPR_COLUMN ? map_get(&estimator->definitions, column->column.id) : NULL;
+    if (definition && definition->node->kind == PLAN_PROJECT)
+        return filtered_rows(estimator, definition->node->exprs.items[definition->index]);
+    const double *rows = definition && definition->node->kind == PLAN_SCAN
+                             ? map_get(&estimator->rows, (uintptr_t)definition->node)
+                             : NULL;
+    return rows ? *rows : most_rows;
+}
+
 // A domain is often only an upper bound, such as a row count. Keys that span about the same range are
-// taken to draw from the same values, so the lower bound serves both.
+// taken to draw from the same values, so the lower bound serves both, unless the other is exact.
 double estimate_key_domain(Estimator *estimator, const Expr *key, const Expr *other) {
     ColumnEstimate mine = estimate_expr(estimator, key), theirs = estimate_expr(estimator, other);
     double overlap = MIN(mine.max, theirs.max) - MAX(mine.min, theirs.min);
     bool alike = mine.has_range && theirs.has_range &&
                  overlap >= 0.8 * MAX(mine.max - mine.min, theirs.max - theirs.min);
-    return alike || (!mine.domain_known && !theirs.domain_known) ? MIN(mine.domain, theirs.domain)
-                                                                 : mine.domain;
+    // Who filters a table of dates asks for those that the facts have, and not for any of two centuries.
+    bool is_narrowed_to_theirs = mine.has_range && theirs.has_range && overlap >= theirs.max - theirs.min &&
+                                 theirs.domain * 4 <= mine.domain &&
+                                 filtered_rows(estimator, key) <= theirs.domain;
+    return (alike && !mine.is_unique) || is_narrowed_to_theirs || (!mine.domain_known && !theirs.domain_known)
+               ? MIN(mine.domain, theirs.domain)
+               : mine.domain;
 }
 
 double estimate_match_fraction(Estimator *estimator, const Expr *key, const Expr *other, double rows) {
@@ -136,16 +155,8 @@ double estimate_row_bytes(Estimator *estimator, const Plan *plan) {
     return size_bytes;
 }
 
-double estimate_table_rows(const Plan *scan) {
-    Table *table = scan->scan.table;
-    double rows = -1;
-    Error ignored;
-    return table->ops->row_count && table->ops->row_count(table, &rows, &ignored) && rows >= 0 ? rows
-                                                                                               : INFINITY;
-}
-
 static double scan_rows(Estimator *estimator, const Plan *plan) {
-    double rows = estimate_table_rows(plan);
+    double rows = plan_table_rows(plan);
     rows = isinf(rows) ? unknown_rows : rows;
     for (uint32_t i = 0; i < plan->scan.columns.count; i++)
         define(estimator, plan, plan->scan.columns, i, rows)->unfiltered = true;

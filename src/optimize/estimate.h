@@ -8,6 +8,7 @@
 typedef struct ColumnEstimate {
     double domain; // how many values it draws from
     bool domain_known, has_range;
+    bool is_unique; // in its table: there are just as many rows as numbers in its range
     double min, max;
     double null_fraction, size_bytes;
 } ColumnEstimate;
@@ -22,7 +23,6 @@ typedef struct Estimator {
 static inline Estimator estimator_new(Planner *planner) {
     return (Estimator){planner, {.arena = planner->arena}, {.arena = planner->arena}, false};
 }
-double estimate_table_rows(const Plan *scan); // before any filter; infinite if unknown
 double estimate_rows(Estimator *estimator, const Plan *plan);
 
 // These take expressions over plans whose rows have been estimated.

@@ -14,15 +14,14 @@ static const Plan *scan_below(const Plan *plan) {
     return plan->kind == PLAN_SCAN && !exprs_any_volatile(plan->exprs) ? plan : NULL;
 }
 
-// Whether a join filter can rule out pages by their ranges.
-static bool leads_to_pages(const Plan *scan, const Expr *key) {
-    return layout_is_integer(key->type->layout) && key->type->layout != LAYOUT_I8 &&
-           !type_has_key_form(key->type) && exprs_find(scan->outputs, key) >= 0;
+static bool can_filter(const Plan *scan, const Expr *key) {
+    return (!type_has_key_form(key->type) || type_is_float(key->type)) && !type_is_nested(key->type) &&
+           key->type->kind != TYPE_BOOLEAN && exprs_find(scan->outputs, key) >= 0;
 }
 
 static bool pays(Planner *planner, const Plan *top, const Plan *scan) {
-    TRY(leads_to_pages(scan, top->exprs.items[0]) &&
-        estimate_table_rows(scan) >= least_rows_for_each * (double)top->sort.count);
+    TRY(can_filter(scan, top->exprs.items[0]) &&
+        plan_table_rows(scan) >= least_rows_for_each * (double)top->sort.count);
     Estimator estimator = estimator_new(planner);
     estimate_rows(&estimator, scan);
     ExprSet read_twice = expr_set_of(planner->arena, top->exprs);
@@ -42,7 +41,7 @@ static const Plan *rewrite(void *context, const Plan *plan) {
     const Plan *best = plan_copy(planner, plan, &renamed);
     ExprList conjuncts = {0};
     FOR_EACH (key, plan->exprs)
-        if (leads_to_pages(scan, key))
+        if (can_filter(scan, key))
             LIST_PUSH(planner->arena, &conjuncts,
                       expr_compare(planner->arena, COMPARE_SAME, key,
                                    expr_substitute(planner->arena, key, &renamed)));

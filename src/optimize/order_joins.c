@@ -142,9 +142,7 @@ static const Tree *search_greedily(Arena *arena, const JoinGraph *graph, Trees t
 
 // No filter is trusted here.
 static double largest_input(const Plan *plan) {
-    double rows = plan->kind == PLAN_SCAN     ? estimate_table_rows(plan)
-                  : plan->kind == PLAN_SHARED ? INFINITY
-                                              : 0;
+    double rows = plan->kind == PLAN_SCAN ? plan_table_rows(plan) : plan->kind == PLAN_SHARED ? INFINITY : 0;
     FOR_EACH (input, plan->inputs)
         rows = fmax(rows, largest_input(input));
     return rows;

@@ -101,6 +101,15 @@ const Plan *plan_scan(Planner *planner, Table *table, ExprList columns, const ui
                      (Plan){.kind = PLAN_SCAN, .outputs = columns, .scan = {table, columns, positions, {0}}});
 }
 
+double plan_table_rows(const Plan *scan) {
+    Table *table = scan->scan.table;
+    double rows = -1;
+    Error ignored;
+    return table->ops->row_count && table->ops->row_count(table, &rows, &ignored) && rows >= 0
+               ? rows
+               : __builtin_inf();
+}
+
 const Scan *plan_describe_scan(Arena *arena, const Environment *environment, const Plan *scan) {
     return scan_describe(arena, environment, scan->scan.columns, scan->scan.positions, scan->exprs,
                          scan->scan.field_paths);

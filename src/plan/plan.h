@@ -236,6 +236,7 @@ const Plan *plan_copy(Planner *planner, const Plan *plan, Map *renamed);
 ExprSet plan_free_columns(Planner *planner, const Plan *plan);
 // Replaces such columns.
 const Plan *plan_substitute(Planner *planner, const Plan *plan, const Map *substitution);
+double plan_table_rows(const Plan *scan); // before any filter; infinite if unknown
 // What the connector is told of a scan.
 const Scan *plan_describe_scan(Arena *arena, const Environment *environment, const Plan *scan);
 // Each once, and after those that it reads.

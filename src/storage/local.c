@@ -11,9 +11,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/openat2.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { OUTSIDE_ROOT = EXDEV }; // as an errno
@@ -71,6 +73,11 @@ int local_open_path(const LocalStorage *local, const char *path, int flags) {
     flags |= O_CLOEXEC;
     if (!local->root)
         return open(*path ? path : ".", flags);
+    // The kernel does it in one call for a path without links. What it refuses is looked at step by step.
+    struct open_how how = {.flags = (uint64_t)flags, .resolve = RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS};
+    int opened = (int)syscall(SYS_openat2, local->root_descriptor, *path ? path : ".", &how, sizeof how);
+    if (opened >= 0)
+        return opened;
     char resolved[PATH_MAX], *state;
     if (resolve(local, path, resolved) < 0)
         return -1;

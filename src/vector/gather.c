@@ -1,6 +1,6 @@
 // vector/gather.c: picking rows out of a vector, and putting them in place.
 #include "base/cpu.h"
-#include "vector/vector.h"
+#include "vector/select.h"
 
 static ALWAYS_INLINE void gather_as(size_t size, void *restrict out, const void *restrict values, Rows rows) {
 #pragma GCC unroll 8
@@ -29,7 +29,9 @@ Vector *vector_gather(Arena *arena, const Vector *vector, Rows rows) {
     }
     result->values = gather(arena, layout_size(vector->layout), vector->values, rows);
     if (vector->nulls) {
-        uint8_t *nulls = gather(arena, 1, vector->nulls, rows);
+        uint8_t *nulls = vector->only_null && vector->only_null + 1 == vector->nulls + vector->count
+                             ? numbers_equal(arena, rows.index, rows.count, vector->count - 1)
+                             : gather(arena, 1, vector->nulls, rows);
         result->nulls = memchr(nulls, 1, rows.count) ? nulls : NULL;
     }
     return result;

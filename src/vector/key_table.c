@@ -48,11 +48,13 @@ static bool make_room(KeyTable *table, uint32_t more, Error *err) {
     Block larger = {0};
     TRY(block_reserve_zeroed(&larger, arena_budget(table->keys->arena), size * sizeof(uint64_t), err));
     uint64_t *slots = larger.data;
-    const uint64_t *old = table->slots.data;
-    for (uint64_t i = 0; old && i <= table->mask; i++) {
-        if (old[i])
-            place(slots, size - 1, old[i]);
+    uint64_t *old = table->slots.data, used = 0;
+    for (uint64_t i = 0; old && i <= table->mask; i++) { // without a branch that is taken at random
+        uint64_t slot = old[used] = old[i];
+        used += slot != 0;
     }
+    for (uint64_t i = 0; i < used; i++)
+        place(slots, size - 1, old[i]);
     block_free(&table->slots);
     table->slots = larger;
     table->mask = (uint32_t)(size - 1);

@@ -43,6 +43,8 @@ struct Vector {
     // Flat and constant. A null slot holds any number, but 0 or 1 for a boolean and a valid Str.
     void *values;
     uint8_t *nulls; // 1 for null; NULL when no row is
+    // If this points to the last of those, no other row is null.
+    const uint8_t *only_null;
 
     // Dictionary. Equal ids mean equal entries, so work on the entries can be remembered.
     const uint32_t *codes;

@@ -9,7 +9,9 @@
 
 enum {
     FIRST_REVIEW_GROUPS = 128 << 10,
-    MOST_GROUPS = 2 << 20, // beyond this, a lookup costs more than partitioning the row
+    CACHED_GROUPS = 256 << 10, // a hash table with more pays only if most rows find their group in it
+    MOST_GROUPS = 2 << 20,     // and beyond this, a lookup costs more than partitioning the row
+    ROWS_FOR_A_GROUP = 16,     // so many rows so far make it likely that many more will come
     BYPASSED_ROWS = 16 << 20,
     MERGED_BYTES = 256 << 10,
 };
@@ -34,6 +36,7 @@ typedef struct PartialOperator {
     bool flushing;
     uint32_t next_group;
     int64_t bypassed_rows; // to go
+    uint64_t seen_rows;
 } PartialOperator;
 
 // Fills the columns after the keys, for the groups from `first` on.
@@ -131,11 +134,14 @@ static bool should_flush(PartialOperator *self) {
     bool short_of_memory = table->key_count && operator_should_spill(&self->op, size_bytes, 2 * size_bytes);
     if (groups < self->review_groups && !short_of_memory)
         return false;
-    if (!short_of_memory && groups < MOST_GROUPS && repeats >= groups * groups / 2 / MOST_GROUPS) {
+    uint64_t most = group_table_is_array(table) || repeats >= 3 * groups
+                        ? MOST_GROUPS
+                        : MIN(MAX(CACHED_GROUPS, self->seen_rows / ROWS_FOR_A_GROUP), MOST_GROUPS);
+    if (!short_of_memory && groups < most && repeats >= groups * groups / 2 / most) {
         self->review_groups *= 2;
         return false;
     }
-    self->bypassed_rows = repeats < groups / 2 ? BYPASSED_ROWS : 0;
+    self->bypassed_rows = repeats < (short_of_memory ? groups / 2 : 3 * groups / 2) ? BYPASSED_ROWS : 0;
     return true;
 }
 
@@ -145,6 +151,7 @@ static Step add_rows(Operator *op, const Page *in, const Page **out) {
         return flush_groups(op, out);
     const Page *inputs = evaluator_run(self->evaluator, in, op->scratch, op->err);
     TRY(inputs && page_load(inputs, op->err));
+    self->seen_rows += in->row_count;
     if (self->next_group) { // the last page was bypassed
         group_table_clear(self->table, false);
         self->next_group = 0;

@@ -67,6 +67,22 @@ static const Page *drop_unmatchable(BuildSlot *slot, const Page *page, Arena *sc
     return flags ? page_narrow(scratch, page, rows_where(scratch, flags, page->row_count, false)) : page;
 }
 
+// Asked each time that the rows have doubled. Starting again must lose less than it saves on the rows that
+// the scan's progress foretells.
+static bool is_wrong_side(const BuildSlot *slot, uint64_t rows, uint32_t more) {
+    enum { UNREPORTED_ROWS = 32 * PAGE_ROWS }; // by a scan, on average
+    static const double saved_ns_per_row = 10, least_gain = 2;
+    const Pipeline *pipeline = slot->slot.pipeline;
+    double most_rows = slot->slot.plan->join.most_build_rows;
+    TRY(most_rows && task_options(slot->slot.task)->may_give_up && (double)(rows + more) >= most_rows &&
+        ((double)rows < most_rows || bit_width(rows) < bit_width(rows + more)));
+    double growth = pipeline->table_rows /
+                    (double)(pipeline->read_rows + (uint64_t)pipeline->driver_count * UNREPORTED_ROWS);
+    return (double)rows * MAX(growth, 1) * saved_ns_per_row >
+               least_gain * (double)task_progress(slot->slot.task).cpu_ns ||
+           pipeline->table_rows < most_rows; // rows multiply in it, so there is no telling
+}
+
 static Step collect(Operator *op, const Page *in, UNUSED const Page **out) {
     BuildOperator *self = (BuildOperator *)op;
     BuildSlot *slot = (BuildSlot *)op->slot;
@@ -77,10 +93,7 @@ static Step collect(Operator *op, const Page *in, UNUSED const Page **out) {
         slot->has_rows = true;
     if (page->row_count == 0)
         return STEP_DONE;
-    double most_rows = op->slot->plan->join.most_build_rows,
-           before = (double)atomic_fetch_add(&slot->row_count, page->row_count);
-    if (before < most_rows && before + page->row_count >= most_rows &&
-        task_options(op->slot->task)->may_give_up)
+    if (is_wrong_side(slot, atomic_fetch_add(&slot->row_count, page->row_count), page->row_count))
         task_give_up(op->slot->task, op->slot->plan);
     if (self->partitioner)
         return partitioner_add(self->partitioner, page, op->scratch, op->err) ? STEP_DONE : STEP_FAILED;
@@ -88,7 +101,7 @@ static Step collect(Operator *op, const Page *in, UNUSED const Page **out) {
     TRY(row_parts_append(&self->parts, page, op->scratch, op->err));
     // The table takes a second copy of the rows, and a directory.
     size_t held_bytes = row_parts_size_bytes(&self->parts);
-    size_t table_bytes = (held_bytes + (size_t)self->parts.buffers->count * JOIN_PART_ROWS * 4) *
+    size_t table_bytes = (held_bytes + (size_t)self->parts.buffers->count * JOIN_PART_ROWS * 6) *
                          op->slot->pipeline->driver_count;
     if (slot->layout.key_count && (slot->spills || operator_should_spill(op, held_bytes, table_bytes)))
         TRY(start_spilling(self, op->err));

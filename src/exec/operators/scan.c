@@ -64,6 +64,7 @@ static bool open_scan(Operator *op) {
 static void report_progress(ScanOperator *self) {
     self->unreported.physical_bytes = self->source->physical_bytes - self->reported_bytes;
     self->reported_bytes = self->source->physical_bytes;
+    self->op.slot->pipeline->read_rows += self->unreported.processed_rows;
     task_add_progress(self->op.slot->task, self->unreported);
     self->unreported = (TaskProgress){0};
 }
@@ -235,6 +236,7 @@ void compile_scan(Compiler *compiler, Pipeline *pipeline, const Plan *plan) {
     ScanSlot *slot = compiler_add_slot(compiler, pipeline, plan, &ops, sizeof *slot);
     ExprSet columns = expr_set_of(arena, plan->scan.columns);
     pipeline->is_parallel = true;
+    pipeline->table_rows += plan_table_rows(plan);
     slot->assigned =
         slot_links(&slot->slot) ? slot_links(&slot->slot)->splits(slot_links(&slot->slot), plan) : NULL;
     const Session *session = task_options(slot->slot.task)->session;

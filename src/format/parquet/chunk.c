@@ -4,6 +4,7 @@
 #include "format/parquet/chunk.h"
 #include "base/cpu.h"
 #include "column/bitpack.h"
+#include "vector/select.h"
 
 ColumnReader *column_reader_new(ParquetInput *input, Arena *arena) {
     ColumnReader *reader = ARENA_NEW(arena, ColumnReader);
@@ -82,6 +83,7 @@ static bool add_null_entry(ColumnReader *reader, Error *err) {
     memset((char *)longer->values + count * size, 0, size);
     memset(longer->nulls, 0, count);
     longer->nulls[count] = 1;
+    longer->only_null = &longer->nulls[count];
     reader->dictionary_with_null = (Dictionary){longer, dictionary_id_new()};
     return true;
 }
@@ -221,18 +223,18 @@ Vector *chunk_insert_nulls(ColumnReader *reader, Vector *values, uint8_t *nulls,
         return vector_constant(arena, reader->type, (Value){.is_null = true}, count);
     if (values->count == count)
         return values;
-    uint32_t *sources = ARENA_RAW(arena, uint32_t, count);
     if (values->encoding == VECTOR_DICTIONARY) {
         TRY(reader->dictionary_with_null.entries || add_null_entry(reader, err));
-        uint32_t null_code = values->dictionary->count;
-        for (uint32_t i = 0, next = 0; i < count; next += !nulls[i++])
-            sources[i] = values->codes[next] + ((null_code - values->codes[next]) & -(uint32_t)nulls[i]);
-        return vector_dictionary(arena, reader->dictionary_with_null.entries, reader->dictionary_with_null.id,
-                                 sources, count);
+        return vector_dictionary(
+            arena, reader->dictionary_with_null.entries, reader->dictionary_with_null.id,
+            numbers_spread(arena, values->codes, nulls, count, values->dictionary->count), count);
     }
-    for (uint32_t i = 0, next = 0; i < count; next += !nulls[i++])
-        sources[i] = MIN(next, values->count - 1);
-    Vector *spread = vector_gather(arena, values, (Rows){sources, count});
+    Vector *spread = vector_alias(arena, values);
+    if (layout_size(values->layout) == sizeof(uint32_t))
+        spread->values = numbers_spread(arena, values->values, nulls, count, load_u32(values->values));
+    else
+        spread = vector_gather(arena, values, (Rows){numbers_spread(arena, NULL, nulls, count, 0), count});
+    spread->count = count;
     spread->nulls = nulls;
     return spread;
 }

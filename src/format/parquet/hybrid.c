@@ -122,10 +122,32 @@ static bool read_and_select(Hybrid *runs, Picks picks, uint32_t *restrict out) {
     return true;
 }
 
+static bool fail_runs(Error *err) { return fail_damaged(err, "run-length data is cut short or not valid"); }
+
+KERNEL bool hybrid_read_bits(Hybrid *state, uint32_t position, uint32_t count, uint64_t *bits, Error *err) {
+    enum { MOST_BITS = 56 }; // that one load holds at any offset
+    Hybrid runs = *state;
+    runs.width = 1;
+    uint64_t word = 0;
+    for (uint32_t done = 0, size; done < count; done += size) {
+        TRY(seek(&runs, position + done) || fail_runs(err));
+        size = MIN(MIN(count - done, runs.run_end - position - done), MOST_BITS);
+        uint32_t offset = position + done - runs.run_start, filled = done % 64;
+        uint64_t more =
+            runs.packed ? load_u64(runs.packed + offset / 8) >> offset % 8 : -(uint64_t)runs.value;
+        more &= (1ull << size) - 1;
+        bits[done / 64] = word |= more << filled;
+        word = filled + size >= 64 ? more >> 1 >> (63 - filled) : word;
+    }
+    bits[count / 64] = word;
+    *state = runs;
+    return true;
+}
+
 bool hybrid_pick(Hybrid *runs, Picks picks, uint32_t *out, Error *err) {
     uint32_t start = picks_at(picks, 0), end = picks_end(picks);
     bool ok = end - start == picks.rows.count                 ? read_dense(runs, start, end, out)
               : end - start > picks.rows.count * SPARSE_RATIO ? read_sparse(runs, picks, out)
                                                               : read_and_select(runs, picks, out);
-    return ok || fail_damaged(err, "run-length data is cut short or not valid");
+    return ok || fail_runs(err);
 }

@@ -40,3 +40,6 @@ static inline Hybrid hybrid_of_bits(const uint8_t *data, size_t size_bytes) {
 // Whether the first run alone says that the first `count` values are all `value`.
 bool hybrid_starts_with(Hybrid runs, uint32_t value, uint32_t count);
 MUST_USE bool hybrid_pick(Hybrid *runs, Picks picks, uint32_t *out, Error *err);
+// For a width of one: `count` values from `position` on, as bits. `bits` has a word more than they need; the
+// bits after them, in their word, are clear.
+MUST_USE bool hybrid_read_bits(Hybrid *runs, uint32_t position, uint32_t count, uint64_t *bits, Error *err);
