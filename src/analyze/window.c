@@ -292,8 +292,6 @@ const Expr *analyze_window_call(const ExprContext *context, const Ast *call) {
 static const Plan *window_over(Planner *planner, const Plan *input, WindowUse use, ExprList calls,
                                ExprList results) {
     input = plan_extend(planner, input, &use.keys);
-    if (use.partition_count == 0 && use.keys.count) // a sort is parallel, where one partition is not
-        input = plan_sort(planner, input, use.keys, use.orders);
     return plan_window(planner, input, use.keys, use.partition_count, use.orders, calls, results);
 }
 

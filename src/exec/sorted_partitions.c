@@ -66,7 +66,9 @@ SortedPartitions *compile_sorted_partitions(Compiler *compiler, Pipeline *reader
     all->types = exprs_types(arena, all->sorting.exprs);
     all->partition_count = dividing.list.count;
     all->key_channels = expr_set_positions(arena, &dividing, dividing.list);
-    if (!all->partition_count && all->sorting.key_count && !plan->window.rank_limit) {
+    const Plan *input = plan_input(plan);
+    bool is_merged = input->kind == PLAN_RECEIVE && input->exchange->kind == EXCHANGE_MERGE;
+    if (!all->partition_count && all->sorting.key_count && !plan->window.rank_limit && !is_merged) {
         all->whole = compile_sorted_runs(compiler, reader, plan, all->sorting);
         return all;
     }

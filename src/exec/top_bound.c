@@ -1,24 +1,8 @@
-// exec/top_bound.c: following a key to its scan, and comparing ranges with the bound.
+// exec/top_bound.c: comparing ranges with the bound.
 #include "exec/top_bound.h"
 
-// Dropping a row of the left input must drop only the rows that have its key.
-static const Plan *scan_of(const Plan *plan, const Expr **column) {
-    for (int32_t at; (*column)->kind == EXPR_COLUMN && (at = exprs_find(plan->outputs, *column)) >= 0;
-         plan = plan_input(plan)) {
-        if (plan->kind == PLAN_SCAN)
-            return plan;
-        if (plan->kind == PLAN_PROJECT)
-            *column = plan->exprs.items[at];
-        else if (plan->kind == PLAN_JOIN)
-            TRY(join_gives_left(plan->join.kind) && !join_keeps_right(plan->join.kind));
-        else
-            TRY(plan->kind == PLAN_FILTER || plan->kind == PLAN_UNNEST);
-    }
-    return NULL;
-}
-
 void top_bound_connect(TopBound *bound, Slot *sink, const Expr *key, SortOrder order) {
-    const Plan *scan = scan_of(plan_input(sink->plan), &key);
+    const Plan *scan = plan_source_scan(plan_input(sink->plan), &key);
     *bound = (TopBound){key, order, UINT64_MAX};
     FOR_EACH (slot, sink->pipeline->slots)
         if (scan && slot->plan == scan)

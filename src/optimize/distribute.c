@@ -206,8 +206,8 @@ static Placed place_aggregate(Distributor *distributor, const Plan *plan) {
 }
 
 // Each task sorts, or keeps its best rows; one task merges them.
-static Placed place_sort(Distributor *distributor, const Plan *plan) {
-    Placed placed = above(distributor, place(distributor, plan_input(plan)), plan);
+static Placed sort_tasks(Distributor *distributor, Placed placed, const Plan *plan) {
+    placed = above(distributor, placed, plan);
     placed.is_ordered = true;
     if (!placed.spread)
         return placed;
@@ -229,6 +229,9 @@ static Placed place_limit(Distributor *distributor, const Plan *plan) {
 // Each partition's rows come together in one task.
 static Placed place_partitioned(Distributor *distributor, const Plan *plan, ExprList keys) {
     Placed placed = place(distributor, plan_input(plan));
+    if (placed.spread && !keys.count && plan->window.order_count)
+        placed = sort_tasks(distributor, placed,
+                            plan_sort(distributor->planner, placed.plan, window_keys(plan), plan->window.orders));
     if (placed.spread && !hashed_by(distributor->planner->arena, placed, keys))
         placed = keys.count ? send(distributor, placed, EXCHANGE_HASH, keys) : gather(distributor, placed);
     placed.is_ordered = keys.count == 0;
@@ -374,7 +377,7 @@ static Placed place(Distributor *distributor, const Plan *plan) {
     case PLAN_JOIN: return place_join(distributor, plan);
     case PLAN_AGGREGATE: return place_aggregate(distributor, plan);
     case PLAN_SORT:
-    case PLAN_TOP_N: return place_sort(distributor, plan);
+    case PLAN_TOP_N: return sort_tasks(distributor, place(distributor, plan_input(plan)), plan);
     case PLAN_LIMIT: return place_limit(distributor, plan);
     case PLAN_UNION: return place_union(distributor, plan);
     case PLAN_WRITE: {

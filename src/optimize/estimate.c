@@ -264,3 +264,14 @@ double estimate_rows(Estimator *estimator, const Plan *plan) {
         define(estimator, plan, plan->outputs, i, *rows);
     return *rows;
 }
+
+bool estimate_cheap_to_repeat(Planner *planner, const Plan *plan) {
+    static const double most_kept_share = 0.25; // of a table's rows
+    const Plan *leaf = plan;
+    while ((leaf->kind == PLAN_PROJECT || leaf->kind == PLAN_FILTER) && !exprs_any_volatile(leaf->exprs))
+        leaf = plan_input(leaf);
+    Estimator estimator = estimator_new(planner);
+    return leaf->kind == PLAN_SHARED ||
+           (leaf->kind == PLAN_SCAN && !exprs_any_volatile(leaf->exprs) &&
+            estimate_rows(&estimator, plan) > most_kept_share * plan_table_rows(leaf));
+}

@@ -35,6 +35,8 @@ double estimate_source_rows(Estimator *estimator, const Expr *column);
 // The share of rows whose `key` is among those of `rows` other rows.
 double estimate_match_fraction(Estimator *estimator, const Expr *key, const Expr *other, double rows);
 double estimate_row_bytes(Estimator *estimator, const Plan *plan);
+// Whether running the plan again gives the same rows, for less than keeping them would cost.
+bool estimate_cheap_to_repeat(Planner *planner, const Plan *plan);
 
 // optimize/selectivity.c. Narrows `column` to what passes those conjuncts that compare `expr` with constants.
 void estimate_narrow(ColumnEstimate *column, const Expr *expr, ExprList conjuncts);

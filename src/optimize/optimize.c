@@ -18,6 +18,8 @@ static const Pass passes[] = {
     {"prune_columns", prune_columns, true, true},
     {"rules", apply_rules, false, false},
     {"share_repeats", share_repeats, true, false},
+    {"window_as_join", window_as_join, true, false},
+    {"transfer_ranges", transfer_ranges, true, false},
     {"order_joins", order_joins, true, false},
     {"fetch_late", fetch_late, true, false},
     {"prune_columns", prune_columns, true, true},

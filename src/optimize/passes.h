@@ -11,6 +11,8 @@ const Plan *push_predicates(Planner *planner, const Plan *plan);
 const Plan *decorrelate(Planner *planner, const Plan *plan);
 const Plan *apply_rules(Planner *planner, const Plan *plan);
 const Plan *share_repeats(Planner *planner, const Plan *plan);
+const Plan *window_as_join(Planner *planner, const Plan *plan);
+const Plan *transfer_ranges(Planner *planner, const Plan *plan);
 const Plan *order_joins(Planner *planner, const Plan *plan);
 const Plan *fetch_late(Planner *planner, const Plan *plan);
 const Plan *prune_fields(Planner *planner, const Plan *plan);

@@ -86,20 +86,6 @@ double sample_selectivity(Planner *planner, const Plan *scan) {
     return *known;
 }
 
-static const Plan *scan_of(const Plan *plan, const Expr **column) {
-    int32_t at = exprs_find(plan->outputs, *column);
-    TRY(at >= 0);
-    if (plan->kind == PLAN_SCAN)
-        return plan;
-    if (plan->kind == PLAN_PROJECT)
-        *column = plan->exprs.items[at];
-    TRY(plan->kind == PLAN_PROJECT || plan->kind == PLAN_FILTER || plan->kind == PLAN_JOIN);
-    const Plan *scan = NULL;
-    FOR_EACH (input, plan->inputs)
-        scan = scan ? scan : scan_of(input, column);
-    return scan;
-}
-
 static bool find_hot_keys(Sampler *sampler, uint32_t channel, double least_share, HotKeys *hot) {
     Arena *arena = sampler->arena;
     KeyTable *values =
@@ -131,7 +117,7 @@ static bool find_hot_keys(Sampler *sampler, uint32_t channel, double least_share
 
 HotKeys sample_hot_keys(Planner *planner, const Plan *plan, const Expr *column, double share) {
     HotKeys hot = {0};
-    Sampler sampler = {arena_create(arena_budget(planner->arena)), .scan = scan_of(plan, &column)};
+    Sampler sampler = {arena_create(arena_budget(planner->arena)), .scan = plan_source_scan(plan, &column)};
     if (sampler.scan && start_sampling(&sampler, planner))
         find_hot_keys(&sampler, (uint32_t)exprs_find(sampler.scan->scan.columns, column), share, &hot);
     arena_destroy(sampler.arena);

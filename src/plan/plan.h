@@ -237,6 +237,9 @@ ExprSet plan_free_columns(Planner *planner, const Plan *plan);
 // Replaces such columns.
 const Plan *plan_substitute(Planner *planner, const Plan *plan, const Map *substitution);
 double plan_table_rows(const Plan *scan); // before any filter; infinite if unknown
+// The scan from which the plan's `*column` comes unchanged, and which then becomes the scan's. Leaving out
+// rows there leaves out only rows of the plan that have their value. NULL if there is no such scan.
+const Plan *plan_source_scan(const Plan *plan, const Expr **column);
 // What the connector is told of a scan.
 const Scan *plan_describe_scan(Arena *arena, const Environment *environment, const Plan *scan);
 // Each once, and after those that it reads.

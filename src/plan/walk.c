@@ -47,6 +47,22 @@ ExprSet plan_free_columns(Planner *planner, const Plan *plan) {
     return free_columns;
 }
 
+const Plan *plan_source_scan(const Plan *plan, const Expr **column) {
+    for (int32_t at; (*column)->kind == EXPR_COLUMN && (at = exprs_find(plan->outputs, *column)) >= 0;) {
+        if (plan->kind == PLAN_SCAN)
+            return plan;
+        bool is_left = plan->kind != PLAN_JOIN || exprs_find(plan_input(plan)->outputs, *column) >= 0;
+        if (plan->kind == PLAN_PROJECT)
+            *column = plan->exprs.items[at];
+        else if (plan->kind == PLAN_JOIN) // not a side that is padded with nulls
+            TRY(!(is_left ? join_keeps_right : join_keeps_left)(plan->join.kind));
+        else
+            TRY(plan->kind == PLAN_FILTER || plan->kind == PLAN_UNNEST);
+        plan = plan->inputs.items[!is_left];
+    }
+    return NULL;
+}
+
 static bool node_is_valid(Arena *scratch, const Plan *plan) {
     ExprSet available = expr_set_of(scratch, plan->kind == PLAN_SCAN     ? plan->scan.columns
                                              : plan->kind == PLAN_SHARED ? plan->shared->plan->outputs

@@ -36,6 +36,7 @@ typedef LIST(ColumnDef) ColumnDefs;
 typedef struct ColumnStatistics {
     double distinct_count, null_fraction, average_bytes;
     bool has_range;
+    bool range_is_certain; // for the whole of this snapshot, so that rows may be skipped by it
     Value min, max;
 } ColumnStatistics;
 

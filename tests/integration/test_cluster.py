@@ -6,6 +6,7 @@ import hashlib
 import hmac
 import http.server
 import os
+import re
 import signal
 import socket
 import struct
@@ -433,3 +434,16 @@ def test_nodes_in_separate_network_namespaces(machines, cluster):
     assert ask_from(machines[0], local, f"server.run({GROUPS!r}).rows") == str(GROUPS_ANSWER)
     assert ask_from(machines[1], url, "server.post('SELECT 1', server.HEADERS | {'Host': 'localhost'}).status") == "403"
     assert "listens on loopback" in cluster.worker(url, "--bind", "127.0.0.1", prefix=machines[1]).refusal()
+
+
+@pytest.mark.parametrize("join", ["JOIN", "LEFT JOIN"])
+def test_a_hot_key_of_a_partitioned_join_is_spread(cluster, join):
+    coordinator, _ = cluster.with_workers(3)
+    table = "CREATE TABLE memory.default.t AS SELECT IF(orderkey % 10 < 8, 7, custkey) AS k FROM tpch.tiny.orders"
+    assert coordinator.run(table).rows
+    sql = f"SELECT count(*), sum(nationkey), count(DISTINCT k) FROM memory.default.t {join} tpch.tiny.customer ON k = custkey AND nationkey > 2"
+    partitioned = "join_distribution_type=PARTITIONED,join_reordering_strategy=NONE"
+    assert coordinator.run(sql, session=partitioned).rows == coordinator.run(sql, session="join_distribution_type=BROADCAST").rows
+    [[plan]] = coordinator.run(f"EXPLAIN ANALYZE SELECT count(*) FROM memory.default.t {join} tpch.tiny.customer ON k = custkey", session=partitioned).rows
+    [stage] = [part for part in plan.split("Fragment ") if "Join[" in part]
+    assert float(re.search(r"skew: ([\d.]+) in input rows", stage)[1]) < 1.5

@@ -59,6 +59,12 @@ RESHAPES = [
         "Aggregate(Aggregate(Join:inner(Aggregate(lineitem), supplier)))",
     ),
     (
+        "window_as_join",
+        "SELECT orderkey, sum(custkey) OVER (PARTITION BY NULLIF(orderstatus, 'P')), count(*) FILTER (WHERE custkey < 9) OVER (PARTITION BY "
+        "NULLIF(orderstatus, 'P')) FROM orders",
+        "Join:inner(orders, Aggregate(orders))",
+    ),
+    (
         "share_repeats",
         "SELECT count(*) FROM (SELECT max(regionkey) k FROM nation) a JOIN (SELECT max(regionkey) k FROM nation) b ON a.k = b.k",
         "Aggregate(Join:inner(SharedScan, SharedScan)), Shared(Aggregate(nation))",
@@ -93,6 +99,7 @@ HOLDS_BACK = [
 ]
 
 HOLDS_BACK += [
+    ("SELECT max(n) FROM (SELECT count(*) OVER (ROWS UNBOUNDED PRECEDING) n FROM orders)", "Aggregate(Window(orders))"),
     # The division would fail for rows that the join drops.
     ("SELECT sum(100 / (suppkey - 7)) FROM lineitem JOIN (SELECT suppkey FROM supplier WHERE name <> 'Supplier#000000007') USING (suppkey)",
      "Aggregate(Join:inner(lineitem, supplier))"),
@@ -206,6 +213,17 @@ def test_a_join_whose_build_side_proves_far_larger_is_turned_round(server, join)
     assert server.run(sql, TINY).rows == server.run(sql, TINY, "join_reordering_strategy=NONE").rows
     streamed = f"SELECT 0 UNION ALL SELECT k FROM orders JOIN {seems_small} ON k = orderkey"
     assert len(server.run(streamed, TINY).rows) == 15001
+
+
+def test_a_key_with_a_certain_range_restricts_a_large_table(command):
+    tables = (
+        "CREATE TABLE memory.default.big AS SELECT i * 1000 + j AS k FROM UNNEST(sequence(0, 1099)) a(i), UNNEST(sequence(0, 999)) b(j);"
+        "CREATE TABLE memory.default.small AS SELECT * FROM (VALUES BIGINT '5', 70, NULL) t(k); USE memory.default;"
+    )
+    joins = ["big JOIN small USING (k)", "small LEFT JOIN big USING (k)", "big LEFT JOIN small USING (k)"]
+    rows = command.rows(tables + ";".join(f"EXPLAIN SELECT count(*) FROM {join}; SELECT count(*) FROM {join}" for join in joins))[-6:]
+    assert ["<= 70" in plan for [plan] in rows[::2]] == [True, True, False]
+    assert rows[1::2] == [[2], [3], [1100000]]
 
 
 def test_a_null_safe_join_filters_its_scan_but_keeps_the_nulls(server):

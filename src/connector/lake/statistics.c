@@ -21,7 +21,7 @@ typedef struct Summary {
     LIST(Holder) holders;   // the files that have it
     Map constants;          // by their hashes
     double constant_bytes;
-    bool range_unknown, has_range;
+    bool range_unknown, range_guessed, has_range;
     Value min, max;
     Value highest_min, lowest_max; // these cross when the files hold different stretches of the range
 } Summary;
@@ -91,8 +91,11 @@ static bool add_file(Summary *sum, const TableFile *file, const FileField *wante
         return true;
     }
     ValueRange range = {.may_have_value = true};
-    TRY(!data->format->column_range || type_is_nested(sum->type) ||
-        data->format->column_range(data, &projection, true, sum->scratch, &range, err));
+    bool has_ranges = data->format->column_range && !type_is_nested(sum->type);
+    TRY(!has_ranges || !layout_is_integer(sum->type->layout) ||
+        data->format->column_range(data, &projection, false, sum->scratch, &range, err));
+    sum->range_guessed |= range.may_have_value && !range.has_range;
+    TRY(!has_ranges || range.has_range || data->format->column_range(data, &projection, true, sum->scratch, &range, err));
     sum->rows += data->row_count;
     sum->range_unknown |= range.may_have_value && !range.has_range;
     if (range.has_range)
@@ -168,6 +171,7 @@ static bool estimate(const LakeTable *table, uint32_t position, Arena *arena, Co
     if (!sum.rows)
         return true;
     if ((out->has_range = sum.has_range && !sum.range_unknown)) {
+        out->range_is_certain = !sum.range_guessed;
         out->min = value_copy(table->arena, sum.type, sum.min);
         out->max = value_copy(table->arena, sum.type, sum.max);
     }

@@ -51,6 +51,7 @@ static bool column_statistics(Table *table, uint32_t column, ColumnStatistics *o
                                                    ? (double)total.text_bytes / MAX(values, 1)
                                                    : out->average_bytes,
                               .has_range = total.range.has_range,
+                              .range_is_certain = total.range.has_range,
                               .min = total.range.min,
                               .max = total.range.max};
     return true;

@@ -4,8 +4,6 @@
 #include "optimize/estimate.h"
 #include "optimize/rule.h"
 
-static const double most_kept_share = 0.25; // of a table's rows; more are cheaper to read again
-
 typedef struct Branch {
     const Expr *first; // of its aggregates
     ExprList aggregates, results;
@@ -52,16 +50,6 @@ static const Plan *plan_branch(Planner *planner, const Plan *input, ExprList key
     return plan_aggregate(planner, input, keys, plain, results);
 }
 
-static bool is_cheap_to_repeat(Planner *planner, const Plan *input) {
-    const Plan *leaf = input;
-    while ((leaf->kind == PLAN_PROJECT || leaf->kind == PLAN_FILTER) && !exprs_any_volatile(leaf->exprs))
-        leaf = plan_input(leaf);
-    Estimator estimator = estimator_new(planner);
-    return leaf->kind == PLAN_SHARED ||
-           (leaf->kind == PLAN_SCAN && !exprs_any_volatile(leaf->exprs) &&
-            estimate_rows(&estimator, input) > most_kept_share * estimate_rows(&estimator, leaf));
-}
-
 // The rows of `input` once more, through `shared` unless that is NULL.
 static const Plan *read_again(Planner *planner, const Plan *input, SharedPlan *shared, Map *renamed) {
     if (!shared)
@@ -74,7 +62,7 @@ static const Plan *read_again(Planner *planner, const Plan *input, SharedPlan *s
 static const Plan *unite_branches(Planner *planner, const Plan *node, Branches branches) {
     Arena *arena = planner->arena;
     SharedPlan *shared =
-        is_cheap_to_repeat(planner, plan_input(node)) ? NULL : plan_share(planner, plan_input(node));
+        estimate_cheap_to_repeat(planner, plan_input(node)) ? NULL : plan_share(planner, plan_input(node));
     PlanList inputs = {0};
     ExprList cells = {0}, columns = plan_columns_like(planner, node->outputs), picks = {0};
     FOR_EACH (branch, branches) {
