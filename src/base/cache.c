@@ -7,6 +7,9 @@
 #include <sys/queue.h>
 
 enum { FIRST_BUCKETS = 256 };
+// Small entries lie in malloc's heap, which seldom shrinks when they go. So they get only part of the
+// capacity.
+enum { SMALL_BYTES = 16 << 10, SMALL_SHARE = 8 };
 static const double most_pressure_to_admit = 0.5;
 
 typedef struct CacheEntry {
@@ -32,7 +35,7 @@ typedef struct Cache {
     size_t capacity_bytes;
     pthread_mutex_t lock;
     CacheEntry **buckets;
-    size_t bucket_count, entry_count;
+    size_t bucket_count, entry_count, small_idle_bytes;
     TAILQ_HEAD(, CacheEntry) idle; // oldest first
 } Cache;
 
@@ -45,6 +48,10 @@ static Cache *cache_of(const Arena *holder) {
 
 static size_t entry_bytes(const CacheEntry *entry) {
     return entry->memory.size_bytes + OVERREAD_BYTES + entry->budget.used_bytes;
+}
+
+static size_t small_bytes(const CacheEntry *entry) {
+    return entry_bytes(entry) < SMALL_BYTES ? entry_bytes(entry) : 0;
 }
 
 // Where the key's entry is, or would be.
@@ -72,13 +79,15 @@ static void start_using(Cache *cache, CacheEntry *entry) {
         return;
     TAILQ_REMOVE(&cache->idle, entry, idle);
     cache->budget.parent->yielding_bytes -= entry_bytes(entry);
+    cache->small_idle_bytes -= small_bytes(entry);
 }
 
 static void evict(Cache *cache, size_t capacity_bytes) {
     const Budget *process = cache->budget.parent;
     for (CacheEntry *oldest;
-         (oldest = TAILQ_FIRST(&cache->idle)) &&
-         (cache->budget.used_bytes > capacity_bytes || process->used_bytes > process->limit_bytes);) {
+         (oldest = TAILQ_FIRST(&cache->idle)) && (cache->budget.used_bytes > capacity_bytes ||
+                                                  cache->small_idle_bytes > capacity_bytes / SMALL_SHARE ||
+                                                  process->used_bytes > process->limit_bytes);) {
         start_using(cache, oldest);
         remove_entry(cache, oldest);
     }
@@ -97,6 +106,7 @@ static void stop_using(void *object) {
     if (--entry->users == 0 && entry->is_kept) {
         TAILQ_INSERT_TAIL(&cache->idle, entry, idle);
         cache->budget.parent->yielding_bytes += entry_bytes(entry);
+        cache->small_idle_bytes += small_bytes(entry);
     } else if (entry->users == 0) {
         remove_entry(cache, entry);
     }
