@@ -11,7 +11,13 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { UNIT_BYTES = 32 << 10, CHUNK_BYTES = 64 * UNIT_BYTES, IDLE_CHUNKS = 16, CHUNKS_SEARCHED = 16 };
+enum {
+    UNIT_BYTES = 32 << 10,
+    CHUNK_BYTES = 64 * UNIT_BYTES,
+    LEAST_IDLE_BYTES = 32 << 20,
+    CHUNKS_SEARCHED = 16,
+    MOST_SPARES = 256
+};
 
 #ifdef STRETTO_SANITIZED
 static const size_t least_pooled_bytes = SIZE_MAX; // sanitizers see only what malloc hands out
@@ -25,11 +31,21 @@ typedef struct Chunk {
     struct Chunk *previous, *next; // in the pool's ring while any unit is free
 } Chunk;
 
+typedef struct Mapping {
+    char *data;
+    size_t size_bytes;
+} Mapping;
+
+// Mappings that were freed, chunks among them, are spares for blocks of just their size. For any other, as
+// many bytes of them go back to the system first, so they do not raise the peak.
 static struct {
     pthread_mutex_t lock;
     Chunk ring;
-    uint32_t idle_count;
-} pool = {PTHREAD_MUTEX_INITIALIZER, {.previous = &pool.ring, .next = &pool.ring}, 0};
+    Mapping spares[MOST_SPARES]; // oldest first
+    size_t spare_count, spare_bytes, most_spare_bytes;
+} pool = {PTHREAD_MUTEX_INITIALIZER,
+          {.previous = &pool.ring, .next = &pool.ring},
+          .most_spare_bytes = LEAST_IDLE_BYTES};
 
 static bool fail_limit(size_t limit_bytes, Error *err) {
     return fail_with(err, ERR_EXCEEDED_LOCAL_MEMORY_LIMIT, "Query exceeded per-node memory limit of %.4gMB",
@@ -95,6 +111,51 @@ static char *map_aligned(size_t size_bytes) {
     return start + head;
 }
 
+// The pool's lock is held for these two.
+static char *take_spare(size_t at) {
+    Mapping spare = pool.spares[at];
+    memmove(pool.spares + at, pool.spares + at + 1, (--pool.spare_count - at) * sizeof spare);
+    pool.spare_bytes -= spare.size_bytes;
+    return spare.data;
+}
+
+// Lets go of the lock for each, since the system takes its time.
+static void unmap_spares(size_t kept_bytes, size_t kept_count) {
+    while (pool.spare_bytes > kept_bytes || pool.spare_count > kept_count) {
+        size_t size_bytes = pool.spares[0].size_bytes;
+        char *data = take_spare(0);
+        pthread_mutex_unlock(&pool.lock);
+        munmap(data, size_bytes);
+        pthread_mutex_lock(&pool.lock);
+    }
+}
+
+static char *take_mapping(size_t size_bytes, bool *is_zeroed) {
+    pthread_mutex_lock(&pool.lock);
+    size_t at = pool.spare_count;
+    while (at && pool.spares[at - 1].size_bytes != size_bytes)
+        at--;
+    char *data = at ? take_spare(at - 1) : NULL;
+    if (!data)
+        unmap_spares(pool.spare_bytes - MIN(pool.spare_bytes, size_bytes), MOST_SPARES);
+    pthread_mutex_unlock(&pool.lock);
+    *is_zeroed = !data;
+    return data ? data : map_aligned(size_bytes);
+}
+
+static void return_mapping(char *data, size_t size_bytes) {
+    pthread_mutex_lock(&pool.lock);
+    bool is_kept = size_bytes <= pool.most_spare_bytes / 4;
+    if (is_kept) {
+        unmap_spares(pool.most_spare_bytes - size_bytes, MOST_SPARES - 1);
+        pool.spares[pool.spare_count++] = (Mapping){data, size_bytes};
+        pool.spare_bytes += size_bytes;
+    }
+    pthread_mutex_unlock(&pool.lock);
+    if (!is_kept)
+        munmap(data, size_bytes);
+}
+
 static void ring_remove(Chunk *chunk) {
     chunk->previous->next = chunk->next;
     chunk->next->previous = chunk->previous;
@@ -124,15 +185,16 @@ static Chunk *chunk_with_room(size_t units) {
         ring_remove(chunk);
         ring_insert(chunk, pool.ring.previous);
     }
+    pthread_mutex_unlock(&pool.lock);
     Chunk *chunk = malloc(sizeof *chunk);
-    char *data = chunk ? map_aligned(CHUNK_BYTES) : NULL;
+    char *data = chunk ? take_mapping(CHUNK_BYTES, &(bool){false}) : NULL;
+    pthread_mutex_lock(&pool.lock);
     if (!data) {
         free(chunk);
         return NULL;
     }
     *chunk = (Chunk){.data = data, .free_units = ~0ull};
     ring_insert(chunk, &pool.ring);
-    pool.idle_count++;
     return chunk;
 }
 
@@ -141,7 +203,6 @@ static void pool_take(Block *block, size_t units) {
     Chunk *chunk = chunk_with_room(units);
     if (chunk) {
         size_t first = (size_t)__builtin_ctzll(free_runs(chunk->free_units, units));
-        pool.idle_count -= chunk->free_units == ~0ull;
         chunk->free_units &= ~unit_mask(first, units);
         if (!chunk->free_units)
             ring_remove(chunk);
@@ -151,32 +212,31 @@ static void pool_take(Block *block, size_t units) {
     pthread_mutex_unlock(&pool.lock);
 }
 
-static void chunk_destroy(Chunk *chunk) {
-    ring_remove(chunk);
-    pool.idle_count--;
-    munmap(chunk->data, CHUNK_BYTES);
-    free(chunk);
-}
-
 static void pool_return(const Block *block, size_t units) {
     Chunk *chunk = block->chunk;
     pthread_mutex_lock(&pool.lock);
     if (chunk->free_units)
         ring_remove(chunk);
-    ring_insert(chunk, &pool.ring);
     chunk->free_units |= unit_mask((size_t)((char *)block->data - chunk->data) / UNIT_BYTES, units);
-    if (chunk->free_units == ~0ull && ++pool.idle_count > IDLE_CHUNKS)
-        chunk_destroy(chunk);
+    bool is_free = chunk->free_units == ~0ull;
+    if (!is_free)
+        ring_insert(chunk, &pool.ring);
+    pthread_mutex_unlock(&pool.lock);
+    if (is_free) {
+        return_mapping(chunk->data, CHUNK_BYTES);
+        free(chunk);
+    }
+}
+
+void memory_set_idle_limit(size_t size_bytes) {
+    pthread_mutex_lock(&pool.lock);
+    pool.most_spare_bytes = MAX(size_bytes, LEAST_IDLE_BYTES);
     pthread_mutex_unlock(&pool.lock);
 }
 
 void memory_trim(void) {
     pthread_mutex_lock(&pool.lock);
-    for (Chunk *chunk = pool.ring.next, *next; chunk != &pool.ring; chunk = next) {
-        next = chunk->next;
-        if (chunk->free_units == ~0ull)
-            chunk_destroy(chunk);
-    }
+    unmap_spares(0, 0);
     pthread_mutex_unlock(&pool.lock);
     malloc_trim(0);
 }
@@ -191,24 +251,24 @@ static bool is_mapping(size_t footprint_bytes) {
 }
 
 // The budget is charged already. `data` is NULL if the system has no memory.
-static Block obtain(Budget *budget, size_t footprint_bytes) {
+static Block obtain(Budget *budget, size_t footprint_bytes, bool *is_zeroed) {
     Block block = {.size_bytes = footprint_bytes - OVERREAD_BYTES, .budget = budget};
     if (footprint_bytes < least_pooled_bytes)
         block.data = aligned_alloc(64, footprint_bytes);
     else if (is_mapping(footprint_bytes))
-        block.data = map_aligned(footprint_bytes);
+        block.data = take_mapping(footprint_bytes, is_zeroed);
     else
         pool_take(&block, footprint_bytes / UNIT_BYTES);
     return block;
 }
 
-bool block_reserve(Block *block, Budget *budget, size_t size_bytes, Error *err) {
+static bool reserve(Block *block, Budget *budget, size_t size_bytes, bool *is_zeroed, Error *err) {
     if (block->data && block->size_bytes >= size_bytes)
         return true;
     block_free(block);
     size_t total = footprint(MIN(size_bytes, SIZE_MAX / 2));
     TRY(budget_charge(budget, total, err));
-    Block fresh = obtain(budget, total);
+    Block fresh = obtain(budget, total, is_zeroed);
     if (!fresh.data) {
         budget_release(budget, total);
         return fail_with(err, ERR_EXCEEDED_LOCAL_MEMORY_LIMIT, "The system refused %zu bytes of memory",
@@ -218,10 +278,14 @@ bool block_reserve(Block *block, Budget *budget, size_t size_bytes, Error *err) 
     return true;
 }
 
+bool block_reserve(Block *block, Budget *budget, size_t size_bytes, Error *err) {
+    return reserve(block, budget, size_bytes, &(bool){false}, err);
+}
+
 bool block_reserve_zeroed(Block *block, Budget *budget, size_t size_bytes, Error *err) {
-    bool reused = block->data && block->size_bytes >= size_bytes;
-    TRY(block_reserve(block, budget, size_bytes, err));
-    if (reused || !is_mapping(block->size_bytes + OVERREAD_BYTES))
+    bool is_zeroed = false;
+    TRY(reserve(block, budget, size_bytes, &is_zeroed, err));
+    if (!is_zeroed)
         memset(block->data, 0, size_bytes);
     return true;
 }
@@ -240,7 +304,7 @@ bool block_grow(Block *block, Budget *budget, size_t size_bytes, Error *err) {
 
 Block block_overdraw(Budget *budget, size_t size_bytes) {
     budget_overdraw(budget, footprint(size_bytes));
-    Block block = obtain(budget, footprint(size_bytes));
+    Block block = obtain(budget, footprint(size_bytes), &(bool){false});
     if (!block.data) { // only where the address space is limited to less than --memory
         fputs("stretto: the system has no memory left; lower --memory\n", stderr);
         abort();
@@ -258,7 +322,7 @@ void block_free(Block *block) {
     if (freed.chunk)
         pool_return(&freed, total / UNIT_BYTES);
     else if (is_mapping(total))
-        munmap(freed.data, total);
+        return_mapping(freed.data, total);
     else
         free(freed.data);
 }

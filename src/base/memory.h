@@ -48,5 +48,7 @@ MUST_USE bool block_grow(Block *block, Budget *budget, size_t size_bytes, Error 
 Block block_overdraw(Budget *budget, size_t size_bytes);
 void block_free(Block *block);
 
+// How much freed memory the pool may hold on to, for later blocks; fresh pages must first be cleared.
+void memory_set_idle_limit(size_t size_bytes);
 // Returns idle pooled memory to the system. Call it when no query runs.
 void memory_trim(void);

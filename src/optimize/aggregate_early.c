@@ -4,6 +4,7 @@
 #include "optimize/aggregate_steps.h"
 #include "optimize/estimate.h"
 #include "optimize/passes.h"
+#include "optimize/properties.h"
 
 #include <math.h>
 
@@ -18,17 +19,9 @@ typedef struct Descent {
 
 // It will see rows that the joins drop, so nothing about it may fail.
 static bool can_go_early(ExprList aggregates) {
-    static const char *const names[] = {"sum", "count", "count_if", "avg",
-                                        "min", "max",   "bool_and", "bool_or"};
-    FOR_EACH (aggregate, aggregates) {
-        const Aggregate *function = aggregate->aggregate.function;
-        size_t at = 0;
-        while (at < COUNT_OF(names) && strcmp(names[at], function->name) != 0)
-            at++;
-        TRY(at < COUNT_OF(names) && function->argument_count <= 1 && !function->ordering &&
-            !exprs_any_can_fail(aggregate->args) && !exprs_any_volatile(aggregate->args));
-        TRY(!function->argument_count || !type_is_nested(aggregate->args.items[0]->type));
-    }
+    FOR_EACH (aggregate, aggregates)
+        TRY(aggregate_is_plain(aggregate) && !exprs_any_can_fail(aggregate->args) &&
+            !exprs_any_volatile(aggregate->args));
     return true;
 }
 

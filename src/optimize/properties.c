@@ -52,3 +52,15 @@ bool plan_is_unique_on(Arena *arena, const Plan *plan, ExprList columns) {
     }
     return false;
 }
+
+bool aggregate_is_plain(const Expr *aggregate) {
+    static const char *const names[] = {"sum", "count", "count_if", "avg",
+                                        "min", "max",   "bool_and", "bool_or"};
+    const Aggregate *function = aggregate->aggregate.function;
+    TRY(function->argument_count <= 1 && !function->ordering && !aggregate->aggregate.distinct &&
+        (!function->argument_count || !type_is_nested(aggregate->args.items[0]->type)));
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (strcmp(names[i], function->name) == 0)
+            return true;
+    return false;
+}

@@ -14,20 +14,21 @@ typedef struct Rule {
 } Rule;
 
 // In the order in which they are tried.
-#define RULES(X)                 \
-    X(simplify_expressions)      \
-    X(propagate_empty)           \
-    X(merge_projects)            \
-    X(remove_identity_project)   \
-    X(flatten_unions)            \
-    X(limit_through_project)     \
-    X(limit_over_sort)           \
-    X(limit_ranks)               \
-    X(remove_unused_sort)        \
-    X(relax_single_join)         \
-    X(isolate_single_row)        \
-    X(limit_existence_test)      \
-    X(remove_redundant_distinct) \
+#define RULES(X)                     \
+    X(simplify_expressions)          \
+    X(propagate_empty)               \
+    X(merge_projects)                \
+    X(remove_identity_project)       \
+    X(flatten_unions)                \
+    X(limit_through_project)         \
+    X(limit_over_sort)               \
+    X(limit_ranks)                   \
+    X(remove_unused_sort)            \
+    X(relax_single_join)             \
+    X(isolate_single_row)            \
+    X(limit_existence_test)          \
+    X(remove_redundant_distinct)     \
+    X(filter_conditional_aggregates) \
     X(expand_distinct_aggregates)
 
 #define X(name) extern const Rule rule_##name;

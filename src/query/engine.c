@@ -127,6 +127,7 @@ static bool start(Engine *engine, Error *err) {
     if (!engine->config.group_rules)
         engine->config.group_rules = group_rules_default(engine->arena, engine->options.memory_bytes);
     engine->budget.limit_bytes = engine->options.memory_bytes - headroom_bytes(engine->options.memory_bytes);
+    memory_set_idle_limit(engine->options.memory_bytes / 24);
     cache_create(&engine->budget, engine->budget.limit_bytes / 2, engine->arena);
     choose_node_id(engine);
     TRY(mount_catalogs(engine, err));

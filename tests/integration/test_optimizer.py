@@ -77,6 +77,7 @@ REMOVES = [
     ("remove_identity_project", "SELECT name FROM nation", "Project"),
     ("remove_unused_sort", "SELECT count(*) FROM (SELECT * FROM nation ORDER BY name)", "Sort"),
     ("simplify_expressions", "SELECT nationkey + (2 * 3) FROM nation", r"\*|multiply"),
+    ("filter_conditional_aggregates", "SELECT sum(CASE WHEN name < 'C' THEN nationkey END), count(IF(name < 'A', 1)) FROM nation", r"if\("),
     ("prune_columns", "SELECT name FROM (SELECT * FROM nation)", "comment"),
 ]
 
