@@ -227,14 +227,17 @@ const Plan *analyze_change(Planner *planner, const Ast *ast, Table *table, Table
 
 const Plan *analyze_rewrite(Planner *planner, TableWrite *write) {
     Relation rows = scan_table(planner, write->source, write->name);
-    ExprList values = {0};
+    ExprList values = {0}, keys = {0};
     FOR_EACH (field, rows.fields) {
+        if (field.hidden && write->source_key && strcmp(field.name, write->source_key) == 0)
+            LIST_PUSH(planner->arena, &keys, field.expr);
         if (field.hidden)
             continue;
         TRY(field_expr(planner, &field, (SourcePos){0}));
         LIST_PUSH(planner->arena, &values, field.expr);
     }
-    return analyze_assignments(planner, rows.plan, values.items, write);
+    const Plan *plan = analyze_assignments(planner, rows.plan, values.items, write);
+    return plan ? plan_with_exprs(planner, plan, exprs_concat(planner->arena, plan->exprs, keys)) : NULL;
 }
 
 const Scan *analyze_file_filter(Planner *planner, const Ast *where, Table *table) {

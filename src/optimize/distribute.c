@@ -230,8 +230,9 @@ static Placed place_limit(Distributor *distributor, const Plan *plan) {
 static Placed place_partitioned(Distributor *distributor, const Plan *plan, ExprList keys) {
     Placed placed = place(distributor, plan_input(plan));
     if (placed.spread && !keys.count && plan->window.order_count)
-        placed = sort_tasks(distributor, placed,
-                            plan_sort(distributor->planner, placed.plan, window_keys(plan), plan->window.orders));
+        placed =
+            sort_tasks(distributor, placed,
+                       plan_sort(distributor->planner, placed.plan, window_keys(plan), plan->window.orders));
     if (placed.spread && !hashed_by(distributor->planner->arena, placed, keys))
         placed = keys.count ? send(distributor, placed, EXCHANGE_HASH, keys) : gather(distributor, placed);
     placed.is_ordered = keys.count == 0;
@@ -382,6 +383,10 @@ static Placed place(Distributor *distributor, const Plan *plan) {
     case PLAN_UNION: return place_union(distributor, plan);
     case PLAN_WRITE: {
         Placed placed = place(distributor, plan_input(plan));
+        uint32_t count = plan->write->columns.count;
+        if (placed.spread && plan->exprs.count > count)
+            placed = send(distributor, placed, EXCHANGE_HASH,
+                          exprs_slice(plan->exprs, count, plan->exprs.count - count));
         return above(distributor, plan->write->save ? placed : to_coordinator(distributor, placed), plan);
     }
     case PLAN_WORKING:

@@ -24,7 +24,7 @@
     X(UNNEST, "Unnest")       /* arrays and maps                          the input's, then `added` */     \
     X(RECURSIVE, "Recursive") /* as a union of its start and its step     new */                           \
     X(WORKING, "LastRound")   /* none; only in a step                     new, as the Recursive's */       \
-    X(WRITE, "TableWriter")   /* a column for each of the table's         rows written, and a fragment */  \
+    X(WRITE, "TableWriter")   /* the table's columns, then keys to hash   rows written, and a fragment */  \
     X(SEND, "Send")           /* the values sent, then keys to hash       the input's */                   \
     X(RECEIVE, "Receive")     /* the outputs that a merge is sorted by    what is sent */                  \
     X(BUILD_FILTER, "BuildFilter") /* the key of a join filter from afar  none */

@@ -203,9 +203,10 @@ typedef struct TableWrite {
     bool (*commit)(struct TableWrite *write, Error *err);
     // Bytes from which restore_write() makes it on another node. NULL if only this node can write.
     Text (*save)(const struct TableWrite *write, Arena *arena);
-    bool is_remote;       // its sinks wait for the network, so the engine calls them on threads that may
-    Table *source;        // of begin_execute(): the rows to be written; or NULL
-    LIST(Text) fragments; // the engine gathers them from all sinks, before commit()
+    bool is_remote;         // its sinks wait for the network, so the engine calls them on threads that may
+    Table *source;          // of begin_execute(): the rows to be written; or NULL
+    const char *source_key; // a hidden column of those, whose equal values one node is to write; or NULL
+    LIST(Text) fragments;   // the engine gathers them from all sinks, before commit()
 } TableWrite;
 
 // FROM 'logs/*.parquet', or read_csv(...) and its kin.

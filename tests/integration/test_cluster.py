@@ -447,3 +447,14 @@ def test_a_hot_key_of_a_partitioned_join_is_spread(cluster, join):
     [[plan]] = coordinator.run(f"EXPLAIN ANALYZE SELECT count(*) FROM memory.default.t {join} tpch.tiny.customer ON k = custkey", session=partitioned).rows
     [stage] = [part for part in plan.split("Fragment ") if "Join[" in part]
     assert float(re.search(r"skew: ([\d.]+) in input rows", stage)[1]) < 1.5
+
+
+def test_workers_optimize_a_table_into_a_file_for_each_partition(cluster, tmp_path):
+    coordinator, _ = cluster.with_workers(3, "--data", tmp_path, "--catalog", "lake", "--schema", "default")
+    assert not coordinator.run("CREATE TABLE t (k bigint, p bigint) WITH (partitioning = ARRAY['bucket(p, 12)'])").error
+    for _ in range(3):
+        assert coordinator.run("INSERT INTO t SELECT orderkey, custkey FROM tpch.tiny.orders").rows == [[15000]]
+    [[plan]] = coordinator.run("EXPLAIN ALTER TABLE t EXECUTE optimize").rows
+    assert re.search(r"\[HASH\]\n +Send.*\n +TableWriter", plan), plan
+    assert not coordinator.run("ALTER TABLE t EXECUTE optimize").error
+    assert coordinator.run('SELECT count(*), sum(k), count(DISTINCT "$path") FROM t').rows == [[45000, 3 * 449872500, 12]]

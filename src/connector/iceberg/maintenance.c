@@ -295,7 +295,7 @@ static TableWrite *begin_optimize(const IcebergConnector *connector, const Icebe
         size_bytes += (double)file->size_bytes;
     }
     if (size_bytes <= (double)files_by_partition(change->removed, arena).count * SPREAD_PARTITION_BYTES)
-        write->write.save = NULL;
+        write->write.source_key = PARTITION_HASH_COLUMN;
     change->operation = "replace";
     change->read = source->contents;
     change->changed = change->removed;

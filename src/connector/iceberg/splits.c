@@ -196,8 +196,10 @@ bool iceberg_resolve(const FileTable *base, const Scan *scan, const Split *split
     const PartitionSpec *spec = metadata_spec(table->metadata, spec_id, err);
     TRY(spec);
     Value *partition = ARENA_ARRAY(arena, Value, spec->fields.count);
+    Text values = codec.in;
     FOR_EACH (field, spec->fields)
         value_codec(&codec, field.type, &partition[field_at]);
+    values.size -= codec.in.size;
     FileRefs deletes = {0};
     CODEC_LIST(&codec, &deletes);
     for (uint32_t i = 0; i < deletes.count; i++) {
@@ -214,7 +216,8 @@ bool iceberg_resolve(const FileTable *base, const Scan *scan, const Split *split
     const ColumnOrigin hidden[] = {
         [HIDDEN_PATH] = {.kind = FROM_CONSTANT, .value.text = text_of(plan->path)},
         [HIDDEN_FILE_NUMBER] = {.kind = FROM_CONSTANT, .value.integer = split->part},
-        [HIDDEN_POSITION] = {.kind = FROM_POSITION}};
+        [HIDDEN_POSITION] = {.kind = FROM_POSITION},
+        [HIDDEN_PARTITION_HASH] = {.kind = FROM_CONSTANT, .value.integer = (int64_t)hash_text(values)}};
     for (uint32_t i = 0; i < scan->column_count; i++)
         plan->columns[i] = scan->columns[i] < fields.count
                                ? origin_of(&fields.items[scan->columns[i]], spec, partition)

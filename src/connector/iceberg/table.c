@@ -86,6 +86,8 @@ IcebergTable *iceberg_table_new(const TableMetadata *metadata, const json_t *sna
               (ColumnDef){.name = "$file_number", .type = &type_bigint, .hidden = true});
     LIST_PUSH(arena, &base->columns,
               (ColumnDef){.name = "$row_position", .type = &type_bigint, .hidden = true});
+    LIST_PUSH(arena, &base->columns,
+              (ColumnDef){.name = PARTITION_HASH_COLUMN, .type = &type_bigint, .hidden = true});
     const char *mapping = metadata_property(metadata, "schema.name-mapping.default", NULL);
     TRY(!mapping || (table->name_mapping = json_kept(arena, json_loads(mapping, 0, NULL))) ||
         fail_metadata(err, "The name mapping of '%s' is not JSON", metadata->location));

@@ -4,7 +4,8 @@
 #include "connector/iceberg/found.h"
 
 // They follow the visible columns. The last two are a row's id.
-enum { HIDDEN_PATH, HIDDEN_FILE_NUMBER, HIDDEN_POSITION };
+enum { HIDDEN_PATH, HIDDEN_FILE_NUMBER, HIDDEN_POSITION, HIDDEN_PARTITION_HASH };
+#define PARTITION_HASH_COLUMN "$partition_hash"
 
 typedef struct IcebergTable {
     FileTable base;

@@ -59,7 +59,7 @@ static Step append(Operator *op, const Page *in, UNUSED const Page **out) {
     if (must_move(op))
         return STEP_BLOCKED;
     const Page *page =
-        page_pick(op->scratch, in, ((WriteSlot *)op->slot)->channels, op->slot->plan->exprs.count);
+        page_pick(op->scratch, in, ((WriteSlot *)op->slot)->channels, op->slot->plan->write->columns.count);
     TRY(self->sink || open_sink(self));
     TRY(page_load(page, op->err) && self->sink->append(self->sink, page, op->err));
     self->row_count += page->row_count;
