@@ -64,6 +64,7 @@ static Str *load_strings(const PackedColumn *column, const PackedBlock *block, R
 
 Vector *packed_load(const PackedColumn *column, const Type *type, uint32_t index, Rows rows, Arena *arena) {
     const PackedBlock *block = &column->blocks[index];
+    __builtin_prefetch(&block[1].offset); // a scan goes on to it
     if (block->form == FORM_NULL)
         return vector_constant(arena, type, (Value){.is_null = true}, rows.count);
     bool is_packed_number = block->form == FORM_INTEGERS || block->form == FORM_DECIMALS;

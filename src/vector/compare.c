@@ -65,11 +65,22 @@ DEFINE_COMPARE(compare_i128, int128)
 DEFINE_COMPARE(compare_f32, float)
 DEFINE_COMPARE(compare_f64, double)
 
+// Two words decide, so there is no branch to mispredict.
+KERNEL static void equal_short(uint8_t *restrict out, const Str *strings, Str wanted, bool negates,
+                               size_t count) {
+    for (size_t i = 0; i < count; i++)
+        out[i] = (((strings[i].head ^ wanted.head) | (strings[i].tail ^ wanted.tail)) == 0) ^ negates;
+}
+
 static void compare_str(CompareOp op, uint8_t *restrict out, const void *left, const void *right,
                         bool constant, size_t count) {
     const Str *a = left, *b = right;
     size_t step = !constant;
     if (op == COMPARE_EQ || op == COMPARE_NE || op == COMPARE_SAME) {
+        if (constant && b->size <= STR_INLINE_BYTES) {
+            equal_short(out, a, *b, op == COMPARE_NE, count);
+            return;
+        }
         for (size_t i = 0; i < count; i++)
             out[i] = str_equal(&a[i], &b[i * step]) != (op == COMPARE_NE);
         return;
