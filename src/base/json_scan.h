@@ -171,12 +171,8 @@ static ALWAYS_INLINE bool json_scan_separator(JsonScanner *in, char closing) {
     return true;
 }
 
-// These tell whether another value follows in the innermost array or object. The caller must read or skip it.
-static ALWAYS_INLINE bool json_scan_element(JsonScanner *in) { return json_scan_separator(in, ']'); }
-
-static ALWAYS_INLINE bool json_scan_member(JsonScanner *in, JsonToken *key) {
-    if (!json_scan_separator(in, '}'))
-        return false;
+// With its colon. False after a fault.
+static ALWAYS_INLINE bool json_scan_key(JsonScanner *in, JsonToken *key) {
     if (UNLIKELY(json_scan_peek(in) != '"'))
         return json_scan_fail(in, JSON_MALFORMED);
     *key = json_scan_string(in);
@@ -184,6 +180,13 @@ static ALWAYS_INLINE bool json_scan_member(JsonScanner *in, JsonToken *key) {
         return json_scan_fail(in, JSON_MALFORMED);
     in->at++;
     return true;
+}
+
+// These tell whether another value follows in the innermost array or object. The caller must read or skip it.
+static ALWAYS_INLINE bool json_scan_element(JsonScanner *in) { return json_scan_separator(in, ']'); }
+
+static ALWAYS_INLINE bool json_scan_member(JsonScanner *in, JsonToken *key) {
+    return json_scan_separator(in, '}') && json_scan_key(in, key);
 }
 
 // In a container of either kind. An array leaves `key` alone.

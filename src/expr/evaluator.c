@@ -1,6 +1,5 @@
 // expr/evaluator.c: compiling expressions to nodes, and evaluating those that see all their rows.
 #include "expr/node.h"
-#include "vector/nest.h"
 #include "vector/select.h"
 
 #include <math.h>
@@ -67,12 +66,6 @@ static uint32_t channel_of(Compiler *compiler, const Expr *column) {
                       compiler->inputs.items);
 }
 
-// Whether a nest has the call's result at hand.
-static bool reads_nest(const Expr *call) {
-    return expr_field_index(call) >= 0 ||
-           (expr_is_call(call, "cardinality") && call->args.items[0]->type->kind == TYPE_ARRAY);
-}
-
 static Node *compile_unshared(Compiler *compiler, const Expr *expr) {
     Arena *arena = compiler->evaluator->arena;
     Node *node = ARENA_NEW(arena, Node);
@@ -110,8 +103,8 @@ static Node *compile_unshared(Compiler *compiler, const Expr *expr) {
                             .environment = compiler->environment,
                             .lasting = arena,
                             .lambdas = evaluator_lambdas(arena, compiler->environment, expr->args)};
-        if (arg_count == 1 && node->only_column == node->args[0] && reads_nest(expr))
-            node->only_column = node;
+        if (arg_count && node->only_column == node->args[0] && (node->nest_call = nest_call_of(expr)))
+            node->only_column = node->nest_call == NEST_ELEMENT ? NULL : node; // a subscript can fail
     }
     return node;
 }
@@ -224,14 +217,6 @@ static const Vector *evaluate_strict(Node *node, const Frame *frame) {
                         : vector_constant(arena, &type_boolean, (Value){0}, first->count);
 }
 
-static Vector *lengths_of(const Nest *nest, Arena *arena) {
-    Vector *lengths = vector_new(arena, &type_bigint, LAYOUT_I32, nest->count);
-    lengths->nulls = nest->nulls;
-    for (uint32_t i = 0; i < nest->count; i++)
-        ((uint32_t *)lengths->values)[i] = nest->offsets[i + 1] - nest->offsets[i];
-    return lengths;
-}
-
 // For what counts as a column. The result may be a nest.
 static Vector *find_column(Node *node, const Frame *frame) {
     if (frame->parent) {
@@ -250,7 +235,7 @@ static Vector *find_column(Node *node, const Frame *frame) {
     TRY(whole);
     const Nest *nest = vector_nest(whole);
     if (nest)
-        return nest->offsets ? lengths_of(nest, frame->arena) : nest->parts[expr_field_index(node->expr)];
+        return nest_part(frame->arena, nest, node->nest_call, node->expr);
     node->serial = frame->serial;
     return (Vector *)(node->value =
                           call_function(node, frame, (const Vector *[]){vector_decode(frame->arena, whole)}));
@@ -261,12 +246,23 @@ static const Vector *evaluate_column(Node *node, const Frame *frame) {
     return column && vector_load(column, frame->err) ? column : NULL;
 }
 
+static const Vector *evaluate_element(Node *node, const Frame *frame) {
+    Vector *whole = find_column(node->args[0], frame), *elements = NULL;
+    TRY(whole);
+    const Nest *nest = vector_nest(whole);
+    TRY(!nest ||
+        nest_element(frame->arena, nest, node->expr, node->args[1]->constant, &elements, frame->err));
+    return elements ? elements : evaluate_call(node, frame);
+}
+
 static const Vector *evaluate_rows(Node *node, const Frame *frame) {
     switch (node->expr->kind) {
     case EXPR_COLUMN: return evaluate_column(node, frame);
     case EXPR_CONSTANT: return vector_gather(frame->arena, node->constant, rows_all(frame->rows.count));
     case EXPR_CALL:
-        return node->only_column == node ? evaluate_column(node, frame) : evaluate_call(node, frame);
+        return node->nest_call == NEST_ELEMENT ? evaluate_element(node, frame)
+               : node->nest_call               ? evaluate_column(node, frame)
+                                               : evaluate_call(node, frame);
     case EXPR_COMPARE:
     case EXPR_NOT:
     case EXPR_IS_NULL:

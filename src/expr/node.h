@@ -1,6 +1,7 @@
 // expr/node.h: the evaluator's compiled form, private to this folder.
 #pragma once
 #include "expr/evaluator.h"
+#include "expr/nest_calls.h"
 #include "vector/key_table.h"
 
 // A node's result for the entries of the dictionary that its column had last.
@@ -14,8 +15,9 @@ typedef struct DictionaryMemo {
 typedef struct Node {
     const Expr *expr;
     struct Node **args;
-    // If it is not volatile and reads exactly one. A field of a column, or its length, counts as a column.
+    // If it is not volatile and reads exactly one. What nest_part() gives of a column counts as a column.
     struct Node *only_column;
+    NestCall nest_call;  // if its argument counts as a column
     bool is_costly;      // worth dropping rows for
     const Vector *value; // for the frame with this serial
     uint64_t serial;

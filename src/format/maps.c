@@ -1,6 +1,7 @@
-// format/maps.c: packing maps densely, and again one by one where keys repeat.
+// format/maps.c: checking the keys of maps, and packing again one by one where they repeat.
 #include "format/maps.h"
 #include "format/bytes.h"
+#include "type/nested.h"
 #include "type/value_set.h"
 
 enum { FEW_KEYS = 16 };
@@ -21,50 +22,69 @@ static ALWAYS_INLINE bool may_repeat_among_few(const Vector *keys, uint32_t firs
     return repeats;
 }
 
-// Replaces the two packed arrays if keys repeat.
-static bool drop_repeats(Arena *arena, ValueSet *set, const Type *value_type, Text *keys, Text *values,
-                         uint32_t *numbers, Error *err) {
-    ArrayView key_view = array_view(set->type, *keys), value_view = array_view(value_type, *values);
-    value_set_clear(set);
-    TRY(value_set_add_array(set, &key_view, numbers, err));
-    if (set->count == key_view.count)
-        return true;
-    Value *last = ARENA_RAW(arena, Value, set->count);
-    for (uint32_t i = 0; i < key_view.count; i++)
-        last[numbers[i]] = array_get(&value_view, i);
-    return pack_array(arena, type_array(arena, set->type), set->items, set->count, keys, err) &&
-           pack_array(arena, type_array(arena, value_type), last, set->count, values, err);
+// Whether no map has a code twice, and no two codes stand for one key.
+static bool codes_differ(Arena *arena, const Vector *keys, const uint32_t *offsets, uint32_t count) {
+    const Vector *entries = keys->dictionary;
+    ValueSet set = value_set_new(arena, keys->type);
+    uint32_t *last_map = ARENA_RAW(arena, uint32_t, entries->count); // counted from one
+    Error ignored;
+    for (uint32_t code = 0, number, before = 0; code < entries->count; code++, before = set.count) {
+        Value key = vector_get(entries, code);
+        last_map[code] = key.is_null ? UINT32_MAX : 0;
+        TRY(key.is_null || (value_set_add(&set, &key, &number, &ignored) && number == before));
+    }
+    bool repeats = false;
+    for (uint32_t i = 0; i < count; i++) {
+        for (uint32_t at = offsets[i]; at < offsets[i + 1]; at++) {
+            repeats |= last_map[keys->codes[at]] > i;
+            last_map[keys->codes[at]] = i + 1;
+        }
+    }
+    return !repeats;
 }
 
-bool format_pack_maps(Arena *arena, const Vector *keys, const Vector *values, const uint32_t *offsets,
-                      uint32_t count, Str *out, Error *err) {
-    keys = vector_flatten(arena, keys);
+// Whether it is cheaply seen that no key is null or repeats.
+static bool keys_are_sound(Arena *arena, const Vector *keys, const uint32_t *offsets, uint32_t count) {
     uint32_t entry_count = offsets[count] - offsets[0];
-    if (keys->nulls && memchr(keys->nulls + offsets[0], 1, entry_count))
-        return fail_damaged(err, "a map has a null key");
-    Str *key_arrays = ARENA_RAW(arena, Str, count), *value_arrays = ARENA_RAW(arena, Str, count);
-    TRY(arrays_pack(arena, &(Unpacked){keys, offsets}, count, key_arrays, err));
-    TRY(arrays_pack(arena, &(Unpacked){values, offsets}, count, value_arrays, err));
-    size_t size_bytes = 0;
+    if (keys->encoding == VECTOR_DICTIONARY && keys->dictionary->count <= entry_count / 4 &&
+        codes_differ(arena, keys, offsets, count))
+        return true;
+    keys = vector_flatten(arena, keys);
+    TRY(!(keys->type->traits & KEY_FORM) &&
+        !(keys->nulls && memchr(keys->nulls + offsets[0], 1, entry_count)));
     for (uint32_t i = 0; i < count; i++)
-        size_bytes += sizeof(uint32_t) + key_arrays[i].size + value_arrays[i].size;
-    char *bytes = arena_try_alloc(arena, size_bytes, err);
-    TRY(bytes);
-    ValueSet set = value_set_new(arena, keys->type);
+        TRY(offsets[i + 1] - offsets[i] <= FEW_KEYS &&
+            !may_repeat_among_few(keys, offsets[i], offsets[i + 1]));
+    return true;
+}
+
+static bool drop_repeats(Arena *arena, const Type *type, Str *maps, uint32_t count, uint32_t entry_count,
+                         Error *err) {
+    ValueSet set = value_set_new(arena, type_field(type, 0));
     uint32_t *numbers = ARENA_RAW(arena, uint32_t, entry_count);
-    bool is_plain = !(keys->type->traits & KEY_FORM);
     for (uint32_t i = 0; i < count; i++) {
-        Text key_array = str_text(&key_arrays[i]), value_array = str_text(&value_arrays[i]);
-        uint32_t length = offsets[i + 1] - offsets[i];
-        if (is_plain && length <= FEW_KEYS ? may_repeat_among_few(keys, offsets[i], offsets[i + 1])
-                                           : length > 1)
-            TRY(drop_repeats(arena, &set, values->type, &key_array, &value_array, numbers, err));
-        size_bytes = sizeof(uint32_t) + key_array.size + value_array.size;
-        TRY(size_bytes <= NESTED_MAX_BYTES || nested_reserve(arena, size_bytes, err)); // which refuses it
-        memcpy(mempcpy(store_size(bytes, key_array.size), key_array.data, key_array.size), value_array.data,
-               value_array.size);
-        out[i] = str_borrow_padded(bytes, (uint32_t)size_bytes);
-        bytes += size_bytes;
+        MapView map = map_view(type, str_text(&maps[i]));
+        if (map.keys.nulls)
+            return fail_damaged(err, "a map has a null key");
+        value_set_clear(&set);
+        TRY(value_set_add_array(&set, &map.keys, numbers, err));
+        if (set.count == map.keys.count)
+            continue;
+        Value *last = ARENA_RAW(arena, Value, set.count);
+        for (uint32_t at = 0; at < map.keys.count; at++)
+            last[numbers[at]] = array_get(&map.values, at);
+        Text packed;
+        TRY(pack_map(arena, type, set.items, last, set.count, &packed, err));
+        maps[i] = str_borrow_padded(packed.data, (uint32_t)packed.size);
     }
     return true;
+}
+
+Vector *format_maps(Arena *arena, Nest maps, Error *err) {
+    TRY(vector_load(maps.parts[0], err));
+    bool is_sound = keys_are_sound(arena, maps.parts[0], maps.offsets, maps.count);
+    Vector *vector = vector_of_nest(arena, maps);
+    TRY(is_sound || (vector_load(vector, err) && drop_repeats(arena, maps.type, vector->values, maps.count,
+                                                              maps.offsets[maps.count], err)));
+    return vector;
 }

@@ -80,15 +80,6 @@ bool pack_map(Arena *arena, const Type *type, const Value *keys, const Value *va
     return true;
 }
 
-bool pack_map_of(Arena *arena, Text keys, Text values, Text *out, Error *err) {
-    size_t size_bytes = sizeof(uint32_t) + keys.size + values.size;
-    char *bytes = nested_reserve(arena, size_bytes, err);
-    TRY(bytes);
-    memcpy(mempcpy(store_size(bytes, keys.size), keys.data, keys.size), values.data, values.size);
-    *out = (Text){bytes, size_bytes};
-    return true;
-}
-
 bool pack_row(Arena *arena, const Type *type, const Value *fields, Text *out, Error *err) {
     size_t size_bytes = type->slots_bytes;
     FOR_EACH (field, type->fields)

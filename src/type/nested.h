@@ -136,8 +136,6 @@ MUST_USE bool pack_array(Arena *arena, const Type *type, const Value *elements, 
 MUST_USE bool pack_map(Arena *arena, const Type *type, const Value *keys, const Value *values, size_t count,
                        Text *out, Error *err);
 MUST_USE bool pack_row(Arena *arena, const Type *type, const Value *fields, Text *out, Error *err);
-// From two packed arrays.
-MUST_USE bool pack_map_of(Arena *arena, Text keys, Text values, Text *out, Error *err);
 
 // The parts of any nested value: an array's elements, a row's fields, or a map's keys and then its values.
 typedef struct Parts {

@@ -63,11 +63,14 @@ static bool pack(NestSource *source, Error *err) {
     packed->nulls = nest->nulls;
     for (uint32_t i = 0; i < nest->type->fields.count; i++)
         TRY(vector_load(nest->parts[i], err));
+    Arena *arena = source->arena;
+    Unpacked first = {nest->parts[0], nest->offsets};
     TRY(!nest->count ||
-        (nest->offsets ? arrays_pack(source->arena, &(Unpacked){nest->parts[0], nest->offsets}, nest->count,
-                                     packed->values, err)
-                       : rows_pack(source->arena, nest->type, (const Vector *const *)nest->parts, nest->count,
-                                   packed->values, err)));
+        (nest->type->kind == TYPE_ARRAY ? arrays_pack(arena, &first, nest->count, packed->values, err)
+         : nest->type->kind == TYPE_MAP
+             ? maps_pack(arena, &first, nest->parts[1], nest->count, packed->values, err)
+             : rows_pack(arena, nest->type, (const Vector *const *)nest->parts, nest->count, packed->values,
+                         err)));
     source->packed = packed;
     return true;
 }

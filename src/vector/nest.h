@@ -1,15 +1,15 @@
-// vector/nest.h: arrays and rows that are still in their parts, as a file has them.
+// vector/nest.h: arrays, maps and rows that are still in their parts, as a file has them.
 // A VectorLoader may give one in place of a loaded vector. It is lazy, and vector_load() packs it; whoever
 // wants only elements, lengths or fields takes the parts instead, dictionaries and all.
 #pragma once
 #include "vector/page.h"
 
 typedef struct Nest {
-    const Type *type; // an array or a row
+    const Type *type;
     uint32_t count;
-    uint8_t *nulls;          // NULL if none is. A null array is empty, and a null row's fields are null.
-    const uint32_t *offsets; // of arrays, as in Unpacked
-    Vector **parts;          // the elements, or each field; loaded, or nests themselves
+    uint8_t *nulls;          // NULL if none is. A null array or map is empty; a null row's fields are null.
+    const uint32_t *offsets; // of arrays and maps, as in Unpacked
+    Vector **parts;          // the elements, the keys and values, or each field; loaded, or nests
 } Nest;
 
 Vector *vector_of_nest(Arena *arena, Nest nest);

@@ -108,26 +108,44 @@ static ALWAYS_INLINE char *pack_one(char *bytes, const Vector *values, uint32_t 
     return end;
 }
 
-bool arrays_pack(Arena *arena, const Unpacked *elements, uint32_t count, Str *out, Error *err) {
-    const Type *type = elements->values->type;
-    const Vector *values = vector_to_layout(arena, vector_flatten(arena, elements->values), type->layout);
-    const uint32_t *offsets = elements->offsets;
-    char *bytes = arena_try_alloc(arena,
-                                  array_fixed_bytes(type, offsets[count] - offsets[0], values->nulls) +
-                                      count * array_fixed_bytes(type, 0, false) +
-                                      strings_bytes(values, offsets[0], offsets[count]) + sizeof(Str),
-                                  err);
+// Arrays of one part, or maps of two.
+static ALWAYS_INLINE bool pack_collections(Arena *arena, const Vector *const *parts, uint32_t part_count,
+                                           const uint32_t *offsets, uint32_t count, Str *out, Error *err) {
+    const Vector *flat[2];
+    size_t header = part_count == 2 ? sizeof(uint32_t) : 0, most_bytes = count * header + sizeof(Str);
+    for (uint32_t i = 0; i < part_count; i++) {
+        const Type *type = parts[i]->type;
+        flat[i] = vector_to_layout(arena, vector_flatten(arena, parts[i]), type->layout);
+        most_bytes += array_fixed_bytes(type, offsets[count] - offsets[0], flat[i]->nulls) +
+                      count * array_fixed_bytes(type, 0, false) +
+                      strings_bytes(flat[i], offsets[0], offsets[count]);
+    }
+    char *bytes = arena_try_alloc(arena, most_bytes, err);
     TRY(bytes);
     for (uint32_t i = 0; i < count; i++) {
-        size_t size_bytes =
-            (size_t)(pack_one(bytes, values, offsets[i], offsets[i + 1] - offsets[i]) - bytes);
-        TRY(check_size(arena, size_bytes, err));
-        out[i] = (Str){.head = size_bytes, .pointer = bytes};
-        bytes += size_bytes;
+        uint32_t first = offsets[i], length = offsets[i + 1] - first;
+        char *end = pack_one(bytes + header, flat[0], first, length);
+        if (part_count == 2) {
+            store_size(bytes, (size_t)(end - bytes) - header);
+            end = pack_one(end, flat[1], first, length);
+        }
+        TRY(check_size(arena, (size_t)(end - bytes), err));
+        out[i] = (Str){.head = (size_t)(end - bytes), .pointer = bytes};
+        bytes = end;
     }
     for (uint32_t i = 0; i < count; i++) // apart, since a load of what several stores just wrote stalls
         out[i] = str_borrow_padded(out[i].pointer, out[i].size);
     return true;
+}
+
+bool arrays_pack(Arena *arena, const Unpacked *elements, uint32_t count, Str *out, Error *err) {
+    return pack_collections(arena, &elements->values, 1, elements->offsets, count, out, err);
+}
+
+bool maps_pack(Arena *arena, const Unpacked *keys, const Vector *values, uint32_t count, Str *out,
+               Error *err) {
+    return pack_collections(arena, (const Vector *[]){keys->values, values}, 2, keys->offsets, count, out,
+                            err);
 }
 
 static ALWAYS_INLINE void interleave_as(size_t size, char *restrict out, const Vector *column,

@@ -20,6 +20,9 @@ MUST_USE bool arrays_unpack(Arena *arena, const Type *element, const ArrayView *
 Rows unpacked_owners(Arena *arena, const Unpacked *elements, uint32_t count);
 // `count` arrays of elements->values->type, in any width.
 MUST_USE bool arrays_pack(Arena *arena, const Unpacked *elements, uint32_t count, Str *out, Error *err);
+// The same for maps. The caller sees to it that each one's keys differ and are not null.
+MUST_USE bool maps_pack(Arena *arena, const Unpacked *keys, const Vector *values, uint32_t count, Str *out,
+                        Error *err);
 // Writes to each row of flat `out` the array of that row's values in `length` flat or constant columns.
 MUST_USE bool arrays_from_columns(Arena *arena, const Vector *const *columns, uint32_t length, Vector *out,
                                   Error *err);

@@ -1,5 +1,7 @@
 """JSON's limits, and where it differs from Trino on purpose."""
 
+import json
+
 import pytest
 
 
@@ -76,3 +78,24 @@ def test_nested_calls_keep_their_encoding(server):
 @pytest.mark.parametrize("call", ['"$json_array"(1)', '"$field"(ROW(1))'])
 def test_internal_functions_cannot_be_called(server, call):
     assert error_of(server, f"SELECT {call}") == "FUNCTION_NOT_FOUND"
+
+
+def test_a_member_is_written_as_an_element_is(server):
+    """Members that are canonical already are copied; elements never are."""
+    values = """0 -0 7 01 1. .5 1e2 1E2 1.5e1 0.0 0.00 1.0 1.50 0.001 0.0009 0.000 9999999.5 10000000.5 0.12345678901234
+        0.1234567890123456789 1234567.12345678 9.000000000000001 9.0000000000000001 1.5.3 12345678901234567890123 true truee nul null
+        "" "a" "é" "\\u0041" "a\\"b" "a 1x""".split()
+    sql = f"""SELECT v, try(json_format(json_parse('{{"k":' || gap || v || '}}'))), try(json_format(json_parse('[' || v || ']')))
+        FROM UNNEST(ARRAY['{"', '".join(values)}']) a(v), UNNEST(ARRAY['', ' ', '  ']) b(gap)"""
+    rows = server.run(sql).rows
+    assert sum(element is None for _, _, element in rows) == 3 * 8
+    for value, member, element in rows:
+        assert member == (element and f'{{"k":{element[1:-1]}}}'), value
+
+
+def test_a_file_gives_the_same_nested_values_with_any_spacing(command, tmp_path):
+    numbers = [0, 7, 1234567, 12345678, 123456789, -5, None, 2**63 - 1]
+    records = [{"a": numbers[i:], "w": ["", "é", 'a"b', None, "x" * 40], "r": {"s": str(n) + "x", "n": n}} for i, n in enumerate(numbers)]
+    for comma in (",", " , "):
+        (tmp_path / "t.jsonl").write_text("".join(json.dumps(record, separators=(comma, ":")) + "\n" for record in records))
+        assert command.rows(f"SELECT * FROM '{tmp_path}/t.jsonl'") == [[r["a"], r["w"], list(r["r"].values())] for r in records]

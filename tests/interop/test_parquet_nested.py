@@ -138,6 +138,14 @@ def test_a_repeated_key_keeps_its_last_value(command, tmp_path, padding):
     assert command.rows("--data", tmp_path, "SELECT cardinality(m), element_at(m, 'a') FROM t") == [[padding + 1, 2], [0, None]]
 
 
+@pytest.mark.parametrize("use_dictionary", [True, False])
+def test_one_repeated_key_is_found_among_many_maps(command, tmp_path, use_dictionary):
+    maps = [[("a", 1), ("b", 2), ("a" if i == 77 else "c", 3)] for i in range(100)]
+    pq.write_table(pa.table({"m": pa.array(maps, pa.map_(pa.string(), pa.int8()))}), tmp_path / "t.parquet", use_dictionary=use_dictionary)
+    assert command.rows("--data", tmp_path, "SELECT sum(cardinality(m)), sum(m['a']) FROM t") == [[299, 102]]
+    assert "Key not present in map: c" in command.error("--data", tmp_path, "SELECT m['c'] FROM t")
+
+
 def test_fields_that_a_query_does_not_use_are_not_read(command, tmp_path):
     path = tmp_path / "t.parquet"
     pq.write_table(pa.table({"s": [{"unused": "x" * 100, "n": 1}, None, {"unused": "y", "n": None}]}), path)
@@ -206,6 +214,12 @@ def test_damage_is_an_error_or_other_values(command, tmp_path, seed):
         "SELECT id, w FROM t LEFT JOIN UNNEST(words) u(w) ON true WHERE s.k = 'k1'",
         "SELECT id, w, line FROM t, UNNEST(words, grid) u(w, line) WHERE id % 50 = 0",
         "SELECT upper(s.k), IF(id % 3 = 0, cardinality(s.items), length(s.k)), s IS NULL, s.items, s FROM t WHERE s.k <> 'k2' OR id % 2 = 0",
+        "SELECT id, cardinality(m), map_keys(m), map_values(m), map_entries(m), m, map_entries(many) FROM t WHERE id % 5 <> 1",
+        "SELECT id, element_at(m, 'k1'), element_at(m, 'no'), element_at(many, 18), element_at(map_entries(m), 2) FROM t",
+        "SELECT id, element_at(words, 2), element_at(words, -1), element_at(grid, 3), element_at(s.items, 3).deep FROM t WHERE id < 2900",
+        "SELECT id, IF(cardinality(words) > 1, words[2]), try(words[3] || 'x'), try(m['k2']), try(map_keys(m)[1]) FROM t",
+        "SELECT id, words[1], m['k0'] FROM t WHERE id % 4 > 0 AND id % 6 > 0",
+        "SELECT id, k, v, e FROM t, UNNEST(m) u(k, v), UNNEST(map_keys(many)) w(e) WHERE id % 40 = 3",
     ],
 )
 def test_parts_give_what_packed_values_do(command, tmp_path, sql):
@@ -213,6 +227,8 @@ def test_parts_give_what_packed_values_do(command, tmp_path, sql):
     item = "CASE WHEN x <> 1 THEN {'n': x + id, 'deep': CASE WHEN x <> 2 THEN {'k': 'k' || x} END} END"
     duckdb.sql(f"""COPY (SELECT id, CASE WHEN id % 11 > 0 THEN ['w' || nullif(x % 9, 3) FOR x IN range(IF(id = 2910, 2100, id % 4))] END words,
         CASE WHEN id % 7 > 0 THEN {{'k': 'k' || nullif(id % 4, 3), 'items': [{item} FOR x IN range(id % 5)]}} END s,
+        CASE WHEN id % 13 > 0 THEN map(['k' || x FOR x IN range(id % 6)], [{item} FOR x IN range(id % 6)]) END m,
+        map([x + id % 3 FOR x IN range(id % 20)], [nullif(x, id % 30) FOR x IN range(id % 20)]) many,
         [[{item} FOR x IN range(y)] FOR y IN range(id % 4)] grid FROM (SELECT range id FROM range(3000))) TO '{tmp_path}/t.parquet'""")
     packed = "CREATE TABLE memory.default.t AS SELECT * FROM t; USE memory.default"
     rows = command.rows("--threads", "1", "--data", tmp_path, sql)

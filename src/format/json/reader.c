@@ -62,9 +62,8 @@ static bool read_key(JsonReader *reader, JsonScanner *in, Key **out, Error *err)
     JsonToken token;
     Text name;
     *out = NULL;
-    in->just_opened = true;
-    if (json_scan_peek(in) == '}' || !json_scan_member(in, &token))
-        return !json_scan_fail(in, JSON_MALFORMED);
+    if (!json_scan_key(in, &token))
+        return true;
     arena_reset(reader->for_key);
     TRY(json_token_value(reader->for_key, token, &name, err));
     const Text *found = find_key(file, name, reader->for_key);

@@ -16,17 +16,45 @@ static Value *stack_at(const JsonValues *values, size_t position) {
     return (Value *)values->stack->data + position;
 }
 
-static bool push(JsonValues *values, Value value) {
-    size_t size_bytes = (values->stack_count + 1) * sizeof value;
-    TRY(size_bytes <= values->stack->size_bytes ||
+// The place for the next value.
+static ALWAYS_INLINE Value *push(JsonValues *values) {
+    size_t size_bytes = (values->stack_count + 1) * sizeof(Value);
+    TRY(LIKELY(size_bytes <= values->stack->size_bytes) ||
         block_grow(values->stack, arena_budget(values->arena), size_bytes, values->err));
-    *stack_at(values, values->stack_count++) = value;
+    return stack_at(values, values->stack_count++);
+}
+
+// The usual scalars, which no spelling changes: plain strings, and integers of up to eight digits.
+static ALWAYS_INLINE bool read_usual(JsonScanner *in, const Type *type, Value *out) {
+    int first = json_scan_peek(in);
+    if (first == '"' && type->kind == TYPE_VARCHAR && type->precision == UNBOUNDED_LENGTH) {
+        const char *start = in->at + 1, *stop = json_find_special(start, in->end, false);
+        TRY(stop < in->end && *stop == '"');
+        out->text = (Text){start, (size_t)(stop - start)};
+        in->at = stop + 1;
+    } else {
+        TRY(ascii_is_digit(first) && (type->kind == TYPE_BIGINT || type->kind == TYPE_INTEGER));
+        uint64_t word = load_digits(in->at), others = non_digits(word);
+        uint32_t count = others ? (uint32_t)__builtin_ctzll(others) / 8 : 8;
+        char next = in->at[count];
+        TRY(next == ',' || next == ']' || next == '}');
+        out->integer = eight_digits(word << (64 - 8 * count));
+        in->at += count;
+    }
+    out->is_null = false;
     return true;
 }
 
-static bool push_next(JsonValues *values, JsonScanner *in, const Type *type) {
-    Value value;
-    return json_read_value(values, in, type, &value) && push(values, value);
+static ALWAYS_INLINE bool push_next(JsonValues *values, JsonScanner *in, const Type *type) {
+    Value *place = push(values), value;
+    TRY(place);
+    if (read_usual(in, type, place))
+        return true;
+    JsonScanner inner = *in; // so that the caller's can stay in registers
+    TRY(json_read_value(values, &inner, type, &value));
+    *in = inner;
+    *stack_at(values, values->stack_count - 1) = value; // the stack may have moved
+    return true;
 }
 
 static bool read_scalar(JsonValues *values, JsonToken token, const Type *type, Value *out) {
@@ -45,8 +73,10 @@ static bool fail_repeated(const JsonValues *values, JsonToken key) {
 }
 
 static bool read_array(JsonValues *values, JsonScanner *in, const Type *type, size_t base, Text *out) {
-    while (json_scan_element(in))
-        TRY(push_next(values, in, type_field(type, 0)));
+    JsonScanner local = *in;
+    for (const Type *element = type_field(type, 0); json_scan_element(&local);)
+        TRY(push_next(values, &local, element));
+    *in = local;
     return pack_array(values->arena, type, stack_at(values, base), values->stack_count - base, out,
                       values->err);
 }
@@ -63,12 +93,14 @@ static bool read_map(JsonValues *values, JsonScanner *in, const Type *type, size
 }
 
 static bool read_row(JsonValues *values, JsonScanner *in, const Type *type, size_t base, Text *out) {
-    for (uint32_t i = 0; i < type->fields.count; i++)
-        TRY(push(values, (Value){.is_null = true}));
+    for (uint32_t i = 0; i < type->fields.count; i++) {
+        TRY(push(values));
+        *stack_at(values, base + i) = (Value){.is_null = true};
+    }
     uint32_t likely = 0;
     for (JsonToken token; json_scan_member(in, &token);) {
-        Text key;
-        TRY(json_token_value(values->arena, token, &key, values->err));
+        Text key = token.text;
+        TRY(!token.has_escapes || json_token_value(values->arena, token, &key, values->err));
         int64_t field = json_find_field(values->arena, type, key, likely);
         if (field < 0) {
             TRY(values->file->ignores_new_keys || values->spelling->is_declared ||
@@ -76,10 +108,11 @@ static bool read_row(JsonValues *values, JsonScanner *in, const Type *type, size
             json_skip_value(in);
             continue;
         }
+        const Type *field_type = type_field(type, (uint32_t)field);
         Value value;
         TRY((stack_at(values, base + (size_t)field)->is_null || values->file->is_hive ||
              fail_repeated(values, token)) &&
-            json_read_value(values, in, type_field(type, (uint32_t)field), &value));
+            (read_usual(in, field_type, &value) || json_read_value(values, in, field_type, &value)));
         *stack_at(values, base + (size_t)field) = value;
         likely = (uint32_t)field + 1;
     }

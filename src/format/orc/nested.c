@@ -1,4 +1,5 @@
 // format/orc/nested.c: structs, unions, lists and maps, packed from the vectors of their children.
+#include "vector/nested.h"
 #include "format/maps.h"
 #include "format/orc/column.h"
 #include "format/widen.h"
@@ -96,7 +97,11 @@ static bool read_collections(OrcColumn *column, uint32_t count, Rows picks, Str 
         TRY(parts[i] = read_child(column, i, elements.count, elements.picks, arena, err));
     if (column->kind == ORC_LIST)
         return arrays_pack(arena, &(Unpacked){parts[0], elements.offsets}, picks.count, out, err);
-    return format_pack_maps(arena, parts[0], parts[1], elements.offsets, picks.count, out, err);
+    Vector *maps =
+        format_maps(arena, (Nest){column->type, picks.count, NULL, elements.offsets, (Vector **)parts}, err);
+    TRY(maps && vector_load(maps, err));
+    memcpy(out, maps->values, picks.count * sizeof *out);
+    return true;
 }
 
 Vector *orc_nested_read(OrcColumn *column, uint32_t count, Rows picks, Arena *arena, Error *err) {

@@ -121,19 +121,6 @@ static Outline trace_outline(const ParquetField *field, Levels levels, Arena *ar
     return outline;
 }
 
-// Only maps are packed at once, which checks their keys.
-static Vector *make_vector(const Type *type, Vector **parts, const Outline *outline, Arena *arena,
-                           Error *err) {
-    if (type->kind != TYPE_MAP)
-        return vector_of_nest(arena, (Nest){type, outline->count, outline->nulls, outline->offsets, parts});
-    Vector *maps = vector_new(arena, type, LAYOUT_STR, outline->count);
-    maps->nulls = outline->nulls;
-    TRY(vector_load(parts[0], err) && vector_load(parts[1], err));
-    TRY(!outline->count ||
-        format_pack_maps(arena, parts[0], parts[1], outline->offsets, outline->count, maps->values, err));
-    return maps;
-}
-
 // Gives `*levels` those of a leaf below it.
 static Vector *load_field(const Assembly *assembly, const Batch *batch, Levels *levels) {
     if (assembly->field->shape == TYPE_UNKNOWN)
@@ -158,7 +145,9 @@ static Vector *load_field(const Assembly *assembly, const Batch *batch, Levels *
             return fail_null(batch->err, ERR_HIVE_BAD_DATA,
                              "the parts of a nested value differ in their levels");
     }
-    return make_vector(type, parts, &outline, batch->arena, batch->err);
+    Nest nest = {type, outline.count, outline.nulls, outline.offsets, parts};
+    return type->kind == TYPE_MAP ? format_maps(batch->arena, nest, batch->err)
+                                  : vector_of_nest(batch->arena, nest);
 }
 
 Vector *assembly_load(const Assembly *column, uint64_t first_row, Rows rows, Arena *arena, Error *err) {

@@ -122,13 +122,5 @@ Unpacked unpacked_where(Arena *arena, const Unpacked *elements, uint32_t count, 
 }
 
 bool return_maps(Call *call, const Unpacked *keys, const Unpacked *values, Vector *out) {
-    Str *maps = out->values, *packed_values = ARENA_RAW(call->arena, Str, out->count);
-    TRY(arrays_pack(call->arena, keys, out->count, maps, call->err) &&
-        arrays_pack(call->arena, values, out->count, packed_values, call->err));
-    for (uint32_t row = 0; row < out->count; row++) {
-        Text map;
-        TRY(pack_map_of(call->arena, str_text(&maps[row]), str_text(&packed_values[row]), &map, call->err));
-        maps[row] = str_borrow_padded(map.data, (uint32_t)map.size);
-    }
-    return true;
+    return maps_pack(call->arena, keys, values->values, out->count, out->values, call->err);
 }

@@ -169,27 +169,83 @@ static ALWAYS_INLINE bool write_next(const JsonWriter *out, JsonScanner *in, boo
     return json_is_container(token) ? write_children(out, in, token.kind, sorts) : write_scalar(out, &token);
 }
 
+// These give the end of a token that is written just as it is read, and NULL for any other.
+static ALWAYS_INLINE const char *pass_plain_string(const char *at, const char *end) {
+    const char *stop = json_find_special(at + 1, end, true);
+    return stop < end && *stop == '"' ? stop + 1 : NULL;
+}
+
+// A double keeps 15 digits, and has no exponent from 0.001 to 10^7.
+static ALWAYS_INLINE const char *pass_plain_number(const char *at, const char *end) {
+    const char *point = json_pass_digits(at, end);
+    TRY(point > at && (*at != '0' || point == at + 1));
+    if (*point != '.' || point == end)
+        return point;
+    const char *stop = json_pass_digits(point + 1, end);
+    TRY(stop > point + 1 && point - at <= 7 && stop - at <= 16 && (stop[-1] != '0' || stop == point + 2));
+    return *at == '0' && memcmp(point, ".000", 4) == 0 ? NULL : stop;
+}
+
+// Within an array or object.
+static ALWAYS_INLINE const char *pass_plain_value(const char *at, const char *end) {
+    TRY(at < end && *at != '{' && *at != '[');
+    if (*at == '"')
+        return pass_plain_string(at, end);
+    const char *stop = ascii_is_digit(*at) ? pass_plain_number(at, end) : json_pass_word(at, end);
+    return stop && (*stop | 0x20) != 'e' ? stop : NULL;
+}
+
+// Copies a member whose key is plain, with its value and a comma if that is plain too. Gives whether it did
+// all that; `*has_key` says whether it did the first.
+static ALWAYS_INLINE bool copy_member(StrWriter *out, JsonScanner *in, JsonToken *key, bool *has_key) {
+    const char *start = in->at, *end = in->end, *colon = *start == '"' ? pass_plain_string(start, end) : NULL;
+    *has_key = colon && colon < end && *colon == ':' &&
+               (size_t)(end - start) + 2 * MASK_RUN_BYTES <= out->capacity - out->size;
+    TRY(*has_key);
+    *key = json_token_of((Text){start + 1, (size_t)(colon - start) - 2});
+    const char *value = colon + 1 + (colon[1] == ' '), *stop = pass_plain_value(value, end);
+    char *data = out->data, *at = copy_padded(data + out->size, (Text){start, (size_t)(colon + 1 - start)});
+    if (stop) {
+        at = copy_padded(at, (Text){value, (size_t)(stop - value)});
+        *at++ = ',';
+    }
+    out->size = (size_t)(at - data);
+    in->at = stop ? stop : colon + 1;
+    return stop;
+}
+
 __attribute__((noinline)) // its entries would weigh on each level of a deep document
 static bool
-write_members_sorted(const JsonWriter *out, JsonScanner *in) {
+write_members_sorted(const JsonWriter *out, JsonScanner *scanner) {
     Entry first_members[16], *members = first_members;
     size_t count = 0, capacity = COUNT_OF(first_members);
-    while (json_scan_member(in, &members[count].key)) {
-        Entry *member = &members[count++];
+    StrWriter *text = out->text;
+    JsonScanner in = *scanner; // which can stay in registers
+    TRY(writer_reserve(text, (size_t)(in.end - in.at) + 2 * MASK_RUN_BYTES));
+    while (json_scan_separator(&in, '}')) {
+        Entry *member = &members[count];
+        member->index = (uint32_t)text->size;
+        json_scan_peek(&in);
+        bool has_key;
+        if (!copy_member(text, &in, &member->key, &has_key)) {
+            *scanner = in;
+            if (!has_key && !json_scan_key(scanner, &member->key))
+                return true;
+            TRY((has_key || write_string(out, false, &member->key, true)) && write_next(out, scanner, true) &&
+                json_write_byte(out, ','));
+            in = *scanner;
+        }
         member->word = word_of_key(&member->key);
-        member->index = (uint32_t)out->text->size;
-        TRY(write_string(out, false, &member->key, true) && write_next(out, in, true) &&
-            json_write_byte(out, ','));
-        member->size = (uint32_t)out->text->size - member->index;
-        if (count == capacity) {
-            Entry *larger =
-                arena_try_alloc(out->scratch, (capacity *= 2) * sizeof *larger, out->text->call->err);
+        member->size = (uint32_t)text->size - member->index;
+        if (++count == capacity) {
+            Entry *larger = arena_try_alloc(out->scratch, (capacity *= 2) * sizeof *larger, text->call->err);
             TRY(larger);
             members = memcpy(larger, members, count * sizeof *larger);
         }
     }
+    *scanner = in;
     TRY(count == 0 || sort_members(out, members, count));
-    out->text->size -= count > 0;
+    text->size -= count > 0;
     return true;
 }
 
