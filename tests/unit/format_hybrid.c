@@ -51,7 +51,30 @@ static void picks_what_was_encoded(UNUSED void **state) {
     }
 }
 
+static void reads_bits_from_any_position(UNUSED void **state) {
+    static uint64_t values[COUNT + LONGEST_RUN];
+    static uint8_t bytes[6 * (COUNT + LONGEST_RUN)];
+    uint64_t bits[PAGE_ROWS / 64 + 1];
+    Error err;
+    for (uint64_t trial = 0, seed = 0; trial < 20; trial++) {
+        size_t size = encode_random(1, values, bytes, &seed);
+        Hybrid runs = hybrid_of(bytes, size, 1), cut = hybrid_of(bytes, size / 2, 1);
+        for (uint32_t position = 0, count; position + PAGE_ROWS <= COUNT; position += count) {
+            position += (uint32_t)draw(&seed, 3);
+            count = trial % 2 ? 64 * (uint32_t)draw(&seed, 33) : (uint32_t)draw(&seed, 2u << draw(&seed, 11));
+            count = MIN(count, COUNT - position);
+            memset(bits, 0xFF, sizeof bits);
+            assert_true(hybrid_read_bits(&runs, position, count, bits, &err));
+            for (uint32_t i = 0; i < (count / 64 + 1) * 64; i++)
+                assert_int_equal(bits[i / 64] >> i % 64 & 1, i < count && values[position + i]);
+        }
+        assert_false(hybrid_read_bits(&cut, COUNT - 1, 1, bits, &err));
+        assert_int_equal(err.code, ERR_HIVE_BAD_DATA);
+    }
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(picks_what_was_encoded)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(picks_what_was_encoded),
+                                       cmocka_unit_test(reads_bits_from_any_position)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

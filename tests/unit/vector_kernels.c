@@ -77,6 +77,41 @@ static void flags_become_rows(void **state) {
     }
 }
 
+static void numbers_spread_over_the_rows_that_are_not_null(void **state) {
+    Arena *arena = *state;
+    for (uint64_t count = 0, seed = 7; count <= PAGE_ROWS; count += 1 + count / 16, arena_reset(arena)) {
+        Rows present = random_rows(&seed, arena, count);
+        uint8_t *nulls = memset(arena_alloc(arena, count), 1, count);
+        uint32_t *numbers = ARENA_RAW(arena, uint32_t, present.count), fill = (uint32_t)random_word(&seed);
+        for (uint32_t i = 0; i < present.count; i++) {
+            nulls[present.index[i]] = 0;
+            numbers[i] = (uint32_t)random_word(&seed);
+        }
+        const uint32_t *given = numbers_spread(arena, numbers, nulls, count, fill),
+                       *counted = numbers_spread(arena, NULL, nulls, count, fill);
+        for (uint32_t row = 0, next = 0; row < count; next += !nulls[row++]) {
+            assert_int_equal(given[row], nulls[row] ? fill : numbers[next]);
+            assert_int_equal(counted[row], nulls[row] ? fill : next);
+        }
+    }
+}
+
+static void rows_are_divided_by_number_in_order(void **state) {
+    Arena *arena = *state;
+    for (uint64_t trial = 0, seed = 8; trial < 200; trial++, arena_reset(arena)) {
+        uint32_t count = random_below(&seed, 300), limit = 1 + trial % 20,
+                 used = 1 + random_below(&seed, limit);
+        uint32_t *numbers = ARENA_RAW(arena, uint32_t, count), *seen = ARENA_ARRAY(arena, uint32_t, limit);
+        for (uint32_t row = 0; row < count; row++)
+            numbers[row] = limit - 1 - random_below(&seed, used);
+        const Rows *parts = rows_by_number(arena, numbers, count, limit);
+        for (uint32_t row = 0; row < count; row++)
+            assert_int_equal(rows_at(parts[numbers[row]], seen[numbers[row]]++), row);
+        for (uint32_t number = 0; number < limit; number++)
+            assert_int_equal(parts[number].count, seen[number]);
+    }
+}
+
 static void gathering_and_flattening_keep_the_values(void **state) {
     Arena *arena = *state;
     for (uint64_t trial = 0, seed = 4; trial < 500; trial++, arena_reset(arena)) {
@@ -139,8 +174,8 @@ static void a_narrowed_page_loads_only_its_rows_and_only_once(void **state) {
 }
 
 typedef struct Keys {
-    Vector columns[3];
-    SortOrder orders[3];
+    Vector columns[5];
+    SortOrder orders[5];
     uint32_t count;
 } Keys;
 
@@ -162,9 +197,23 @@ static int plain_stable_order(const void *left, const void *right, void *keys) {
     return order ? order : (a > b) - (a < b);
 }
 
+static void assert_sorts(Arena *arena, Keys *keys) {
+    uint32_t count = keys->columns[0].count, *expected = ARENA_ARRAY(arena, uint32_t, count);
+    for (uint32_t row = 0; row < count; row++)
+        expected[row] = row;
+    qsort_r(expected, count, sizeof *expected, plain_stable_order, keys);
+    Error err;
+    const uint32_t *sorted = vectors_sort(arena, keys->columns, keys->orders, keys->count, count, &err);
+    assert_non_null(sorted);
+    assert_memory_equal(sorted, expected, count * sizeof *sorted);
+    for (uint32_t row = 1; row < count; row++) {
+        int order = rows_compare(keys->columns, row - 1, keys->columns, row, keys->orders, keys->count);
+        assert_int_equal((order > 0) - (order < 0), plain_order(keys, row - 1, row));
+    }
+}
+
 static void sorting_agrees_with_a_comparison_sort(void **state) {
     Arena *arena = *state;
-    Error err;
     for (uint64_t trial = 0, seed = 6; trial < 400; trial++, arena_reset(arena)) {
         uint32_t count = random_below(&seed, 2u << random_below(&seed, 13));
         Keys keys = {.count = 1 + random_below(&seed, 3)};
@@ -172,17 +221,53 @@ static void sorting_agrees_with_a_comparison_sort(void **state) {
             keys.columns[i] = *random_column(&seed, arena, random_type(&seed), count);
             keys.orders[i] = (SortOrder){trial >> i & 1, random_below(&seed, 2)};
         }
-        uint32_t *expected = ARENA_ARRAY(arena, uint32_t, count);
-        for (uint32_t row = 0; row < count; row++)
-            expected[row] = row;
-        qsort_r(expected, count, sizeof *expected, plain_stable_order, &keys);
-        const uint32_t *sorted = vectors_sort(arena, keys.columns, keys.orders, keys.count, count, &err);
-        assert_non_null(sorted);
-        assert_memory_equal(sorted, expected, count * sizeof *sorted);
-        for (uint32_t row = 1; row < count; row++) {
-            int order = rows_compare(keys.columns, row - 1, keys.columns, row, keys.orders, keys.count);
-            assert_int_equal((order > 0) - (order < 0), plain_order(&keys, row - 1, row));
+        assert_sorts(arena, &keys);
+    }
+}
+
+// Within a span of any number of bits, which may touch either end of the type; half are at the span's ends.
+static Vector *spanning_column(uint64_t *seed, Arena *arena, uint32_t count) {
+    uint64_t span = (UINT64_MAX >> random_below(seed, 64)) - random_below(seed, 2);
+    const uint64_t firsts[] = {(uint64_t)INT64_MIN, INT64_MAX - span, -(span / 2)};
+    uint64_t first = firsts[random_below(seed, COUNT_OF(firsts))];
+    Value *values = ARENA_ARRAY(arena, Value, count);
+    for (uint32_t i = 0, has_nulls = random_below(seed, 2); i < count; i++) {
+        uint64_t distance = random_below(seed, 2) ? span * random_below(seed, 2) : random_word(seed) & span;
+        values[i] =
+            (Value){.integer = (int64_t)(first + distance), .is_null = has_nulls && !random_below(seed, 5)};
+    }
+    return vector_from_values(arena, &type_bigint, values, count);
+}
+
+static void keys_that_share_a_word_sort_as_they_do_apart(void **state) {
+    Arena *arena = *state;
+    for (uint64_t trial = 0, seed = 9; trial < 400; trial++, arena_reset(arena)) {
+        uint32_t count = trial ? 1 + random_below(&seed, 200) : 70000; // that many get the widest digits
+        Keys keys = {.count = 1 + random_below(&seed, COUNT_OF(keys.columns))};
+        for (uint32_t i = 0; i < keys.count; i++) {
+            keys.columns[i] = *spanning_column(&seed, arena, count);
+            keys.orders[i] = (SortOrder){random_below(&seed, 2), random_below(&seed, 2)};
         }
+        assert_sorts(arena, &keys);
+    }
+}
+
+static void strings_sort_past_long_common_beginnings(void **state) {
+    enum { LONGEST = 100 };
+    Arena *arena = *state;
+    for (uint64_t trial = 0, seed = 10; trial < 200; trial++, arena_reset(arena)) {
+        uint32_t count = 1 + random_below(&seed, 200), common = random_below(&seed, LONGEST);
+        Value *values = ARENA_ARRAY(arena, Value, count);
+        for (uint32_t i = 0; i < count; i++) {
+            char *bytes = memset(arena_alloc_raw(arena, LONGEST), trial % 3 ? 'a' : 0, LONGEST);
+            bytes[common + random_below(&seed, LONGEST - common)] = (char)(0xFF * random_below(&seed, 2));
+            values[i].text = (Text){bytes, common + random_below(&seed, LONGEST + 1 - common)};
+        }
+        Keys keys = {
+            {*vector_from_values(arena, &type_varchar, values, count), *spanning_column(&seed, arena, count)},
+            {{trial % 2, false}},
+            2};
+        assert_sorts(arena, &keys);
     }
 }
 
@@ -191,9 +276,13 @@ int main(void) {
         ARENA_TEST(hashes_depend_on_the_values_alone),
         ARENA_TEST(comparisons_agree_with_plain_code),
         ARENA_TEST(flags_become_rows),
+        ARENA_TEST(numbers_spread_over_the_rows_that_are_not_null),
+        ARENA_TEST(rows_are_divided_by_number_in_order),
         ARENA_TEST(gathering_and_flattening_keep_the_values),
         ARENA_TEST(a_narrowed_page_loads_only_its_rows_and_only_once),
         ARENA_TEST(sorting_agrees_with_a_comparison_sort),
+        ARENA_TEST(keys_that_share_a_word_sort_as_they_do_apart),
+        ARENA_TEST(strings_sort_past_long_common_beginnings),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

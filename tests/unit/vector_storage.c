@@ -130,6 +130,32 @@ static void a_key_table_numbers_each_distinct_row_once(void **state) {
     }
 }
 
+static void keys_appended_without_slots_keep_their_numbers(void **state) {
+    Arena *arena = *state;
+    Error err;
+    TypeList types = {0};
+    LIST_PUSH(arena, &types, &type_bigint);
+    KeyTable *table = key_table_create(arena, types);
+    for (uint64_t batch = 0, seed = 5; batch < 60; batch++) {
+        if (batch % 20 == 19)
+            key_table_clear(table);
+        uint32_t known = table->keys->row_count, count = 1 + random_below(&seed, PAGE_ROWS);
+        bool appends = !known || random_below(&seed, 3);
+        const Vector *keys = vector_new(arena, &type_bigint, LAYOUT_I64, count);
+        int64_t *values = keys->values;
+        for (uint32_t i = 0; i < count; i++) // each key is its own number
+            values[i] = appends ? known + i : random_below(&seed, known);
+        if (appends) {
+            assert_true(row_buffer_append(table->keys, &keys, rows_all(count), arena, &err));
+            continue;
+        }
+        const uint32_t *numbers = key_table_insert(table, &keys, count, arena, &err);
+        for (uint32_t i = 0; i < count; i++)
+            assert_int_equal(numbers[i], values[i]);
+        assert_int_equal(table->keys->row_count, known);
+    }
+}
+
 static void a_serialised_page_reads_back_from_other_memory(void **state) {
     Arena *arena = *state;
     for (uint64_t trial = 0, seed = 4; trial < 200; trial++, arena_reset(arena)) {
@@ -154,6 +180,7 @@ int main(void) {
         ARENA_TEST(a_row_buffer_owns_its_rows_as_they_widen),
         ARENA_TEST(a_full_row_buffer_refuses_and_keeps_what_it_had),
         ARENA_TEST(a_key_table_numbers_each_distinct_row_once),
+        ARENA_TEST(keys_appended_without_slots_keep_their_numbers),
         ARENA_TEST(a_serialised_page_reads_back_from_other_memory),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
