@@ -174,15 +174,19 @@ static void end_pipeline(Task *task, Pipeline *pipeline) {
 static void end_driver(Driver *driver) {
     Task *task = driver->task;
     pthread_mutex_lock(&task->lock);
-    bool last = --driver->pipeline->live_drivers == 0, failed = task->failed, alone = task->live_drivers == 1;
+    bool last = --driver->pipeline->live_drivers == 0, failed = task->failed;
     pthread_mutex_unlock(&task->lock);
     if (failed)
         task->options.notify(task->options.context);
     else if (last)
         end_pipeline(task, driver->pipeline);
-    if (failed && alone)
-        release_slots(task->pipelines, (const Slot *)task->output);
     pthread_mutex_lock(&task->lock);
+    // Decided under the lock that counts it out, or two that end together would each leave it to the other.
+    if (task->live_drivers == 1 && task->failed && !task->finished) {
+        pthread_mutex_unlock(&task->lock);
+        release_slots(task->pipelines, (const Slot *)task->output);
+        pthread_mutex_lock(&task->lock);
+    }
     if (--task->live_drivers == 0)
         pthread_cond_signal(&task->idle);
     pthread_mutex_unlock(&task->lock);

@@ -216,6 +216,21 @@ def test_a_join_whose_build_side_proves_far_larger_is_turned_round(server, join)
     assert len(server.run(streamed, TINY).rows) == 15001
 
 
+def test_a_join_that_is_turned_round_gives_back_what_it_had_built(start_server):
+    server = start_server("--threads", "8")
+    wide = f"(SELECT i * 1000 + j AS k, rpad(CAST(j AS varchar), 100, 'x') AS text FROM {NUMBERS})"
+    page = server.post(f"SELECT text, n FROM orders JOIN {wide} ON k = orderkey, UNNEST(sequence(1, 1000 + k % 2)) t(n)", TINY).json
+    while "data" not in page:
+        page = server.get(page["nextUri"])
+
+    def megabytes(info, name):
+        number, unit = re.fullmatch(r"([\d.]+)(\w+)", info["queryStats"][name]).groups()
+        return float(number) * 1024 ** (["B", "kB", "MB", "GB"].index(unit) - 2)
+
+    info = server.await_query(page["id"], lambda info: 2 * megabytes(info, "userMemoryReservation") < megabytes(info, "peakUserMemoryReservation"))
+    assert info["state"] == "RUNNING"
+
+
 def test_a_key_with_a_certain_range_restricts_a_large_table(command):
     tables = (
         "CREATE TABLE memory.default.big AS SELECT i * 1000 + j AS k FROM UNNEST(sequence(0, 1099)) a(i), UNNEST(sequence(0, 999)) b(j);"
