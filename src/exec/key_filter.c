@@ -9,7 +9,8 @@ enum {
     DENSE_BITS_PER_KEY = 64,
     CACHED_BITS = 1 << 26,
     SPARSE_BITS_PER_KEY = 1 << 17,
-    BLOOM_KEYS_PER_WORD = 4
+    BLOOM_KEYS_PER_WORD = 4,
+    MOST_LISTED_KEYS = 64
 };
 
 static KeyFilter describe(RowBuffers parts, uint32_t channel) {
@@ -38,6 +39,18 @@ bool key_filter_would_be_exact(RowBuffers parts, uint32_t channel) {
     return describe(parts, channel).is_exact;
 }
 
+static void list_few(KeyFilter *filter, RowBuffers parts, uint32_t channel, Arena *arena) {
+    uint64_t rows = 0;
+    FOR_EACH (part, parts)
+        rows += part->row_count;
+    FOR_EACH (part, filter->has_bounds && rows <= MOST_LISTED_KEYS ? parts : (RowBuffers){0}) {
+        const Vector *keys = &part->columns[channel];
+        for (uint32_t row = 0; row < part->row_count; row++)
+            if (!vector_is_null(keys, row))
+                LIST_PUSH(arena, &filter->few, load_i64(keys->layout, keys->values, row));
+    }
+}
+
 static void release_filter(void *filter) { block_free(&((KeyFilter *)filter)->block); }
 
 KeyFilter *key_filter_create(Arena *arena, RowBuffers parts, uint32_t channel, Error *err) {
@@ -47,6 +60,7 @@ KeyFilter *key_filter_create(Arena *arena, RowBuffers parts, uint32_t channel, E
     TRY(block_reserve_zeroed(&filter->block, arena_budget(arena), filter->word_count * sizeof(uint64_t),
                              err));
     filter->words = filter->block.data;
+    list_few(filter, parts, channel, arena);
     return filter;
 }
 
@@ -150,6 +164,12 @@ bool key_filter_may_match(const KeyFilter *filter, const Type *type, const Value
         return false;
     if (!filter->has_bounds || !range->has_range || !layout_is_integer(type->layout))
         return true;
+    FOR_EACH (key, filter->few)
+        if (key >= range->min.integer && key <= range->max.integer &&
+            (!range->may_contain || range->may_contain(range->context, (Value){.integer = key})))
+            return true;
+    if (filter->few.count)
+        return false;
     int128 first = MAX(range->min.integer, filter->bounds.min) - filter->bounds.min,
            last = MIN(range->max.integer, filter->bounds.max) - filter->bounds.min;
     if (first > last || !filter->is_exact || (last - first) / 64 > MOST_WORDS_SEARCHED)

@@ -11,6 +11,7 @@ typedef struct KeyFilter {
     uint64_t span; // exact: bit i stands for bounds.min + i, and bit `span` is clear
     uint64_t *words, word_count;
     Block block;
+    LIST(int64_t) few; // all the keys, if they are integers and so few that each can be held against a range
 } KeyFilter;
 
 // Whether a filter for column `channel` of the parts would be exact.

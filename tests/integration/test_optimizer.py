@@ -242,6 +242,13 @@ def test_a_key_with_a_certain_range_restricts_a_large_table(command):
     assert rows[1::2] == [[2], [3], [1100000]]
 
 
+def test_a_few_scattered_keys_skip_the_row_groups_between_them(command, start_server, tmp_path):
+    command.output(f"COPY (SELECT orderkey * 1000000 AS k FROM tpch.tiny.orders ORDER BY 1) TO '{tmp_path}/t.parquet' WITH (row_group_size = 1000)")
+    server = start_server("--data", tmp_path)
+    result = server.run("SELECT count(*) FROM lake.default.t JOIN (VALUES 1000000, 60000000000, 5, NULL) v(k) USING (k)")
+    assert result.rows == [[2]] and result.pages[-1]["stats"]["processedRows"] < 5000
+
+
 def test_a_null_safe_join_filters_its_scan_but_keeps_the_nulls(server):
     sql = "SELECT count(*) FROM (VALUES 1, NULL, 3) a(k) JOIN memory.default.holes b ON b.k IS NOT DISTINCT FROM a.k"
     assert server.run("CREATE TABLE memory.default.holes AS SELECT NULLIF(nationkey % 5, 2) AS k FROM nation", TINY).rows

@@ -11,6 +11,7 @@ enum {
     FIRST_REVIEW_GROUPS = 128 << 10,
     CACHED_GROUPS = 256 << 10, // a hash table with more pays only if most rows find their group in it
     MOST_GROUPS = 2 << 20,     // and beyond this, a lookup costs more than partitioning the row
+    WIDE_GROUP_BYTES = 112,    // with its slots; for wider ones, the memory that partitions take costs more
     ROWS_FOR_A_GROUP = 16,     // so many rows so far make it likely that many more will come
     BYPASSED_ROWS = 16 << 20,
     MERGED_BYTES = 256 << 10,
@@ -134,14 +135,15 @@ static bool should_flush(PartialOperator *self) {
     bool short_of_memory = table->key_count && operator_should_spill(&self->op, size_bytes, 2 * size_bytes);
     if (groups < self->review_groups && !short_of_memory)
         return false;
-    uint64_t most = group_table_is_array(table) || repeats >= 3 * groups
+    bool is_dear_to_keep = short_of_memory || size_bytes > groups * WIDE_GROUP_BYTES;
+    uint64_t most = group_table_is_array(table) || is_dear_to_keep || repeats >= 3 * groups
                         ? MOST_GROUPS
                         : MIN(MAX(CACHED_GROUPS, self->seen_rows / ROWS_FOR_A_GROUP), MOST_GROUPS);
     if (!short_of_memory && groups < most && repeats >= groups * groups / 2 / most) {
         self->review_groups *= 2;
         return false;
     }
-    self->bypassed_rows = repeats < (short_of_memory ? groups / 2 : 3 * groups / 2) ? BYPASSED_ROWS : 0;
+    self->bypassed_rows = repeats < (is_dear_to_keep ? groups / 2 : 3 * groups / 2) ? BYPASSED_ROWS : 0;
     return true;
 }
 
