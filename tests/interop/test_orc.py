@@ -50,8 +50,10 @@ def for_orc(table):
 
 @functools.cache
 def sample(name):
+    """What pyarrow reads back is expected, since its writer misplaces the fields of a struct within a null struct."""
     table = for_orc(random_table(name[1], 3000, 4) if isinstance(name, tuple) else make_table(name))
-    return table, expected_columns(table)
+    orc.write_table(table, written := pa.BufferOutputStream())
+    return table, expected_columns(orc.read_table(pa.BufferReader(written.getvalue())).cast(table.schema))
 
 
 def check(command, path, name, form):
