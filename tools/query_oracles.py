@@ -23,7 +23,7 @@ from trino_wire import Answer, Session, row_difference
 
 OPTIMIZERS = """inline_shared prune_columns push_predicates order_joins place_join_filters simplify_expressions propagate_empty
 merge_projects remove_identity_project flatten_unions limit_through_project limit_over_sort remove_unused_sort relax_single_join
-limit_existence_test limit_ranks prune_fields remove_redundant_distinct""".split()
+limit_existence_test limit_ranks prune_fields split_row_keys remove_redundant_distinct""".split()
 # Without these, a join of large tables may become a cross product.
 NEEDED_WHEN_LARGE = {"push_predicates"}
 DUCKDB_SECONDS = 2

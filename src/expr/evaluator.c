@@ -103,9 +103,9 @@ static Node *compile_unshared(Compiler *compiler, const Expr *expr) {
                             .environment = compiler->environment,
                             .lasting = arena,
                             .lambdas = evaluator_lambdas(arena, compiler->environment, expr->args)};
-        if (arg_count && node->only_column == node->args[0] && (node->nest_call = nest_call_of(expr)))
-            node->only_column = node->nest_call == NEST_ELEMENT ? NULL : node; // a subscript can fail
     }
+    if (arg_count && node->only_column == node->args[0] && (node->nest_call = nest_call_of(expr)))
+        node->only_column = node->nest_call == NEST_ELEMENT ? NULL : node; // a subscript can fail
     return node;
 }
 
@@ -236,6 +236,8 @@ static Vector *find_column(Node *node, const Frame *frame) {
     const Nest *nest = vector_nest(whole);
     if (nest)
         return nest_part(frame->arena, nest, node->nest_call, node->expr);
+    if (node->nest_call == NEST_IS_NULL)
+        return (Vector *)evaluate_strict(node, frame);
     node->serial = frame->serial;
     return (Vector *)(node->value =
                           call_function(node, frame, (const Vector *[]){vector_decode(frame->arena, whole)}));
@@ -256,13 +258,12 @@ static const Vector *evaluate_element(Node *node, const Frame *frame) {
 }
 
 static const Vector *evaluate_rows(Node *node, const Frame *frame) {
+    if (node->nest_call)
+        return (node->nest_call == NEST_ELEMENT ? evaluate_element : evaluate_column)(node, frame);
     switch (node->expr->kind) {
     case EXPR_COLUMN: return evaluate_column(node, frame);
     case EXPR_CONSTANT: return vector_gather(frame->arena, node->constant, rows_all(frame->rows.count));
-    case EXPR_CALL:
-        return node->nest_call == NEST_ELEMENT ? evaluate_element(node, frame)
-               : node->nest_call               ? evaluate_column(node, frame)
-                                               : evaluate_call(node, frame);
+    case EXPR_CALL: return evaluate_call(node, frame);
     case EXPR_COMPARE:
     case EXPR_NOT:
     case EXPR_IS_NULL:

@@ -14,6 +14,8 @@ static bool is_plain_lookup(const Type *collection, const Expr *wanted) {
 
 NestCall nest_call_of(const Expr *call) {
     const Type *type = call->args.items[0]->type;
+    if (call->kind == EXPR_IS_NULL && type_is_nested(type))
+        return NEST_IS_NULL;
     if (expr_field_index(call) >= 0)
         return NEST_FIELD;
     if (type->kind != TYPE_ARRAY && type->kind != TYPE_MAP)
@@ -36,6 +38,9 @@ static Vector *lengths_of(Arena *arena, const Nest *nest) {
 }
 
 Vector *nest_part(Arena *arena, const Nest *nest, NestCall kind, const Expr *call) {
+    if (kind == NEST_IS_NULL)
+        return nest->nulls ? vector_of_flags(arena, nest->nulls, NULL, nest->count)
+                           : vector_constant(arena, &type_boolean, (Value){0}, nest->count);
     if (kind == NEST_FIELD)
         return nest->parts[expr_field_index(call)];
     if (kind == NEST_LENGTH)

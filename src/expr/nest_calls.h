@@ -5,6 +5,7 @@
 
 typedef enum NestCall {
     NEST_NONE,
+    NEST_IS_NULL,
     NEST_FIELD,
     NEST_LENGTH,
     NEST_KEYS,

@@ -24,6 +24,7 @@ static const Pass passes[] = {
     {"fetch_late", fetch_late, true, false},
     {"prune_columns", prune_columns, true, true},
     {"rules", apply_rules, false, false},
+    {"split_row_keys", split_row_keys, true, false},
     {"prune_fields", prune_fields, true, false},
     {"aggregate_early", aggregate_early, true, false},
     {"place_join_filters", place_join_filters, true, false},

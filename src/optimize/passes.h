@@ -15,6 +15,7 @@ const Plan *window_as_join(Planner *planner, const Plan *plan);
 const Plan *transfer_ranges(Planner *planner, const Plan *plan);
 const Plan *order_joins(Planner *planner, const Plan *plan);
 const Plan *fetch_late(Planner *planner, const Plan *plan);
+const Plan *split_row_keys(Planner *planner, const Plan *plan);
 const Plan *prune_fields(Planner *planner, const Plan *plan);
 const Plan *aggregate_early(Planner *planner, const Plan *plan);
 const Plan *place_join_filters(Planner *planner, const Plan *plan);

@@ -146,6 +146,16 @@ def test_one_repeated_key_is_found_among_many_maps(command, tmp_path, use_dictio
     assert "Key not present in map: c" in command.error("--data", tmp_path, "SELECT m['c'] FROM t")
 
 
+@pytest.mark.parametrize("sql", ["SELECT r, count(*), min(r.b), max(id) FROM t GROUP BY r", "SELECT DISTINCT id % 2, r, deep, r FROM t WHERE id > 3"])
+def test_a_row_is_grouped_by_its_fields(command, tmp_path, sql):
+    duckdb.sql(f"""COPY (SELECT id, r, {{'r': r, 'l': [id % 2]}} deep FROM (SELECT range id,
+        CASE WHEN id % 7 > 0 THEN {{'a': nullif(id % 3, 0), 'b': 'b' || nullif(id % 5, 0)}} END r FROM range(3000))) TO '{tmp_path}/t.parquet'""")
+    off = "SET SESSION disabled_optimizers = 'split_row_keys'"
+    rows = command.rows("--data", tmp_path, sql)
+    assert len(rows) > 15 and sorted(map(str, rows)) == sorted(map(str, command.rows("--data", tmp_path, f"{off}; {sql}")[-len(rows) :]))
+    assert "IS NULL" in command.output("--data", tmp_path, f"EXPLAIN {sql}")
+
+
 def test_fields_that_a_query_does_not_use_are_not_read(command, tmp_path):
     path = tmp_path / "t.parquet"
     pq.write_table(pa.table({"s": [{"unused": "x" * 100, "n": 1}, None, {"unused": "y", "n": None}]}), path)
@@ -218,6 +228,7 @@ def test_damage_is_an_error_or_other_values(command, tmp_path, seed):
         "SELECT id, element_at(m, 'k1'), element_at(m, 'no'), element_at(many, 18), element_at(map_entries(m), 2) FROM t",
         "SELECT id, element_at(words, 2), element_at(words, -1), element_at(grid, 3), element_at(s.items, 3).deep FROM t WHERE id < 2900",
         "SELECT id, IF(cardinality(words) > 1, words[2]), try(words[3] || 'x'), try(m['k2']), try(map_keys(m)[1]) FROM t",
+        "SELECT id, m IS NULL, IF(id % 3 = 0, words IS NULL), s.items IS NOT NULL, map_keys(m) IS NULL FROM t WHERE s IS NULL OR id < 99",
         "SELECT id, words[1], m['k0'] FROM t WHERE id % 4 > 0 AND id % 6 > 0",
         "SELECT id, k, v, e FROM t, UNNEST(m) u(k, v), UNNEST(map_keys(many)) w(e) WHERE id % 40 = 3",
     ],

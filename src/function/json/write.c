@@ -130,16 +130,22 @@ static int by_key(const void *a, const void *b) {
     return order ? order : (first > second) - (first < second);
 }
 
-// Equal keys keep their order. NULL if memory is refused.
-static const Entry **sort_entries(const JsonWriter *out, const Entry *entries, size_t count) {
-    enum { FEW = 24 };
+enum { FEW_ENTRIES = 24 };
+
+// Equal keys keep their order. The result is `few` if they fit there, and NULL if memory is refused.
+static ALWAYS_INLINE const Entry **sort_entries(const JsonWriter *out, const Entry *entries, size_t count,
+                                                const Entry *few[FEW_ENTRIES]) {
+    if (count <= FEW_ENTRIES) {
+        for (size_t i = 0, at; i < count; few[at] = &entries[i++])
+            for (at = i; at > 0 && compare_keys(few[at - 1], &entries[i]) > 0; at--)
+                few[at] = few[at - 1];
+        return few;
+    }
     const Entry **sorted = arena_try_alloc(out->scratch, count * sizeof(const Entry *), out->text->call->err);
     TRY(sorted);
-    for (size_t i = 0, at; i < count; sorted[at] = &entries[i++])
-        for (at = i; count <= FEW && at > 0 && compare_keys(sorted[at - 1], &entries[i]) > 0; at--)
-            sorted[at] = sorted[at - 1];
-    if (count > FEW)
-        qsort((void *)sorted, count, sizeof(const Entry *), by_key);
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = &entries[i];
+    qsort((void *)sorted, count, sizeof(const Entry *), by_key);
     return sorted;
 }
 
@@ -150,7 +156,7 @@ static bool sort_members(const JsonWriter *out, const Entry *members, size_t cou
         ascending++;
     if (ascending == count)
         return true;
-    const Entry **sorted = sort_entries(out, members, count);
+    const Entry *few[FEW_ENTRIES], **sorted = sort_entries(out, members, count, few);
     char *copy = sorted ? arena_try_alloc(out->scratch, size, out->text->call->err) : NULL;
     TRY(copy && writer_reserve(out->text, MASK_RUN_BYTES));
     char *at = out->text->data + start;
@@ -171,8 +177,11 @@ static ALWAYS_INLINE bool write_next(const JsonWriter *out, JsonScanner *in, boo
 
 // These give the end of a token that is written just as it is read, and NULL for any other.
 static ALWAYS_INLINE const char *pass_plain_string(const char *at, const char *end) {
-    const char *stop = json_find_special(at + 1, end, true);
-    return stop < end && *stop == '"' ? stop + 1 : NULL;
+    uint64_t found; // not json_find_special(), whose clamp would delay the next token
+    for (at++; UNLIKELY(!(found = json_special_mask(at, true))); at += JSON_BLOCK_BYTES)
+        TRY(at + JSON_BLOCK_BYTES < end);
+    at += __builtin_ctzll(found);
+    return at < end && *at == '"' ? at + 1 : NULL;
 }
 
 // A double keeps 15 digits, and has no exponent from 0.001 to 10^7.
@@ -198,12 +207,16 @@ static ALWAYS_INLINE const char *pass_plain_value(const char *at, const char *en
 // Copies a member whose key is plain, with its value and a comma if that is plain too. Gives whether it did
 // all that; `*has_key` says whether it did the first.
 static ALWAYS_INLINE bool copy_member(StrWriter *out, JsonScanner *in, JsonToken *key, bool *has_key) {
-    const char *start = in->at, *end = in->end, *colon = *start == '"' ? pass_plain_string(start, end) : NULL;
+    const char *start = in->at, *end = in->end,
+               *colon = start < end && *start == '"' ? pass_plain_string(start, end) : NULL;
     *has_key = colon && colon < end && *colon == ':' &&
                (size_t)(end - start) + 2 * MASK_RUN_BYTES <= out->capacity - out->size;
     TRY(*has_key);
     *key = json_token_of((Text){start + 1, (size_t)(colon - start) - 2});
-    const char *value = colon + 1 + (colon[1] == ' '), *stop = pass_plain_value(value, end);
+    const char *value = colon + 1;
+    while (value < end && *value == ' ')
+        value++;
+    const char *stop = pass_plain_value(value, end);
     char *data = out->data, *at = copy_padded(data + out->size, (Text){start, (size_t)(colon + 1 - start)});
     if (stop) {
         at = copy_padded(at, (Text){value, (size_t)(stop - value)});
@@ -287,7 +300,9 @@ static ALWAYS_INLINE bool write_element(const JsonWriter *out, const ArrayView *
     return json_write_value(out, array->type, value);
 }
 
-static bool write_entries(const JsonWriter *out, MapView map) {
+__attribute__((noinline)) // its room for sorting would weigh on each level of a deep value
+static bool
+write_entries(const JsonWriter *out, MapView map) {
     size_t count = map.keys.count, key_bytes = map.keys.type->kind == TYPE_VARCHAR ? 0 : NUMBER_TEXT_BYTES;
     Entry *entries = arena_try_alloc(out->scratch, count * (sizeof(Entry) + key_bytes), out->text->call->err);
     TRY(entries);
@@ -299,7 +314,7 @@ static bool write_entries(const JsonWriter *out, MapView map) {
         entries[i].word = word_of_key(&entries[i].key);
         entries[i].index = i;
     }
-    const Entry **sorted = sort_entries(out, entries, count);
+    const Entry *few[FEW_ENTRIES], **sorted = sort_entries(out, entries, count, few);
     TRY(sorted);
     for (uint32_t i = 0; i < count; i++)
         TRY(write_string(out, i > 0, &sorted[i]->key, true) &&
