@@ -1,9 +1,11 @@
-// optimize/transfer_ranges.c: a join key that is certain to lie in a range restricts a large table on the other
-// side to that range. Unlike a join filter this needs no table to be built first, so it serves the build side too.
+// optimize/transfer_ranges.c: a join key that is certain to lie in a range restricts a large table on the
+// other side to that range. Unlike a join filter this needs no table to be built first, so it serves the
+// build side too.
 #include "optimize/passes.h"
 
 enum { MOST_STEPS = 1000000 }; // the search is quadratic in a chain of joins
-// Smaller tables gain too little, and their estimates would take the range to be independent of their filters.
+// Smaller tables gain too little, and their estimates would take the range to be independent of their
+// filters.
 static const double least_rows = 1e6, most_share = 0.75;
 
 typedef struct Transfer {
@@ -17,28 +19,34 @@ static bool range_of(const Plan *scan, const Expr *column, ColumnStatistics *out
     Error ignored; // the scan meets it again
     *out = (ColumnStatistics){.distinct_count = -1, .null_fraction = -1, .average_bytes = -1};
     return table->ops->column_statistics &&
-           table->ops->column_statistics(table, scan->scan.positions[exprs_find(scan->scan.columns, column)], out, &ignored) &&
+           table->ops->column_statistics(table, scan->scan.positions[exprs_find(scan->scan.columns, column)],
+                                         out, &ignored) &&
            out->has_range;
 }
 
-static void restrict_side(Transfer *transfer, const Plan *side, const Expr *key, const Plan *other, const Expr *other_key) {
+static void restrict_side(Transfer *transfer, const Plan *side, const Expr *key, const Plan *other,
+                          const Expr *other_key) {
     Arena *arena = transfer->planner->arena;
     const Plan *scan = plan_source_scan(side, &key), *source = plan_source_scan(other, &other_key);
     ColumnStatistics own, known;
-    if (!scan || !source || !type_equal(key->type, other_key->type) || !layout_is_integer(key->type->layout) ||
-        type_has_key_form(key->type) || plan_table_rows(scan) < least_rows || !range_of(source, other_key, &known) ||
+    if (!scan || !source || !type_equal(key->type, other_key->type) ||
+        !layout_is_integer(key->type->layout) || type_has_key_form(key->type) ||
+        plan_table_rows(scan) < least_rows || !range_of(source, other_key, &known) ||
         !known.range_is_certain || !range_of(scan, key, &own))
         return;
-    double kept = (double)MIN(own.max.integer, known.max.integer) - (double)MAX(own.min.integer, known.min.integer);
+    double kept =
+        (double)MIN(own.max.integer, known.max.integer) - (double)MAX(own.min.integer, known.min.integer);
     if (kept >= most_share * ((double)own.max.integer - (double)own.min.integer))
         return;
     ExprList *conjuncts = map_get(&transfer->conjuncts, (uintptr_t)scan);
     if (!conjuncts)
         map_put(&transfer->conjuncts, (uintptr_t)scan, conjuncts = ARENA_NEW(arena, ExprList));
     if (known.min.integer > own.min.integer)
-        LIST_PUSH(arena, conjuncts, expr_compare(arena, COMPARE_GE, key, expr_constant(arena, key->type, known.min)));
+        LIST_PUSH(arena, conjuncts,
+                  expr_compare(arena, COMPARE_GE, key, expr_constant(arena, key->type, known.min)));
     if (known.max.integer < own.max.integer)
-        LIST_PUSH(arena, conjuncts, expr_compare(arena, COMPARE_LE, key, expr_constant(arena, key->type, known.max)));
+        LIST_PUSH(arena, conjuncts,
+                  expr_compare(arena, COMPARE_LE, key, expr_constant(arena, key->type, known.max)));
 }
 
 static const Plan *rewrite(void *context, const Plan *plan) {
@@ -47,7 +55,8 @@ static const Plan *rewrite(void *context, const Plan *plan) {
     const ExprList *more = plan->kind == PLAN_SCAN ? map_get(&transfer->conjuncts, (uintptr_t)plan) : NULL;
     if (more)
         return plan_with_exprs(planner, plan, exprs_concat(planner->arena, *more, plan->exprs));
-    if (plan->kind == PLAN_JOIN && plan->join.kind != JOIN_MARK_IN && (transfer->steps += plan->depth) < MOST_STEPS) {
+    if (plan->kind == PLAN_JOIN && plan->join.kind != JOIN_MARK_IN &&
+        (transfer->steps += plan->depth) < MOST_STEPS) {
         JoinKeys keys = plan_join_keys(planner->arena, plan);
         FOR_EACH (left, keys.left) {
             const Expr *right = keys.right.items[left_at];

@@ -1,6 +1,6 @@
-// optimize/window_as_join.c: an aggregate over whole partitions => the rows, joined to their groups' aggregates.
-// Where the rows are cheap to read twice and the partitions are few, that holds and sorts nothing, and runs in
-// parallel even with one partition.
+// optimize/window_as_join.c: an aggregate over whole partitions => the rows, joined to their groups'
+// aggregates. Where the rows are cheap to read twice and the partitions are few, that holds and sorts
+// nothing, and runs in parallel even with one partition.
 #include "optimize/estimate.h"
 #include "optimize/passes.h"
 
@@ -20,7 +20,8 @@ static bool covers_partition(const Expr *call) {
 static bool pays(Planner *planner, const Plan *window) {
     FOR_EACH (call, window_calls(window))
         TRY(covers_partition(call));
-    TRY(!window->window.order_count && !window->reads_last_round && estimate_cheap_to_repeat(planner, plan_input(window)));
+    TRY(!window->window.order_count && !window->reads_last_round &&
+        estimate_cheap_to_repeat(planner, plan_input(window)));
     Estimator estimator = estimator_new(planner);
     double rows = estimate_rows(&estimator, plan_input(window)), partitions = 1;
     FOR_EACH (key, window_partition(window))
@@ -42,7 +43,8 @@ static const Plan *rewrite(void *context, const Plan *plan) {
     FOR_EACH (key, keys)
         LIST_PUSH(arena, &conjuncts, expr_compare(arena, COMPARE_SAME, key, copied_keys.items[key_at]));
     const Plan *groups = plan_aggregate(planner, copy, copied_keys, aggregates, plan->added);
-    return plan_keep(planner, plan_join(planner, JOIN_INNER, plan_input(plan), groups, conjuncts, NULL), plan->outputs);
+    return plan_keep(planner, plan_join(planner, JOIN_INNER, plan_input(plan), groups, conjuncts, NULL),
+                     plan->outputs);
 }
 
 const Plan *window_as_join(Planner *planner, const Plan *plan) { return rewrite(planner, plan); }

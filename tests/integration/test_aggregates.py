@@ -86,8 +86,9 @@ def test_quantiles_keep_their_rank_through_merges(server, parts):
             length(CAST(merge(t) AS varbinary)), length(CAST(merge(q) AS varbinary))
         FROM (SELECT tdigest_agg(x * x) t, qdigest_agg(x * x, 1, 0.005) q FROM {MILLION} GROUP BY {parts} + 0 * x)"""
     ).rows
-    for values in (by_t, by_q):
-        assert [value**0.5 / 1e6 for value in values] == pytest.approx(fractions, abs=0.005)
+    # A t-digest promises no bound, and its error depends on the order in which threads merge: half a middle centroid.
+    for values, error in ((by_t, 0.015), (by_q, 0.005)):
+        assert [value**0.5 / 1e6 for value in values] == pytest.approx(fractions, abs=error)
         assert (values[0], values[-1]) == (0, 999999**2)
     assert t_bytes < 10_000 and q_bytes < 110_000
 

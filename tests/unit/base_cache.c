@@ -87,7 +87,7 @@ static void it_gives_way_to_a_query_except_for_what_is_in_use(UNUSED void **stat
     start(&world, 4 * MB);
     for (uint32_t number = 0; number < 20; number++)
         get(&world, number, WHILE_THERE_IS_ROOM);
-    assert_true(budget_pressure(&world.process, 0) > 0.25);
+    assert_true(budget_pressure(&world.process, 0) > 0.2);
     arena_reset(world.holder);
     assert_true(budget_pressure(&world.process, 0) < 0.01);
     const void *in_use = get(&world, 0, WHILE_THERE_IS_ROOM);

@@ -95,7 +95,8 @@ static bool add_file(Summary *sum, const TableFile *file, const FileField *wante
     TRY(!has_ranges || !layout_is_integer(sum->type->layout) ||
         data->format->column_range(data, &projection, false, sum->scratch, &range, err));
     sum->range_guessed |= range.may_have_value && !range.has_range;
-    TRY(!has_ranges || range.has_range || data->format->column_range(data, &projection, true, sum->scratch, &range, err));
+    TRY(!has_ranges || range.has_range ||
+        data->format->column_range(data, &projection, true, sum->scratch, &range, err));
     sum->rows += data->row_count;
     sum->range_unknown |= range.may_have_value && !range.has_range;
     if (range.has_range)

@@ -136,6 +136,5 @@ static const char *const write_options[] = {"separator", "delim",   "sep",      
     .read_options = read_options, .write_options = write_options, .widen = profile_widen, .open = open_csv, \
     .next_part = text_file_next_part, .reader_new = csv_reader_new, .ranges = text_file_ranges
 
-const Format csv_format = {"csv", (const char *const[]){"csv", NULL}, READS_CSV,
-                           .writer_new = write_csv};
+const Format csv_format = {"csv", (const char *const[]){"csv", NULL}, READS_CSV, .writer_new = write_csv};
 const Format tsv_format = {"tsv", (const char *const[]){"tsv", NULL}, READS_CSV, .writer_new = write_tsv};
