@@ -48,7 +48,8 @@ static ColumnEstimate table_column(const Definition *definition, const Type *typ
     if (column.has_range && !type_is_float(type)) {
         column.domain = MAX(1, MIN(column.domain, column.max - column.min + 1));
         column.domain_known = true;
-        column.is_unique = column.max - column.min + 1 == definition->source_rows && !column.null_fraction;
+        column.is_unique = column.max - column.min + 1 == definition->source_rows && !column.null_fraction &&
+                           (known.distinct_count < 0 || known.distinct_count > 0.8 * definition->source_rows);
     }
     if (known.distinct_count >= 0 && !column.is_unique) {
         column.domain = MAX(1, MIN(column.domain, known.distinct_count));
