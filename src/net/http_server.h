@@ -18,7 +18,8 @@ typedef LIST(HttpHeader) HttpHeaders;
 typedef struct HttpRequest {
     Arena *arena; // dies with the request
     const char *method, *path;
-    const char *origin; // "http://localhost:8080", as the client named this server
+    const char *origin;    // "http://localhost:8080", as the client named this server
+    const char *principal; // who logged in, after user mapping; NULL where there is no authentication
     Address peer;
     HttpHeaders headers;
     Text body;

@@ -26,8 +26,9 @@ const char *properties_get(Properties properties, const char *name) {
 
 ClientSession client_session_copy(Arena *arena, const ClientSession *session) {
     ClientSession kept = *session;
-    const char **const strings[] = {&kept.user, &kept.source,    &kept.catalog,     &kept.schema,
-                                    &kept.path, &kept.time_zone, &kept.transaction, &kept.original_user};
+    const char **const strings[] = {&kept.user,        &kept.source,        &kept.catalog,
+                                    &kept.schema,      &kept.path,          &kept.time_zone,
+                                    &kept.transaction, &kept.original_user, &kept.principal};
     for (size_t i = 0; i < COUNT_OF(strings); i++)
         *strings[i] = copy(arena, *strings[i]);
     kept.properties = copy_properties(arena, session->properties);

@@ -15,6 +15,7 @@ typedef enum Capability { KEEPS_TRANSACTION = 1, KEEPS_PATH = 2, KEEPS_USER = 4 
 typedef struct ClientSession {
     const char *user, *source, *catalog, *schema, *path, *time_zone, *transaction;
     const char *original_user; // before SET SESSION AUTHORIZATION
+    const char *principal;     // who logged in, after user mapping; NULL where there is no authentication
     Properties properties;     // a later one replaces an earlier one of its name
     Properties prepared;       // likewise; the statements, as protocol/prepared.h packs them
     size_t max_prepared_bytes; // that they may take in a header; zero for no limit

@@ -120,8 +120,9 @@ static bool read_session(const Cursors *cursors, HttpRequest *request, ClientSes
         return refuse(request, 401, "This server has no authentication, so it cannot check a token");
     if (*password)
         return refuse(request, 401, "This server has no authentication, so it cannot check a password");
+    session->principal = request->principal;
     if (!session->user)
-        session->user = *user ? user : defaults->user;
+        session->user = request->principal ? request->principal : *user ? user : defaults->user;
     if (!session->user)
         return refuse(
             request, dialect->presto ? 400 : 401,
