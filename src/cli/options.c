@@ -34,9 +34,10 @@ const char usage[] =
     "  --bind ADDRESS         other than a loopback one only with STRETTO_SECRET (default: 127.0.0.1)\n"
     "  --client-timeout TIME  abandon a query that is not polled for this long (default: 5m)\n"
     "  --no-local-worker      leave the reading of tables to the workers\n"
+    "  --coordinator URL      another coordinator of the cluster, unless the workers name them all\n"
     "\n"
     "For a worker, with --memory, --spill-dir and --threads:\n"
-    "  --coordinator URL      such as http://10.0.0.1:8080\n"
+    "  --coordinator URL      such as http://10.0.0.1:8080; several with commas between them\n"
     "  --port N               (default: a free one)\n"
     "  --bind ADDRESS         (default: loopback if the coordinator's is, else every address)\n"
     "\n"
@@ -108,15 +109,14 @@ static bool read_format(Reader *reader) {
 static bool read_no_local_worker(Reader *reader) { return reader->options->server.no_local_worker = true; }
 
 static bool read_coordinator(Reader *reader) {
-    const char *url = reader->value;
-    if (strchr(url, ','))
-        return fail_usage(reader, "More than one coordinator is not supported yet");
-    size_t size = strncmp(url, "http://", 7) == 0 ? 7 + strcspn(url + 7, "/?#@ ") : 0;
-    if (size <= 7 || (url[size] && strcmp(url + size, "/") != 0))
-        return fail_value(reader, "a URL such as http://10.0.0.1:8080");
-    if (reader->options->server.coordinator)
-        return fail_usage(reader, "%s is given twice", reader->name);
-    reader->options->server.coordinator = text_to_string(reader->arena, (Text){url, size});
+    char *rest = text_to_string(reader->arena, text_of(reader->value));
+    for (const char *url; (url = strsep(&rest, ","));) {
+        size_t size = strncmp(url, "http://", 7) == 0 ? 7 + strcspn(url + 7, "/?#@ ") : 0;
+        if (size <= 7 || (url[size] && strcmp(url + size, "/") != 0))
+            return fail_value(reader, "a URL such as http://10.0.0.1:8080, or several with commas between them");
+        LIST_PUSH(reader->arena, &reader->options->server.coordinators,
+                  text_to_string(reader->arena, (Text){url, size}));
+    }
     return true;
 }
 
@@ -164,7 +164,7 @@ static const struct OptionDef {
     {"--server", FOR_QUERIES, refuse, 0},
     {"--etc", FOR_ALL, NULL, offsetof(CommandOptions, engine.etc_directory)},
     {"--no-local-worker", FOR_SERVER, read_no_local_worker, 0},
-    {"--coordinator", FOR_WORKER, read_coordinator, 0},
+    {"--coordinator", FOR_NODES, read_coordinator, 0},
 };
 
 // Takes `--name value` or `--name=value` from `*arguments`, which end with NULL.
@@ -218,32 +218,33 @@ static const char *system_user(void) {
     return name && *name ? name : entry ? entry->pw_name : "stretto";
 }
 
-// Workers must reach each other, so they listen as widely as their coordinator's address suggests.
-static const char *default_address(const char *coordinator) {
-    Address address;
-    if (!coordinator)
-        return "127.0.0.1";
-    if (!address_parse_origin(coordinator, &address))
-        return "0.0.0.0";
-    bool is_v4 = address.any.sa_family == AF_INET;
-    return address_is_loopback(&address) ? is_v4 ? "127.0.0.1" : "::1" : is_v4 ? "0.0.0.0" : "::";
+// Workers must reach each other, so they listen as widely as their coordinators' addresses suggest.
+static const char *default_address(NameList coordinators) {
+    bool is_v4 = true, is_loopback = true;
+    FOR_EACH (coordinator, coordinators) {
+        Address address;
+        bool is_address = address_parse_origin(coordinator, &address);
+        is_v4 &= !is_address || address.any.sa_family == AF_INET;
+        is_loopback &= is_address && address_is_loopback(&address);
+    }
+    return is_loopback ? is_v4 ? "127.0.0.1" : "::1" : is_v4 ? "0.0.0.0" : "::";
 }
 
 static bool complete_node(Reader *reader) {
     ServerOptions *server = &reader->options->server;
     bool is_worker = reader->options->command == COMMAND_WORKER;
-    server->address = server->address ? server->address : default_address(server->coordinator);
+    server->address = server->address ? server->address : default_address(is_worker ? server->coordinators : (NameList){0});
     server->defaults = reader->options->session;
     server->secret = getenv("STRETTO_SECRET");
     if (server->secret && !*server->secret)
         server->secret = NULL;
-    if (is_worker && !server->coordinator)
+    if (is_worker && !server->coordinators.count)
         return fail_usage(reader, "stretto worker needs --coordinator URL");
     if (server->secret && strlen(server->secret) < SECRET_MIN_BYTES)
         return fail_usage(reader, "STRETTO_SECRET must have at least %d characters", SECRET_MIN_BYTES);
-    if (!server->secret && (is_worker || server->no_local_worker))
+    if (!server->secret && (server->coordinators.count || server->no_local_worker))
         return fail_usage(reader, "%s needs STRETTO_SECRET in the environment, the same on every node",
-                          is_worker ? "stretto worker" : "--no-local-worker");
+                          is_worker ? "stretto worker" : server->no_local_worker ? "--no-local-worker" : "--coordinator");
     return true;
 }
 

@@ -1,33 +1,30 @@
-// cluster/announcement.h: how a worker joins a coordinator, stays and leaves. All of it runs on the loop.
-// The worker repeats one request. The reply names the coordinator's catalogs, and the worker counts as joined
-// only once its request says that it has mounted those of this very coordinator.
+// cluster/announcement.h: the heartbeat that a worker sends to each coordinator, and a coordinator to each of
+// its peers. The reply names the coordinator's catalogs, and the sender counts as joined only once it says that
+// it has mounted those of this very coordinator. Both messages list the coordinators that their sender is in
+// touch with, so a node that finds one of them finds all.
 #pragma once
-#include "cluster/nodes.h"
-#include "net/http_client.h"
+#include "base/codec.h"
+#include "cluster/announcer.h"
 #include "net/http_server.h"
 
-#define ANNOUNCEMENT_PATH "/v1/announcement/" // and the worker's version
+#define ANNOUNCEMENT_PATH "/v1/announcement/" // and the sender's version
 
-// The coordinator's side. `lake_root` is absolute, or NULL without --data.
-void announcement_handle(Nodes *nodes, const char *lake_root, HttpRequest *request);
-
-typedef struct Announcer Announcer;
-
-// What it points to must outlive the announcer.
-typedef struct AnnouncerOptions {
-    Loop *loop;
-    HttpClient *client;
-    const char *coordinator;
+typedef struct Announcement {
     NodeSpec node;
-    // Called for each new run of the coordinator, before the worker joins it.
-    bool (*mount)(void *context, const char *lake_root, Error *err);
-    // The worker cannot join, and the announcer has stopped.
-    void (*give_up)(void *context, const Error *reason);
-    void *context;
-} AnnouncerOptions;
+    Text mounted_id; // of the coordinator whose catalogs it has
+    uint8_t is_leaving, is_coordinator;
+    Contacts contacts;
+} Announcement;
 
-Announcer *announcer_start(const AnnouncerOptions *options);
-void announcer_leave(Announcer *announcer);
-// Whether no more tasks will come: the coordinator has confirmed the leaving, or is gone.
-bool announcer_has_left(const Announcer *announcer);
-void announcer_destroy(Announcer *announcer);
+typedef struct Welcome {
+    Text coordinator_id;
+    const char *lake_root;
+    uint8_t is_released; // no query holds the worker that is leaving
+    Contacts contacts;
+} Welcome;
+
+void codec_announcement(Codec *codec, Announcement *announcement);
+void codec_welcome(Codec *codec, Welcome *welcome);
+
+// On a coordinator's loop. `announcer` is its own, and `lake_root` is absolute, or NULL without --data.
+void announcement_handle(Nodes *nodes, Announcer *announcer, const char *lake_root, HttpRequest *request);

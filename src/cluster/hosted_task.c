@@ -252,7 +252,12 @@ static const TaskSpec *read_spec(HostedTask *hosted, Text bytes, Error *err) {
     const WorkerOptions *options = &hosted->worker->options;
     TaskSpec *spec = ARENA_NEW(hosted->run_arena, TaskSpec);
     Codec codec = codec_reader(hosted->run_arena, bytes);
-    TRY(codec_task_spec(&codec, spec, (ConnectorFinder){options->find_connector, options->context}, err));
+    TaskHome home = options->find_home(options->context, hosted->id, hosted->run_arena);
+    TRY(codec_task_spec(&codec, spec, home.connectors, err));
+    Address address;
+    FOR_EACH (uri, spec->node_uris)
+        if (uri && home.origin && address_parse_origin(uri, &address) && address_is_wildcard(&address))
+            spec->node_uris.items[uri_at] = home.origin;
     spec->session.settings.no_spill |= !options->spill_directory;
     return spec;
 }

@@ -14,6 +14,14 @@ typedef struct Node {
 
 typedef LIST(Node *) NodeList;
 
+// The first characters of a coordinator's id, with which the ids of its queries and transactions end.
+typedef char NodeTag[6];
+// False unless `id` begins with a query's id, as a task's and the place of a page do.
+MUST_USE bool node_tag_of_query(const char *id, NodeTag out);
+static inline bool node_has_tag(const char *node_id, const NodeTag tag) {
+    return strncmp(node_id, tag, sizeof(NodeTag) - 1) == 0;
+}
+
 Node *nodes_local(Nodes *nodes);
 // The nodes that take new work, the local one among them if it is a worker; there may be none. They are held
 // until `arena` dies, and a worker that is leaving stays until nothing holds it.
@@ -44,6 +52,10 @@ const char *node_state_name(NodeState state); // "active", "inactive" or "shutti
 void nodes_announce(Nodes *nodes, const NodeSpec *worker);
 // The heartbeat of a worker that takes no new queries. True once none holds it; it is then forgotten.
 bool nodes_announce_leaving(Nodes *nodes, const char *id);
+// The heartbeat of another coordinator, which takes no work from this one.
+void nodes_announce_peer(Nodes *nodes, const NodeSpec *peer, bool is_leaving);
+// Whether the coordinator takes no work itself, and no worker has joined it yet.
+bool nodes_await_first_worker(Nodes *nodes);
 // Lists the coordinator as shutting down. Its queries go on as before.
 void nodes_shut_down(Nodes *nodes);
 
@@ -56,6 +68,7 @@ typedef struct NodeInfo {
 } NodeInfo;
 typedef LIST(NodeInfo) NodeInfos;
 
-// A copy in `arena`: the coordinator, then the workers in order of joining.
+// A copy in `arena`: this coordinator, then the others and the workers in order of joining.
 NodeInfos nodes_list(Nodes *nodes, Arena *arena);
+NodeInfos nodes_list_peers(Nodes *nodes, Arena *arena); // only the other coordinators
 uint64_t nodes_memory_bytes(Nodes *nodes); // of those that take new work

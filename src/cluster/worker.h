@@ -5,12 +5,20 @@
 #include "net/http_client.h"
 #include "net/http_server.h"
 #include "net/loop.h"
-#include "spi/connector.h"
+#include "plan/serial.h"
 
 #define TASK_PATH "/v1/task/"
 enum { TASK_MAX_REQUEST_BYTES = 256 << 20 };
 
 typedef struct Worker Worker;
+
+// What a task takes from the coordinator that sent it.
+typedef struct TaskHome {
+    ConnectorFinder connectors;
+    // Stands for a wildcard address: a coordinator that listens everywhere cannot know by which address each
+    // worker reaches it. May be NULL.
+    const char *origin;
+} TaskHome;
 
 // What it points to must outlive the worker.
 typedef struct WorkerOptions {
@@ -20,8 +28,7 @@ typedef struct WorkerOptions {
     Executor *executor;
     Budget *budget;
     const char *spill_directory; // NULL if there is none
-    // NULL names the connector that serves FROM 'path'. Gives NULL if there is no such catalog.
-    Connector *(*find_connector)(void *context, const char *catalog);
+    TaskHome (*find_home)(void *context, const char *task_id, Arena *arena); // valid until `arena` dies
     void *context;
 } WorkerOptions;
 

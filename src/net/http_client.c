@@ -2,10 +2,10 @@
 #include "net/http_client.h"
 
 #include "base/cpu.h"
-#include "net/address.h"
 #include "net/curl.h"
 #include "net/signature.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <sys/epoll.h>
 #include <sys/queue.h>
@@ -42,7 +42,7 @@ struct Client {
     HttpClient calls; // first, so that it is its client
     Arena *arena;
     Loop *loop;
-    const char *secret, *coordinator;
+    const char *secret;
     Curl curl;
     CURLM *multi; // NULL without a secret
     LoopJob timer;
@@ -106,6 +106,7 @@ static void report_finished(Client *client) {
         if (!status)
             note_failure(transfer->call,
                          system_error ? strerror((int)system_error) : client->curl.easy_strerror(result));
+        transfer->call->was_refused = system_error == ECONNREFUSED;
         complete(transfer, (uint32_t)status);
     }
 }
@@ -171,6 +172,13 @@ static size_t receive(char *data, UNUSED size_t unit, size_t size, void *context
     return size;
 }
 
+static size_t receive_header(char *data, UNUSED size_t unit, size_t size, void *context) {
+    HttpCall *call = ((Transfer *)context)->call;
+    if (call->header_arena)
+        LIST_PUSH(call->header_arena, &call->header_lines, text_to_string(call->header_arena, (Text){data, size}));
+    return size;
+}
+
 static void watch_transfer(LoopJob *job) {
     Transfer *transfer = CONTAINER_OF(job, Transfer, watchdog);
     HttpCall *call = transfer->call;
@@ -208,6 +216,8 @@ static Transfer *create_transfer(Client *client) {
     set(handle, CURLOPT_PRIVATE, transfer);
     set(handle, CURLOPT_WRITEFUNCTION, receive);
     set(handle, CURLOPT_WRITEDATA, transfer);
+    set(handle, CURLOPT_HEADERFUNCTION, receive_header);
+    set(handle, CURLOPT_HEADERDATA, transfer);
     set(handle, CURLOPT_XFERINFOFUNCTION, note_progress);
     set(handle, CURLOPT_XFERINFODATA, transfer);
     set(handle, CURLOPT_NOPROGRESS, 0L);
@@ -234,11 +244,7 @@ static bool start_transfer(Client *client, Transfer *transfer, const HttpCall *c
     struct curl_slist *headers = ARENA_ARRAY(arena, struct curl_slist, COUNT_OF(lines));
     for (size_t i = 0; i < COUNT_OF(lines); i++)
         headers[i] = (struct curl_slist){lines[i], i + 1 < COUNT_OF(lines) ? &headers[i + 1] : NULL};
-    Address address;
-    bool is_coordinator =
-        client->coordinator && address_parse_origin(call->origin, &address) && address_is_wildcard(&address);
-    const char *url =
-        string_format(arena, "%s%s", is_coordinator ? client->coordinator : call->origin, call->path);
+    const char *url = string_format(arena, "%s%s", call->origin, call->path);
     __auto_type set = client->curl.easy_setopt;
     set(handle, CURLOPT_HTTPHEADER, headers);
     set(handle, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)call->body.size);
@@ -264,6 +270,8 @@ static void send_call(HttpClient *calls, HttpCall *call) {
     call->transfer = transfer;
     call->status = 0;
     call->failure[0] = '\0';
+    call->was_refused = false;
+    call->header_lines = (NameList){0};
     call->reply = (Block){0};
     call->reply_bytes = 0;
     transfer->call = call;
@@ -297,14 +305,13 @@ static bool start_library(Client *client, Error *err) {
     return true;
 }
 
-HttpClient *http_client_create(Loop *loop, const char *secret, const char *coordinator, Error *err) {
+HttpClient *http_client_create(Loop *loop, const char *secret, Error *err) {
     Arena *arena = arena_create(NULL);
     Client *client = ARENA_NEW(arena, Client);
     *client = (Client){.calls = {send_call, abort_call},
                        .arena = arena,
                        .loop = loop,
                        .secret = secret,
-                       .coordinator = coordinator,
                        .timer.run = on_timer};
     if (!secret || start_library(client, err))
         return &client->calls;

@@ -9,12 +9,15 @@ typedef struct HttpCall {
     Text body;                          // borrowed; may be zeros
     uint32_t timeout_ms;                // without any progress
     Budget *budget;                     // for the reply
+    Arena *header_arena;                // for the reply's header lines; NULL if they are not wanted
     // Never called from within send(). It may send or free the call.
     void (*done)(struct HttpCall *call);
 
     // The outcome:
     uint32_t status; // zero if no whole reply came; `failure` then says why
     char failure[128];
+    bool was_refused; // nothing listens at the origin
+    NameList header_lines;
     Block reply; // done() frees it or takes it
     size_t reply_bytes;
 
@@ -27,8 +30,6 @@ typedef struct HttpClient {
 } HttpClient;
 
 // A client that signs every request with `secret`. Without a secret it loads nothing, and every call fails.
-// A worker gives its `coordinator`'s origin, to stand for any origin with a wildcard address: a coordinator
-// that listens everywhere cannot know by which address each worker reaches it. The strings are borrowed.
-MUST_USE HttpClient *http_client_create(Loop *loop, const char *secret, const char *coordinator, Error *err);
+MUST_USE HttpClient *http_client_create(Loop *loop, const char *secret, Error *err);
 // On the loop. Calls that are still under way are aborted.
 void http_client_destroy(HttpClient *client);

@@ -24,6 +24,8 @@ typedef struct HttpRequest {
     HttpHeaders headers;
     Text body;
     int64_t arrival_ns;
+    bool is_forwarded; // by another coordinator, which has vouched for the rest
+    void *state;       // the handler's, from one call to the next; NULL at first
 } HttpRequest;
 
 // The first value of a header, in any letter case; NULL if it is missing or empty.

@@ -156,6 +156,7 @@ void engine_destroy(Engine *engine) {
 }
 
 Budget *engine_budget(Engine *engine) { return &engine->budget; }
+const char *engine_node_tag(const Engine *engine) { return engine->node_id; }
 Executor *engine_executor(Engine *engine) { return engine->executor; }
 const NameList *engine_allowed_locations(const Engine *engine) { return &engine->config.allowed_locations; }
 const char *engine_spill_directory(const Engine *engine) { return engine->options.spill_directory; }

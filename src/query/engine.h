@@ -5,6 +5,12 @@
 
 typedef struct Engine Engine;
 
+// The other coordinators' queries. kill() waits; `*is_found` is false if none of them runs the query.
+typedef struct PeerQueries {
+    bool (*kill)(struct PeerQueries *peers, const ClientSession *client, const char *id, const char *message,
+                 bool *is_found, Error *err);
+} PeerQueries;
+
 // What these point to must outlive the engine. Zero or NULL gives the default.
 typedef struct EngineOptions {
     const char *data_directory; // mounts `lake`
@@ -16,6 +22,7 @@ typedef struct EngineOptions {
     const char *etc_directory; // laid out as Trino's
     // NULL when embedded. It may be filled after engine_create(), but before the first query.
     Cluster *cluster;
+    PeerQueries *peers; // likewise
     bool is_worker; // it takes no queries, so it has no threads but the executor's
 } EngineOptions;
 
@@ -26,7 +33,8 @@ void engine_destroy(Engine *engine); // stops it first, unless that has been don
 Budget *engine_budget(Engine *engine);
 Executor *engine_executor(Engine *engine);
 const char *engine_spill_directory(const Engine *engine);            // NULL if there is none
-Connector *engine_find_connector(void *engine, const char *catalog); // see WorkerOptions
+Connector *engine_find_connector(void *engine, const char *catalog); // see ConnectorFinder
+const char *engine_node_tag(const Engine *engine); // see NodeTag
 // From etc/config.properties, or else the defaults.
 uint32_t engine_max_splits_per_node(const Engine *engine);
 int64_t engine_client_timeout_ns(const Engine *engine);

@@ -1,5 +1,6 @@
 // query/procedure.c: CALL, and the one procedure that there is: system.runtime.kill_query.
 #include "analyze/analyze.h"
+#include "query/internal.h"
 #include "query/steps.h"
 
 enum { QUERY_ID, MESSAGE, PARAMETER_COUNT };
@@ -73,5 +74,8 @@ bool call_procedure(Statement *statement, const Ast *call) {
     const char *id = NULL, *message = "";
     TRY(bind_arguments(statement, call, given));
     TRY(evaluate_text(statement, given[QUERY_ID], &id) && evaluate_text(statement, given[MESSAGE], &message));
-    return kill_query(statement->engine, id, message, &statement->error);
+    PeerQueries *peers = statement->engine->options.peers;
+    bool is_elsewhere = false;
+    TRY(!id || !peers || peers->kill(peers, statement->client, id, message, &is_elsewhere, &statement->error));
+    return is_elsewhere || kill_query(statement->engine, id, message, &statement->error);
 }

@@ -4,13 +4,34 @@
 #include "query/internal.h"
 #include "query/steps.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
-enum { MAX_TRANSACTIONS = 10000 };
+// An id is a UUID that ends with its coordinator's tag, two digits for each character.
+enum { MAX_TRANSACTIONS = 10000, ID_BYTES = 36, TAG_BYTES = sizeof(NodeTag) - 1, TAG_AT = ID_BYTES - 2 * TAG_BYTES };
 static const int64_t idle_limit_ns = 300 * 1000000000ll;
 
-static bool has_expired(const Transaction *transaction) {
-    return !transaction->query_count && clock_monotonic_ns() - transaction->used_ns > idle_limit_ns;
+bool node_tag_of_transaction(const char *id, NodeTag out) {
+    TRY(strlen(id) == ID_BYTES);
+    for (size_t i = 0; i < TAG_BYTES; i++)
+        TRY(out[i] = (char)strtol((char[]){id[TAG_AT + 2 * i], id[TAG_AT + 2 * i + 1], 0}, NULL, 16));
+    out[TAG_BYTES] = '\0';
+    return true;
+}
+
+static bool is_idle(const Transaction *transaction, int64_t for_ns) {
+    return !transaction->query_count && clock_monotonic_ns() - transaction->used_ns > for_ns;
+}
+
+static bool has_expired(const Transaction *transaction) { return is_idle(transaction, idle_limit_ns); }
+
+bool transactions_are_in_use(Engine *engine, int64_t idle_ns) {
+    pthread_mutex_lock(&engine->lock);
+    const Transaction *transaction = TAILQ_FIRST(&engine->transactions.list);
+    while (transaction && is_idle(transaction, MIN(idle_ns, idle_limit_ns)))
+        transaction = TAILQ_NEXT(transaction, link);
+    pthread_mutex_unlock(&engine->lock);
+    return transaction;
 }
 
 static void remove_transaction(Transactions *transactions, Transaction *transaction) {
@@ -74,8 +95,8 @@ static TransactionModes modes_of(const Ast *start) {
     return (TransactionModes){levels[level], start->value, level >= 2};
 }
 
-static const char *add_transaction(Transactions *transactions, TransactionModes modes, Arena *arena,
-                                   Error *err) {
+static const char *add_transaction(Engine *engine, TransactionModes modes, Arena *arena, Error *err) {
+    Transactions *transactions = &engine->transactions;
     transactions_expire(transactions);
     Transaction *transaction = transactions->count < MAX_TRANSACTIONS ? malloc(sizeof *transaction) : NULL;
     if (!transaction)
@@ -85,6 +106,8 @@ static const char *add_transaction(Transactions *transactions, TransactionModes 
     char *id = transaction->id;
     random_hex(id, sizeof transaction->id);
     id[8] = id[13] = id[18] = id[23] = '-';
+    for (size_t i = 0; i < TAG_BYTES; i++)
+        snprintf(id + TAG_AT + 2 * i, 3, "%02x", (unsigned char)engine->node_id[i]);
     TAILQ_INSERT_HEAD(&transactions->list, transaction, link);
     transactions->count++;
     return text_to_string(arena, text_of(id));
@@ -98,7 +121,7 @@ bool start_transaction(Statement *statement, const Ast *start) {
         return fail_with(&statement->error, ERR_NOT_SUPPORTED, "Nested transactions not supported");
     pthread_mutex_lock(&engine->lock);
     statement->change.transaction =
-        add_transaction(&engine->transactions, modes_of(start), statement->arena, &statement->error);
+        add_transaction(engine, modes_of(start), statement->arena, &statement->error);
     pthread_mutex_unlock(&engine->lock);
     return statement->change.transaction != NULL;
 }

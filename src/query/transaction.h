@@ -1,9 +1,11 @@
 // query/transaction.h: the transactions that clients have open. No catalog can undo a write, so a transaction
 // only reads, and all that it holds is its modes and whether a statement in it has failed.
 #pragma once
-#include "base/text.h"
+#include "cluster/nodes.h"
 
 #include <sys/queue.h>
+
+struct Engine;
 
 typedef struct TransactionModes {
     const char *isolation; // static: "READ UNCOMMITTED"
@@ -25,6 +27,11 @@ typedef struct Transactions {
     TAILQ_HEAD(, Transaction) list;
     uint32_t count;
 } Transactions;
+
+// The coordinator that began it. False if `id` is no transaction's.
+MUST_USE bool node_tag_of_transaction(const char *id, NodeTag out);
+// Whether any is open that has been used within `idle_ns`. Takes the engine's lock.
+bool transactions_are_in_use(struct Engine *engine, int64_t idle_ns);
 
 void transactions_expire(Transactions *transactions);
 void transactions_destroy(Transactions *transactions);

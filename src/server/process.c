@@ -38,9 +38,9 @@ void process_get_status(void *context, HttpRequest *request, UNUSED const char *
     size_t used_bytes = MIN(atomic_load(&budget->used_bytes), budget->limit_bytes);
     buffer_printf(&json,
                   ",\"processors\":%" PRIu32 ",\"memoryInfo\":{\"availableProcessors\":%" PRIu32
-                  ",\"pool\":{\"maxBytes\":%zu,\"reservedBytes\":%zu,\"freeBytes\":%zu}}}",
+                  ",\"pool\":{\"maxBytes\":%zu,\"reservedBytes\":%zu,\"cachedBytes\":%zu,\"freeBytes\":%zu}}}",
                   process->node.thread_count, process->node.thread_count, budget->limit_bytes, used_bytes,
-                  budget->limit_bytes - used_bytes);
+                  atomic_load(&budget->yielding_bytes), budget->limit_bytes - used_bytes);
     http_respond_json(request, buffer_text(&json));
 }
 
@@ -54,7 +54,9 @@ void process_handle_task(void *process, HttpRequest *request, UNUSED const char 
 }
 
 static void handle(void *process, HttpRequest *request) {
-    routes_dispatch(((Process *)process)->role->routes, process, request);
+    const Role *role = ((Process *)process)->role;
+    if (!role->intercept || !role->intercept(process, request))
+        routes_dispatch(role->routes, process, request);
 }
 
 static void end_wait(void) { kill(getpid(), SIGINT); }
@@ -76,7 +78,7 @@ static void start_serving(void *context) {
                                        .executor = engine_executor(process->engine),
                                        .budget = budget,
                                        .spill_directory = engine_spill_directory(process->engine),
-                                       .find_connector = process->role->find_connector,
+                                       .find_home = process->role->find_home,
                                        .context = process});
     process->role->start(process);
     HttpService service = process->role->service;
@@ -141,12 +143,13 @@ static bool create_parts(Process *process, EngineOptions engine_options, Error *
                          options->address);
     TRY(process->loop = loop_create(PLANNER_STACK_BYTES, err));
     TRY(process->http = http_server_create(process->loop, options->address, options->port, err));
-    TRY(process->client = http_client_create(process->loop, options->secret, options->coordinator, err));
+    TRY(process->client = http_client_create(process->loop, options->secret, err));
     engine_options.uri = http_server_uri(process->http);
     engine_options.is_worker = !process->role->is_coordinator;
     TRY(process->engine = engine_create(&engine_options, err));
     process->started_ns = clock_monotonic_ns();
     random_hex(process->id, sizeof process->id);
+    memcpy(process->id, engine_node_tag(process->engine), sizeof(NodeTag) - 1);
     process->node = (NodeSpec){.id = process->id,
                                .uri = engine_options.uri,
                                .thread_count = executor_thread_count(engine_executor(process->engine)),

@@ -12,7 +12,8 @@ typedef struct Role {
     bool is_coordinator;
     const Route *routes;
     HttpService service; // its access rule and its limits
-    Connector *(*find_connector)(void *process, const char *catalog);
+    TaskHome (*find_home)(void *process, const char *task_id, Arena *arena);
+    bool (*intercept)(Process *process, HttpRequest *request); // true in place of the routes; may be NULL
     void (*start)(Process *process);
     void (*drain)(Process *process);      // at SIGTERM
     bool (*is_drained)(Process *process); // asked from then on

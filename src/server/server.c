@@ -5,7 +5,9 @@
 #include "protocol/results.h"
 #include "query/query.h"
 #include "server/cursors.h"
+#include "server/forward.h"
 #include "server/monitor.h"
+#include "server/peers.h"
 
 #include <stdlib.h>
 
@@ -13,28 +15,22 @@ typedef struct Server {
     Process process;
     Cluster cluster;
     Cursors cursors;
+    Peers peers;
     char *lake_root; // absolute, for workers
 } Server;
 
 static Cursors *cursors_of(void *server) { return &((Server *)server)->cursors; }
 static Engine *engine_of(void *server) { return ((Server *)server)->process.engine; }
 static Nodes *nodes_of(void *server) { return ((Server *)server)->cluster.nodes; }
-
-static bool admit(const Process *process, HttpRequest *request) {
-    if (process->is_draining)
-        respond_status(request, 503, "The server is shutting down");
-    return !process->is_draining;
-}
+static Peers *peers_of(void *server) { return &((Server *)server)->peers; }
 
 static void post_statement(void *server, HttpRequest *request, UNUSED const char *rest) {
-    if (admit(server, request))
-        cursors_post(cursors_of(server), request);
+    cursors_post(cursors_of(server), request);
 }
 
 // JDBC drivers check a connection with it.
-static void head_statement(void *server, HttpRequest *request, UNUSED const char *rest) {
-    if (admit(server, request))
-        respond_status(request, 200, "");
+static void head_statement(UNUSED void *server, HttpRequest *request, UNUSED const char *rest) {
+    respond_status(request, 200, "");
 }
 
 static void get_page(void *server, HttpRequest *request, const char *place) {
@@ -58,7 +54,7 @@ static void get_cluster(void *server, HttpRequest *request, UNUSED const char *r
 }
 
 static void put_announcement(void *server, HttpRequest *request, UNUSED const char *version) {
-    announcement_handle(nodes_of(server), ((Server *)server)->lake_root, request);
+    announcement_handle(nodes_of(server), peers_of(server)->announcer, ((Server *)server)->lake_root, request);
 }
 
 typedef struct Listing {
@@ -136,15 +132,17 @@ static const Route routes[] = {
 };
 
 static HttpAccess access_of(const char *path) {
-    return strncmp(path, TASK_PATH, strlen(TASK_PATH)) == 0 ||
+    return strncmp(path, TASK_PATH, strlen(TASK_PATH)) == 0 || strcmp(path, FORWARD_PATH) == 0 ||
                    strncmp(path, ANNOUNCEMENT_PATH, strlen(ANNOUNCEMENT_PATH)) == 0
                ? HTTP_SIGNED
                : HTTP_LOCAL;
 }
 
-static Connector *find_connector(void *server, const char *catalog) {
-    return engine_find_connector(engine_of(server), catalog);
+static TaskHome find_home(void *server, UNUSED const char *task_id, UNUSED Arena *arena) {
+    return (TaskHome){.connectors = {engine_find_connector, engine_of(server)}};
 }
+
+static bool intercept(Process *process, HttpRequest *request) { return peers_intercept(peers_of(process), request); }
 
 static void start(Process *process) {
     Server *server = (Server *)process;
@@ -159,11 +157,23 @@ static void start(Process *process) {
                                 .loop = process->loop,
                                 .http = process->http,
                                 .options = &process->options};
+    server->peers = (Peers){.process = process, .nodes = server->cluster.nodes, .lake_root = server->lake_root};
+    peers_start(&server->peers);
 }
 
-static void drain(Process *process) { nodes_shut_down(nodes_of(process)); }
-static bool is_drained(Process *process) { return !cursors_are_awaited(cursors_of(process)); }
-static void stop(Process *process) { cursors_close(cursors_of(process)); }
+static void drain(Process *process) {
+    nodes_shut_down(nodes_of(process));
+    announcer_leave(peers_of(process)->announcer);
+}
+
+static bool is_drained(Process *process) {
+    return !cursors_are_awaited(cursors_of(process)) && !peers_are_awaited(peers_of(process));
+}
+
+static void stop(Process *process) {
+    cursors_close(cursors_of(process));
+    peers_stop(peers_of(process));
+}
 
 bool server_run(const ServerOptions *options, EngineOptions engine_options, Error *err) {
     // The body has room to spare, so that SQL that is somewhat too long gets the error that clients know.
@@ -173,7 +183,8 @@ bool server_run(const ServerOptions *options, EngineOptions engine_options, Erro
                                           .max_body_bytes = (size_t)2 * QUERY_MAX_SQL_BYTES,
                                           .max_header_bytes = 256 << 10,
                                           .max_connections = 8192},
-                              .find_connector = find_connector,
+                              .find_home = find_home,
+.intercept = intercept,
                               .start = start,
                               .drain = drain,
                               .is_drained = is_drained,
@@ -185,6 +196,7 @@ bool server_run(const ServerOptions *options, EngineOptions engine_options, Erro
                                   : strstr(data, "://") ? strdup(data)
                                                         : realpath(data, NULL)};
     engine_options.cluster = &server.cluster;
+    engine_options.peers = &server.peers.queries;
     bool ok = process_run(&server.process, engine_options, err);
     if (server.cluster.nodes)
         nodes_destroy(server.cluster.nodes);

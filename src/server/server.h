@@ -7,7 +7,7 @@ typedef struct ServerOptions {
     const char *address;
     uint16_t port;
     const char *secret;      // NULL for a server that stays alone
-    const char *coordinator; // a worker's, as an origin
+    NameList coordinators; // origins: those that a worker joins, or a server's peers
     bool no_local_worker;
     int64_t client_timeout_ns; // after which a query that nobody polls is abandoned; negative: the engine's
     ClientSession defaults;    // the user, catalog and schema of a request that names none

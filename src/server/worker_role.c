@@ -1,44 +1,68 @@
-// server/worker_role.c: `stretto worker`: its routes, the catalogs that its coordinator names, and leaving.
+// server/worker_role.c: `stretto worker`: its routes, the catalogs that its coordinators name, and leaving.
 #include "server/process.h"
 
-#include "cluster/announcement.h"
+#include "cluster/announcer.h"
 #include "connector/lake/lake.h"
 
 typedef struct WorkerProcess {
     Process process;
-    Arena *arena; // keeps every lake so far: a task of an earlier coordinator may still read its own
     Announcer *announcer;
-    Connector *lake;
 } WorkerProcess;
 
-static Connector *find_connector(void *context, const char *catalog) {
-    WorkerProcess *worker = context;
-    if (!catalog || strcmp(catalog, "lake") == 0)
-        return worker->lake;
-    return engine_find_connector(worker->process.engine, catalog);
+// The catalogs of one run of one coordinator.
+typedef struct Mount {
+    Arena *arena;
+    Engine *engine;
+    Connector *lake;
+    uint32_t references; // the announcer's, and one for each task
+} Mount;
+
+static void *mount(void *context, const char *lake_root, Error *err) {
+    Engine *engine = ((Process *)context)->engine;
+    Error cause;
+    Connector *lake = lake_create(lake_root, engine_allowed_locations(engine), &cause);
+    if (!lake)
+        return fail_null(err, cause.code,
+                         "This worker must see the coordinator's --data at the same path. %s", cause.message);
+    Arena *arena = arena_create(NULL);
+    return arena_copy(arena, &(Mount){arena, engine, lake, 1}, sizeof(Mount));
 }
 
-static void destroy_connector(void *connector) { ((Connector *)connector)->ops->destroy(connector); }
+static void release_mount(void *context) {
+    Mount *mounted = context;
+    if (--mounted->references)
+        return;
+    mounted->lake->ops->destroy(mounted->lake);
+    arena_destroy(mounted->arena);
+}
 
-static bool mount(void *context, const char *lake_root, Error *err) {
+static Connector *find_connector(void *context, const char *catalog) {
+    const Mount *mounted = context;
+    if (!catalog || strcmp(catalog, "lake") == 0)
+        return mounted->lake;
+    return engine_find_connector(mounted->engine, catalog);
+}
+
+static TaskHome find_home(void *context, const char *task_id, Arena *arena) {
     WorkerProcess *worker = context;
-    Error cause;
-    Connector *lake = lake_create(lake_root, engine_allowed_locations(worker->process.engine), &cause);
-    if (!lake)
-        return fail_with(err, cause.code,
-                         "This worker must see the coordinator's --data at the same path. %s", cause.message);
-    arena_defer(worker->arena, destroy_connector, lake);
-    worker->lake = lake;
-    return true;
+    const char *origin = NULL;
+    Mount *mounted = announcer_find(worker->announcer, task_id, &origin);
+    if (!mounted) // its coordinator has been replaced, so there is no lake for it
+        return (TaskHome){
+            .connectors = {find_connector, arena_copy(arena, &(Mount){.engine = worker->process.engine}, sizeof(Mount))}};
+    mounted->references++;
+    arena_defer(arena, release_mount, mounted);
+    return (TaskHome){{find_connector, mounted}, text_to_string(arena, text_of(origin))};
 }
 
 static void start(Process *process) {
     ((WorkerProcess *)process)->announcer =
         announcer_start(&(AnnouncerOptions){.loop = process->loop,
                                             .client = process->client,
-                                            .coordinator = process->options.coordinator,
+                                            .coordinators = process->options.coordinators,
                                             .node = process->node,
                                             .mount = mount,
+.unmount = release_mount,
                                             .give_up = process_fail,
                                             .context = process});
 }
@@ -68,13 +92,11 @@ bool server_run_worker(const ServerOptions *options, EngineOptions engine_option
     static const Role role = {
         .routes = routes,
         .service = {.access = access_of, .max_header_bytes = 16 << 10, .max_connections = 32768},
-        .find_connector = find_connector,
+        .find_home = find_home,
         .start = start,
         .drain = drain,
         .is_drained = is_drained,
         .stop = stop};
-    WorkerProcess worker = {.process = {.role = &role, .options = *options}, .arena = arena_create(NULL)};
-    bool ok = process_run(&worker.process, engine_options, err);
-    arena_destroy(worker.arena);
-    return ok;
+    WorkerProcess worker = {.process = {.role = &role, .options = *options}};
+    return process_run(&worker.process, engine_options, err);
 }

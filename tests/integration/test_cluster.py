@@ -362,7 +362,7 @@ def announce(coordinator, name, url):
         return struct.pack("=I", len(string)) + string.encode()
 
     info = coordinator.get("/v1/info")
-    body = b"\1" + text(name) + b"\1" + text(url) + struct.pack("=IQ", 1, 1 << 30) + text(info["nodeId"]) + b"\0"
+    body = b"\1" + text(name) + b"\1" + text(url) + struct.pack("=IQ", 1, 1 << 30) + text(info["nodeId"]) + bytes(6)
     target = "/v1/announcement/" + info["nodeVersion"]["version"]
     assert coordinator.request("PUT", target, body, signature("PUT", target, body)).status == 200
 

@@ -190,7 +190,7 @@ def test_explain_changes_nothing_unless_it_analyzes(command):
         (["worker", "--coordinator", "x"], 2, "takes a URL"),
         (["worker"], 2, "needs --coordinator"),
         (["worker", "--data", "x"], 2, "not for stretto worker"),
-        (["--coordinator", "x"], 2, "only for stretto worker"),
+        (["--coordinator", "x"], 2, "only for stretto server"),
         (["server", "--no-local-worker=no"], 2, "takes no value"),
         (["--server", "x", "SELECT 1"], 2, "not supported yet"),
         (["--memory", "1MB", "SELECT 1"], 1, "at least 32MB"),
