@@ -48,6 +48,8 @@ static bool accept_reply(Fetcher *fetcher) {
     ResultHeader header;
     TRY(call->reply_bytes >= sizeof header);
     memcpy(&header, call->reply.data, sizeof header);
+    ResultHeader sound = result_header(header.next_token, header.complete);
+    TRY(memcmp(&header, &sound, sizeof header) == 0);
     bool has_frames = call->reply_bytes > sizeof header;
     TRY(has_frames == (header.next_token != fetcher->token));
     if (has_frames) {

@@ -10,6 +10,7 @@
 //
 // ID is QUERY.STAGE.TASK, and BUFFER is EXCHANGE-READER. Every request may be repeated.
 #pragma once
+#include "base/hash.h"
 #include "exec/links.h"
 #include "exec/task.h"
 #include "plan/serial.h"
@@ -56,8 +57,13 @@ typedef struct TaskStatus {
 } TaskStatus;
 
 typedef struct ResultHeader {
-    uint64_t next_token, complete;
+    uint64_t next_token;
+    uint32_t complete, checksum; // each frame has its own
 } ResultHeader;
+
+static inline ResultHeader result_header(uint64_t next_token, bool complete) {
+    return (ResultHeader){next_token, complete, (uint32_t)hash_combine(hash_mix(next_token + 1), complete)};
+}
 
 // A message ends with its checksum. Opening one that is damaged gives a codec that has failed.
 Text message_seal(Codec *codec);

@@ -187,7 +187,7 @@ static Text status_of(SimulatedWorker *worker) {
 // Empty while there is nothing to say.
 static Text results_of(SimulatedWorker *worker, const HttpCall *call, bool may_wait) {
     const char *token = strchr(strstr(call->path, "/results/") + strlen("/results/"), '/');
-    ResultHeader header = {token ? strtoull(token + 1, NULL, 10) : 0, false};
+    ResultHeader header = {.next_token = token ? strtoull(token + 1, NULL, 10) : 0};
     Delivery delivery = {0};
     if (!token)
         outbox_close(worker->outbox, 0);
@@ -197,7 +197,7 @@ static Text results_of(SimulatedWorker *worker, const HttpCall *call, bool may_w
         end_task(worker, TASK_STATE_FINISHED);
     if (token && may_wait && !delivery.count && !delivery.complete)
         return (Text){0};
-    header = (ResultHeader){header.next_token + delivery.count, delivery.complete};
+    header = result_header(header.next_token + delivery.count, delivery.complete);
     Codec codec = codec_writer(worker->simulation->scratch);
     CODEC_FIELD(&codec, header);
     for (uint32_t i = 0; i < delivery.count; i++) {
@@ -254,8 +254,7 @@ static void serve(LoopJob *job) {
     if (connection->status) {
         connection->reply = block_overdraw(NULL, reply.size);
         char *bytes = memcpy(connection->reply.data, reply.data, reply.size);
-        if (is_damaged && reply.size > sizeof(ResultHeader)) // which has no checksum
-
+        if (is_damaged && reply.size)
             bytes[reply.size - 1] ^= 1;
     }
     loop_post_at(simulation->loop, &connection->deliver, simulated_ns + 1);
