@@ -21,6 +21,7 @@ static void code_request(Codec *codec, HttpRequest *request) {
     code_required(codec, &request->method);
     code_required(codec, &request->path);
     code_required(codec, &request->origin);
+    codec_string(codec, &request->principal);
     CODEC_LIST(codec, &request->headers);
     for (uint32_t i = 0; i < request->headers.count; i++) {
         code_required(codec, &request->headers.items[i].name);
@@ -32,8 +33,10 @@ static void code_request(Codec *codec, HttpRequest *request) {
 void forward_prepare(const HttpRequest *request, const char *peer_origin, HttpCall *call) {
     HttpRequest passed = *request;
     passed.headers = (HttpHeaders){0};
-    FOR_EACH (header, request->headers)
-        if (is_of_protocol(header.name))
+    FOR_EACH (header,
+              request->headers) // without authentication, credentials are admitted only as a bare name
+        if (is_of_protocol(header.name) ||
+            (!request->principal && strcasecmp(header.name, "Authorization") == 0))
             LIST_PUSH(request->arena, &passed.headers, header);
     Codec codec = codec_writer(request->arena);
     code_request(&codec, &passed);

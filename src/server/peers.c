@@ -207,8 +207,8 @@ static bool check_kill(const HttpCall *call, Error *err) {
 }
 
 // Asks as the client would have, so that the owner applies its access rules.
-static bool kill_elsewhere(PeerQueries *queries, const ClientSession *client, const char *id, const char *message,
-                           bool *is_found, Error *err) {
+static bool kill_elsewhere(PeerQueries *queries, const ClientSession *client, const char *id,
+                           const char *message, bool *is_found, Error *err) {
     const Peers *peers = CONTAINER_OF(queries, Peers, queries);
     Arena *arena = arena_create(NULL);
     NodeTag tag;
@@ -220,6 +220,7 @@ static bool kill_elsewhere(PeerQueries *queries, const ClientSession *client, co
                                        .method = "PUT",
                                        .path = string_format(arena, "/v1/query/%s/killed", id),
                                        .origin = owner.uri,
+                                       .principal = client->principal,
                                        .headers = {&(HttpHeader){"X-Trino-User", client->user}, 1, 0},
                                        .body = text_of(message)},
                         owner.uri, &kill.call);

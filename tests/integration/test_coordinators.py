@@ -11,9 +11,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from conftest import TIMEOUT, Server
 from relays import Balancer
-from test_cluster import GROUPS, GROUPS_ANSWER, SLOW, WIDE, Cluster, await_no_tasks, await_true, cluster, signature  # noqa: F401
+from test_cluster import GROUPS, GROUPS_ANSWER, SLOW, Cluster, await_no_tasks, await_true, cluster, signature  # noqa: F401
 
 # ruff: noqa: F811
+PAGES = "SELECT orderkey, comment FROM tpch.tiny.lineitem"
 
 
 def urls(*nodes):
@@ -68,7 +69,7 @@ def test_each_coordinator_lists_the_others_but_gives_them_no_work(pair):
 
 def test_pages_and_session_changes_pass_through_any_coordinator(pair):
     with contextlib.closing(Balancer(pair)) as balancer:
-        result = balancer.run("SELECT orderkey, comment FROM tpch.tiny.lineitem")
+        result = balancer.run(PAGES)
         assert len(result.rows) == 60175 and len(result.pages) > 3
         assert all(page["nextUri"].startswith(balancer.url) for page in result.pages[:-1])
         assert balancer.run("SET SESSION query_priority = 3").headers["X-Trino-Set-Session"] == "query_priority=3"
@@ -144,14 +145,14 @@ def test_a_worker_serves_each_coordinator_with_its_own_lake_and_address(cluster,
 
 def test_losing_a_coordinator_ends_only_its_own_queries(cluster):
     (lost, other), workers = start(cluster)
-    inside, doomed, spared = begin(lost), lost.post(WIDE).json, other.post(WIDE).json
+    inside, doomed, spared = begin(lost), lost.post(PAGES).json, other.post(PAGES).json
     lost.kill()
     reply = other.request("GET", path_of(doomed))
     assert reply.status == 410 and b"coordinator of this query is gone" in reply.body
     assert other.request("DELETE", f"/v1/query/{doomed['id']}").status == 204
     assert other.run("SELECT 1", inside).error["errorName"] == "UNKNOWN_TRANSACTION"
     assert not other.run("ROLLBACK", inside).error
-    assert len(other.follow(spared).rows) == 15000
+    assert len(other.follow(spared).rows) == 60175
 
 
 def test_a_draining_coordinator_hands_over_statements_and_keeps_its_transactions(cluster):
@@ -161,7 +162,7 @@ def test_a_draining_coordinator_hands_over_statements_and_keeps_its_transactions
     inside = begin(leaving)
     drain(leaving)
     assert leaving.request("HEAD", "/v1/statement").status == 200
-    handed = leaving.run("SELECT current_user", {"Authorization": "Basic YW5uOg=="})
+    handed = leaving.run("SELECT current_user", {"X-Trino-User": "ann"})
     assert handed.rows == [["ann"]]
     assert [query["queryId"] for query in other.get("/v1/query") if "current_user" in query["query"]] == [handed.pages[0]["id"]]
     assert other.run("SELECT 1", inside).rows == [[1]]
