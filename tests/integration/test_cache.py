@@ -4,7 +4,7 @@ import os
 import time
 
 import pytest
-from test_cluster import Cluster
+from cluster_nodes import Cluster
 
 SETTLING_S = 0.06  # a file that changed more recently is not cached
 ROWS = """SELECT orderkey, CAST(quantity AS integer) AS small, extendedprice, extendedprice / 7 AS long_double,

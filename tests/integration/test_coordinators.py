@@ -1,5 +1,6 @@
 """Several coordinators over the same workers and lake: finding each other, forwarding, draining and being lost."""
 
+# ruff: noqa: F811
 import contextlib
 import itertools
 import struct
@@ -9,11 +10,10 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from cluster_nodes import GROUPS, GROUPS_ANSWER, SLOW, Cluster, await_no_tasks, await_true, cluster, signature  # noqa: F401
 from conftest import TIMEOUT, Server
 from relays import Balancer
-from test_cluster import GROUPS, GROUPS_ANSWER, SLOW, Cluster, await_no_tasks, await_true, cluster, signature  # noqa: F401
 
-# ruff: noqa: F811
 PAGES = "SELECT orderkey, comment FROM tpch.tiny.lineitem"
 
 

@@ -7,7 +7,7 @@ import shutil
 import subprocess
 
 import pytest
-from test_cluster import Cluster
+from cluster_nodes import Cluster
 
 JOIN = """SELECT o.custkey, sum(l.quantity) q FROM tpch.tiny.lineitem l JOIN tpch.tiny.orders o ON l.orderkey = o.orderkey
     WHERE o.orderstatus = 'F' GROUP BY 1 ORDER BY q DESC LIMIT 5"""

@@ -3,7 +3,7 @@
 import pytest
 from conftest import ENVIRONMENT
 from stand_in import StandIn
-from test_cluster import cluster  # noqa: F401
+from cluster_nodes import cluster  # noqa: F401
 
 ROWS = "SELECT orderkey, linenumber, comment, {} AS k FROM tpch.tiny.lineitem"
 DIGEST = "SELECT count(*), checksum((orderkey, linenumber, comment, CAST(k AS bigint))) FROM {}"
@@ -62,7 +62,7 @@ def test_workers_write_the_deletes(cluster, tmp_path):  # noqa: F811
 def test_workers_copy_to_a_folder_in_an_object_store(cluster, monkeypatch):  # noqa: F811
     s3 = StandIn()
     try:
-        monkeypatch.setattr("test_cluster.ENVIRONMENT", ENVIRONMENT | s3.environment)
+        monkeypatch.setattr("cluster_nodes.ENVIRONMENT", ENVIRONMENT | s3.environment)
         coordinator, _ = cluster.with_workers(2, "--data", "s3://b/d")
         copy = "COPY (SELECT DISTINCT orderkey, {} k FROM tpch.tiny.orders) TO 't' WITH (partition_by = 'k', overwrite = true)"
         assert coordinator.run(copy.format("orderkey % 2")).rows == [[15000]]

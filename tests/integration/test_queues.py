@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from test_cluster import cluster  # noqa: F401
+from cluster_nodes import cluster  # noqa: F401
 
 HELD = "SELECT orderkey FROM tpch.sf1000.lineitem"  # runs until it is cancelled, paused for want of a reader
 HEAVY = "SELECT * FROM tpch.tiny.lineitem ORDER BY comment"  # pauses likewise, and holds about 10 MB
