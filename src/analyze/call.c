@@ -1,4 +1,5 @@
 // analyze/call.c: calls of scalar functions, and their lambdas.
+#include "analyze/guard.h"
 #include "analyze/scope.h"
 #include "type/datetime.h"
 
@@ -126,6 +127,15 @@ static bool takes_operand(const char *name, TypeKind kind) {
     return kind != TYPE_UNKNOWN && !(needs_time && kind == TYPE_DATE);
 }
 
+// Workers know no groups, so they are put in place here.
+static const Expr *list_groups(Planner *planner, NameList groups) {
+    ExprList names = {0};
+    FOR_EACH (group, groups)
+        LIST_PUSH(planner->arena, &names,
+                  expr_constant(planner->arena, &type_varchar, (Value){.text = text_of(group)}));
+    return call_operator(planner, "$array", names);
+}
+
 const Expr *analyze_call(const ExprContext *context, const Ast *call) {
     if (strcmp(call->name, "current_path") == 0 && call->children.count == AST_CALL_ARGUMENTS)
         return expr_constant(context->planner->arena, &type_varchar,
@@ -153,5 +163,8 @@ const Expr *analyze_call(const ExprContext *context, const Ast *call) {
     if (expr && misused)
         return fail_null_at(context->planner->err, call->position, ERR_FUNCTION_NOT_AGGREGATE,
                             "%s is only valid for aggregation functions", misused);
-    return expr;
+    const Access *viewer = session_viewer(context->planner->session);
+    return expr && viewer && viewer->groups.count && expr_is_call(expr, "current_groups")
+               ? list_groups(context->planner, viewer->groups)
+               : expr;
 }

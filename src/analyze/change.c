@@ -1,5 +1,6 @@
 // analyze/change.c: DELETE, UPDATE and MERGE. Each finds its rows by an ordinary query, and writes for each
 // of them new values, its id, and whether to insert the one and to delete the other.
+#include "analyze/guard.h"
 #include "analyze/scope.h"
 #include "analyze/write.h"
 #include "base/names.h"
@@ -30,6 +31,13 @@ static ExprContext context_in(Change *change, const Scope *scope, const char *cl
 static Action action_new(const Change *change, bool inserts, bool deletes) {
     return (Action){NULL, ARENA_ARRAY(change->planner->arena, const Expr *, change->write->columns.count),
                     inserts, deletes};
+}
+
+// Whether or not the user may read it.
+static const Expr *stored_value(const Change *change, uint32_t position) {
+    const Field *field = &change->fields[position];
+    return field->withheld && field->withheld->expr ? field->withheld->expr
+                                                    : field_expr(change->planner, field, (SourcePos){0});
 }
 
 // `name` is NULL for the column at `index`.
@@ -66,8 +74,7 @@ static bool analyze_update(const Change *change, const ExprContext *context, Ast
     FOR_EACH (column, change->table->columns) {
         if (column.hidden)
             continue;
-        TRY(action->values[at] ||
-            (action->values[at] = field_expr(change->planner, &change->fields[column_at], (SourcePos){0})));
+        TRY(action->values[at] || (action->values[at] = stored_value(change, column_at)));
         at++;
     }
     return true;
@@ -89,7 +96,7 @@ static bool analyze_insertion(const Change *change, const ExprContext *context, 
 static ExprList row_id_of(const Change *change) {
     ExprList columns = {0};
     FOR_EACH (position, change->table->row_id)
-        LIST_PUSH(change->planner->arena, &columns, change->fields[position].expr);
+        LIST_PUSH(change->planner->arena, &columns, stored_value(change, position));
     return columns;
 }
 
@@ -105,7 +112,8 @@ static const Plan *write_rows(const Change *change, const Plan *input, const Exp
 
 static const Plan *delete_or_update(Change *change, const Ast *ast, Table *table) {
     Planner *planner = change->planner;
-    Relation rows = scan_table(planner, table, table->name);
+    Relation rows;
+    TRY(scan_changed_table(planner, table, ast->position, &rows));
     change->fields = rows.fields.items;
     ExprContext context = context_in(change, scope_new(planner, NULL, rows.fields), "WHERE clause");
     ExprList where = {0};
@@ -183,6 +191,8 @@ static const Plan *merge(Change *change, const Ast *ast) {
     Planner *planner = change->planner;
     Arena *arena = planner->arena;
     Relation joined;
+    if (planner->session->guard)
+        planner->session->guard->merge_target = ast_child(ast, 0);
     TRY(analyze_relation(planner, NULL, NULL, ast_child(ast, 1), &joined));
     change->fields = joined.fields.items + joined.fields.count - change->table->columns.count;
     const Expr *is_unmatched = expr_is_null(arena, row_id_of(change).items[0]);
@@ -245,6 +255,7 @@ const Scan *analyze_file_filter(Planner *planner, const Ast *where, Table *table
     const Environment *environment = &planner->session->environment;
     Relation rows = scan_table(planner, table, table->name);
     ExprList conjuncts = {0}, simple = {0};
+    TRY(guard_select(planner, table->name));
     TRY(analyze_condition(&(ExprContext){.planner = planner,
                                          .scope = scope_new(planner, NULL, rows.fields),
                                          .clause = "WHERE clause"},

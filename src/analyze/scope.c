@@ -56,7 +56,7 @@ void *fail_unresolved(Planner *planner, const Scope *scope, const Ast *name) {
     NameList names = {0};
     for (; scope; scope = scope->parent)
         FOR_EACH (field, scope->fields)
-            if (field.name && field_has_prefix(&field, name, name->children.count - 1))
+            if (field.name && !field.withheld && field_has_prefix(&field, name, name->children.count - 1))
                 LIST_PUSH(planner->arena, &names, field.name);
     error_suggest(planner->err, name_nearest(text_of(ast_last_child(name)->name), names));
     return NULL;
@@ -71,6 +71,7 @@ const Field *scope_resolve(Planner *planner, const Scope *scope, const Ast *name
 const Expr *field_expr(Planner *planner, const Field *field, SourcePos position) {
     if (field->expr)
         return field->expr;
+    TRY(!field->withheld || fail_denied_column(planner, field->withheld->table, field->withheld->column));
     return fail_null_at(planner->err, position, ERR_NOT_SUPPORTED,
                         "Column '%s' has a type that is not supported yet: %s", field->name,
                         field->foreign_type);

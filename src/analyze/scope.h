@@ -2,6 +2,13 @@
 #pragma once
 #include "analyze/analyze.h"
 
+// A column that the access rules keep from a query. An UPDATE still writes its value back.
+typedef struct Withheld {
+    TableName table;
+    const char *column;
+    const Expr *expr;
+} Withheld;
+
 // A column as a query can name it.
 typedef struct Field {
     const char *name;    // in lower case; NULL if it has none
@@ -10,6 +17,7 @@ typedef struct Field {
     const Expr *expr;    // NULL for a column of a type that the engine lacks, named by `foreign_type`
     const char *foreign_type;
     bool hidden;
+    const Withheld *withheld; // or NULL; if set, `expr` is NULL
 } Field;
 typedef LIST(Field) Fields;
 
@@ -40,7 +48,7 @@ void *fail_unresolved(Planner *planner, const Scope *scope, const Ast *name);
 MUST_USE const Field *scope_resolve(Planner *planner, const Scope *scope, const Ast *name);
 // Whether the first `count` parts of `name` name the field's relation.
 bool field_has_prefix(const Field *field, const Ast *name, uint32_t count);
-// The field's column; NOT_SUPPORTED for a foreign type.
+// The field's column; NOT_SUPPORTED for a foreign type, and PERMISSION_DENIED if it is withheld.
 MUST_USE const Expr *field_expr(Planner *planner, const Field *field, SourcePos position);
 ExprList fields_exprs(Arena *arena, Fields fields);
 Fields fields_concat(Arena *arena, Fields first, Fields second);
@@ -297,6 +305,26 @@ MUST_USE bool analyze_versioned(Planner *planner, const Ast *versioned, Relation
 MUST_USE bool analyze_files(Planner *planner, const Ast *ast, const FilesRequest *request, Relation *out);
 // Its fields are the table's columns, in order.
 Relation scan_table(Planner *planner, Table *table, TableName name);
+
+// analyze/guard.c
+const struct TableLimits *guard_limits(const Planner *planner, const Table *table); // see access_limits_on()
+const struct Access *guard_access_of(Planner *planner, const char *user);
+MUST_USE bool guard_version(Planner *planner, const Table *current, const Table *old);
+MUST_USE Table *guard_open_files(Planner *planner, FilesRequest request);
+// Nothing above it that can fail is computed for a row that the plan drops.
+MUST_USE const Plan *guard_fence(Planner *planner, const Plan *plan);
+bool fail_denied_column(Planner *planner, TableName table, const char *column);
+// Makes the planner's error, which is about a view's or a rule's text, one of `code` at `position`.
+bool fail_in_other_text(Planner *planner, SourcePos position, ErrorCode code, const char *start);
+
+// analyze/restriction.c
+// `relation` has a field for each of the table's columns, before and after.
+MUST_USE bool restrict_relation(Planner *planner, const Table *table, SourcePos position, Relation *relation);
+// For DELETE, UPDATE and MERGE, which need SELECT only if they read a column.
+MUST_USE bool scan_changed_table(Planner *planner, Table *table, SourcePos position, Relation *out);
+// Makes a PLAN_WRITE fail at a row that the table's filter would hide.
+MUST_USE const Plan *restrict_insert(Planner *planner, const Table *table, SourcePos position,
+                                     const Plan *write);
 
 // analyze/table_function.c
 MUST_USE bool analyze_table_function(Planner *planner, const Scope *scope, const Ast *call, Relation *out);

@@ -31,7 +31,7 @@ bool exclude_field(Planner *planner, const Ast *identifier, Fields *fields) {
     Fields kept = {0};
     NameList names = {0};
     FOR_EACH (field, *fields) {
-        LIST_PUSH(planner->arena, &names, field.name);
+        LIST_PUSH(planner->arena, &names, field.withheld ? NULL : field.name);
         if (!field.name || strcmp(field.name, identifier->name) != 0)
             LIST_PUSH(planner->arena, &kept, field);
     }

@@ -1,5 +1,6 @@
 // analyze/table.c: finding what a name in FROM stands for in the catalogs.
 #include "analyze/describe.h"
+#include "analyze/guard.h"
 #include "analyze/scope.h"
 #include "analyze/view.h"
 #include "base/names.h"
@@ -63,7 +64,7 @@ Relation scan_table(Planner *planner, Table *table, TableName name) {
     FOR_EACH (def, table->columns) {
         const Expr *column = def.type ? plan_column(planner, def.name, def.type) : NULL;
         LIST_PUSH(planner->arena, &relation.fields,
-                  (Field){def.name, def.name, name, column, def.foreign_type, def.hidden});
+                  (Field){def.name, def.name, name, column, def.foreign_type, def.hidden, NULL});
         if (column) {
             positions[columns.count] = def_at;
             LIST_PUSH(planner->arena, &columns, column);
@@ -86,17 +87,23 @@ static bool read_view(Planner *planner, const Table *view, SourcePos position, R
     return true;
 }
 
-bool analyze_stored_relation(Planner *planner, const Ast *name, Relation *out) {
-    TableName full;
-    TRY(analyze_table_name(planner, name, &full));
-    Table *table = analyze_table(planner, full, name->position);
-    TRY(table);
+static bool read_stored(Planner *planner, Table *table, SourcePos position, Relation *out) {
+    TRY(table = guard_table(planner, table));
     if (table->view)
-        TRY(read_view(planner, table, name->position, out));
+        TRY(read_view(planner, table, position, out));
     else
-        *out = scan_table(planner, table, full);
+        *out = scan_table(planner, table, table->name);
+    TRY(restrict_relation(planner, table, position, out));
     describe_source(planner, table, out->plan->outputs);
     return true;
+}
+
+bool analyze_stored_relation(Planner *planner, const Ast *name, Relation *out) {
+    bool is_changed = planner->session->guard && planner->session->guard->merge_target == name;
+    TableName full;
+    TRY(analyze_table_name(planner, name, &full) && (is_changed || guard_select(planner, full)));
+    Table *table = analyze_table(planner, full, name->position);
+    return table && (is_changed ? scan_changed_table : read_stored)(planner, table, name->position, out);
 }
 
 static bool analyze_version(Planner *planner, const Ast *versioned, TableVersion *out) {
@@ -125,17 +132,15 @@ bool analyze_versioned(Planner *planner, const Ast *versioned, Relation *out) {
     TableName name;
     TableVersion version;
     TRY(analyze_table_name(planner, ast_child(ast_child(versioned, 0), 0), &name));
-    Table *table = analyze_table(planner, name, versioned->position);
-    TRY(table && analyze_version(planner, versioned, &version) &&
-        (table = metadata->find_version(metadata, table, &version, planner->err)));
-    *out = scan_table(planner, table, name);
-    describe_source(planner, table, out->plan->outputs);
-    return true;
+    TRY(guard_select(planner, name));
+    Table *current = analyze_table(planner, name, versioned->position), *old;
+    return current && analyze_version(planner, versioned, &version) &&
+           (old = metadata->find_version(metadata, current, &version, planner->err)) &&
+           guard_version(planner, current, old) && read_stored(planner, old, versioned->position, out);
 }
 
 bool analyze_files(Planner *planner, const Ast *ast, const FilesRequest *request, Relation *out) {
-    Metadata *metadata = planner->session->metadata;
-    Table *table = metadata->open_files(metadata, request, planner->err);
+    Table *table = guard_open_files(planner, *request);
     TRY(table || blame(planner, ast));
     *out = scan_table(planner, table, (TableName){0});
     return true;

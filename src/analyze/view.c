@@ -1,6 +1,8 @@
 // analyze/view.c: expanding views, and finding those that are stale or recursive.
 #include "analyze/view.h"
 
+#include "analyze/guard.h"
+#include "analyze/scope.h"
 #include "base/names.h"
 #include "sql/parser.h"
 
@@ -30,17 +32,20 @@ bool analyze_new_view(Planner *planner, TableName name, const Ast *query, QueryP
     return analyze_within(planner, *planner->session, (ViewUse){.name = name, .is_new = true}, query, out);
 }
 
-// The error is about other text than the statement's, so its position moves into the message.
-static bool fail_invalid(Planner *planner, const Table *view, SourcePos position) {
-    Error *err = planner->err;
-    SourcePos inner = err->position;
-    err->position = position;
-    if (err->code == ERR_INVALID_VIEW || strcmp(error_type(err->code), "USER_ERROR") != 0)
-        return false;
-    return fail_at(err, position, ERR_INVALID_VIEW, "Failed analyzing stored view '%s': %s%s",
-                   table_name_text(planner->arena, view->name),
-                   inner.line ? string_format(planner->arena, "line %u:%u: ", inner.line, inner.column) : "",
-                   err->message);
+// With its owner's rights, if it has one. What it hides of rows that the viewer may not read stays hidden.
+static bool analyze_as_owner(Planner *planner, Session session, const Table *view, const Ast *query,
+                             QueryPlan *out) {
+    Guard *guard = session.guard;
+    ViewUse use = {.name = view->name};
+    const char *owner = view->view->owner;
+    if (!guard || !owner || strcmp(owner, guard->rights.access->user) == 0)
+        return analyze_within(planner, session, use, query, out);
+    Rights reader = guard->rights;
+    uint32_t concealed_count = guard->concealed_count;
+    guard->rights = (Rights){guard_access_of(planner, owner), .are_lent = true};
+    bool ok = analyze_within(planner, session, use, query, out);
+    guard->rights = reader;
+    return ok && (guard->concealed_count == concealed_count || (out->plan = guard_fence(planner, out->plan)));
 }
 
 // Why the query no longer gives the view's columns, or NULL if it does.
@@ -85,13 +90,16 @@ bool analyze_view(Planner *planner, const Table *view, SourcePos position, Query
             return fail_at(planner->err, position, ERR_VIEW_IS_RECURSIVE,
                            use->is_new ? "Statement would create a recursive view" : "View is recursive");
     Session session = *planner->session;
-    session.environment.catalog = view->view->catalog;
-    session.environment.schema = view->view->schema;
+    const char *catalog = view->view->catalog, *schema = view->view->schema; // as another engine stored them
+    session.environment.catalog = catalog ? name_lower(planner->arena, text_of(catalog)) : NULL;
+    session.environment.schema = schema ? name_lower(planner->arena, text_of(schema)) : NULL;
     const Ast *query = parse_statement(planner->arena, view->view->sql, planner->err);
     if (query && query->kind != AST_QUERY)
         query = fail_null(planner->err, ERR_SYNTAX_ERROR, "its text is not a query");
-    if (!query || !analyze_within(planner, session, (ViewUse){.name = view->name}, query, out))
-        return fail_invalid(planner, view, position);
+    if (!query || !analyze_as_owner(planner, session, view, query, out))
+        return fail_in_other_text(planner, position, ERR_INVALID_VIEW,
+                                  string_format(planner->arena, "Failed analyzing stored view '%s'",
+                                                table_name_text(planner->arena, view->name)));
     const char *fault = staleness(planner->arena, view->columns, out);
     if (fault)
         return fail_at(planner->err, position, ERR_VIEW_IS_STALE,

@@ -1,6 +1,7 @@
 // analyze/write.c: CREATE TABLE and INSERT, with Trino's assignment rules and errors.
 #include "analyze/write.h"
 
+#include "analyze/guard.h"
 #include "analyze/scope.h"
 #include "base/names.h"
 
@@ -56,7 +57,9 @@ static const Table *liked_table(Planner *planner, const Ast *like, const char *c
     Metadata *metadata = planner->session->metadata;
     TableName name;
     Table *table;
-    TRY(analyze_table_name(planner, ast_child(like, 0), &name));
+    TRY(analyze_table_name(planner, ast_child(like, 0), &name) && guard_select(planner, name));
+    TRY(!like->value || access_require(session_viewer(planner->session), ACTION_SHOW_CREATE,
+                                       "reference properties of table", name, planner->err));
     if (!metadata->has_catalog(metadata, name.catalog))
         return fail_null_at(planner->err, like->position, ERR_CATALOG_NOT_FOUND,
                             "LIKE table catalog '%s' does not exist", name.catalog);
@@ -76,7 +79,7 @@ static const Table *liked_table(Planner *planner, const Ast *like, const char *c
 static bool add_liked_columns(Planner *planner, const Ast *like, const char *catalog, Map *by_name,
                               ColumnDefs *out) {
     const Table *table = liked_table(planner, like, catalog);
-    TRY(table);
+    TRY(table && guard_all_columns(planner, table));
     FOR_EACH (column, table->columns) {
         if (column.hidden)
             continue;
@@ -226,7 +229,7 @@ const Plan *analyze_assignments(Planner *planner, const Plan *input, const Expr 
     return plan_write(planner, input, values, write);
 }
 
-const Plan *analyze_insert(Planner *planner, const Ast *insert, TableWrite *write) {
+const Plan *analyze_insert(Planner *planner, const Ast *insert, const Table *table, TableWrite *write) {
     QueryPlan query;
     Positions positions = {0};
     TRY(analyze_query(planner, ast_last_child(insert), &query));
@@ -235,7 +238,8 @@ const Plan *analyze_insert(Planner *planner, const Ast *insert, TableWrite *writ
     const Expr **given = ARENA_ARRAY(planner->arena, const Expr *, write->columns.count);
     for (uint32_t i = 0; i < positions.count; i++)
         given[positions.items[i]] = query.plan->outputs.items[i];
-    return analyze_assignments(planner, query.plan, given, write);
+    const Plan *plan = analyze_assignments(planner, query.plan, given, write);
+    return plan ? restrict_insert(planner, table, insert->position, plan) : NULL;
 }
 
 bool analyze_row_columns(Planner *planner, const Expr *row, ColumnDefs *columns, ExprList *values) {

@@ -20,7 +20,8 @@ MUST_USE bool analyze_no_properties(Planner *planner, const Ast *properties, con
 // expression over `input` for each column, or NULL for a null.
 MUST_USE const Plan *analyze_assignments(Planner *planner, const Plan *input, const Expr *const *given,
                                          TableWrite *write);
-MUST_USE const Plan *analyze_insert(Planner *planner, const Ast *insert, TableWrite *write);
+MUST_USE const Plan *analyze_insert(Planner *planner, const Ast *insert, const Table *table,
+                                    TableWrite *write);
 
 // Whether assignment converts between the two.
 bool type_is_assignable(Arena *arena, const Type *from, const Type *to);

@@ -12,6 +12,7 @@ Table *view_of_document(const json_t *json, const char *name, Arena *arena, Erro
                           .catalog = json_text_or(json, "catalog", NULL),
                           .schema = json_text_or(json, "schema", NULL),
                           .runs_as_invoker = json_is_true(json_object_get(json, "runAsInvoker"))};
+    definition.owner = definition.runs_as_invoker ? NULL : json_text_or(json, "owner", NULL);
     Table *view = ARENA_NEW(arena, Table);
     *view = (Table){.comment = json_text_or(json, "comment", NULL),
                     .view = arena_copy(arena, &definition, sizeof definition)};
@@ -30,16 +31,16 @@ Table *view_of_document(const json_t *json, const char *name, Arena *arena, Erro
                : fail_null(err, ERR_INVALID_VIEW, "The stored definition of view %s is damaged", name);
 }
 
-json_t *view_to_document(const Table *view, const char *owner, Arena *arena, Error *err) {
+json_t *view_to_document(const Table *view, Arena *arena, Error *err) {
     const ViewDef *definition = view->view;
     json_t *columns = json_kept(arena, json_array());
     FOR_EACH (column, view->columns)
         json_array_append_new(columns, json_pack("{ss ss ss*}", "name", column.name, "type",
                                                  type_spell(arena, column.type), "comment", column.comment));
-    json_t *json = json_pack("{ss% ss* ss* sO ss* ss* sb}", QUERY, definition->sql.data, definition->sql.size,
-                             "catalog", definition->catalog, "schema", definition->schema, "columns", columns,
-                             "comment", view->comment, "owner", definition->runs_as_invoker ? NULL : owner,
-                             "runAsInvoker", definition->runs_as_invoker);
+    json_t *json =
+        json_pack("{ss% ss* ss* sO ss* ss* sb}", QUERY, definition->sql.data, definition->sql.size, "catalog",
+                  definition->catalog, "schema", definition->schema, "columns", columns, "comment",
+                  view->comment, "owner", definition->owner, "runAsInvoker", definition->runs_as_invoker);
     if (!json || !json_kept(arena, json) || json_array_size(columns) != view->columns.count ||
         memchr(definition->sql.data, 0, definition->sql.size))
         return fail_null(err, ERR_NOT_SUPPORTED, "A view must be UTF-8, without a zero byte");

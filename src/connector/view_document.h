@@ -4,8 +4,8 @@
 
 #include <jansson.h>
 
-// `owner` may be NULL. The object dies with the arena.
-MUST_USE json_t *view_to_document(const Table *view, const char *owner, Arena *arena, Error *err);
+// The object dies with the arena.
+MUST_USE json_t *view_to_document(const Table *view, Arena *arena, Error *err);
 // It borrows the object's strings. `json` may be NULL, and `name` is for messages.
 MUST_USE Table *view_of_document(const json_t *json, const char *name, Arena *arena, Error *err);
 bool document_is_view(const json_t *json);

@@ -118,6 +118,9 @@ STRING_LOOP(current_schema, call->environment->schema)
 static bool current_groups(Call *call UNUSED, ArrayWriter *out UNUSED) { return true; }
 SCALAR_LOOP_0(current_groups, array)
 
+static bool fence(Call *call UNUSED, bool *out) { return *out = true; }
+SCALAR_LOOP_0(fence, flag)
+
 const ScalarDef general_functions[] = {
     {"greatest(E:orderable...) -> E", NULL, 0, bind_extreme,
      .about = "The greatest of the arguments, or null if any is null."},
@@ -127,6 +130,7 @@ const ScalarDef general_functions[] = {
     {"$key(time(p) with time zone) -> time(p)", instant_key_loop},
     {"$check_length(varchar(x), bigint, varchar) -> boolean", check_length_loop, CAN_FAIL},
     {"$check_length(char(x), bigint, varchar) -> boolean", check_length_loop, CAN_FAIL},
+    {"$fence() -> boolean", fence_loop, VOLATILE}, // true, but no join is moved across it
     {"typeof(T) -> varchar", type_name_loop, TAKES_NULLS, .about = "The name of the argument's type."},
     {"fail(varchar) -> unknown", fail_generic_loop, CAN_FAIL,
      .about = "Fails the query with a message, and perhaps with an error's number."},
@@ -135,7 +139,6 @@ const ScalarDef general_functions[] = {
     {"current_user() -> varchar", current_user_loop, .about = "The session's user."},
     {"current_catalog() -> varchar", current_catalog_loop, .about = "The session's catalog, or null."},
     {"current_schema() -> varchar", current_schema_loop, .about = "The session's schema, or null."},
-    {"current_groups() -> array(varchar)", current_groups_loop,
-     .about = "The groups of the session's user; empty, since Stretto has none."},
+    {"current_groups() -> array(varchar)", current_groups_loop, .about = "The groups of the session's user."},
     {0},
 };

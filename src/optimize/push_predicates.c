@@ -71,6 +71,27 @@ static const Plan *push_through_unnest(Pusher *pusher, const Plan *plan, ExprLis
     return push_to_input(pusher, plan, parting);
 }
 
+// It can fail neither by itself nor for the size of a value that it makes.
+static bool is_harmless(const Expr *expr) {
+    TRY(!expr->can_fail && expr->kind != EXPR_LAMBDA &&
+        (expr->kind != EXPR_CALL || expr->type->layout != LAYOUT_STR));
+    FOR_EACH (arg, expr->args)
+        TRY(is_harmless(arg));
+    return true;
+}
+
+// Below a fence are rows that access rules hide. A scan needs none, as it gives only those that pass.
+static const Plan *push_through_fence(Pusher *pusher, const Plan *plan, ExprList conjuncts) {
+    Planner *planner = pusher->planner;
+    Parting parting = {0};
+    FOR_EACH (conjunct, conjuncts)
+        part(planner->arena, &parting, conjunct, is_harmless(conjunct) ? conjunct : NULL);
+    const Plan *input = push(pusher, plan_input(plan), parting.below);
+    return input->kind == PLAN_SCAN && !parting.above.count
+               ? input
+               : plan_filter(planner, input, exprs_concat(planner->arena, plan->exprs, parting.above));
+}
+
 static const Plan *push_through_union(Pusher *pusher, const Plan *plan, ExprList conjuncts) {
     Planner *planner = pusher->planner;
     Parting parting = {0};
@@ -273,7 +294,10 @@ static const Plan *push(Pusher *pusher, const Plan *plan, ExprList conjuncts) {
                    ? plan_with_exprs(planner, plan,
                                      expr_set_of(arena, exprs_concat(arena, plan->exprs, conjuncts)).list)
                    : plan;
-    case PLAN_FILTER: return push(pusher, plan_input(plan), exprs_concat(arena, plan->exprs, conjuncts));
+    case PLAN_FILTER:
+        return expr_is_call(plan->exprs.items[0], "$fence")
+                   ? push_through_fence(pusher, plan, conjuncts)
+                   : push(pusher, plan_input(plan), exprs_concat(arena, plan->exprs, conjuncts));
     case PLAN_SORT: return push_to_input(pusher, plan, (Parting){.below = conjuncts});
     case PLAN_PROJECT: return push_through_project(pusher, plan, conjuncts);
     case PLAN_JOIN: return push_through_join(pusher, plan, conjuncts);

@@ -61,6 +61,8 @@ void estimate_narrow(ColumnEstimate *column, const Expr *expr, ExprList conjunct
 
 static double selectivity_of(Estimator *estimator, const Expr *expr) {
     const Expr *first = expr->args.count ? expr->args.items[0] : NULL;
+    if (expr_is_call(expr, "$fence"))
+        return 1;
     switch (expr->kind) {
     case EXPR_CONSTANT: return expr_is_boolean(expr, true);
     case EXPR_AND: return estimate_selectivity(estimator, expr->args);

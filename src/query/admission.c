@@ -27,8 +27,10 @@ static void measure_memory(Engine *engine, int64_t now_ns) {
 
 bool admission_select(Query *query, Error *err) {
     const Statement *statement = query->statement;
+    const Access *access = statement->catalogs->access;
     return selectors_choose(statement->arena, query->engine->config.group_rules->selectors, &query->client,
-                            statement_query_type(statement), &query->group_path, err);
+                            access ? access->groups : (NameList){0}, statement_query_type(statement),
+                            &query->group_path, err);
 }
 
 bool admission_arrive(Query *query, Error *err) {

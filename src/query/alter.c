@@ -1,4 +1,5 @@
 // query/alter.c: renaming tables and views, and commenting on them.
+#include "query/authorize.h"
 #include "query/steps.h"
 
 bool change_table(Statement *statement, Table *table, TableChange change, const char *action) {
@@ -41,7 +42,9 @@ bool rename_table(Statement *statement, const Ast *rename) {
                             source.table && rename->kind == AST_RENAME_TABLE ? ERR_GENERIC_USER_ERROR
                                                                              : ERR_TABLE_NOT_FOUND,
                             rename->name, &source, "ALTER", " RENAME TO ...");
-    TRY(find_target(statement, ast_child(rename, 1), &target) && check_new_name(statement, &source, &target));
+    TRY(find_target(statement, ast_child(rename, 1), &target) &&
+        check_new_name(statement, &source, &target) &&
+        authorize_new_name(statement, source.name, target.name));
     return change_table(
         statement, source.table,
         (TableChange){.kind = CHANGE_NAME, .schema = target.name.schema, .value = target.name.table},

@@ -3,6 +3,7 @@
 // one replaces it at commit.
 #include "analyze/write.h"
 #include "base/names.h"
+#include "query/authorize.h"
 #include "query/steps.h"
 
 // A table's columns or a row's fields as they are to be, each with its value over a scan of the table as it
@@ -158,6 +159,7 @@ bool begin_column_change(Statement *statement, const Ast *ast) {
     TRY(require_table(statement, ast, "The columns of a view are those of its query", &target));
     if (!target.table)
         return true;
+    TRY(authorize_limited_table(statement, ast, target.table));
     Alteration alteration = {.statement = statement, .ast = ast, .table = target.table};
     Level level = {.noun = "Column"};
     const Plan *scan = scan_whole(&statement->planner, target.table, &level);

@@ -17,13 +17,28 @@ static int compare_names(const void *a, const void *b) {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-static void sort_names(NameList *names) {
-    if (names->count)
-        qsort(names->items, names->count, sizeof *names->items, compare_names);
-}
-
 bool sorted_names_have(NameList names, const char *name) {
     return names.count && bsearch(&name, names.items, names.count, sizeof name, compare_names);
+}
+
+NameList catalogs_list(const Catalogs *catalogs, Arena *arena) {
+    NameList names = {0};
+    FOR_EACH (catalog, catalogs->list)
+        if (access_allows(catalogs->access, ACTION_SEE, (TableName){.catalog = catalog.name}))
+            LIST_PUSH(arena, &names, catalog.name);
+    return names;
+}
+
+// The names are of tables, or without a `schema` of schemas.
+static void sort_visible(const Catalog *catalog, const char *schema, NameList *names) {
+    uint32_t kept = 0;
+    FOR_EACH (name, *names)
+        if (access_allows(catalog->access, ACTION_SEE,
+                          (TableName){catalog->name, schema ? schema : name, schema ? name : NULL}))
+            names->items[kept++] = name;
+    names->count = kept;
+    if (kept)
+        qsort(names->items, kept, sizeof *names->items, compare_names);
 }
 
 bool catalog_list_schemas(const Catalog *catalog, Arena *arena, NameList *out, Error *err) {
@@ -34,7 +49,7 @@ bool catalog_list_schemas(const Catalog *catalog, Arena *arena, NameList *out, E
     FOR_EACH (schema, own)
         if (strcmp(schema, INFORMATION_SCHEMA) != 0)
             LIST_PUSH(arena, out, schema);
-    sort_names(out);
+    sort_visible(catalog, NULL, out);
     return true;
 }
 
@@ -45,7 +60,7 @@ bool catalog_list_tables(const Catalog *catalog, const char *schema, Arena *aren
         virtual_list_tables(information_schema_tables, schema, arena, out);
     else
         TRY(catalog->connector->ops->list_tables(catalog->connector, schema, arena, out, err));
-    sort_names(out);
+    sort_visible(catalog, schema, out);
     return true;
 }
 
@@ -53,7 +68,7 @@ bool catalog_list_views(const Catalog *catalog, const char *schema, Arena *arena
     Connector *connector = catalog->connector;
     *out = (NameList){0};
     TRY(!connector->ops->list_views || connector->ops->list_views(connector, schema, arena, out, err));
-    sort_names(out);
+    sort_visible(catalog, schema, out);
     return true;
 }
 
@@ -61,7 +76,9 @@ bool catalog_find_table(Catalog *catalog, const char *schema, const char *name, 
                         Error *err) {
     if (strcmp(schema, INFORMATION_SCHEMA) == 0)
         TRY(virtual_find_table(information_schema_tables,
-                               arena_copy(arena, &(Catalogs){.list = {catalog, 1, 0}}, sizeof(Catalogs)),
+                               arena_copy(arena,
+                                          &(Catalogs){.list = {catalog, 1, 0}, .access = catalog->access},
+                                          sizeof(Catalogs)),
                                schema, name, arena, out, err));
     else
         TRY(catalog->connector->ops->find_table(catalog->connector, schema, name, arena, out, err));
@@ -138,11 +155,8 @@ static NameList list_names(Metadata *metadata, const char *name, const char *sch
     const Snapshot *snapshot = (Snapshot *)metadata;
     Arena *arena = snapshot->tables.arena;
     NameList names = {0};
-    if (!name) {
-        FOR_EACH (each, snapshot->catalogs->list)
-            LIST_PUSH(arena, &names, each.name);
-        return names;
-    }
+    if (!name)
+        return catalogs_list(snapshot->catalogs, arena);
     const Catalog *catalog = catalogs_find(snapshot->catalogs, name);
     Error ignored;
     bool listed = catalog && (schema ? catalog_list_tables(catalog, schema, arena, &names, &ignored)

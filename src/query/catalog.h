@@ -1,6 +1,7 @@
 // query/catalog.h: the catalogs of a process, each a connector with an information_schema added.
 #pragma once
 #include "query/virtual_table.h"
+#include "spi/access.h"
 #include "spi/session.h"
 
 #define INFORMATION_SCHEMA "information_schema"
@@ -8,17 +9,20 @@
 typedef struct Catalog {
     const char *name;
     Connector *connector;
+    const Access *access; // as the Catalogs'
 } Catalog;
 
-// Fixed once the engine has started.
+// Fixed once the engine has started. Under access rules, each statement has a copy for its user.
 typedef struct Catalogs {
-    LIST(Catalog) list; // in the order of their names
-    Connector *files;   // serves FROM 'path'
+    LIST(Catalog) list;   // in the order of their names
+    Connector *files;     // serves FROM 'path'
+    const Access *access; // listings have only what it may see, but any name can be found
 } Catalogs;
 
 Catalog *catalogs_find(const Catalogs *catalogs, const char *name); // or NULL
 
 // These lists are sorted. The tables include the views.
+NameList catalogs_list(const Catalogs *catalogs, Arena *arena);
 MUST_USE bool catalog_list_schemas(const Catalog *catalog, Arena *arena, NameList *out, Error *err);
 MUST_USE bool catalog_list_tables(const Catalog *catalog, const char *schema, Arena *arena, NameList *out,
                                   Error *err);

@@ -37,6 +37,13 @@ void config_report(const ConfigFile *file, const char *format, ...) {
     fprintf(stderr, "stretto: %s\n", note.message);
 }
 
+const char *config_resolve_path(Arena *arena, const char *directory, const char *path) {
+    Scanner in = scanner_of(text_of(path));
+    scan_text(&in, text_of("./"));
+    scan_text(&in, text_of("etc/"));
+    return *path == '/' ? path : path_join(arena, directory, in.at);
+}
+
 static bool read_bytes(const ConfigFile *file, Arena *scratch, Text *out) {
     const Storage *disk = local_storage(scratch);
     File *source = disk->open(disk, file->path, scratch, file->err);

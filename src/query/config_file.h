@@ -12,6 +12,9 @@ typedef struct ConfigFile {
 PRINTF_LIKE(2, 3) bool config_fail(const ConfigFile *file, const char *format, ...);
 PRINTF_LIKE(2, 3) void config_report(const ConfigFile *file, const char *format, ...);
 
+// Trino starts a relative path at its data directory, where `etc` is a link to the folder `directory`.
+const char *config_resolve_path(Arena *arena, const char *directory, const char *path);
+
 // UTF-8, without its byte order mark.
 MUST_USE bool config_read_text(const ConfigFile *file, Text *out);
 // In the syntax of java.util.Properties, each name once. Values are trimmed, and ${ENV:NAME} is replaced.

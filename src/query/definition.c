@@ -1,6 +1,7 @@
 // query/definition.c: the statements that make, fill and drop tables and views.
 #include "analyze/view.h"
 #include "analyze/write.h"
+#include "query/authorize.h"
 #include "query/steps.h"
 #include "sql/format.h"
 
@@ -9,7 +10,8 @@ bool statement_properties(Statement *statement, const Ast *properties, const cha
     ErrorCode code = strcmp(owner, "schema") == 0 ? ERR_INVALID_SCHEMA_PROPERTY : ERR_INVALID_TABLE_PROPERTY;
     return (catalogs_find(statement->catalogs, catalog)->connector->ops->has_properties ||
             analyze_no_properties(&statement->planner, properties, catalog, owner, code)) &&
-           analyze_options(&statement->planner, ast_children_from(properties, 0), code, out);
+           analyze_options(&statement->planner, ast_children_from(properties, 0), code, out) &&
+           authorize_locations(statement, *out);
 }
 
 // Adds those of a LIKE ... INCLUDING PROPERTIES that are not given, but for where its files are.
@@ -20,7 +22,7 @@ static bool inherit_properties(Statement *statement, const Ast *create, Options 
             continue;
         TRY(find_target(statement, ast_child(element, 0), &liked));
         FOR_EACH (property, liked.table->properties)
-            if (!option_find(*properties, property.name) && !strstr(property.name, "location"))
+            if (!option_find(*properties, property.name) && !option_is_location(property))
                 LIST_PUSH(statement->arena, properties, property);
     }
     return true;
@@ -102,7 +104,8 @@ bool begin_create_table_as(Statement *statement, const Ast *create) {
 
 bool begin_insert(Statement *statement, const Ast *insert) {
     Target target;
-    TRY(require_table(statement, insert, "Inserting into views is not supported", &target));
+    TRY(require_table(statement, insert, "Inserting into views is not supported", &target) &&
+        authorize_limited_table(statement, insert, target.table));
     Connector *connector = writable_connector(statement, target.name.catalog, target.name.schema);
     TRY(connector);
     if (!connector->ops->begin_insert)
@@ -110,7 +113,7 @@ bool begin_insert(Statement *statement, const Ast *insert) {
     TRY(statement->write =
             connector->ops->begin_insert(connector, target.table, statement->arena, &statement->error));
     statement->write->name = target.name;
-    statement->plan = analyze_insert(&statement->planner, insert, statement->write);
+    statement->plan = analyze_insert(&statement->planner, insert, target.table, statement->write);
     return statement->plan != NULL;
 }
 
@@ -118,7 +121,8 @@ bool begin_insert(Statement *statement, const Ast *insert) {
 bool begin_analyze(Statement *statement, const Ast *analyze) {
     Target target;
     double row_count = -1;
-    TRY(require_table(statement, analyze, "Analyzing views is not supported", &target));
+    TRY(require_table(statement, analyze, "Analyzing views is not supported", &target) &&
+        authorize_limited_table(statement, analyze, target.table));
     TRY(analyze_no_properties(&statement->planner, ast_child(analyze, 1), target.name.catalog, "analyze",
                               ERR_INVALID_ANALYZE_PROPERTY));
     if (catalogs_find(statement->catalogs, target.name.catalog)->connector->ops->is_constant)
@@ -140,7 +144,8 @@ bool create_view(Statement *statement, const Ast *create) {
     Table view = {.name = target.name,
                   .comment = comment_of(create),
                   .view = &(ViewDef){format_query(statement->arena, ast), environment->catalog,
-                                     environment->schema, create->value}};
+                                     environment->schema, create->value,
+                                     create->value ? NULL : environment->user}};
     QueryPlan query;
     TRY(analyze_new_view(&statement->planner, target.name, ast, &query));
     TRY(analyze_derived_columns(&statement->planner, create, &query, &view.columns));

@@ -78,7 +78,7 @@ static bool mount(Engine *engine, const char *name, Connector *connector) {
     TRY(connector);
     arena_defer(engine->arena, destroy_connector, connector);
     if (name)
-        LIST_PUSH(engine->arena, &engine->catalogs.list, (Catalog){name, connector});
+        LIST_PUSH(engine->arena, &engine->catalogs.list, (Catalog){name, connector, NULL});
     return true;
 }
 
@@ -104,7 +104,7 @@ static bool mount_catalogs(Engine *engine, Error *err) {
     catalogs->files =
         lake_create(options->data_directory, options->uri ? engine_allowed_locations(engine) : NULL, err);
     TRY(mount(engine, options->data_directory ? "lake" : NULL, catalogs->files) &&
-        mount(engine, "system", system_connector_create(engine)));
+        mount(engine, "system", system_connector_create(engine, catalogs, engine->arena)));
     FOR_EACH (file, engine->config.catalogs)
         TRY(mount_file(engine, file, err));
     TRY(catalogs_find(catalogs, "memory") ||
@@ -162,6 +162,10 @@ const NameList *engine_allowed_locations(const Engine *engine) { return &engine-
 const char *engine_spill_directory(const Engine *engine) { return engine->options.spill_directory; }
 uint32_t engine_max_splits_per_node(const Engine *engine) { return engine->config.max_splits_per_node; }
 int64_t engine_client_timeout_ns(const Engine *engine) { return engine->config.client_timeout_ns; }
+
+const Access *engine_access(const Engine *engine, const char *user, bool is_authenticated, Arena *arena) {
+    return policy_access(&engine->config.policy, user, is_authenticated, arena);
+}
 
 Connector *engine_find_connector(void *engine, const char *catalog) {
     const Catalogs *catalogs = &((Engine *)engine)->catalogs;

@@ -2,6 +2,7 @@
 #pragma once
 #include "cluster/execution.h"
 #include "protocol/statement.h"
+#include "spi/access.h"
 
 typedef struct Engine Engine;
 
@@ -50,11 +51,14 @@ typedef struct EngineCounts {
 
 EngineCounts engine_counts(Engine *engine);
 
+// What the user may do, for as long as `arena` lasts. NULL if there are neither rules nor authentication.
+const Access *engine_access(const Engine *engine, const char *user, bool is_authenticated, Arena *arena);
+
 // Visits the running queries and the history, newest first; or only the query `id`, unless that is NULL.
-// `visit` runs under the engine's lock.
-void engine_visit_queries(Engine *engine, const char *id,
+// `visit` runs under the engine's lock. False if it has passed over any that `asker` may not see.
+bool engine_visit_queries(Engine *engine, const Access *asker, const char *id,
                           void (*visit)(void *context, const QueryStatus *status), void *context);
 
-typedef enum CancelOutcome { CANCEL_DONE, CANCEL_TOO_LATE, CANCEL_NOT_FOUND } CancelOutcome;
+typedef enum CancelOutcome { CANCEL_DONE, CANCEL_TOO_LATE, CANCEL_NOT_FOUND, CANCEL_DENIED } CancelOutcome;
 
-CancelOutcome engine_cancel_query(Engine *engine, const char *id, const Error *reason);
+CancelOutcome engine_cancel_query(Engine *engine, const Access *asker, const char *id, const Error *reason);

@@ -117,14 +117,6 @@ static bool read_config(const ConfigFile *file, Config *config) {
     return true;
 }
 
-// Trino starts a relative path at its data directory, where `etc` is a link to the folder.
-static const char *resolve_path(Arena *arena, const char *directory, const char *path) {
-    Scanner in = scanner_of(text_of(path));
-    scan_text(&in, text_of("./"));
-    scan_text(&in, text_of("etc/"));
-    return *path == '/' ? path : path_join(arena, directory, in.at);
-}
-
 static bool find_group_rules(const ConfigFile *file, const char *directory, const char **path) {
     Properties settings;
     TRY(config_read_properties(file, &settings));
@@ -133,7 +125,7 @@ static bool find_group_rules(const ConfigFile *file, const char *directory, cons
         if (strcmp(setting.name, "resource-groups.configuration-manager") == 0)
             manager = setting.value;
         else if (strcmp(setting.name, "resource-groups.config-file") == 0)
-            *path = resolve_path(file->arena, directory, setting.value);
+            *path = config_resolve_path(file->arena, directory, setting.value);
         else
             TRY(pass_over(file, setting));
     }
@@ -156,7 +148,8 @@ static bool read_catalogs(const ConfigFile *folder, const Storage *disk, Config 
         }
         Text name = {entry.name, (size_t)(strrchr(entry.name, '.') - entry.name)};
         CatalogFile catalog = {.name = name_lower(file.arena, name), .path = file.path};
-        TRY(config_read_properties(&file, &catalog.properties));
+        TRY(config_read_properties(&file, &catalog.properties) &&
+            policy_read_catalog_security(&config->policy, &file, catalog.name, &catalog.properties));
         LIST_PUSH(file.arena, &config->catalogs, catalog);
     }
     return true;
@@ -164,7 +157,7 @@ static bool read_catalogs(const ConfigFile *folder, const Storage *disk, Config 
 
 bool etc_read(Arena *arena, const char *directory, bool is_worker, Config *out, Error *err) {
     static const char *const security_files[] = {"access-control*.properties", "*authenticator*.properties",
-                                                 "group-provider.properties", NULL};
+                                                 NULL};
     *out = (Config){.max_splits_per_node = DEFAULT_MAX_SPLITS_PER_NODE,
                     .client_timeout_ns = 5 * INT64_C(60000000000)};
     if (!directory)
@@ -182,13 +175,24 @@ bool etc_read(Arena *arena, const char *directory, bool is_worker, Config *out, 
             TRY(find_group_rules(&file, directory, &rules.path));
         else if (strcmp(entry.name, "catalog") == 0 && entry.kind == ENTRY_FOLDER)
             TRY(read_catalogs(&file, disk, out));
+        else if (strcmp(entry.name, "access-control.properties") == 0)
+            TRY(is_worker || policy_read_access_control(&out->policy, &file, directory));
+        else if (strcmp(entry.name, "group-provider.properties") == 0)
+            TRY(is_worker || policy_read_group_provider(&out->policy, &file, directory));
         else if (matches_any(entry.name, security_files))
             return config_fail(&file, "Stretto cannot honour this security configuration");
         else if (!name_is_hidden(entry.name))
             LIST_PUSH(arena, &unread, file.path);
     }
-    FOR_EACH (path, unread)
-        if (!rules.path || !strstr(rules.path, string_format(arena, "/%s", path_name(path))))
+    NameList named = out->policy.paths;
+    if (rules.path)
+        LIST_PUSH(arena, &named, rules.path);
+    FOR_EACH (path, unread) {
+        bool is_read = false;
+        FOR_EACH (known, named)
+            is_read |= strstr(known, string_format(arena, "/%s", path_name(path))) != NULL;
+        if (!is_read)
             config_report(&(ConfigFile){.path = path}, "it is not read, and has no effect");
+    }
     return !rules.path || (out->group_rules = group_rules_read(&rules));
 }

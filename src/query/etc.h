@@ -1,6 +1,7 @@
 // query/etc.h: what Stretto takes from an etc/ folder that is laid out as Trino's.
 #pragma once
 #include "query/group_rules.h"
+#include "query/policy.h"
 
 // catalog/NAME.properties
 typedef struct CatalogFile {
@@ -15,6 +16,7 @@ typedef struct Config {
     NameList allowed_locations;
     Properties session_defaults;
     const GroupRules *group_rules; // or NULL
+    Policy policy;
     LIST(CatalogFile) catalogs;
 } Config;
 

@@ -1,4 +1,5 @@
 // query/explain.c: EXPLAIN, of any statement.
+#include "analyze/guard.h"
 #include "query/steps.h"
 
 #include <inttypes.h>
@@ -66,8 +67,13 @@ bool begin_explain(Statement *statement, const Ast *explain) {
         return fail_with(&statement->error, ERR_NOT_SUPPORTED,
                          "EXPLAIN ANALYZE doesn't support statement type: %s", kind->update_type);
     statement->is_dry |= statement->explains != EXPLAINS_RUN;
+    if (statement->session.guard)
+        statement->session.guard->shows_plan = true;
     if (!kind_is_silent(kind))
         TRY((kind->is_planned ? kind->analyze : plan_listing)(statement, subject));
+    if (statement->explains == EXPLAINS_RUN && session_conceals_rows(&statement->session))
+        return access_deny("EXPLAIN ANALYZE a statement that reads rows which are hidden from the user",
+                           (TableName){0}, &statement->error);
     statement->streams = false;
     statement->columns = (ResultColumns){0};
     if (statement->explains == EXPLAINS_NOTHING) {

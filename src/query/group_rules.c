@@ -1,63 +1,21 @@
 // query/group_rules.c: reading and checking resource-groups.json.
 #include "query/group_rules.h"
 
+#include "connector/iceberg/documents.h"
 #include "protocol/units.h"
+#include "query/config_json.h"
 
-#include <jansson.h>
 #include <stdlib.h>
-#include <strings.h>
 
 enum { MAX_GROUP_DEPTH = 32 };
 
-// A JSON object, from which each key is removed once it has been read. A null counts as absent.
-typedef struct Object {
-    const ConfigFile *file;
-    const char *label; // for messages
-    json_t *json;
-} Object;
-
-static bool fail_key(const Object *object, const char *key, const char *fault) {
-    return config_fail(object->file, "%s: %s %s", object->label, key, fault);
-}
-
-static void release_json(void *json) { json_decref(json); }
-
-static json_t *take(const Object *object, const char *key) {
-    json_t *value = json_incref(json_object_get(object->json, key));
-    arena_defer(object->file->arena, release_json, value);
-    json_object_del(object->json, key);
-    return json_is_null(value) ? NULL : value;
-}
-
-static bool require(const Object *object, const char *key) {
-    json_t *value = json_object_get(object->json, key);
-    if (!json_is_object(object->json))
-        return config_fail(object->file, "%s must be an object", object->label);
-    return (value && !json_is_null(value)) || fail_key(object, key, "is missing");
-}
-
-// These leave `*out` as it is when the key is absent.
-
-static bool take_string(const Object *object, const char *key, const char **out) {
-    json_t *value = take(object, key);
-    *out = value ? json_string_value(value) : *out;
-    return !value || *out || fail_key(object, key, "must be a string");
-}
-
-static bool take_array(const Object *object, const char *key, json_t **out) {
-    *out = take(object, key);
-    return !*out || json_is_array(*out) || fail_key(object, key, "must be an array");
-}
-
 // Trino also takes a number in quotes.
-static bool take_count(const Object *object, const char *key, uint32_t least, uint32_t *out) {
-    json_t *value = take(object, key);
+static bool take_count(const ConfigObject *object, const char *key, uint32_t least, uint32_t *out) {
+    json_t *value = take_json(object, key);
     if (!value)
         return true;
-    if (json_is_string(value)) {
-        value = json_loads(json_string_value(value), JSON_DECODE_ANY, NULL);
-        arena_defer(object->file->arena, release_json, value);
-    }
+    if (json_is_string(value))
+        value = json_kept(object->file->arena, json_loads(json_string_value(value), JSON_DECODE_ANY, NULL));
     json_int_t count = json_is_integer(value) ? json_integer_value(value) : -1;
     *out = (uint32_t)count;
     return (count >= least && count <= INT32_MAX) ||
@@ -66,51 +24,25 @@ static bool take_count(const Object *object, const char *key, uint32_t least, ui
                string_format(object->file->arena, "must be a whole number from %u to %d", least, INT32_MAX));
 }
 
-// Gives its place among `words`, which end with NULL and may be in any letter case.
-static bool take_word(const Object *object, const char *key, const char *const *words, int *out) {
-    const char *word = NULL;
-    TRY(take_string(object, key, &word));
-    TextBuffer fault = {.arena = object->file->arena};
-    for (int i = 0; word && words[i]; i++) {
-        if (strcasecmp(word, words[i]) == 0) {
-            *out = i;
-            return true;
-        }
-        buffer_printf(&fault, "%s %s", i ? "," : "must be one of", words[i]);
-    }
-    return !word || fail_key(object, key, buffer_string(&fault));
-}
-
-static bool take_pattern(const Object *object, const char *key, const Pattern **out) {
-    const char *text = NULL;
-    Error fault;
-    TRY(take_string(object, key, &text));
-    return !text || (*out = pattern_compile(object->file->arena, text, &fault)) ||
-           config_fail(object->file, "%s: %s: %s", object->label, key, fault.message);
-}
-
-static void report_if_set(const Object *object, const char *key, const char *consequence) {
-    json_t *value = take(object, key);
+static void report_if_set(const ConfigObject *object, const char *key, const char *consequence) {
+    json_t *value = take_json(object, key);
     if (value && !json_is_false(value))
         config_report(object->file, "%s: %s %s", object->label, key, consequence);
 }
 
-static bool refuse_other_keys(const Object *object) {
+static bool refuse_other_keys(const ConfigObject *object) {
     static const char *const unsupported[] = {"softCpuLimit",
                                               "hardCpuLimit",
                                               "hardPhysicalDataScanLimit",
                                               "selectorResourceEstimate",
                                               "originalUser",
                                               "authenticatedUser",
-                                              "queryText"};
-    const char *key = json_object_iter_key(json_object_iter(object->json));
-    for (size_t i = 0; key && i < COUNT_OF(unsupported); i++)
-        if (strcmp(key, unsupported[i]) == 0)
-            return fail_key(object, key, "is not supported");
-    return !key || fail_key(object, key, "is not a known key");
+                                              "queryText",
+                                              NULL};
+    return refuse_keys_left(object, unsupported);
 }
 
-static bool take_memory_limit(const Object *object, GroupSpec *spec, GroupRules *rules) {
+static bool take_memory_limit(const ConfigObject *object, GroupSpec *spec, GroupRules *rules) {
     const char *text = NULL;
     TRY(take_string(object, "softMemoryLimit", &text));
     if (!text)
@@ -129,13 +61,13 @@ static bool take_memory_limit(const Object *object, GroupSpec *spec, GroupRules 
     return true;
 }
 
-static bool take_limits(const Object *object, GroupSpec *spec, GroupRules *rules) {
+static bool take_limits(const ConfigObject *object, GroupSpec *spec, GroupRules *rules) {
     const char *hard_key =
         json_object_get(object->json, "hardConcurrencyLimit") || !json_object_get(object->json, "maxRunning")
             ? "hardConcurrencyLimit"
             : "maxRunning"; // its older name
-    TRY(require(object, hard_key) && take_count(object, hard_key, 0, &spec->hard_concurrency));
-    TRY(require(object, "maxQueued") && take_count(object, "maxQueued", 0, &spec->max_queued));
+    TRY(require_key(object, hard_key) && take_count(object, hard_key, 0, &spec->hard_concurrency));
+    TRY(require_key(object, "maxQueued") && take_count(object, "maxQueued", 0, &spec->max_queued));
     spec->soft_concurrency = spec->hard_concurrency;
     TRY(take_count(object, "softConcurrencyLimit", 0, &spec->soft_concurrency));
     if (spec->soft_concurrency > spec->hard_concurrency)
@@ -143,7 +75,7 @@ static bool take_limits(const Object *object, GroupSpec *spec, GroupRules *rules
     return take_memory_limit(object, spec, rules);
 }
 
-static bool take_scheduling(const Object *object, GroupSpec *spec, SchedulingPolicy above) {
+static bool take_scheduling(const ConfigObject *object, GroupSpec *spec, SchedulingPolicy above) {
     static const char *const policies[] = {[POLICY_FAIR] = "fair",
                                            [POLICY_WEIGHTED] = "weighted",
                                            [POLICY_WEIGHTED_FAIR] = "weighted_fair",
@@ -172,10 +104,11 @@ static bool read_subgroups(const ConfigFile *file, json_t *array, GroupSpec *par
                            int depth, GroupRules *rules) {
     Arena *arena = file->arena;
     for (size_t i = 0; i < json_array_size(array); i++) {
-        Object object = {file, string_format(arena, "group %s#%zu", prefix, i + 1), json_array_get(array, i)};
+        ConfigObject object = {file, string_format(arena, "group %s#%zu", prefix, i + 1),
+                               json_array_get(array, i)};
         GroupSpec *spec = ARENA_NEW(arena, GroupSpec);
         *spec = (GroupSpec){.weight = 1, .soft_memory_bytes = UINT64_MAX};
-        TRY(require(&object, "name") && take_string(&object, "name", &spec->name));
+        TRY(require_key(&object, "name") && take_string(&object, "name", &spec->name));
         if (!*spec->name || strchr(spec->name, '.'))
             return fail_key(&object, "name", "must not be empty, or have a dot");
         object.label = string_format(arena, "group %s%s", prefix, spec->name);
@@ -194,9 +127,9 @@ static bool read_subgroups(const ConfigFile *file, json_t *array, GroupSpec *par
     return true;
 }
 
-static bool take_group(const Object *object, const GroupSpec *top, GroupSpecs *path) {
+static bool take_group(const ConfigObject *object, const GroupSpec *top, GroupSpecs *path) {
     const char *id = NULL;
-    TRY(require(object, "group") && take_string(object, "group", &id));
+    TRY(require_key(object, "group") && take_string(object, "group", &id));
     const GroupSpec *group = top;
     for (const char *at = id, *end = id; *end || at == id; at = end + 1) {
         end = strchrnul(at, '.');
@@ -210,7 +143,7 @@ static bool take_group(const Object *object, const GroupSpec *top, GroupSpecs *p
                        id);
 }
 
-static bool read_selector(const Object *object, const GroupSpec *top, GroupRules *rules) {
+static bool read_selector(const ConfigObject *object, const GroupSpec *top, GroupRules *rules) {
     static const char *const types[] = {
         "SELECT", "EXPLAIN", "DESCRIBE", "INSERT",          "UPDATE",
         "MERGE",  "DELETE",  "ANALYZE",  "DATA_DEFINITION", "ALTER_TABLE_EXECUTE",
@@ -230,34 +163,29 @@ static bool read_selector(const Object *object, const GroupSpec *top, GroupRules
     Error fault;
     if (!selector_check(arena, &selector, &fault))
         return config_fail(object->file, "%s: %s", object->label, fault.message);
-    if (take(object, "userGroup"))
-        config_report(object->file, "%s never matches: it has a userGroup, and users belong to none",
-                      object->label);
-    else
-        LIST_PUSH(arena, &rules->selectors, selector);
+    TRY(take_pattern(object, "userGroup", &selector.user_group));
+    LIST_PUSH(arena, &rules->selectors, selector);
     return refuse_other_keys(object);
 }
 
 const GroupRules *group_rules_read(const ConfigFile *file) {
     Text text;
-    json_error_t fault;
     TRY(config_read_text(file, &text));
-    Object object = {file, "the top level", json_loadb(text.data, text.size, JSON_REJECT_DUPLICATES, &fault)};
-    TRY(object.json || config_fail(file, "line %d, column %d: %s", fault.line, fault.column, fault.text));
-    arena_defer(file->arena, release_json, object.json);
+    ConfigObject object = {file, "the top level", config_parse_json(file, text)};
+    TRY(object.json);
 
     GroupRules *rules = ARENA_NEW(file->arena, GroupRules);
     GroupSpec top = {0};
     json_t *groups, *selectors;
-    TRY(require(&object, "rootGroups") && take_array(&object, "rootGroups", &groups));
-    TRY(require(&object, "selectors") && take_array(&object, "selectors", &selectors));
+    TRY(require_key(&object, "rootGroups") && take_array(&object, "rootGroups", &groups));
+    TRY(require_key(&object, "selectors") && take_array(&object, "selectors", &selectors));
     TRY(json_array_size(selectors) || fail_key(&object, "selectors", "is empty, so no query could run"));
     report_if_set(&object, "cpuQuotaPeriod", "has no effect");
     report_if_set(&object, "physicalDataScanQuotaPeriod", "has no effect");
     TRY(refuse_other_keys(&object) && read_subgroups(file, groups, &top, "", 1, rules));
     for (size_t i = 0; i < json_array_size(selectors); i++) {
-        Object selector = {file, string_format(file->arena, "selector %zu", i + 1),
-                           json_array_get(selectors, i)};
+        ConfigObject selector = {file, string_format(file->arena, "selector %zu", i + 1),
+                                 json_array_get(selectors, i)};
         TRY(read_selector(&selector, &top, rules));
     }
     return rules;

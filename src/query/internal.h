@@ -36,6 +36,7 @@ struct Query {
     bool scheduled, working;                                           // for a planning thread
     bool demanded;                                                     // query_read() has been called
     bool readable, reading, retired, in_transaction;
+    bool hides_counts; // of what it reads, since they would tell of rows that are hidden from its user
     Statement *statement;
     GroupPath group_path;   // in the statement's arena
     Execution *execution;   // once it has started
@@ -74,7 +75,10 @@ struct Engine {
     bool started, stopping;
 };
 
-Connector *system_connector_create(Engine *engine);
+// system.c
+Connector *system_connector_create(Engine *engine, Catalogs *catalogs, Arena *arena);
+// The engine's, with listings and a `system` that show only what `access` may see.
+const Catalogs *catalogs_for(Engine *engine, const Access *access, Arena *arena);
 
 // manager.c. All but the first need the lock.
 MUST_USE bool manager_start(Engine *engine, Error *err);

@@ -19,8 +19,13 @@ static bool visit_table(const Walk *walk, TableName name, bool is_view, Error *e
         TRY(err->code != ERR_EXCEEDED_LOCAL_MEMORY_LIMIT);
         table = &named;
     }
-    if (table && (walk->depth != LIST_VIEWS || table->view))
-        walk->visit(&walk->scan->rows, table);
+    if (table && (walk->depth != LIST_VIEWS || table->view)) {
+        Table shown = *table;
+        shown.columns = table->columns.count
+                            ? access_described_columns(walk->catalog->access, table, walk->scratch)
+                            : table->columns;
+        walk->visit(&walk->scan->rows, &shown);
+    }
     arena_reset(walk->scratch);
     return budget_check(arena_budget(walk->scratch), err);
 }
@@ -42,10 +47,10 @@ bool listing_visit_tables(VirtualScan *scan, ListingDepth depth,
                           void (*visit)(RowSet *rows, const Table *table), Error *err) {
     const Catalogs *catalogs = scan->context;
     Walk walk = {scan, depth, visit, NULL, arena_child(scan->rows.arena)};
-    for (uint32_t i = 0; i < catalogs->list.count; i++) {
+    FOR_EACH (name, catalogs_list(catalogs, scan->rows.arena)) {
         NameList schemas = {0};
-        walk.catalog = &catalogs->list.items[i];
-        if (virtual_scan_wants(scan, COLUMN_CATALOG, walk.catalog->name))
+        walk.catalog = catalogs_find(catalogs, name);
+        if (virtual_scan_wants(scan, COLUMN_CATALOG, name))
             TRY(catalog_list_schemas(walk.catalog, scan->rows.arena, &schemas, err));
         FOR_EACH (schema, schemas)
             TRY(!virtual_scan_wants(scan, COLUMN_SCHEMA, schema) || visit_schema(&walk, schema, err));
@@ -55,13 +60,13 @@ bool listing_visit_tables(VirtualScan *scan, ListingDepth depth,
 
 bool listing_add_schemas(VirtualScan *scan, uint32_t catalog_at, Error *err) {
     const Catalogs *catalogs = scan->context;
-    FOR_EACH (each, catalogs->list) {
+    FOR_EACH (name, catalogs_list(catalogs, scan->rows.arena)) {
         NameList schemas = {0};
-        if (virtual_scan_wants(scan, catalog_at, each.name))
-            TRY(catalog_list_schemas(&each, scan->rows.arena, &schemas, err));
+        if (virtual_scan_wants(scan, catalog_at, name))
+            TRY(catalog_list_schemas(catalogs_find(catalogs, name), scan->rows.arena, &schemas, err));
         FOR_EACH (schema, schemas) {
-            row_set_add_string(&scan->rows, catalog_at == 0 ? each.name : schema);
-            row_set_add_string(&scan->rows, catalog_at == 0 ? schema : each.name);
+            row_set_add_string(&scan->rows, catalog_at == 0 ? name : schema);
+            row_set_add_string(&scan->rows, catalog_at == 0 ? schema : name);
         }
     }
     return true;

@@ -36,7 +36,7 @@ static void want(Lookahead *self, const Ast *dotted) {
         if (table_name_equal(known.name, name))
             return;
     Catalog *catalog = catalogs_find(statement->catalogs, name.catalog);
-    if (catalog && is_remote(catalog))
+    if (catalog && is_remote(catalog) && access_allows(catalog->access, ACTION_SELECT, name))
         LIST_PUSH(statement->arena, &self->wanted,
                   (Wanted){name, catalog, arena_child(statement->arena), NULL});
 }

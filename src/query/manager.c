@@ -258,27 +258,35 @@ static Query *find_query(Engine *engine, const char *id) {
     return query;
 }
 
-void engine_visit_queries(Engine *engine, const char *id,
+bool engine_visit_queries(Engine *engine, const Access *asker, const char *id,
                           void (*visit)(void *context, const QueryStatus *status), void *context) {
     Arena *scratch = arena_create(NULL);
+    bool sees_all = true;
     pthread_mutex_lock(&engine->lock);
     for (Query *query = id ? find_query(engine, id) : next_query(engine, NULL); query;
          query = id ? NULL : next_query(engine, query)) {
+        if (!access_allows_on_query(asker, ACTION_VIEW_QUERY, &query->client)) {
+            sees_all = false;
+            continue;
+        }
         QueryStatus status = query_snapshot(query, scratch);
         visit(context, &status);
         arena_reset(scratch);
     }
     pthread_mutex_unlock(&engine->lock);
     arena_destroy(scratch);
+    return sees_all;
 }
 
-CancelOutcome engine_cancel_query(Engine *engine, const char *id, const Error *reason) {
+CancelOutcome engine_cancel_query(Engine *engine, const Access *asker, const char *id, const Error *reason) {
     pthread_mutex_lock(&engine->lock);
     Query *query = find_query(engine, id);
-    CancelOutcome outcome = !query                                  ? CANCEL_NOT_FOUND
+    CancelOutcome outcome = !query ? CANCEL_NOT_FOUND
+                            : !access_allows_on_query(asker, ACTION_KILL_QUERY, &query->client)
+                                ? CANCEL_DENIED
                             : query->status.state < QUERY_FINISHING ? CANCEL_DONE
                                                                     : CANCEL_TOO_LATE;
-    if (query)
+    if (query && outcome != CANCEL_DENIED)
         query_interrupt(query, reason);
     pthread_mutex_unlock(&engine->lock);
     return outcome;

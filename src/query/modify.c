@@ -1,5 +1,6 @@
 // query/modify.c: the statements that change a table's rows or files, and COPY.
 #include "analyze/write.h"
+#include "query/authorize.h"
 #include "query/steps.h"
 
 // So that a misspelt column is the error even where the table cannot change.
@@ -22,6 +23,7 @@ bool modify_rows(Statement *statement, const Ast *ast) {
                                                        : "Cannot truncate a view";
     Target target;
     TRY(require_table(statement, ast, view_fault, &target) &&
+        authorize_limited_table(statement, ast, target.table) &&
         (ast->kind != AST_UPDATE || check_assigned_columns(statement, ast, target.table)));
     if (!catalogs_find(statement->catalogs, target.name.catalog)->connector->ops->begin_change ||
         !target.table->row_id.count)
@@ -40,13 +42,15 @@ bool execute_table_procedure(Statement *statement, const Ast *execute) {
     Target target;
     Options arguments;
     const Scan *filter = NULL;
-    TRY(require_table(statement, execute, "ALTER TABLE EXECUTE is not supported for views", &target));
+    TRY(require_table(statement, execute, "ALTER TABLE EXECUTE is not supported for views", &target) &&
+        authorize_limited_table(statement, execute, target.table));
     Connector *connector = writable_connector(statement, target.name.catalog, target.name.schema);
     TRY(connector);
     if (!connector->ops->begin_execute)
         return fail_with(&statement->error, ERR_PROCEDURE_NOT_FOUND, "Table procedure not registered: %s",
                          procedure->text);
     TRY(analyze_options(planner, ast_children_from(execute, 3), ERR_INVALID_PROCEDURE_ARGUMENT, &arguments) &&
+        authorize_locations(statement, arguments) &&
         (!where || (filter = analyze_file_filter(planner, where, target.table))));
     TableWrite *write = statement->write = connector->ops->begin_execute(
         connector, target.table, procedure->name, arguments, filter, statement->arena, &statement->error);

@@ -46,7 +46,8 @@ static bool evaluate_text(Statement *statement, const Ast *given, const char **o
     return true;
 }
 
-static bool kill_query(Engine *engine, const char *id, const char *message, Error *err) {
+static bool kill_query(Statement *statement, const char *id, const char *message) {
+    Error *err = &statement->error;
     if (!id)
         return fail_with(err, ERR_INVALID_PROCEDURE_ARGUMENT, "query_id cannot be null");
     if (!*id || id[strspn(id, "abcdefghijklmnopqrstuvwxyz0123456789_")])
@@ -54,10 +55,11 @@ static bool kill_query(Engine *engine, const char *id, const char *message, Erro
     Error reason;
     fail_with(&reason, ERR_ADMINISTRATIVELY_KILLED, "Query killed. %s%s",
               *message ? "Message: " : "No message provided.", message);
-    switch (engine_cancel_query(engine, id, &reason)) {
+    switch (engine_cancel_query(statement->engine, statement->catalogs->access, id, &reason)) {
     case CANCEL_DONE: return true;
     case CANCEL_TOO_LATE: return fail_with(err, ERR_NOT_SUPPORTED, "Target query is not running: %s", id);
     case CANCEL_NOT_FOUND: return fail_with(err, ERR_NOT_FOUND, "Target query not found: %s", id);
+    case CANCEL_DENIED: return access_deny("kill query", access_word(id), err);
     }
     UNREACHABLE();
 }
@@ -76,6 +78,7 @@ bool call_procedure(Statement *statement, const Ast *call) {
     TRY(evaluate_text(statement, given[QUERY_ID], &id) && evaluate_text(statement, given[MESSAGE], &message));
     PeerQueries *peers = statement->engine->options.peers;
     bool is_elsewhere = false;
-    TRY(!id || !peers || peers->kill(peers, statement->client, id, message, &is_elsewhere, &statement->error));
-    return is_elsewhere || kill_query(statement->engine, id, message, &statement->error);
+    TRY(!id || !peers ||
+        peers->kill(peers, statement->client, id, message, &is_elsewhere, &statement->error));
+    return is_elsewhere || kill_query(statement, id, message);
 }

@@ -1,6 +1,7 @@
 // query/query.c: a query's state machine: its steps on a planning thread, and its reader's.
 #include "query/internal.h"
 
+#include "analyze/guard.h"
 #include "base/cpu.h"
 #include "base/hash.h"
 #include "base/names.h"
@@ -129,9 +130,9 @@ static bool join_transaction(Query *query) {
     if (!id || statement->ast->kind == AST_COMMIT || statement->ast->kind == AST_ROLLBACK)
         return true;
     lock(query);
-    bool joined = is_done(query) ||
-                  (query->in_transaction = transaction_enter(&query->engine->transactions, id,
-                                                             &statement->transaction, &statement->error));
+    bool joined = is_done(query) || (query->in_transaction = transaction_enter(
+                                         &query->engine->transactions, id, statement->catalogs->access,
+                                         &statement->transaction, &statement->error));
     unlock(query);
     return joined;
 }
@@ -206,6 +207,7 @@ static void publish_tables(Query *query) {
     if (output)
         *output = copy_table_name(query->arena, statement->write->name);
     lock(query);
+    query->hides_counts = session_conceals_rows(&statement->session);
     query->status.inputs = inputs;
     query->status.output = output;
     unlock(query);
@@ -353,6 +355,8 @@ QueryRead query_read(Query *query, RowReader *reader, void *context) {
 }
 
 static StageInfos current_stages(const Query *query, Arena *arena) {
+    if (query->hides_counts)
+        return (StageInfos){0};
     return query->execution ? execution_stages(query->execution, arena) : query->stages;
 }
 
@@ -373,12 +377,14 @@ QueryStatus query_snapshot(Query *query, Arena *arena) {
     stats->running_ns = end_ns - planned_ns;
     stats->elapsed_ns = end_ns - query->created_ns;
     stats->cpu_ns = query->progress.cpu_ns;
-    stats->processed_rows = query->progress.processed_rows;
-    stats->physical_bytes = query->progress.physical_bytes;
     stats->spilled_bytes = query->progress.spilled_bytes;
-    stats->total_splits = query->progress.total_splits;
-    stats->started_splits = query->progress.started_splits;
-    stats->completed_splits = query->progress.completed_splits;
+    if (!query->hides_counts) {
+        stats->processed_rows = query->progress.processed_rows;
+        stats->physical_bytes = query->progress.physical_bytes;
+        stats->total_splits = query->progress.total_splits;
+        stats->started_splits = query->progress.started_splits;
+        stats->completed_splits = query->progress.completed_splits;
+    }
     // The budget has the plan but no other node's tasks; the progress has the tasks alone.
     uint64_t used_bytes = atomic_load(&query->budget.used_bytes),
              peak_bytes = atomic_load(&query->budget.peak_bytes);

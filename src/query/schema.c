@@ -1,5 +1,6 @@
 // query/schema.c: creating, renaming and dropping schemas.
 #include "analyze/write.h"
+#include "query/authorize.h"
 #include "query/steps.h"
 
 bool create_schema(Statement *statement, const Ast *create) {
@@ -23,6 +24,18 @@ bool create_schema(Statement *statement, const Ast *create) {
                : fail_unsupported(statement, "creating schemas");
 }
 
+// The schema's owner sees all of its tables.
+static bool authorize_moves(Statement *statement, SchemaName name, const char *new_schema) {
+    NameList tables = {0};
+    TRY(!statement->catalogs->access ||
+        catalog_list_tables(catalogs_find(statement->catalogs, name.catalog), name.schema, statement->arena,
+                            &tables, &statement->error));
+    FOR_EACH (table, tables)
+        TRY(authorize_new_name(statement, (TableName){name.catalog, name.schema, table},
+                               (TableName){name.catalog, new_schema, table}));
+    return true;
+}
+
 bool rename_schema(Statement *statement, const Ast *rename) {
     const char *target = ast_child(rename, 1)->name;
     SchemaName name;
@@ -33,7 +46,7 @@ bool rename_schema(Statement *statement, const Ast *rename) {
         return fail_statement(statement, ERR_SCHEMA_ALREADY_EXISTS, "Target schema '%s.%s' already exists",
                               name.catalog, target);
     Connector *connector = writable_connector(statement, name.catalog, name.schema);
-    TRY(connector);
+    TRY(connector && authorize_moves(statement, name, target));
     return connector->ops->rename_schema
                ? connector->ops->rename_schema(connector, name.schema, target, &statement->error)
                : fail_unsupported(statement, "renaming schemas");
@@ -52,6 +65,9 @@ bool drop_schema(Statement *statement, const Ast *drop) {
     if (tables.count && !(drop->flags & AST_CASCADE))
         return fail_statement(statement, ERR_SCHEMA_NOT_EMPTY, "Cannot drop non-empty schema '%s'",
                               name.schema);
+    FOR_EACH (table, tables)
+        TRY(access_require(catalog->access, ACTION_DEFINE, "drop table",
+                           (TableName){name.catalog, name.schema, table}, err));
     Connector *connector = writable_connector(statement, name.catalog, name.schema);
     TRY(connector);
     if (!connector->ops->drop_schema || (tables.count && !connector->ops->drop_table))

@@ -1,89 +1,36 @@
 // query/selector.c: matching a query against selectors, and filling in the names of its groups.
 #include "query/selector.h"
 
-#include "function/text/regexp_syntax.h"
-
-#define PCRE2_CODE_UNIT_WIDTH 8
-#include <pcre2.h>
 #include <strings.h>
-
-enum { MAX_STEPS = 1000000, MAX_HEAP_KB = 4096 }; // clients choose the names that are matched
-
-struct Pattern {
-    pcre2_code *code;
-    pcre2_match_context *limits;
-};
-
-static void release_pattern(void *object) {
-    Pattern *pattern = object;
-    pcre2_match_context_free(pattern->limits);
-    pcre2_code_free(pattern->code);
-}
-
-static bool fail_pcre(Error *err, ErrorCode code, const char *what, int status) {
-    PCRE2_UCHAR message[256];
-    pcre2_get_error_message(status, message, sizeof message);
-    return fail_with(err, code, "%s: %s", what, (const char *)message);
-}
-
-const Pattern *pattern_compile(Arena *arena, const char *text, Error *err) {
-    TextBuffer translated = {.arena = arena};
-    TRY(regexp_translate(text_of(text), &translated, err));
-    Pattern *pattern = ARENA_NEW(arena, Pattern);
-    arena_defer(arena, release_pattern, pattern);
-    int status;
-    pattern->code = pcre2_compile((PCRE2_SPTR)buffer_string(&translated), translated.size,
-                                  PCRE2_UTF | PCRE2_UCP | PCRE2_ANCHORED | PCRE2_ENDANCHORED, &status,
-                                  &(size_t){0}, NULL);
-    TRY(pattern->code || fail_pcre(err, ERR_CONFIGURATION_INVALID, "Invalid regular expression", status));
-    if (!(pattern->limits = pcre2_match_context_create(NULL)))
-        return fail_null(err, ERR_GENERIC_INSUFFICIENT_RESOURCES, "No memory for a regular expression");
-    pcre2_set_match_limit(pattern->limits, MAX_STEPS);
-    pcre2_set_heap_limit(pattern->limits, MAX_HEAP_KB);
-    return pattern;
-}
 
 // A pattern, which may be NULL, and the name that it is matched against.
 typedef struct Subject {
     const char *variable; // stands for the whole name
     const Pattern *pattern;
     const char *name;
-    pcre2_match_data *match; // NULL until it has been tried
+    Captures captures; // none until it has matched
 } Subject;
 enum { SUBJECT_COUNT = 2 };
 
-static void release_match(void *match) { pcre2_match_data_free(match); }
-
 static bool match(Arena *arena, Subject *subject, bool *matches, Error *err) {
-    const Pattern *pattern = subject->pattern;
-    if (!pattern)
+    if (!subject->pattern)
         return true;
-    subject->match = pcre2_match_data_create_from_pattern(pattern->code, NULL);
-    arena_defer(arena, release_match, subject->match);
-    int status = subject->match ? pcre2_match(pattern->code, (PCRE2_SPTR)subject->name, PCRE2_ZERO_TERMINATED,
-                                              0, 0, subject->match, pattern->limits)
-                                : PCRE2_ERROR_NOMEMORY;
-    *matches = status >= 0;
-    return *matches || status == PCRE2_ERROR_NOMATCH ||
-           fail_pcre(err, ERR_QUERY_REJECTED, "The user or source cannot be matched to a resource group",
-                     status);
+    TRY(pattern_capture(subject->pattern, subject->name, arena, &subject->captures, err));
+    *matches = subject->captures.count;
+    return true;
 }
 
-// A capturing group that took no part in the match is empty.
 static bool append_variable(const Subject *subjects, const char *variable, TextBuffer *out) {
     for (const Subject *subject = subjects; subject < subjects + SUBJECT_COUNT; subject++) {
         if (strcmp(variable, subject->variable) == 0) {
             buffer_puts(out, subject->name);
             return true;
         }
-        int number = subject->pattern
-                         ? pcre2_substring_number_from_name(subject->pattern->code, (PCRE2_SPTR)variable)
-                         : -1;
+        int32_t number = subject->pattern ? pattern_group_number(subject->pattern, variable) : -1;
         if (number < 0)
             continue;
-        const size_t *span = subject->match ? pcre2_get_ovector_pointer(subject->match) + 2 * number : NULL;
-        if (span && span[0] != PCRE2_UNSET)
-            buffer_append(out, (Text){subject->name + span[0], span[1] - span[0]});
+        if (subject->captures.count)
+            buffer_append(out, subject->captures.items[number]);
         return true;
     }
     return false;
@@ -117,22 +64,24 @@ static bool has_tag(const ClientSession *client, const char *wanted) {
 }
 
 bool selector_check(Arena *arena, const Selector *selector, Error *err) {
-    Subject subjects[SUBJECT_COUNT] = {{"USER", selector->user, "", NULL},
-                                       {"SOURCE", selector->source, "", NULL}};
+    Subject subjects[SUBJECT_COUNT] = {{"USER", selector->user, "", {0}},
+                                       {"SOURCE", selector->source, "", {0}}};
     FOR_EACH (spec, selector->group)
         TRY(expand(arena, spec->name, subjects, err));
     return true;
 }
 
-bool selectors_choose(Arena *arena, Selectors selectors, const ClientSession *client, const char *query_type,
-                      GroupPath *out, Error *err) {
+bool selectors_choose(Arena *arena, Selectors selectors, const ClientSession *client, NameList groups,
+                      const char *query_type, GroupPath *out, Error *err) {
     FOR_EACH (selector, selectors) {
         Subject subjects[SUBJECT_COUNT] = {
-            {"USER", selector.user, client->user, NULL},
-            {"SOURCE", selector.source, client->source ? client->source : "", NULL}};
+            {"USER", selector.user, client->user, {0}},
+            {"SOURCE", selector.source, client->source ? client->source : "", {0}}};
         bool matches = !selector.query_type || strcasecmp(selector.query_type, query_type) == 0;
         FOR_EACH (tag, selector.tags)
             matches &= has_tag(client, tag);
+        TRY(!matches || !selector.user_group ||
+            pattern_match_any(selector.user_group, groups, &matches, err));
         for (size_t i = 0; i < SUBJECT_COUNT && matches; i++)
             TRY(match(arena, &subjects[i], &matches, err));
         if (!matches)

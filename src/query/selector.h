@@ -3,22 +3,19 @@
 #pragma once
 #include "protocol/statement.h"
 #include "query/groups.h"
-
-typedef struct Pattern Pattern;
+#include "query/name_pattern.h"
 
 // A condition that is NULL or empty always holds.
 typedef struct Selector {
-    const Pattern *user, *source;
+    const Pattern *user, *user_group, *source;
     const char *query_type;
     NameList tags;
     GroupSpecs group; // the path to it
 } Selector;
 typedef LIST(Selector) Selectors;
 
-// A regular expression in Java's syntax, which must match a whole name.
-MUST_USE const Pattern *pattern_compile(Arena *arena, const char *text, Error *err);
 // Whether the names of its groups are well formed, and it defines each variable in them.
 MUST_USE bool selector_check(Arena *arena, const Selector *selector, Error *err);
 // Takes the first that matches, or fails with QUERY_REJECTED. The path is in `arena`.
 MUST_USE bool selectors_choose(Arena *arena, Selectors selectors, const ClientSession *client,
-                               const char *query_type, GroupPath *out, Error *err);
+                               NameList groups, const char *query_type, GroupPath *out, Error *err);

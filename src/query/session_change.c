@@ -1,5 +1,6 @@
 // query/session_change.c: USE, SET and RESET. They check a change; the client keeps it.
 #include "analyze/analyze.h"
+#include "query/authorize.h"
 #include "query/steps.h"
 #include "sql/format.h"
 
@@ -129,7 +130,6 @@ bool set_path(Statement *statement, const Ast *set) {
     return check_header_text(statement, statement->change.path);
 }
 
-// Nobody is authenticated, so anybody may be anybody.
 bool change_authorization(Statement *statement, const Ast *ast) {
     TRY(check_capability(statement, KEEPS_USER));
     if (statement->client->transaction)
@@ -139,5 +139,8 @@ bool change_authorization(Statement *statement, const Ast *ast) {
         return true;
     const Ast *user = ast_child(ast, 0);
     statement->change.user = user->text;
-    return check_header_text(statement, strlen(user->text) == user->text_size ? user->text : "");
+    const ClientSession *client = statement->client;
+    return check_header_text(statement, strlen(user->text) == user->text_size ? user->text : "") &&
+           authorize_impersonation(statement, client->original_user ? client->original_user : client->user,
+                                   user->text);
 }

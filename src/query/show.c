@@ -44,10 +44,7 @@ static bool show_names(Statement *statement, const Ast *show, const ColumnDef *c
 
 bool show_catalogs(Statement *statement, const Ast *show) {
     static const ColumnDef column = VARCHAR_COLUMN("Catalog");
-    NameList names = {0};
-    FOR_EACH (catalog, statement->catalogs->list)
-        LIST_PUSH(statement->arena, &names, catalog.name);
-    return show_names(statement, show, &column, names);
+    return show_names(statement, show, &column, catalogs_list(statement->catalogs, statement->arena));
 }
 
 bool show_schemas(Statement *statement, const Ast *show) {
@@ -85,7 +82,7 @@ bool show_columns(Statement *statement, const Ast *show) {
     TRY(table);
     RowSet *rows = &statement->rows;
     *rows = ROW_SET(statement->arena, columns);
-    FOR_EACH (column, table->columns) {
+    FOR_EACH (column, access_described_columns(statement->catalogs->access, table, statement->arena)) {
         if (column.hidden)
             continue;
         row_set_add_string(rows, column.name);

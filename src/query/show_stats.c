@@ -1,5 +1,5 @@
 // query/show_stats.c: SHOW STATS: what a connector knows of a table, or the optimiser estimates of a query.
-#include "analyze/view.h"
+#include "analyze/guard.h"
 #include "optimize/estimate.h"
 #include "optimize/optimize.h"
 #include "query/steps.h"
@@ -41,13 +41,15 @@ static bool add_total(RowSet *rows, double row_count) {
 }
 
 static bool show_table(Statement *statement, Table *table) {
+    const TableLimits *limits = access_limits_on(statement->catalogs->access, table->name, table->columns);
     double row_count = -1;
     TRY(table->ops->row_count(table, &row_count, &statement->error));
     FOR_EACH (column, table->columns) {
         ColumnStatistics known = unknown;
         if (column.hidden)
             continue;
-        TRY(!column.type || table->ops->column_statistics(table, column_at, &known, &statement->error));
+        TRY(!column.type || limits_of_column(limits, column.name).mask.ast ||
+            table->ops->column_statistics(table, column_at, &known, &statement->error));
         add_column(&statement->rows, column.name, column.type ? column.type : &type_unknown, &known,
                    row_count);
     }
@@ -73,14 +75,17 @@ static ColumnStatistics estimated_statistics(Estimator *estimator, const Expr *c
     return known;
 }
 
-static bool show_query(Statement *statement, const QueryPlan *query) {
-    const Plan *plan = optimize(&statement->planner, query->plan);
-    TRY(plan);
+static bool show_query(Statement *statement, const Ast *ast) {
+    QueryPlan query;
+    const Plan *plan;
+    TRY(analyze_query(&statement->planner, ast, &query) &&
+        (plan = optimize(&statement->planner, query.plan)));
+    bool is_concealed = session_conceals_rows(&statement->session);
     Estimator estimator = estimator_new(&statement->planner);
-    double row_count = plan_is_empty(plan) ? 0 : estimate_rows(&estimator, plan);
+    double row_count = is_concealed ? -1 : plan_is_empty(plan) ? 0 : estimate_rows(&estimator, plan);
     FOR_EACH (column, plan->outputs) {
-        ColumnStatistics known = estimated_statistics(&estimator, column, row_count);
-        add_column(&statement->rows, output_name(statement->arena, query->names, column_at), column->type,
+        ColumnStatistics known = is_concealed ? unknown : estimated_statistics(&estimator, column, row_count);
+        add_column(&statement->rows, output_name(statement->arena, query.names, column_at), column->type,
                    &known, row_count);
     }
     return add_total(&statement->rows, row_count);
@@ -96,15 +101,19 @@ bool show_stats(Statement *statement, const Ast *show) {
                                         VARCHAR_COLUMN("high_value")};
     Planner *planner = &statement->planner;
     const Ast *subject = ast_child(show, 0);
-    QueryPlan query;
     TableName name;
     statement->rows = ROW_SET(statement->arena, columns);
+    if (statement->session.guard)
+        statement->session.guard->shows_plan = true;
     if (subject->kind == AST_QUERY)
-        return analyze_query(planner, subject, &query) && show_query(statement, &query);
-    TRY(analyze_table_name(planner, subject, &name));
+        return show_query(statement, subject);
+    TRY(analyze_table_name(planner, subject, &name) && guard_select(planner, name));
     Table *table = analyze_table(planner, name, subject->position);
     TRY(table);
-    return table->view
-               ? analyze_view(planner, table, subject->position, &query) && show_query(statement, &query)
-               : show_table(statement, table);
+    if (table->view)
+        return show_query(
+            statement,
+            &(Ast){.kind = AST_TABLE, .position = subject->position, .children = {&subject, 1, 0}});
+    return guard_all_columns(planner, table) && (table = guard_table(planner, table)) &&
+           show_table(statement, table);
 }

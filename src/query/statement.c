@@ -5,6 +5,7 @@
 #include "base/hash.h"
 #include "base/utf8.h"
 #include "optimize/optimize.h"
+#include "query/authorize.h"
 #include "query/lookahead.h"
 #include "query/query.h"
 #include "query/steps.h"
@@ -132,6 +133,7 @@ static void start_planner(Statement *statement) {
 bool statement_parse(Statement *statement, Text sql) {
     Parameters parameters = {0};
     start_planner(statement);
+    TRY(authorize_session(statement));
     const Ast *ast =
         parse_with_parameters(statement->arena, sql, (SourcePos){1, 1}, &parameters, &statement->error);
     TRY(ast && statement_check_parameters(statement, ast, parameters.count, 0));
@@ -179,6 +181,7 @@ bool statement_analyze(Statement *statement) {
     statement->session.metadata = metadata_create(statement->arena, statement->catalogs,
                                                   modes->repeats_reads ? modes->isolation : NULL);
     statement->update_type = kind->update_type;
+    TRY(authorize_statement(statement, statement->ast));
     statement_look_ahead(statement);
     TRY(!kind->analyze || kind->analyze(statement, statement->ast));
     if (kind->update_type && kind->is_planned)

@@ -61,6 +61,7 @@ MUST_USE bool change_table(Statement *statement, Table *table, TableChange chang
 // definition.c. Any is an error unless the catalog `has_properties`. `owner` is "schema" or "table".
 MUST_USE bool statement_properties(Statement *statement, const Ast *properties, const char *catalog,
                                    const char *owner, Options *out);
+static inline bool option_is_location(Option option) { return strstr(option.name, "location"); }
 bool plan_count(Statement *statement, int64_t count); // for a statement that has no rows to write
 
 // refusal.c: what no catalog has. Each fails as it does in Trino, or finds nothing.

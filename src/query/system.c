@@ -8,6 +8,7 @@
 typedef struct SystemConnector {
     Connector connector;
     Engine *engine;
+    Catalogs *catalogs; // the engine's, or one user's
 } SystemConnector;
 
 static const Type type_instant = {
@@ -85,7 +86,8 @@ static void add_query(void *context, const QueryStatus *status) {
 
 static bool fill_queries(VirtualScan *scan, Error *err) {
     QueryListing listing = {.rows = &scan->rows, .err = err};
-    engine_visit_queries(scan->context, NULL, add_query, &listing);
+    const SystemConnector *system = scan->context;
+    engine_visit_queries(system->engine, system->catalogs->access, NULL, add_query, &listing);
     return !listing.failed;
 }
 
@@ -144,7 +146,8 @@ static void add_tasks(void *context, const QueryStatus *status) {
 }
 
 static bool fill_tasks(VirtualScan *scan, UNUSED Error *err) {
-    engine_visit_queries(scan->context, NULL, add_tasks, &scan->rows);
+    const SystemConnector *system = scan->context;
+    engine_visit_queries(system->engine, system->catalogs->access, NULL, add_tasks, &scan->rows);
     return true;
 }
 
@@ -155,7 +158,7 @@ static const ColumnDef nodes_columns[] = {
 };
 
 static bool fill_nodes(VirtualScan *scan, UNUSED Error *err) {
-    const Engine *engine = scan->context;
+    const Engine *engine = ((SystemConnector *)scan->context)->engine;
     const Cluster *cluster = engine->options.cluster;
     NodeInfo embedded = {
         .id = engine->node_id, .version = STRETTO_VERSION, .is_coordinator = true, .state = NODE_ACTIVE};
@@ -181,12 +184,16 @@ static const ColumnDef transactions_columns[] = {
 };
 
 static bool fill_transactions(VirtualScan *scan, UNUSED Error *err) {
-    Engine *engine = scan->context;
+    const SystemConnector *system = scan->context;
+    Engine *engine = system->engine;
     RowSet *rows = &scan->rows;
     pthread_mutex_lock(&engine->lock);
     transactions_expire(&engine->transactions);
     for (const Transaction *each = TAILQ_FIRST(&engine->transactions.list); each;
          each = TAILQ_NEXT(each, link)) {
+        if (!access_allows_on_query(system->catalogs->access, ACTION_VIEW_QUERY,
+                                    &(ClientSession){.user = each->owner}))
+            continue;
         row_set_add_string(rows, each->id);
         row_set_add_string(rows, each->modes.isolation);
         row_set_add_integer(rows, each->modes.is_read_only);
@@ -229,21 +236,32 @@ static bool list_tables(UNUSED Connector *connector, const char *schema, Arena *
 
 static bool find_table(Connector *connector, const char *schema, const char *name, Arena *arena, Table **out,
                        Error *err) {
-    Engine *engine = ((SystemConnector *)connector)->engine;
     const VirtualTableDef *tables = tables_of(schema);
-    void *context = tables == runtime_tables ? (void *)engine : &engine->catalogs;
+    void *context = tables == runtime_tables ? (void *)connector : ((SystemConnector *)connector)->catalogs;
     return virtual_find_table(tables, context, schema, name, arena, out, err);
 }
 
-static void destroy(UNUSED Connector *connector) {} // it lives in the engine's arena
+static void destroy(UNUSED Connector *connector) {} // it lives in an arena
 
-Connector *system_connector_create(Engine *engine) {
+Connector *system_connector_create(Engine *engine, Catalogs *catalogs, Arena *arena) {
     static const ConnectorOps ops = {.name = "system",
                                      .list_schemas = list_schemas,
                                      .list_tables = list_tables,
                                      .find_table = find_table,
                                      .destroy = destroy};
-    SystemConnector *system = ARENA_NEW(engine->arena, SystemConnector);
-    *system = (SystemConnector){{&ops}, engine};
+    SystemConnector *system = ARENA_NEW(arena, SystemConnector);
+    *system = (SystemConnector){{&ops}, engine, catalogs};
     return &system->connector;
+}
+
+const Catalogs *catalogs_for(Engine *engine, const Access *access, Arena *arena) {
+    Catalogs *own = ARENA_NEW(arena, Catalogs);
+    *own = (Catalogs){.files = engine->catalogs.files, .access = access};
+    FOR_EACH (catalog, engine->catalogs.list) {
+        catalog.access = access;
+        if (catalog.connector->ops->find_table == find_table)
+            catalog.connector = system_connector_create(engine, own, arena);
+        LIST_PUSH(arena, &own->list, catalog);
+    }
+    return own;
 }

@@ -137,9 +137,8 @@ static void add_optional(RowSet *rows, int32_t number) {
 }
 
 static bool fill_catalogs(VirtualScan *scan, UNUSED Error *err) {
-    const Catalogs *catalogs = scan->context;
-    FOR_EACH (catalog, catalogs->list)
-        row_set_add_string(&scan->rows, catalog.name);
+    FOR_EACH (name, catalogs_list(scan->context, scan->rows.arena))
+        row_set_add_string(&scan->rows, name);
     return true;
 }
 

@@ -20,10 +20,10 @@ static const ColumnDef properties_columns[] = {
 
 static bool fill_catalogs(VirtualScan *scan, UNUSED Error *err) {
     const Catalogs *catalogs = scan->context;
-    FOR_EACH (catalog, catalogs->list) {
-        row_set_add_string(&scan->rows, catalog.name);
-        row_set_add_string(&scan->rows, catalog.name);
-        row_set_add_string(&scan->rows, catalog.connector->ops->name);
+    FOR_EACH (name, catalogs_list(catalogs, scan->rows.arena)) {
+        row_set_add_string(&scan->rows, name);
+        row_set_add_string(&scan->rows, name);
+        row_set_add_string(&scan->rows, catalogs_find(catalogs, name)->connector->ops->name);
     }
     return true;
 }

@@ -8,7 +8,12 @@
 #include <stdlib.h>
 
 // An id is a UUID that ends with its coordinator's tag, two digits for each character.
-enum { MAX_TRANSACTIONS = 10000, ID_BYTES = 36, TAG_BYTES = sizeof(NodeTag) - 1, TAG_AT = ID_BYTES - 2 * TAG_BYTES };
+enum {
+    MAX_TRANSACTIONS = 10000,
+    ID_BYTES = 36,
+    TAG_BYTES = sizeof(NodeTag) - 1,
+    TAG_AT = ID_BYTES - 2 * TAG_BYTES
+};
 static const int64_t idle_limit_ns = 300 * 1000000000ll;
 
 bool node_tag_of_transaction(const char *id, NodeTag out) {
@@ -52,11 +57,14 @@ static void remove_where(Transactions *transactions, bool (*test)(const Transact
 void transactions_expire(Transactions *transactions) { remove_where(transactions, has_expired); }
 void transactions_destroy(Transactions *transactions) { remove_where(transactions, NULL); }
 
-static Transaction *find_transaction(Transactions *transactions, const char *id) {
+static Transaction *find_transaction(Transactions *transactions, const char *id, const Access *asker) {
     Transaction *transaction = TAILQ_FIRST(&transactions->list);
     while (transaction && strcasecmp(transaction->id, id) != 0)
         transaction = TAILQ_NEXT(transaction, link);
-    return transaction && !has_expired(transaction) ? transaction : NULL;
+    return transaction && !has_expired(transaction) &&
+                   (!asker || strcmp(asker->user, transaction->owner) == 0)
+               ? transaction
+               : NULL;
 }
 
 static bool fail_unknown(const char *id, Error *err) {
@@ -65,8 +73,9 @@ static bool fail_unknown(const char *id, Error *err) {
         "Unknown transaction ID: %s. Possibly expired? Commands ignored until end of transaction block", id);
 }
 
-bool transaction_enter(Transactions *transactions, const char *id, TransactionModes *out, Error *err) {
-    Transaction *transaction = find_transaction(transactions, id);
+bool transaction_enter(Transactions *transactions, const char *id, const Access *asker, TransactionModes *out,
+                       Error *err) {
+    Transaction *transaction = find_transaction(transactions, id, asker);
     if (!transaction)
         return fail_unknown(id, err);
     if (transaction->is_aborted)
@@ -78,7 +87,7 @@ bool transaction_enter(Transactions *transactions, const char *id, TransactionMo
 }
 
 void transaction_leave(Transactions *transactions, const char *id, bool failed) {
-    Transaction *transaction = find_transaction(transactions, id);
+    Transaction *transaction = find_transaction(transactions, id, NULL);
     if (!transaction)
         return;
     transaction->query_count--;
@@ -95,14 +104,17 @@ static TransactionModes modes_of(const Ast *start) {
     return (TransactionModes){levels[level], start->value, level >= 2};
 }
 
-static const char *add_transaction(Engine *engine, TransactionModes modes, Arena *arena, Error *err) {
+static const char *add_transaction(Engine *engine, TransactionModes modes, const char *owner, Arena *arena,
+                                   Error *err) {
     Transactions *transactions = &engine->transactions;
     transactions_expire(transactions);
-    Transaction *transaction = transactions->count < MAX_TRANSACTIONS ? malloc(sizeof *transaction) : NULL;
+    Transaction *transaction =
+        transactions->count < MAX_TRANSACTIONS ? malloc(sizeof *transaction + strlen(owner) + 1) : NULL;
     if (!transaction)
         return fail_null(err, ERR_GENERIC_INSUFFICIENT_RESOURCES, "Too many transactions are open");
     *transaction =
         (Transaction){.modes = modes, .created_us = clock_epoch_us(), .used_ns = clock_monotonic_ns()};
+    memcpy(transaction->owner, owner, strlen(owner) + 1);
     char *id = transaction->id;
     random_hex(id, sizeof transaction->id);
     id[8] = id[13] = id[18] = id[23] = '-';
@@ -120,15 +132,16 @@ bool start_transaction(Statement *statement, const Ast *start) {
     if (statement->client->transaction)
         return fail_with(&statement->error, ERR_NOT_SUPPORTED, "Nested transactions not supported");
     pthread_mutex_lock(&engine->lock);
-    statement->change.transaction =
-        add_transaction(engine, modes_of(start), statement->arena, &statement->error);
+    statement->change.transaction = add_transaction(engine, modes_of(start), statement->client->user,
+                                                    statement->arena, &statement->error);
     pthread_mutex_unlock(&engine->lock);
     return statement->change.transaction != NULL;
 }
 
 // ROLLBACK always succeeds, so that a client can get out of a transaction that the server has forgotten.
-static bool close_transaction(Transactions *transactions, const char *id, bool commits, Error *err) {
-    Transaction *transaction = find_transaction(transactions, id);
+static bool close_transaction(Transactions *transactions, const char *id, const Access *asker, bool commits,
+                              Error *err) {
+    Transaction *transaction = find_transaction(transactions, id, asker);
     if (!transaction)
         return !commits || fail_unknown(id, err);
     if (commits && transaction->is_aborted)
@@ -144,8 +157,8 @@ bool end_transaction(Statement *statement, const Ast *end) {
     if (!id)
         return fail_with(&statement->error, ERR_NOT_IN_TRANSACTION, "No transaction in progress");
     pthread_mutex_lock(&engine->lock);
-    statement->change.ends_transaction =
-        close_transaction(&engine->transactions, id, end->kind == AST_COMMIT, &statement->error);
+    statement->change.ends_transaction = close_transaction(
+        &engine->transactions, id, statement->catalogs->access, end->kind == AST_COMMIT, &statement->error);
     pthread_mutex_unlock(&engine->lock);
     return statement->change.ends_transaction;
 }

@@ -2,6 +2,7 @@
 // only reads, and all that it holds is its modes and whether a statement in it has failed.
 #pragma once
 #include "cluster/nodes.h"
+#include "spi/access.h"
 
 #include <sys/queue.h>
 
@@ -20,6 +21,7 @@ typedef struct Transaction {
     int64_t created_us, used_ns;
     uint32_t query_count; // that are under way; it expires only without any
     bool is_aborted;
+    char owner[];
 } Transaction;
 
 // Under the engine's lock.
@@ -36,7 +38,8 @@ bool transactions_are_in_use(struct Engine *engine, int64_t idle_ns);
 void transactions_expire(Transactions *transactions);
 void transactions_destroy(Transactions *transactions);
 
-// Admits a statement, which must leave when it ends. One that fails aborts the transaction.
-MUST_USE bool transaction_enter(Transactions *transactions, const char *id, TransactionModes *out,
-                                Error *err);
+// Admits a statement, which must leave when it ends. One that fails aborts the transaction. Unless `asker` is
+// NULL, another user's transaction is unknown.
+MUST_USE bool transaction_enter(Transactions *transactions, const char *id, const Access *asker,
+                                TransactionModes *out, Error *err);
 void transaction_leave(Transactions *transactions, const char *id, bool failed);

@@ -41,20 +41,52 @@ static void delete_page(void *server, HttpRequest *request, const char *place) {
     cursors_delete(cursors_of(server), request, place);
 }
 
+// The user whom the headers name; but whoever has logged in, unless that one may impersonate the other.
+static const Access *asker_of(void *server, HttpRequest *request) {
+    ClientSession named;
+    const char *user =
+        headers_read_session(request->arena, request->headers, &named, &(Dialect){0}, &(Error){0}) &&
+                named.user
+            ? named.user
+            : "";
+    const Access *access = engine_access(engine_of(server), request->principal ? request->principal : user,
+                                         request->principal, request->arena);
+    return request->principal && *user && access_allows(access, ACTION_IMPERSONATE, access_word(user))
+               ? access->of_user(access, user, request->arena)
+               : access;
+}
+
+// False once it has refused the request.
+static bool may_read_system(void *server, HttpRequest *request) {
+    bool may = access_allows(asker_of(server, request), ACTION_READ_SYSTEM_INFORMATION, (TableName){0});
+    if (!may)
+        respond_status(request, 403, "Access Denied: Cannot read system information");
+    return may;
+}
+
+static void get_status(void *server, HttpRequest *request, const char *rest) {
+    if (may_read_system(server, request))
+        process_get_status(server, request, rest);
+}
+
 static void get_nodes(void *server, HttpRequest *request, UNUSED const char *rest) {
-    http_respond_json(request, monitor_nodes(request->arena, nodes_of(server), false));
+    if (may_read_system(server, request))
+        http_respond_json(request, monitor_nodes(request->arena, nodes_of(server), false));
 }
 
 static void get_failed_nodes(void *server, HttpRequest *request, UNUSED const char *rest) {
-    http_respond_json(request, monitor_nodes(request->arena, nodes_of(server), true));
+    if (may_read_system(server, request))
+        http_respond_json(request, monitor_nodes(request->arena, nodes_of(server), true));
 }
 
 static void get_cluster(void *server, HttpRequest *request, UNUSED const char *rest) {
-    http_respond_json(request, monitor_cluster(request->arena, nodes_of(server), engine_of(server)));
+    if (may_read_system(server, request))
+        http_respond_json(request, monitor_cluster(request->arena, nodes_of(server), engine_of(server)));
 }
 
 static void put_announcement(void *server, HttpRequest *request, UNUSED const char *version) {
-    announcement_handle(nodes_of(server), peers_of(server)->announcer, ((Server *)server)->lake_root, request);
+    announcement_handle(nodes_of(server), peers_of(server)->announcer, ((Server *)server)->lake_root,
+                        request);
 }
 
 typedef struct Listing {
@@ -77,38 +109,44 @@ static void get_queries(void *server, HttpRequest *request, UNUSED const char *r
                        .origin = request->origin,
                        .state = http_parameter(request, "state")};
     buffer_puts(&listing.json, "[");
-    engine_visit_queries(engine_of(server), NULL, list_query, &listing);
+    engine_visit_queries(engine_of(server), asker_of(server, request), NULL, list_query, &listing);
     buffer_puts(&listing.json, "]");
     http_respond_json(request, buffer_text(&listing.json));
 }
 
 static void get_query(void *server, HttpRequest *request, const char *id) {
     Listing listing = {.json = {.arena = request->arena}, .origin = request->origin, .whole = true};
-    engine_visit_queries(engine_of(server), id, list_query, &listing);
-    if (listing.count)
+    if (!engine_visit_queries(engine_of(server), asker_of(server, request), id, list_query, &listing))
+        respond_status(request, 403, "Access Denied: Cannot view query");
+    else if (listing.count)
         http_respond_json(request, buffer_text(&listing.json));
     else
         respond_status(request, 410, "Query not found");
 }
 
-static void delete_query(void *server, HttpRequest *request, const char *id) {
-    engine_cancel_query(engine_of(server), id, &query_canceled);
-    respond_status(request, 204, "");
+static void refuse_to_kill(HttpRequest *request) {
+    respond_status(request, 403, "Access Denied: Cannot kill query");
 }
 
-static void note_running(void *is_running, const QueryStatus *status) {
-    *(bool *)is_running = !query_state_is_done(status->state);
+static void delete_query(void *server, HttpRequest *request, const char *id) {
+    if (engine_cancel_query(engine_of(server), asker_of(server, request), id, &query_canceled) ==
+        CANCEL_DENIED)
+        refuse_to_kill(request);
+    else
+        respond_status(request, 204, "");
 }
 
 static void kill_query(void *server, HttpRequest *request, const char *id) {
-    bool is_running = false;
-    engine_visit_queries(engine_of(server), id, note_running, &is_running);
     Error reason;
     fail_with(&reason, ERR_ADMINISTRATIVELY_KILLED, "Query killed. %s%.*s",
               request->body.size ? "Message: " : "No message provided.", (int)request->body.size,
               request->body.data);
-    engine_cancel_query(engine_of(server), id, &reason);
-    respond_status(request, is_running ? 202 : 410, is_running ? "" : "No such query is running");
+    CancelOutcome outcome = engine_cancel_query(engine_of(server), asker_of(server, request), id, &reason);
+    if (outcome == CANCEL_DENIED)
+        refuse_to_kill(request);
+    else
+        respond_status(request, outcome == CANCEL_DONE ? 202 : 410,
+                       outcome == CANCEL_DONE ? "" : "No such query is running");
 }
 
 static const Route routes[] = {
@@ -120,7 +158,7 @@ static const Route routes[] = {
     {"DELETE", CURSOR_PATH "*", delete_page},
     {"GET", "/v1/info", process_get_info},
     {"GET", "/v1/info/state", process_get_state},
-    {"GET", "/v1/status", process_get_status},
+    {"GET", "/v1/status", get_status},
     {"GET", "/v1/node", get_nodes},
     {"GET", "/v1/node/failed", get_failed_nodes},
     {"GET", "/v1/cluster", get_cluster},
@@ -142,7 +180,9 @@ static TaskHome find_home(void *server, UNUSED const char *task_id, UNUSED Arena
     return (TaskHome){.connectors = {engine_find_connector, engine_of(server)}};
 }
 
-static bool intercept(Process *process, HttpRequest *request) { return peers_intercept(peers_of(process), request); }
+static bool intercept(Process *process, HttpRequest *request) {
+    return peers_intercept(peers_of(process), request);
+}
 
 static void start(Process *process) {
     Server *server = (Server *)process;
@@ -157,7 +197,8 @@ static void start(Process *process) {
                                 .loop = process->loop,
                                 .http = process->http,
                                 .options = &process->options};
-    server->peers = (Peers){.process = process, .nodes = server->cluster.nodes, .lake_root = server->lake_root};
+    server->peers =
+        (Peers){.process = process, .nodes = server->cluster.nodes, .lake_root = server->lake_root};
     peers_start(&server->peers);
 }
 
@@ -184,7 +225,7 @@ bool server_run(const ServerOptions *options, EngineOptions engine_options, Erro
                                           .max_header_bytes = 256 << 10,
                                           .max_connections = 8192},
                               .find_home = find_home,
-.intercept = intercept,
+                              .intercept = intercept,
                               .start = start,
                               .drain = drain,
                               .is_drained = is_drained,

@@ -138,6 +138,7 @@ typedef struct ViewDef {
     Text sql;                     // a query
     const char *catalog, *schema; // that complete its names; may be NULL
     bool runs_as_invoker;
+    const char *owner; // with whose rights it reads; NULL for its reader's
 } ViewDef;
 
 // A table as one query sees it: a snapshot that later writes do not change. Connectors embed it.
@@ -146,9 +147,10 @@ struct Table {
     const TableOps *ops; // NULL for a view
     TableName name;      // the engine sets it
     ColumnDefs columns;
-    const char *comment; // may be NULL
-    const ViewDef *view; // NULL unless it is one
-    Options properties;  // as CREATE TABLE would give them
+    const char *comment;  // may be NULL
+    const ViewDef *view;  // NULL unless it is one
+    Options properties;   // as CREATE TABLE would give them
+    const Table *subject; // "orders", if this is "orders$files" or the like; else NULL
     // The positions of hidden columns that together tell a row from all others, for begin_change().
     LIST(uint32_t) row_id;
 };
@@ -214,6 +216,7 @@ typedef struct FilesRequest {
     NameList patterns;
     const char *format; // "parquet", "orc", "csv" or "json"; NULL leaves it to the files
     Options options;
+    bool stays_within; // the patterns: files that name others, as an Iceberg table's do, are refused
 } FilesRequest;
 
 // An operation that is NULL is NOT_SUPPORTED; the first three and destroy() are required.

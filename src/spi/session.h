@@ -49,6 +49,7 @@ typedef struct Session {
     const char *path;                // as SET PATH left it, or ""
     const struct ViewUse *view;      // whose query is being analysed; or NULL
     struct Description *description; // what DESCRIBE collects of a prepared statement; or NULL
+    struct Guard *guard;             // applies the access rules; NULL if there are none
 } Session;
 
 // For a Scan.

@@ -7,6 +7,9 @@
 // Trino's syntax that Stretto lacks; varchar(max) is TYPE_MISMATCH. It needs up to 8 MB of stack.
 MUST_USE const Ast *parse_statement(Arena *arena, Text sql, Error *err);
 
+// An expression by itself, likewise.
+MUST_USE const Ast *parse_lone_expression(Arena *arena, Text sql, Error *err);
+
 // What the question marks of a statement stand for.
 typedef struct Parameters {
     AstList values; // those beyond these are left without one

@@ -215,6 +215,22 @@ static const Ast *parse_any_statement(Parser *p) {
     return parse_query(p);
 }
 
+static const Ast *expect_end(Parser *p, const Ast *ast) {
+    if (p->next->kind != TOKEN_END) {
+        note_expected(p, "<EOF>");
+        fail_mismatch(p);
+    }
+    return p->failed ? NULL : ast;
+}
+
+const Ast *parse_lone_expression(Arena *arena, Text sql, Error *err) {
+    Parser parser, *p = &parser;
+    Parameters none = {0};
+    parser_start(p, arena, sql, (SourcePos){1, 1}, err);
+    p->parameters = &none;
+    return expect_end(p, parse_expression(p));
+}
+
 const Ast *parse_with_parameters(Arena *arena, Text sql, SourcePos start, Parameters *parameters,
                                  Error *err) {
     Parser parser, *p = &parser;
@@ -223,11 +239,7 @@ const Ast *parse_with_parameters(Arena *arena, Text sql, SourcePos start, Parame
     const Ast *statement = parse_any_statement(p);
     if (looking_at(p, ";"))
         advance(p);
-    if (p->next->kind != TOKEN_END) {
-        note_expected(p, "<EOF>");
-        fail_mismatch(p);
-    }
-    return p->failed ? NULL : statement;
+    return expect_end(p, statement);
 }
 
 const Ast *parse_statement(Arena *arena, Text sql, Error *err) {

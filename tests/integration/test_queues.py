@@ -238,7 +238,7 @@ def test_bad_groups_stop_start_up(command, etc, groups, message):
         ("config.properties", "http-server.authentication.type=PASSWORD", "http-server.authentication.type is a security setting"),
         ("config.properties", "http-server.https.enabled=true", "is a security setting"),
         ("config.properties", "internal-communication.shared-secret=hush", "must equal the environment variable STRETTO_SECRET"),
-        ("access-control.properties", "access-control.name=read-only", "cannot honour"),
+        ("access-control.properties", "access-control.name=opa", "cannot honour"),
         ("config.properties", "node-scheduler.max-splits-per-node=many", "takes a number"),
         ("config.properties", "query.max-run-time=soon", "query.max-run-time: Invalid value [soon]"),
         ("config.properties", "query.client.timeout=${ENV:NOT_SET_HERE}", "NOT_SET_HERE, which is not set"),
@@ -286,7 +286,6 @@ def test_what_has_no_effect_is_reported(command, etc):
         "cpuQuotaPeriod has no effect",
         "group g: jmxExport has no effect",
         "group g: schedulingWeight has no effect",
-        "selector 1 never matches",
     ]
     for note, line in zip(notes, done.stderr.splitlines(), strict=True):
         assert note in line

@@ -242,9 +242,9 @@ def test_views_and_renaming(ice, front):
     assert ice.rows("SELECT n, s FROM v") == [[1, "a"]]
     store.views["v"]["properties"]["trino.run-as-owner"] = "ann"
     ice.rows("COMMENT ON VIEW v IS NULL")
-    assert store.views["v"]["properties"] == {"stretto.security": "DEFINER", "trino.run-as-owner": "ann"}
-    ice.rows("CREATE OR REPLACE VIEW v AS SELECT n + 1 m FROM t; ALTER VIEW v RENAME TO w")
-    assert store.views["w"]["properties"] == {"stretto.security": "DEFINER"}
+    assert store.views["v"]["properties"] == {"trino.run-as-owner": "ann"}
+    ice.rows("CREATE OR REPLACE VIEW v SECURITY INVOKER AS SELECT n + 1 m FROM t; ALTER VIEW v RENAME TO w")
+    assert store.views["w"]["properties"] == {}
     assert (ice.rows("SELECT m FROM w"), ice.rows("SHOW TABLES")) == ([[2]], [["t"], ["w"]])
     ice.rows("DROP VIEW w")
     assert not store.views

@@ -81,6 +81,10 @@ bool metastore_find_table(const Metastore *metastore, TableName name, Arena *are
     if (ok && (!*out || (*out)->type != WIRE_STRUCT))
         return fail_with(err, ERR_HIVE_METASTORE_ERROR, "The metastore's answer about %s.%s is malformed",
                          name.schema, name.table);
+    // It trims names, and reads "@catalog#schema". But a table must have one name, for access rules to match.
+    if (ok && (strcasecmp(wire_text_at(*out, TABLE_DATABASE), name.schema) != 0 ||
+               strcasecmp(wire_text_at(*out, TABLE_NAME), name.table) != 0))
+        *out = NULL;
     return ok || reply.exception == 2;
 }
 

@@ -24,8 +24,8 @@ Table *view_of_metastore(const Wire *stored, Arena *arena, Error *err) {
     return view_of_document(decode(in.at, arena), name, arena, err);
 }
 
-static const char *encode(const Table *view, const char *owner, Arena *arena, Error *err) {
-    const json_t *json = view_to_document(view, owner, arena, err);
+static const char *encode(const Table *view, Arena *arena, Error *err) {
+    const json_t *json = view_to_document(view, arena, err);
     TRY(json);
     Text text = text_of(json_to_string(arena, json));
     char *encoded = arena_alloc(arena, base64_size(text.size) + 1);
@@ -34,7 +34,7 @@ static const char *encode(const Table *view, const char *owner, Arena *arena, Er
 }
 
 static bool store(const Metastore *metastore, const Table *view, bool replace, Arena *arena, Error *err) {
-    const char *text = encode(view, metastore->user, arena, err);
+    const char *text = encode(view, arena, err);
     Wire *column = stored_field(arena, "dummy", "string", NULL), *old = NULL;
     Wire *stored = stored_table(arena, metastore, view->name, "VIRTUAL_VIEW",
                                 stored_storage(arena, (Wires){&column, 1, 0}, NULL, (StorageClasses){0}));

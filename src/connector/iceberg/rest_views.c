@@ -7,9 +7,7 @@
 #include <strings.h>
 
 #define DIALECT "trino"
-// Trino runs a view as the user that this names, if any. Stretto keeps no owners, and so names none.
-#define TRINO_OWNER "trino.run-as-owner"
-#define SECURITY "stretto.security"
+#define OWNER "trino.run-as-owner" // a view without one runs as its invoker
 enum { LAST_ADDED = -1 };
 
 // `*out` is NULL if there is no such view.
@@ -53,12 +51,11 @@ bool rest_load_view(RestClient *client, const RestName *name, Arena *arena, Cata
         return fail_with(err, ERR_UNSUPPORTED_TABLE_TYPE, "View '%s' is not written in Trino's dialect",
                          name->name);
     ViewDef *definition = ARENA_NEW(arena, ViewDef);
-    *definition =
-        (ViewDef){.sql = text_of(sql),
-                  .catalog = catalog ? name_lower(arena, text_of(catalog)) : NULL,
-                  .schema = *default_schema ? default_schema : NULL,
-                  .runs_as_invoker = !json_object_get(properties, TRINO_OWNER) &&
-                                     strcmp(json_text_or(properties, SECURITY, ""), "DEFINER") != 0};
+    *definition = (ViewDef){.sql = text_of(sql),
+                            .catalog = catalog ? name_lower(arena, text_of(catalog)) : NULL,
+                            .schema = *default_schema ? default_schema : NULL,
+                            .runs_as_invoker = !json_text_or(properties, OWNER, NULL),
+                            .owner = json_text_or(properties, OWNER, NULL)};
     out->view = ARENA_NEW(arena, Table);
     *out->view = (Table){.columns = schema_columns(&schema, arena),
                          .comment = json_text_or(properties, "comment", NULL),
@@ -97,7 +94,7 @@ static json_t *version_of(const RestClient *client, const ViewDef *view, Arena *
                                       "default-catalog", view->catalog, "default-namespace", levels));
 }
 
-// While the query is the same, as when a comment changes, its other dialects and its owner stay.
+// While the query is the same, as when a comment changes, its other dialects stay.
 static json_t *replacement(const json_t *old, const Table *view, json_t *schema, json_t *version,
                            json_t *properties, Arena *arena) {
     const json_t *old_version = current_version(old);
@@ -114,8 +111,8 @@ static json_t *replacement(const json_t *old, const Table *view, json_t *schema,
         last_id = MAX(last_id, MIN(json_number_or(known, "version-id", 0), INT32_MAX));
     json_object_update_new(
         version, json_pack("{sI si}", "version-id", (json_int_t)last_id + 1, "schema-id", LAST_ADDED));
-    json_t *removals = json_pack("[s* s*]", view->comment ? NULL : "comment",
-                                 is_same && !view->view->runs_as_invoker ? NULL : TRINO_OWNER);
+    json_t *removals =
+        json_pack("[s* s*]", view->comment ? NULL : "comment", view->view->owner ? NULL : OWNER);
     return json_kept(arena, json_pack("{s[{ss ss}] s[{ss sO} {ss sO} {ss si} {ss sO} {ss so}]}",
                                       "requirements", "type", "assert-view-uuid", "uuid",
                                       json_text_or(old, "view-uuid", ""), "updates", "action", "add-schema",
@@ -139,8 +136,7 @@ bool rest_write_view(RestClient *client, const Table *view, bool replace, Arena 
         (!replace || fetch(client, &name, arena, &old, err)));
     json_t *version = version_of(client, view->view, arena);
     json_t *properties =
-        json_kept(arena, json_pack("{ss ss*}", SECURITY, view->view->runs_as_invoker ? "INVOKER" : "DEFINER",
-                                   "comment", view->comment));
+        json_kept(arena, json_pack("{ss* ss*}", OWNER, view->view->owner, "comment", view->comment));
     if (!version || !properties)
         return fail_with(err, ERR_NOT_SUPPORTED, "The view's text is not UTF-8");
     const json_t *body =

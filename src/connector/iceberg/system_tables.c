@@ -378,7 +378,9 @@ Table *iceberg_system_table(const Table *subject, const char *name, Arena *arena
     static const TableOps ops = {
         .row_count = row_count, .column_statistics = column_statistics, .splits = splits, .read = read_rows};
     SystemTable *table = ARENA_NEW(arena, SystemTable);
-    *table = (SystemTable){
-        .table.ops = &ops, .arena = arena, .subject = (const IcebergTable *)subject, .err = err};
+    *table = (SystemTable){.table = {.ops = &ops, .subject = subject},
+                           .arena = arena,
+                           .subject = (const IcebergTable *)subject,
+                           .err = err};
     return kinds[kind_of(name)].fill(table) && !table->failed ? &table->table : NULL;
 }

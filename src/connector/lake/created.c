@@ -112,8 +112,7 @@ static bool drop(IcebergCatalog *catalog, TableName name, const CatalogEntry *en
 
 static bool create_view(IcebergCatalog *catalog, const Table *view, bool replace, Error *err) {
     Arena *arena = arena_create(NULL);
-    Edit edit = {
-        .to = view->name, .entry = view_to_document(view, NULL, arena, err), .replaces_view = replace};
+    Edit edit = {.to = view->name, .entry = view_to_document(view, arena, err), .replaces_view = replace};
     bool ok = edit.entry && update(catalog, edit_names, &edit, err) == COMMIT_DONE;
     arena_destroy(arena);
     return ok;

@@ -40,6 +40,11 @@ static Table *open_listing(const Storage *storage, const Listing *listing, const
     if (listing->iceberg_folder && (request->format || request->options.count))
         return fail_null(err, ERR_NOT_SUPPORTED, "'%s' is an Iceberg table: read it by FROM 'path'",
                          listing->iceberg_folder);
+    if (listing->iceberg_folder && request->stays_within)
+        return fail_null(
+            err, ERR_PERMISSION_DENIED,
+            "Access Denied: Cannot read the Iceberg table '%s' by path: it may name files anywhere",
+            listing->iceberg_folder);
     if (listing->iceberg_folder)
         return iceberg_open_folder(storage, listing->iceberg_folder, arena, err);
     return lake_table_open(storage, listing, request, arena, err);

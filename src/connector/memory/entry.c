@@ -10,6 +10,7 @@ static const ViewDef *copy_view(Arena *arena, const ViewDef *view) {
     copy->sql.data = text_to_string(arena, view->sql);
     copy->catalog = copy_string(arena, view->catalog);
     copy->schema = copy_string(arena, view->schema);
+    copy->owner = copy_string(arena, view->owner);
     return copy;
 }
 
