@@ -60,7 +60,7 @@ test-release test-address test-thread: test-packages
 	cmake -S . -B $(FOLDER) --log-level=WARNING -DSTRETTO_TESTS=ON $(OPTIONS)
 	cmake --build $(FOLDER) --parallel $(JOBS)
 	$(RUN) ctest --test-dir $(FOLDER) --parallel $(JOBS) --output-on-failure --timeout 300
-	printf '%s\n' '--workers 0' '$(ON_WORKERS)' | xargs -L 1 -P 2 $(RUN) tests/sql/run
+	printf '%s\n' '--workers 0' '$(ON_WORKERS)' '--session spill_threshold=1B' | xargs -L 1 -P 2 $(RUN) tests/sql/run
 	$(RUN) /usr/bin/python3 -m pytest -q tests/integration --numprocesses 3 --dist loadfile
 
 build-python/ready: tools/environment.yml

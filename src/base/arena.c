@@ -9,6 +9,7 @@ typedef struct Segment {
     Block block; // holds this header, then the allocations
     struct Segment *next;
 } Segment;
+static_assert(sizeof(Segment) <= HEADER_BYTES, "allocations follow the header");
 
 typedef struct Deferred {
     void (*release)(void *);

@@ -262,12 +262,30 @@ static Block obtain(Budget *budget, size_t footprint_bytes, bool *is_zeroed) {
     return block;
 }
 
+static bool has_lender(const Budget *budget) { return budget && budget->lender; }
+
+// Leaves `block` empty unless it is lent.
+static bool borrow(Block *block, Budget *budget, size_t footprint_bytes, Error *err) {
+    Block loan = {.size_bytes = footprint_bytes - OVERREAD_BYTES, .budget = budget};
+    TRY(!has_lender(budget) || footprint_bytes < LEAST_LENT_BYTES ||
+        budget->lender->lend(budget->lender, &loan, err));
+    if (loan.data)
+        *block = loan;
+    return true;
+}
+
 static bool reserve(Block *block, Budget *budget, size_t size_bytes, bool *is_zeroed, Error *err) {
     if (block->data && block->size_bytes >= size_bytes)
         return true;
     block_free(block);
     size_t total = footprint(MIN(size_bytes, SIZE_MAX / 2));
-    TRY(budget_charge(budget, total, err));
+    TRY(borrow(block, budget, total, err));
+    if (block->data)
+        return *is_zeroed = true;
+    if (has_lender(budget) && total < LEAST_LENT_BYTES)
+        budget_overdraw(budget, total);
+    else
+        TRY(budget_charge(budget, total, err));
     Block fresh = obtain(budget, total, is_zeroed);
     if (!fresh.data) {
         budget_release(budget, total);
@@ -303,8 +321,12 @@ bool block_grow(Block *block, Budget *budget, size_t size_bytes, Error *err) {
 }
 
 Block block_overdraw(Budget *budget, size_t size_bytes) {
+    Block block = {0};
+    Error ignored;
+    if (borrow(&block, budget, footprint(size_bytes), &ignored) && block.data)
+        return block;
     budget_overdraw(budget, footprint(size_bytes));
-    Block block = obtain(budget, footprint(size_bytes), &(bool){false});
+    block = obtain(budget, footprint(size_bytes), &(bool){false});
     if (!block.data) { // only where the address space is limited to less than --memory
         fputs("stretto: the system has no memory left; lower --memory\n", stderr);
         abort();
@@ -312,11 +334,20 @@ Block block_overdraw(Budget *budget, size_t size_bytes) {
     return block;
 }
 
+void block_charge_to(Block *block, Budget *budget) {
+    assert(block->data && !block->budget);
+    budget_overdraw(block->budget = budget, block->size_bytes + OVERREAD_BYTES);
+}
+
 void block_free(Block *block) {
     if (!block->data)
         return;
     Block freed = *block; // the descriptor may lie inside its own block
     *block = (Block){0};
+    if (freed.loan) {
+        freed.budget->lender->take_back(freed.budget->lender, &freed);
+        return;
+    }
     size_t total = freed.size_bytes + OVERREAD_BYTES;
     budget_release(freed.budget, total);
     if (freed.chunk)

@@ -10,6 +10,7 @@
 
 typedef struct Budget {
     struct Budget *parent;
+    struct Lender *lender; // of its own blocks, not its children's; may be NULL
     size_t limit_bytes; // zero: only the ancestors' limits apply
     atomic_size_t used_bytes, peak_bytes;
     // The process's, from base/cache.h. Of its used bytes, those that the cache gives up when asked are no
@@ -37,7 +38,18 @@ typedef struct Block {
     size_t size_bytes;
     Budget *budget;
     struct Chunk *chunk;
+    void *loan; // the lender's; NULL for a block in memory
 } Block;
+
+// A budget's lender is asked first for any block of this size. Smaller ones are granted to such a budget.
+enum { LEAST_LENT_BYTES = 16 << 10 };
+
+// Gives out blocks that lie on disk, and so are charged to no budget: see exec/paging.h.
+typedef struct Lender {
+    // `block` has its size and budget. It gets zeroed bytes, or none if it is to come from memory.
+    bool (*lend)(struct Lender *lender, Block *block, Error *err);
+    void (*take_back)(struct Lender *lender, const Block *block);
+} Lender;
 
 // Replaces what `block` holds with at least `size_bytes`, unless it is large enough. The bytes are undefined.
 MUST_USE bool block_reserve(Block *block, Budget *budget, size_t size_bytes, Error *err);
@@ -46,6 +58,8 @@ MUST_USE bool block_reserve_zeroed(Block *block, Budget *budget, size_t size_byt
 // Keeps the contents, and at least doubles when it must move.
 MUST_USE bool block_grow(Block *block, Budget *budget, size_t size_bytes, Error *err);
 Block block_overdraw(Budget *budget, size_t size_bytes);
+// For a block that is charged to nobody. It may overdraw the budget.
+void block_charge_to(Block *block, Budget *budget);
 void block_free(Block *block);
 
 // How much freed memory the pool may hold on to, for later blocks; fresh pages must first be cleared.

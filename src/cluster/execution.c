@@ -8,7 +8,19 @@
 
 enum { LINGER_MS = 20, MOST_RESTARTS = 3 };
 
-Execution *execution_plan(Cluster *cluster, Planner *planner, const Plan *plan) {
+static NodeList choose_nodes(Cluster *cluster, NameList shunned, Arena *arena) {
+    NodeList all = nodes_acquire(cluster->nodes, arena), chosen = {0};
+    FOR_EACH (node, all) {
+        bool is_shunned = false;
+        FOR_EACH (id, shunned)
+            is_shunned |= strcmp(id, node->id) == 0;
+        if (!is_shunned)
+            LIST_PUSH(arena, &chosen, node);
+    }
+    return chosen.count ? chosen : all;
+}
+
+Execution *execution_plan(Cluster *cluster, NameList shunned, Planner *planner, const Plan *plan) {
     Execution *execution = ARENA_NEW(planner->arena, Execution);
     *execution = (Execution){.cluster = cluster,
                              .arena = planner->arena,
@@ -17,7 +29,7 @@ Execution *execution_plan(Cluster *cluster, Planner *planner, const Plan *plan) 
                              .released = PTHREAD_COND_INITIALIZER};
     ClusterShape shape = {.coordinator_works = !cluster};
     if (cluster) {
-        execution->nodes = nodes_acquire(cluster->nodes, planner->arena);
+        execution->nodes = choose_nodes(cluster, shunned, planner->arena);
         shape.node_count = execution->nodes.count;
         FOR_EACH (node, execution->nodes)
             shape.coordinator_works |= node->is_local;
@@ -64,6 +76,27 @@ void execution_fail(Execution *execution, const Error *error) {
     notify(execution);
 }
 
+// A sender that cannot be reached is likelier to be at fault than its reader. But no query can do without the
+// coordinator.
+static void fail_by(const StageTask *task, const TaskStatus *status, const Error *error) {
+    Execution *execution = task->stage->execution;
+    const Node *sender = error->code == ERR_PAGE_TRANSPORT_ERROR && status->blamed_node < execution->nodes.count
+                             ? execution->nodes.items[status->blamed_node]
+                             : NULL;
+    lock(execution);
+    if (!execution->has_failed)
+        execution->culprit = sender && !sender->is_local ? sender : task->node;
+    unlock(execution);
+    execution_fail(execution, error);
+}
+
+const char *execution_culprit(Execution *execution) {
+    lock(execution);
+    const Node *node = execution->culprit;
+    unlock(execution);
+    return node ? node->id : NULL;
+}
+
 static void settle(StageTask *task, const TaskStatus *status) {
     Execution *execution = task->stage->execution;
     task->is_settled = true;
@@ -95,9 +128,9 @@ void execution_on_status(StageTask *task, const TaskStatus *status) {
         execution->root = task->hosted->task;
     unlock(execution);
     if (status->state == TASK_STATE_FAILED && !execution->is_complete)
-        execution_fail(execution, &status->error);
+        fail_by(task, status, &status->error);
     else if (status->state == TASK_STATE_CANCELED && !execution->is_stopping)
-        execution_fail(execution, &(Error){.code = ERR_ABANDONED_TASK,
+        fail_by(task, status, &(Error){.code = ERR_ABANDONED_TASK,
                                            .message = "A worker dropped its part of the query"});
     if (is_root && status->state == TASK_STATE_RUNNING &&
         status->version == 1) // its first page may have come already

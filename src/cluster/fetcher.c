@@ -15,7 +15,7 @@ typedef enum FetchPhase { PHASE_FETCHING, PHASE_ACKNOWLEDGING, PHASE_CLOSING, PH
 struct Fetcher {
     HostedTask *reader;
     Inbox *inbox;
-    uint32_t exchange, sender;
+    uint32_t exchange, sender, node;
     const char *sender_id;
     bool is_local, is_pausing;
     FetchPhase phase;
@@ -39,6 +39,7 @@ static void note_failure(Fetcher *fetcher, const char *why) {
     Error err;
     fail_with(&err, ERR_PAGE_TRANSPORT_ERROR, "Cannot get rows from the node at %s: %s", fetcher->call.origin,
               why);
+    fetcher->reader->status.blamed_node = fetcher->node;
     hosted_end(fetcher->reader, TASK_STATE_FAILED, &err);
 }
 
@@ -53,6 +54,7 @@ static bool accept_reply(Fetcher *fetcher) {
     bool has_frames = call->reply_bytes > sizeof header;
     TRY(has_frames == (header.next_token != fetcher->token));
     if (has_frames) {
+        block_charge_to(&call->reply, options_of(fetcher)->budget);
         Frame *frame = frame_adopt(&call->reply, sizeof header, call->reply_bytes);
         TRY(frame);
         inbox_add(fetcher->inbox, fetcher->sender, frame);
@@ -99,6 +101,7 @@ Fetcher *fetcher_create(HostedTask *reader, const Exchange *exchange, Inbox *inb
                   .inbox = inbox,
                   .exchange = exchange->id,
                   .sender = sender,
+                  .node = node,
                   .is_local = node == reader->node,
                   .retry.run = on_retry,
                   .sender_id = task_id_format(reader->run_arena, spec->query_id, exchange->from, sender),
@@ -106,8 +109,7 @@ Fetcher *fetcher_create(HostedTask *reader, const Exchange *exchange, Inbox *inb
                            .path = fetcher->path,
                            .timeout_ms = SILENCE_MS,
                            .done = on_reply}};
-    return fetcher; // its replies are charged to nobody: the inbox bounds them, and a refusal could only be
-                    // retried
+    return fetcher; // its replies are charged once they have come, since a refusal could only be retried
 }
 
 static void send_request(Fetcher *fetcher, size_t room) {

@@ -258,7 +258,6 @@ static const TaskSpec *read_spec(HostedTask *hosted, Text bytes, Error *err) {
     FOR_EACH (uri, spec->node_uris)
         if (uri && home.origin && address_parse_origin(uri, &address) && address_is_wildcard(&address))
             spec->node_uris.items[uri_at] = home.origin;
-    spec->session.settings.no_spill |= !options->spill_directory;
     return spec;
 }
 
@@ -267,6 +266,8 @@ static bool prepare(HostedTask *hosted, const TaskUpdate *update, const TaskSpec
     Arena *arena = hosted->run_arena = arena_create(&hosted->budget);
     TRY(hosted->spec = spec = spec ? spec : read_spec(hosted, update->spec, err));
     hosted->budget.limit_bytes = spec->max_memory_bytes;
+    if (hosted->worker->options.spill && !spec->session.settings.no_spill)
+        hosted->links.budget = spill_space_frame_budget(hosted->worker->options.spill);
     hosted->node = update->node;
     hosted->index = fragment_is_spread(&spec->fragment) ? update->node : 0;
     hosted->links.sender_count = spec_task_count(spec, spec->fragment.id);
@@ -284,7 +285,7 @@ static bool start(HostedTask *hosted, Error *err) {
     TaskOptions options = {.executor = worker->executor,
                            .session = &hosted->spec->session,
                            .budget = &hosted->budget,
-                           .spill_directory = worker->spill_directory,
+                           .spill = worker->spill,
                            .links = &hosted->links,
                            .time_operators = hosted->spec->time_operators,
                            .notify = on_task_news,

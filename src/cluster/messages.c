@@ -29,6 +29,7 @@ bool codec_task_spec(Codec *codec, TaskSpec *spec, ConnectorFinder connectors, E
     CODEC_FIELD(codec, settings->no_data_cache);
     CODEC_FIELD(codec, settings->no_spill);
     CODEC_FIELD(codec, settings->spill_threshold_bytes);
+    CODEC_FIELD(codec, settings->max_spill_bytes);
     CODEC_FIELD(codec, spec->max_memory_bytes);
     CODEC_FIELD(codec, spec->time_operators);
     CODEC_FIELD(codec, spec->worker_count);
@@ -67,6 +68,7 @@ void codec_task_status(Codec *codec, TaskStatus *status) {
     if (status->state == TASK_STATE_FAILED) {
         Text message = text_of(status->error.message);
         CODEC_FIELD(codec, status->error.code);
+        CODEC_FIELD(codec, status->blamed_node);
         codec_text(codec, &message);
         if (codec->reading)
             fail_with(&status->error, status->error.code, "%s", message.data);

@@ -51,6 +51,7 @@ typedef struct TaskStatus {
     uint64_t version;
     TaskState state;
     Error error;
+    uint32_t blamed_node; // for PAGE_TRANSPORT_ERROR: the one that could not be reached
     TaskProgress progress;
     LIST(SplitDemand) demands; // for each of fragment_scans()
     LIST(NodeStats) nodes;     // for each of fragment_nodes(), once a timed task has ended

@@ -85,6 +85,7 @@ struct Execution {
     LIST(Task *) given_up; // the reader may still be polling one
     bool has_failed, is_settled, is_leaving, is_released;
     Error error;
+    const Node *culprit;
     TaskState last_state;
     TaskProgress last_progress; // of a lone task that has been destroyed
 };

@@ -2,6 +2,7 @@
 // Every call is made on the loop, whose stack must be PLANNER_STACK_BYTES.
 #pragma once
 #include "exec/executor.h"
+#include "exec/spill_space.h"
 #include "net/http_client.h"
 #include "net/http_server.h"
 #include "net/loop.h"
@@ -27,7 +28,7 @@ typedef struct WorkerOptions {
     HttpClient *client; // signs its requests
     Executor *executor;
     Budget *budget;
-    const char *spill_directory; // NULL if there is none
+    SpillSpace *spill; // NULL if there is none
     TaskHome (*find_home)(void *context, const char *task_id, Arena *arena); // valid until `arena` dies
     void *context;
 } WorkerOptions;

@@ -45,10 +45,9 @@ void *compiler_add_slot(Compiler *compiler, Pipeline *pipeline, const Plan *plan
                    .pipeline = pipeline,
                    .plan = plan,
                    .index = pipeline->slots.count,
-                   .first_index = pipeline->slots.count,
-                   .budget.parent = task->options.budget};
+                   .first_index = pipeline->slots.count};
     pthread_mutex_init(&slot->lock, NULL);
-    slot->arena = arena_create(&slot->budget);
+    slot_init_memory(slot);
     LIST_PUSH(compiler->arena, &pipeline->slots, slot);
     if (compiler->round) // it leaves no statistics
         return slot;
@@ -112,22 +111,20 @@ static void compile_node(Compiler *compiler, Pipeline *pipeline, const Plan *pla
         compile_kept_scan(compiler, pipeline, plan, rows, plan->outputs, plan->outputs);
         return;
     }
+    ExprList read = parent && parent->kind == PLAN_PROJECT ? parent->exprs : plan->outputs;
     switch (plan->kind) {
     case PLAN_SCAN: compile_scan(compiler, pipeline, plan); break;
     case PLAN_VALUES: compile_values(compiler, pipeline, plan); break;
     case PLAN_SHARED: compile_shared(compiler, pipeline, plan); break;
     case PLAN_FILTER: compile_filter(compiler, pipeline, plan); break;
     case PLAN_PROJECT: compile_project(compiler, pipeline, plan_input(plan), plan, plan->exprs); break;
-    case PLAN_JOIN:
-        compile_join(compiler, pipeline, plan,
-                     parent && parent->kind == PLAN_PROJECT ? parent->exprs : plan->outputs);
-        break;
+    case PLAN_JOIN: compile_join(compiler, pipeline, plan, read); break;
     case PLAN_AGGREGATE: compile_aggregate(compiler, pipeline, plan); break;
     case PLAN_SORT:
     case PLAN_TOP_N: compile_sort(compiler, pipeline, plan); break;
     case PLAN_LIMIT: compile_limit(compiler, pipeline, plan); break;
     case PLAN_UNION: compile_union(compiler, pipeline, plan); break;
-    case PLAN_WINDOW: compile_window(compiler, pipeline, plan); break;
+    case PLAN_WINDOW: compile_window(compiler, pipeline, plan, read); break;
     case PLAN_PATTERN: compile_pattern(compiler, pipeline, plan); break;
     case PLAN_UNNEST: compile_unnest(compiler, pipeline, plan); break;
     case PLAN_RECURSIVE: compile_recursive(compiler, pipeline, plan); break;
@@ -163,7 +160,7 @@ static void finish(Compiler *compiler) {
             add_dependency(compiler, reader, cell->producer);
     FOR_EACH (pipeline, *compiler->pipelines) {
         pipeline->driver_count = pipeline->is_parallel && !pipeline->is_ordered
-                                     ? executor_thread_count(compiler->task->options.executor)
+                                     ? task_driver_count(compiler->task)
                                      : 1;
         FOR_EACH (slot, pipeline->slots)
             slot->operators = ARENA_ARRAY(compiler->arena, Operator *, pipeline->driver_count);

@@ -2,8 +2,7 @@
 #include "base/cpu.h"
 #include "exec/task_state.h"
 
-enum { CALLS_BETWEEN_CHECKS = 8, LEAST_SPILLED_BYTES = 1 << 20 };
-static const double spill_pressure = 0.65; // the rest is for scans, and for reading spilled rows back
+enum { CALLS_BETWEEN_CHECKS = 8 };
 
 void driver_end_piece(Driver *driver) {
     if (driver->task->options.time_operators)
@@ -55,16 +54,6 @@ void slot_stop_input(Slot *slot) {
     task_wake(slot->task);
 }
 
-bool operator_should_spill(const Operator *op, size_t held_bytes, size_t more_bytes) {
-    const Settings *settings = &task_options(op->slot->task)->session->settings;
-    if (settings->no_spill)
-        return false;
-    if (settings->spill_threshold_bytes && held_bytes >= settings->spill_threshold_bytes)
-        return true;
-    return held_bytes >= LEAST_SPILLED_BYTES &&
-           budget_pressure(&op->slot->budget, more_bytes) > spill_pressure;
-}
-
 // An operator is made when it is first called: a union may have thousands.
 static Operator *operator_for(Driver *driver, Slot *slot) {
     Operator *op = slot->operators[driver->index];
@@ -72,7 +61,7 @@ static Operator *operator_for(Driver *driver, Slot *slot) {
         arena_reset(op->scratch);
         return op;
     }
-    Arena *arena = arena_create(&slot->budget);
+    Arena *arena = arena_create(slot_budget(slot));
     op = slot->operators[driver->index] = arena_alloc(arena, slot->ops->operator_bytes);
     *op = (Operator){slot,
                      arena,
@@ -186,7 +175,7 @@ Step driver_run(Driver *driver, const Deadline *deadline_ns) {
             return step;
         if (calls % CALLS_BETWEEN_CHECKS && has_pages)
             continue;
-        TRY(budget_check(driver->task->options.budget, &driver->err));
+        TRY(task_check_memory(driver->task, &driver->err));
         if (clock_monotonic_ns() >= *deadline_ns)
             return STEP_MORE;
     }

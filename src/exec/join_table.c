@@ -29,6 +29,14 @@ JoinTable *join_table_create(Arena *arena, const JoinLayout *layout) {
     return table;
 }
 
+JoinTable *join_table_of_bitmap(Arena *arena, const JoinLayout *layout, KeyFilter *bitmap) {
+    JoinTable *table = join_table_create(arena, layout);
+    table->filters[0] = bitmap;
+    table->is_dense = true;
+    table->phase = PHASE_DONE;
+    return table;
+}
+
 static void *allocate_zeroed(JoinTable *table, size_t size_bytes, Error *err) {
     Block *block = arena_block(table->arena);
     return block_reserve_zeroed(block, arena_budget(table->arena), size_bytes, err) ? block->data : NULL;
@@ -42,16 +50,19 @@ static ALWAYS_INLINE uint32_t tag_of(uint64_t hash) {
     return 1u << (hash >> 32 & 31) | 1u << (hash >> 37 & 31);
 }
 
+bool join_layout_is_dense(const JoinLayout *layout, KeySummary first_key) {
+    return layout->key_count == 1 && !first_key.has_null && key_filter_plan(first_key).is_exact;
+}
+
 static bool create_filters(JoinTable *table, Error *err) {
     const JoinLayout *layout = table->layout;
-    table->is_dense =
-        layout->key_count == 1 && key_filter_would_be_exact(*table->parts, layout->key_channels[0]);
-    FOR_EACH (part, *table->parts)
-        table->is_dense = table->is_dense && !part->columns[layout->key_channels[0]].nulls;
-    for (uint32_t i = 0; i < layout->key_count; i++)
+    for (uint32_t i = 0; i < layout->key_count; i++) {
+        KeySummary keys = key_summary_of_parts(*table->parts, layout->key_channels[i]);
+        table->is_dense = join_layout_is_dense(layout, keys);
         if (table->is_dense || layout->wants_filter[i])
             TRY(table->filters[i] =
-                    key_filter_create(table->arena, *table->parts, layout->key_channels[i], err));
+                    key_filter_create(table->arena, keys, *table->parts, layout->key_channels[i], err));
+    }
     return true;
 }
 

@@ -14,6 +14,8 @@ typedef struct JoinLayout {
     bool tracks_matches;
 } JoinLayout;
 
+bool join_layout_is_dense(const JoinLayout *layout, KeySummary first_key);
+
 typedef struct JoinTable {
     const JoinLayout *layout;
     Arena *arena;
@@ -33,6 +35,8 @@ typedef struct JoinTable {
 
 // Dies with `arena`, and with it the parts that the caller then adds.
 JoinTable *join_table_create(Arena *arena, const JoinLayout *layout);
+// For a layout that only tests, and whose keys are in an exact filter.
+JoinTable *join_table_of_bitmap(Arena *arena, const JoinLayout *layout, KeyFilter *bitmap);
 // Building goes in phases of jobs that may run at the same time; no jobs end it.
 MUST_USE bool join_table_next_phase(JoinTable *table, uint32_t *job_count, Error *err);
 void join_table_run_job(JoinTable *table, uint32_t job, Arena *scratch);

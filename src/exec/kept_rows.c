@@ -21,7 +21,7 @@ Keeper *keeper_create(Operator *op, Arena *arena, TypeList types) {
 
 static bool spill_parts(Keeper *keeper) {
     FOR_EACH (part, *keeper->parts.buffers)
-        TRY(spill_write_rows(keeper->file, part, &keeper->spilled));
+        TRY(spill_write_rows(keeper->file, part, PAGE_ROWS, &keeper->spilled));
     row_parts_clear(&keeper->parts);
     return true;
 }
@@ -30,7 +30,7 @@ static bool spill_parts(Keeper *keeper) {
 bool keeper_add(Keeper *keeper, const Page *page) {
     Operator *op = keeper->op;
     TRY(row_parts_append(&keeper->parts, page, op->scratch, op->err));
-    return !operator_should_spill(op, row_parts_size_bytes(&keeper->parts), op->slot->budget.used_bytes) ||
+    return !operator_should_spill(op, row_parts_size_bytes(&keeper->parts), slot_budget(op->slot)->used_bytes) ||
            spill_parts(keeper);
 }
 

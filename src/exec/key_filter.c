@@ -13,17 +13,31 @@ enum {
     MOST_LISTED_KEYS = 64
 };
 
-static KeyFilter describe(RowBuffers parts, uint32_t channel) {
-    KeyFilter filter = {.has_bounds = true, .bounds = {INT64_MAX, INT64_MIN}};
-    uint64_t rows = 0;
-    FOR_EACH (part, parts) {
-        const Vector *keys = &part->columns[channel];
-        rows += part->row_count;
-        filter.has_bounds &= keys->has_bounds;
-        filter.has_null |= keys->nulls != NULL;
-        filter.bounds =
-            (Bounds){MIN(filter.bounds.min, keys->bounds.min), MAX(filter.bounds.max, keys->bounds.max)};
-    }
+KeySummary key_summary_of(const Vector *keys) {
+    return (KeySummary){keys->count, !keys->has_bounds, keys->nulls != NULL, keys->bounds};
+}
+
+void key_summary_add(KeySummary *summary, KeySummary more) {
+    Bounds old = summary->count ? summary->bounds : more.bounds;
+    if (more.count)
+        *summary = (KeySummary){summary->count + more.count,
+                                summary->lacks_bounds || more.lacks_bounds,
+                                summary->has_null || more.has_null,
+                                {MIN(old.min, more.bounds.min), MAX(old.max, more.bounds.max)}};
+}
+
+KeySummary key_summary_of_parts(RowBuffers parts, uint32_t channel) {
+    KeySummary summary = {0};
+    FOR_EACH (part, parts)
+        key_summary_add(&summary, key_summary_of(&part->columns[channel]));
+    return summary;
+}
+
+KeyFilter key_filter_plan(KeySummary keys) {
+    uint64_t rows = keys.count;
+    KeyFilter filter = {.has_bounds = !keys.lacks_bounds,
+                        .has_null = keys.has_null,
+                        .bounds = rows ? keys.bounds : (Bounds){INT64_MAX, INT64_MIN}};
     uint64_t distance = (uint64_t)filter.bounds.max - (uint64_t)filter.bounds.min;
     filter.is_empty = rows == 0;
     filter.is_exact =
@@ -35,32 +49,26 @@ static KeyFilter describe(RowBuffers parts, uint32_t channel) {
     return filter;
 }
 
-bool key_filter_would_be_exact(RowBuffers parts, uint32_t channel) {
-    return describe(parts, channel).is_exact;
-}
-
 static void list_few(KeyFilter *filter, RowBuffers parts, uint32_t channel, Arena *arena) {
-    uint64_t rows = 0;
-    FOR_EACH (part, parts)
-        rows += part->row_count;
-    FOR_EACH (part, filter->has_bounds && rows <= MOST_LISTED_KEYS ? parts : (RowBuffers){0}) {
+    FOR_EACH (part, parts) {
         const Vector *keys = &part->columns[channel];
         for (uint32_t row = 0; row < part->row_count; row++)
             if (!vector_is_null(keys, row))
-                LIST_PUSH(arena, &filter->few, load_i64(keys->layout, keys->values, row));
+                LIST_PUSH(arena, &filter->few, value_copy(arena, keys->type, vector_get(keys, row)));
     }
 }
 
 static void release_filter(void *filter) { block_free(&((KeyFilter *)filter)->block); }
 
-KeyFilter *key_filter_create(Arena *arena, RowBuffers parts, uint32_t channel, Error *err) {
+KeyFilter *key_filter_create(Arena *arena, KeySummary keys, RowBuffers parts, uint32_t channel, Error *err) {
     KeyFilter *filter = ARENA_NEW(arena, KeyFilter);
-    *filter = describe(parts, channel);
+    *filter = key_filter_plan(keys);
     arena_defer(arena, release_filter, filter);
     TRY(block_reserve_zeroed(&filter->block, arena_budget(arena), filter->word_count * sizeof(uint64_t),
                              err));
     filter->words = filter->block.data;
-    list_few(filter, parts, channel, arena);
+    if (keys.count <= MOST_LISTED_KEYS)
+        list_few(filter, parts, channel, arena);
     return filter;
 }
 
@@ -162,14 +170,11 @@ bool key_filter_may_match(const KeyFilter *filter, const Type *type, const Value
         return true;
     if (filter->is_empty || !range->may_have_value)
         return false;
-    if (!filter->has_bounds || !range->has_range || !layout_is_integer(type->layout))
-        return true;
     FOR_EACH (key, filter->few)
-        if (key >= range->min.integer && key <= range->max.integer &&
-            (!range->may_contain || range->may_contain(range->context, (Value){.integer = key})))
+        if (range_may_have(range, type, key))
             return true;
-    if (filter->few.count)
-        return false;
+    if (filter->few.count || !filter->has_bounds || !range->has_range || !layout_is_integer(type->layout))
+        return filter->few.count == 0;
     int128 first = MAX(range->min.integer, filter->bounds.min) - filter->bounds.min,
            last = MIN(range->max.integer, filter->bounds.max) - filter->bounds.min;
     if (first > last || !filter->is_exact || (last - first) / 64 > MOST_WORDS_SEARCHED)

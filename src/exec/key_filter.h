@@ -11,13 +11,24 @@ typedef struct KeyFilter {
     uint64_t span; // exact: bit i stands for bounds.min + i, and bit `span` is clear
     uint64_t *words, word_count;
     Block block;
-    LIST(int64_t) few; // all the keys, if they are integers and so few that each can be held against a range
+    LIST(Value) few; // all the keys, if they are so few that each can be held against a range
 } KeyFilter;
 
-// Whether a filter for column `channel` of the parts would be exact.
-bool key_filter_would_be_exact(RowBuffers parts, uint32_t channel);
-// An empty filter of the right kind and size.
-MUST_USE KeyFilter *key_filter_create(Arena *arena, RowBuffers parts, uint32_t channel, Error *err);
+// What decides a filter's kind and size. Zeros stand for no keys.
+typedef struct KeySummary {
+    uint64_t count;
+    bool lacks_bounds, has_null;
+    Bounds bounds;
+} KeySummary;
+
+KeySummary key_summary_of(const Vector *keys); // a column of a RowBuffer
+KeySummary key_summary_of_parts(RowBuffers parts, uint32_t channel);
+void key_summary_add(KeySummary *summary, KeySummary more);
+// The filter that such keys would get, without its words.
+KeyFilter key_filter_plan(KeySummary keys);
+// An empty filter of the right kind and size. `parts` has all the keys, or is empty if they are on disk.
+MUST_USE KeyFilter *key_filter_create(Arena *arena, KeySummary keys, RowBuffers parts, uint32_t channel,
+                                      Error *err);
 // From any thread. The vector is flat.
 void key_filter_add(KeyFilter *filter, const Vector *keys, Arena *scratch);
 // A flag for each row that may be among the keys.

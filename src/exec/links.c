@@ -23,6 +23,10 @@ typedef struct Queues {
     size_t size_bytes;
 } Queues;
 
+static size_t bound_of(const Queues *all, size_t usual_bytes) {
+    return MIN(usual_bytes, budget_limit(arena_budget(all->arena)) / 128);
+}
+
 struct Outbox {
     Queues all; // a queue has ended when its reader wants no more
     bool finished;
@@ -94,7 +98,7 @@ uint32_t outbox_reader_count(const Outbox *outbox) { return outbox->all.count; }
 
 bool outbox_is_full(Outbox *outbox) {
     pthread_mutex_lock(&outbox->all.lock);
-    bool full = outbox->all.size_bytes >= MAX(OUTBOX_BYTES, (size_t)outbox->all.count * LEAST_FETCH_BYTES);
+    bool full = outbox->all.size_bytes >= MAX(bound_of(&outbox->all, OUTBOX_BYTES), (size_t)outbox->all.count * LEAST_FETCH_BYTES);
     pthread_mutex_unlock(&outbox->all.lock);
     return full;
 }
@@ -169,7 +173,7 @@ uint32_t inbox_sender_count(const Inbox *inbox) { return inbox->all.count; }
 
 // Each sender has a share of its own, since a merge may need any of them next. It is refilled at half.
 static size_t room_in(const Inbox *inbox, const FrameQueue *queue) {
-    size_t share = MAX(INBOX_BYTES / inbox->all.count, LEAST_FETCH_BYTES);
+    size_t share = MAX(bound_of(&inbox->all, INBOX_BYTES) / inbox->all.count, LEAST_FETCH_BYTES);
     return queue->size_bytes <= share / 2 ? share - queue->size_bytes : 0;
 }
 

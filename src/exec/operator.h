@@ -5,6 +5,7 @@
 #pragma once
 #include "exec/critical_path.h"
 #include "exec/links.h"
+#include "exec/paging.h"
 #include "exec/task.h"
 #include "expr/evaluator.h"
 
@@ -56,7 +57,7 @@ struct Slot {
     Operator **operators;        // by driver
     pthread_mutex_t lock;        // for `arena`, and what the slot keeps there
     Arena *arena;
-    Budget budget;
+    PagedBudget memory;
     bool is_inner;   // its rows are not the node's
     atomic_bool cut; // nobody wants its rows any more
     atomic_uint arrived;
@@ -123,7 +124,8 @@ void compile_write(Compiler *compiler, Pipeline *pipeline, const Plan *plan);
 void compile_send(Compiler *compiler, Pipeline *pipeline, const Plan *plan);
 void compile_receive(Compiler *compiler, Pipeline *pipeline, const Plan *plan);
 void compile_build_filter(Compiler *compiler, Pipeline *pipeline, const Plan *plan);
-void compile_window(Compiler *compiler, Pipeline *pipeline, const Plan *plan);
+// Takes `read` as a join does.
+void compile_window(Compiler *compiler, Pipeline *pipeline, const Plan *plan, ExprList read);
 void compile_pattern(Compiler *compiler, Pipeline *pipeline, const Plan *plan);
 void compile_unnest(Compiler *compiler, Pipeline *pipeline, const Plan *plan);
 void compile_recursive(Compiler *compiler, Pipeline *pipeline, const Plan *plan);
@@ -135,6 +137,7 @@ const TaskOptions *task_options(const Task *task);
 void task_give_up(Task *task, const Plan *join);
 void task_add_progress(Task *task, TaskProgress more);
 
+static inline Budget *slot_budget(Slot *slot) { return &slot->memory.budget; }
 static inline TaskLinks *slot_links(const Slot *slot) { return task_options(slot->task)->links; }
 static inline void slot_notify_links(const Slot *slot) { slot_links(slot)->notify(slot_links(slot)); }
 static inline const Environment *operator_environment(const Operator *op) {
@@ -155,6 +158,18 @@ bool operator_await_others(Operator *op);
 bool operator_may_wait(Operator *op);
 // Ends the slots that feed this one, in every driver.
 void slot_stop_input(Slot *slot);
+
+// exec/sharing.c
+SpillAccount *task_spill_account(Task *task);
 // Whether an operator should put the `held_bytes` that it could on disk, given that it will need
 // `more_bytes`.
 bool operator_should_spill(const Operator *op, size_t held_bytes, size_t more_bytes);
+// How many bytes of rows one driver may now take on at once, to build a table of them or to sort them.
+size_t operator_allowance(const Operator *op);
+// An arena for rows that cannot be divided any further. It dies with `owner`, and is paged if it outgrows memory.
+// It takes the slot's lock.
+Arena *slot_holding_arena(Slot *slot, Arena *owner);
+// Says whether what comes next in such an arena is large and walked in order. It is then paged sooner.
+static inline void holding_arena_expect_paging(Arena *arena, bool is_expected) {
+    CONTAINER_OF(arena_budget(arena), PagedBudget, budget)->is_eager = is_expected;
+}

@@ -1,7 +1,12 @@
 // exec/partitioner.c: partitioned runs in memory, and partitions on disk.
 #include "exec/partitioner.h"
 
-enum { BATCH_ROWS = 128 << 10, BATCH_BYTES = 4 << 20 };
+enum {
+    BATCH_ROWS = 128 << 10,
+    MOST_BATCH_BYTES = 4 << 20,
+    LEAST_BATCH_BYTES = 512 << 10,
+    SPILLED_RUN_BYTES = 16 << 20
+};
 
 typedef struct Run {
     RowBuffer *rows;
@@ -10,14 +15,16 @@ typedef struct Run {
 
 struct Partitioner {
     Operator *op;
+    Arena *arena, *scratch;
     const uint32_t *key_channels;
-    uint32_t key_count;
+    uint32_t key_count, shift;
     RowBuffer *batch;
-    Arena *scratch;
+    size_t batch_bytes;
+    KeySummary *keys;
     LIST(Run) runs;
     size_t run_bytes, partition_bytes[PARTITION_COUNT], partition_rows[PARTITION_COUNT];
     SpillFile *file;
-    SpilledPages *spilled; // by partition
+    LIST(const uint64_t *) spilled_runs; // where in the file each partition starts, and the last ends
 };
 
 static void release_runs(void *object) {
@@ -27,19 +34,31 @@ static void release_runs(void *object) {
     partitioner->run_bytes = 0;
 }
 
-static void release_batch(void *object) { row_buffer_destroy(((Partitioner *)object)->batch); }
+static Partitioner *create(Operator *op, Arena *arena, TypeList types, const uint32_t *key_channels,
+                           uint32_t key_count, uint32_t shift) {
+    size_t share_bytes = budget_limit(slot_budget(op->slot)) / 24 / op->slot->pipeline->driver_count;
+    Partitioner *partitioner = ARENA_NEW(arena, Partitioner);
+    *partitioner = (Partitioner){.op = op,
+                                 .arena = arena,
+                                 .scratch = arena_child(arena),
+                                 .key_channels = key_channels,
+                                 .key_count = key_count,
+                                 .shift = shift,
+                                 .batch = row_buffer_in(arena, types),
+                                 .batch_bytes = MAX(MIN(share_bytes, MOST_BATCH_BYTES), LEAST_BATCH_BYTES),
+                                 .keys = ARENA_ARRAY(arena, KeySummary, key_count)};
+    arena_defer(arena, release_runs, partitioner);
+    return partitioner;
+}
 
 Partitioner *partitioner_create(Operator *op, TypeList types, const uint32_t *key_channels,
                                 uint32_t key_count) {
-    Partitioner *partitioner = ARENA_NEW(op->arena, Partitioner);
-    *partitioner = (Partitioner){.op = op,
-                                 .key_channels = key_channels,
-                                 .key_count = key_count,
-                                 .batch = row_buffer_create(&op->slot->budget, types),
-                                 .scratch = arena_child(op->arena)};
-    arena_defer(op->arena, release_runs, partitioner);
-    arena_defer(op->arena, release_batch, partitioner);
-    return partitioner;
+    return create(op, op->arena, types, key_channels, key_count, 64 - PARTITION_BITS);
+}
+
+Partitioner *partitioner_create_finer(Operator *op, Arena *arena, const Partitioner *parent) {
+    return create(op, arena, parent->batch->types, parent->key_channels, parent->key_count,
+                  parent->shift - PARTITION_BITS);
 }
 
 static void find_partitions(Partitioner *partitioner, uint8_t *partitions, uint32_t *counts) {
@@ -52,8 +71,8 @@ static void find_partitions(Partitioner *partitioner, uint8_t *partitions, uint3
             keys[i] = vector_slice(partitioner->scratch, &batch->columns[partitioner->key_channels[i]], first,
                                    count);
         const uint64_t *hashes = vectors_hash(partitioner->scratch, keys, partitioner->key_count, count);
-        for (uint32_t i = 0; i < count; i++)
-            counts[partitions[first + i] = (uint8_t)(hashes[i] >> (64 - PARTITION_BITS))]++;
+        for (uint32_t i = 0, shift = partitioner->shift; i < count; i++)
+            counts[partitions[first + i] = (uint8_t)(hashes[i] >> shift)]++;
     }
 }
 
@@ -62,7 +81,7 @@ static bool close_batch(Partitioner *partitioner, Error *err) {
     if (batch->row_count == 0)
         return true;
     Block block = {0};
-    TRY(block_reserve(&block, &partitioner->op->slot->budget, batch->row_count * (sizeof(uint32_t) + 1),
+    TRY(block_reserve(&block, arena_budget(partitioner->arena), batch->row_count * (sizeof(uint32_t) + 1),
                       err));
     uint32_t *order = block.data, cursors[PARTITION_COUNT] = {0};
     uint8_t *partitions = (uint8_t *)(order + batch->row_count);
@@ -78,7 +97,9 @@ static bool close_batch(Partitioner *partitioner, Error *err) {
     run.rows = row_buffer_gather(batch, (Rows){order, batch->row_count}, err);
     block_free(&block);
     TRY(run.rows);
-    LIST_PUSH(partitioner->op->arena, &partitioner->runs, run);
+    LIST_PUSH(partitioner->arena, &partitioner->runs, run);
+    for (uint32_t i = 0; i < partitioner->key_count; i++)
+        key_summary_add(&partitioner->keys[i], key_summary_of(&batch->columns[partitioner->key_channels[i]]));
     size_t size_bytes = row_buffer_size_bytes(run.rows);
     partitioner->run_bytes += size_bytes;
     for (uint32_t i = 0; i < PARTITION_COUNT; i++)
@@ -88,70 +109,91 @@ static bool close_batch(Partitioner *partitioner, Error *err) {
     return true;
 }
 
-// Writes the batch, which holds rows of one partition.
-static bool write_batch(Partitioner *partitioner, uint32_t partition, Error *err) {
-    SpilledPage spilled;
-    if (partitioner->batch->row_count == 0)
-        return true;
-    TRY(spill_write(partitioner->file,
-                    row_buffer_page(partitioner->scratch, partitioner->batch, 0, PAGE_ROWS), &spilled, err));
-    LIST_PUSH(partitioner->op->arena, &partitioner->spilled[partition], spilled);
-    row_buffer_clear(partitioner->batch);
-    return true;
-}
-
 static bool spill_partition(Partitioner *partitioner, uint32_t partition, Error *err) {
-    RowBuffer *batch = partitioner->batch;
     for (const Run *run = partitioner->runs.items; run < partitioner->runs.items + partitioner->runs.count;
          run++) {
-        for (uint32_t row = run->starts[partition]; row < run->starts[partition + 1];) {
+        for (uint32_t row = run->starts[partition], end = run->starts[partition + 1]; row < end;
+             row += PAGE_ROWS) {
             arena_reset(partitioner->scratch);
-            const Page *page =
-                row_buffer_page(partitioner->scratch, run->rows, row,
-                                MIN(run->starts[partition + 1] - row, PAGE_ROWS - batch->row_count));
-            row += page->row_count;
-            TRY(row_buffer_append_page(batch, page, partitioner->scratch, err));
-            TRY(batch->row_count < PAGE_ROWS || write_batch(partitioner, partition, err));
+            TRY(spill_write(partitioner->file,
+                            row_buffer_page(partitioner->scratch, run->rows, row, end - row), NULL, err));
         }
     }
-    return write_batch(partitioner, partition, err);
-}
-
-// The batch is empty.
-static bool spill_runs(Partitioner *partitioner, Error *err) {
-    if (!partitioner->file) {
-        partitioner->file = spill_file_create(partitioner->op, partitioner->op->arena);
-        partitioner->spilled =
-            arena_alloc(partitioner->op->arena, PARTITION_COUNT * sizeof *partitioner->spilled);
-    }
-    for (uint32_t i = 0; i < PARTITION_COUNT && partitioner->runs.count; i++)
-        TRY(spill_partition(partitioner, i, err));
-    release_runs(partitioner);
     return true;
 }
 
+// The runs become one on disk, so that a partition is read in long pieces.
+static bool spill_runs(Partitioner *partitioner, Error *err) {
+    if (partitioner->runs.count == 0)
+        return true;
+    if (!partitioner->file)
+        partitioner->file = spill_file_create(partitioner->op, partitioner->arena);
+    uint64_t *starts = ARENA_RAW(partitioner->arena, uint64_t, PARTITION_COUNT + 1);
+    starts[0] = spill_file_size(partitioner->file);
+    for (uint32_t i = 0; i < PARTITION_COUNT; i++) {
+        TRY(spill_partition(partitioner, i, err));
+        starts[i + 1] = spill_file_size(partitioner->file);
+    }
+    LIST_PUSH(partitioner->arena, &partitioner->spilled_runs, starts);
+    release_runs(partitioner);
+    return spill_flush(partitioner->file, err);
+}
+
+// Once some runs are on disk, all will be, and they are best written while they are in the cache.
 static bool spill_if_short(Partitioner *partitioner, Error *err) {
-    return !operator_should_spill(partitioner->op, partitioner->run_bytes, 0) || spill_runs(partitioner, err);
+    bool is_due = (partitioner->file && partitioner->run_bytes >= SPILLED_RUN_BYTES) ||
+                  operator_should_spill(partitioner->op, partitioner->run_bytes, 0);
+    return !is_due || spill_runs(partitioner, err);
 }
 
 bool partitioner_add(Partitioner *partitioner, const Page *page, Arena *scratch, Error *err) {
     RowBuffer *batch = partitioner->batch;
     TRY(row_buffer_append_page(batch, page, scratch, err));
-    if (batch->row_count + PAGE_ROWS <= BATCH_ROWS && row_buffer_size_bytes(batch) < BATCH_BYTES)
+    if (batch->row_count + PAGE_ROWS <= BATCH_ROWS && row_buffer_size_bytes(batch) < partitioner->batch_bytes)
         return true;
     return close_batch(partitioner, err) && spill_if_short(partitioner, err);
 }
 
+bool partitioner_finish(Partitioner *partitioner, bool spill_all) {
+    Error *err = partitioner->op->err;
+    TRY(close_batch(partitioner, err));
+    row_buffer_keep_only_strings(partitioner->batch);
+    arena_empty(partitioner->batch->strings);
+    return spill_all || partitioner->file ? spill_runs(partitioner, err) : spill_if_short(partitioner, err);
+}
+
 bool partitioner_publish(Partitioner *partitioner, bool spill_all, Partitioners *list) {
     Slot *slot = partitioner->op->slot;
-    Error *err = partitioner->op->err;
-    TRY(close_batch(partitioner, err) &&
-        (spill_all || partitioner->file ? spill_runs(partitioner, err) : spill_if_short(partitioner, err)));
-    row_buffer_keep_only_strings(partitioner->batch);
+    TRY(partitioner_finish(partitioner, spill_all));
     pthread_mutex_lock(&slot->lock);
     LIST_PUSH(slot->arena, list, partitioner);
     pthread_mutex_unlock(&slot->lock);
     return true;
+}
+
+bool partitions_have_keys(Partitioners partitioners) { return partitioners.items[0]->key_count > 0; }
+
+size_t partitions_size_bytes(Partitioners partitioners, PartitionRange range) {
+    size_t total = 0;
+    FOR_EACH (partitioner, partitioners)
+        for (uint32_t i = range.first; i < range.end; i++)
+            total += partitioner->partition_bytes[i];
+    return total;
+}
+
+uint64_t partitions_row_count(Partitioners partitioners, PartitionRange range) {
+    uint64_t total = 0;
+    FOR_EACH (partitioner, partitioners)
+        for (uint32_t i = range.first; i < range.end; i++)
+            total += partitioner->partition_rows[i];
+    return total;
+}
+
+KeySummary partitions_summarize(Partitioners partitioners, uint32_t key) {
+    KeySummary summary = {0};
+    FOR_EACH (partitioner, partitioners)
+        key_summary_add(&summary, partitioner->keys[key]);
+    return summary;
 }
 
 PartitionRange partitions_claim(Partitioners partitioners, atomic_uint *next, size_t bytes) {
@@ -159,8 +201,7 @@ PartitionRange partitions_claim(Partitioners partitioners, atomic_uint *next, si
     do {
         size_t total = 0;
         for (range.end = range.first; range.end < PARTITION_COUNT; range.end++) {
-            FOR_EACH (partitioner, partitioners)
-                total += partitioner->partition_bytes[range.end];
+            total += partitions_size_bytes(partitioners, (PartitionRange){range.end, range.end + 1});
             if (total > bytes && range.end > range.first)
                 break;
         }
@@ -168,35 +209,36 @@ PartitionRange partitions_claim(Partitioners partitioners, atomic_uint *next, si
     return range;
 }
 
-uint32_t partitions_row_count(Partitioners partitioners, PartitionRange range) {
-    size_t total = 0;
-    FOR_EACH (partitioner, partitioners)
-        for (uint32_t i = range.first; i < range.end; i++)
-            total += partitioner->partition_rows[i];
-    return (uint32_t)MIN(total, INT32_MAX);
+static bool read_spilled(PartitionReader *reader, const Partitioner *partitioner, Arena *arena,
+                         const Page **page, Error *err) {
+    while (!reader->disk.unread.size_bytes && reader->spilled_run < partitioner->spilled_runs.count) {
+        const uint64_t *starts = partitioner->spilled_runs.items[reader->spilled_run++];
+        uint64_t offset = starts[reader->range.first];
+        reader->disk = (SpillReader){{partitioner->file, offset, starts[reader->range.end] - offset},
+                                     .buffer = reader->disk.buffer};
+    }
+    return spill_read_next(&reader->disk, partitioner->batch->types, arena, page, err);
+}
+
+static const Page *read_kept(PartitionReader *reader, const Partitioner *partitioner, Arena *arena) {
+    for (; reader->run < partitioner->runs.count; reader->run++, reader->row = 0) {
+        const Run *run = &partitioner->runs.items[reader->run];
+        uint32_t row = run->starts[reader->range.first] + reader->row, end = run->starts[reader->range.end];
+        if (row < end) {
+            reader->row += MIN(end - row, PAGE_ROWS);
+            return row_buffer_page(arena, run->rows, row, end - row);
+        }
+    }
+    return NULL;
 }
 
 bool partition_read(PartitionReader *reader, Arena *arena, const Page **page, Error *err) {
-    PartitionRange range = reader->range;
-    for (*page = NULL; reader->partitioner < reader->partitioners.count;
-         *reader = (PartitionReader){reader->partitioners, range, .partitioner = reader->partitioner + 1}) {
+    for (*page = NULL; reader->partitioner < reader->partitioners.count; reader->partitioner++) {
         const Partitioner *partitioner = reader->partitioners.items[reader->partitioner];
-        for (; reader->run < partitioner->runs.count; reader->run++, reader->row = 0) {
-            const Run *run = &partitioner->runs.items[reader->run];
-            uint32_t row = run->starts[range.first] + reader->row;
-            if (row < run->starts[range.end]) {
-                *page = row_buffer_page(arena, run->rows, row, run->starts[range.end] - row);
-                reader->row += (*page)->row_count;
-                return true;
-            }
-        }
-        for (; partitioner->file && range.first + reader->spilled_partition < range.end;
-             reader->spilled_partition++, reader->spilled_page = 0) {
-            uint32_t partition = range.first + reader->spilled_partition;
-            if (reader->spilled_page < partitioner->spilled[partition].count)
-                return (*page = spill_read(partitioner->spilled[partition].items[reader->spilled_page++],
-                                           partitioner->batch->types, arena, err));
-        }
+        TRY(read_spilled(reader, partitioner, arena, page, err));
+        if (*page || (*page = read_kept(reader, partitioner, arena)))
+            break;
+        reader->spilled_run = reader->run = 0;
     }
     return true;
 }

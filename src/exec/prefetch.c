@@ -47,7 +47,7 @@ static bool admit(Prefetcher *self, Ahead *ahead) {
     size_t size = ahead->fetched->size_bytes;
     if (size && ahead != self->oldest &&
         (self->held_bytes + size > self->window_bytes ||
-         budget_pressure(&self->slot->budget, size) > tight_pressure))
+         budget_pressure(slot_budget(self->slot), size) > tight_pressure))
         return false;
     self->held_bytes += size;
     ahead->state = FETCHING;
@@ -71,7 +71,7 @@ static void advance(BackgroundJob *job) {
     bool ok = background_check(&err), is_admitted = true;
     if (ok && !ahead->fetched) {
         ok = (ahead->fetched = self->fetching->prepare(self->table, self->scan, &ahead->split,
-                                                       self->most_split_bytes, &self->slot->budget, &err));
+                                                       self->most_split_bytes, slot_budget(self->slot), &err));
         pthread_mutex_lock(&self->lock);
         if (ok && !(is_admitted = admit(self, ahead)))
             ahead->state = PREPARED;
@@ -99,7 +99,7 @@ bool prefetcher_has_room(Prefetcher *self) {
     pthread_mutex_lock(&self->lock);
     bool has_room =
         !self->count || (self->count < self->most_count && self->held_bytes < self->window_bytes &&
-                         budget_pressure(&self->slot->budget, 0) < tight_pressure);
+                         budget_pressure(slot_budget(self->slot), 0) < tight_pressure);
     pthread_mutex_unlock(&self->lock);
     return has_room && !self->is_cancelled;
 }
@@ -172,7 +172,7 @@ static void destroy(void *object) {
 Prefetcher *prefetcher_create(Slot *slot, const SplitFetching *fetching, const Table *table,
                               const Scan *scan) {
     Prefetcher *self = ARENA_NEW(slot->arena, Prefetcher);
-    size_t share = budget_limit(&slot->budget) / MEMORY_SHARES, driver_count = slot->pipeline->driver_count;
+    size_t share = budget_limit(slot_budget(slot)) / MEMORY_SHARES, driver_count = slot->pipeline->driver_count;
     *self =
         (Prefetcher){.slot = slot,
                      .fetching = fetching,

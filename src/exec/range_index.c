@@ -91,17 +91,17 @@ static RowBuffer *evaluate_operands(JoinTable *table, ExprList operands, ExprLis
     return values;
 }
 
-static bool sort_rows(RangeIndex *index, const JoinTable *table, uint64_t *words, Operator *op) {
+static bool sort_rows(RangeIndex *index, const JoinTable *table, uint64_t *words, Arena *scratch, Error *err) {
     uint32_t count = table->rows->row_count;
-    Vector keys[] = {*vector_new(op->scratch, &type_bigint, LAYOUT_I32, count),
-                     *vector_new(op->scratch, &type_bigint, LAYOUT_I64, count)};
+    Vector keys[] = {*vector_new(scratch, &type_bigint, LAYOUT_I32, count),
+                     *vector_new(scratch, &type_bigint, LAYOUT_I64, count)};
     for (uint32_t slot = 0; slot < table->slot_count; slot++)
         for (uint32_t first = join_table_start(table, slot), row = first;
              row < join_table_start(table, slot + 1); row++)
             ((uint32_t *)keys[0].values)[row] = first;
     for (uint32_t row = 0; row < count; row++)
         ((uint64_t *)keys[1].values)[row] = words[row] ^ 1ull << 63;
-    return (index->rows = vectors_sort(table->arena, keys, (SortOrder[2]){0}, 2, count, op->err));
+    return (index->rows = vectors_sort(table->arena, keys, (SortOrder[2]){0}, 2, count, err));
 }
 
 static bool build_tree(RangeIndex *index, uint32_t count, Arena *arena, Error *err) {
@@ -126,15 +126,17 @@ bool range_index_build(JoinTable *table, const JoinKeys *keys, ExprList payload,
     index->range_count = keys->range_count;
     const RowBuffer *values = evaluate_operands(table, range_operands(op->scratch, keys, false), payload, op);
     TRY(values);
+    Arena *scratch = arena_child(table->arena);
     Rows all = rows_all(table->rows->row_count);
     for (uint32_t i = 0; i < keys->range_count; i++) {
         TRY(make_scale(&index->scales[i], keys->ranges[i].op, &values->columns[i], table->arena, op->err));
-        uint64_t *words = words_of(op->scratch, &index->scales[i], &values->columns[i], false),
+        uint64_t *words = words_of(scratch, &index->scales[i], &values->columns[i], false),
                  *sorted = arena_try_alloc(table->arena, all.count * sizeof *sorted, op->err);
-        TRY(sorted && (i > 0 || sort_rows(index, table, words, op)));
+        TRY(sorted && (i > 0 || sort_rows(index, table, words, scratch, op->err)));
         values_gather(sizeof *sorted, sorted, words, (Rows){index->rows, all.count});
         *(i ? &index->least[0] : &index->first_words) = sorted;
     }
+    arena_empty(scratch);
     table->ranges = index;
     return keys->range_count == 1 || build_tree(index, all.count, table->arena, op->err);
 }

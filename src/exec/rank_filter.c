@@ -39,7 +39,9 @@ static void replace_top(uint64_t *heap, size_t size, uint64_t word) {
     heap[at] = word;
 }
 
-const Page *rank_filter_apply(RankFilter *filter, const Page *page, Arena *scratch, Error *err) {
+const Page *rank_filter_apply(RankFilter *filter, const Page *page, Operator *op) {
+    Arena *scratch = op->scratch;
+    Error *err = op->err;
     uint32_t count = page->row_count;
     if (!filter->partitions)
         return page;
@@ -50,7 +52,10 @@ const Page *rank_filter_apply(RankFilter *filter, const Page *page, Arena *scrat
             : ARENA_ARRAY(scratch, uint32_t, count);
     TRY(partitions);
     uint64_t needed = (uint64_t)MAX(filter->partitions->keys->row_count, 1) * filter->limit;
-    if (needed > MOST_WORDS || (needed > FREE_WORDS && filter->dropped < filter->seen / 4)) {
+    size_t size_bytes = filter->heaps->size_bytes + filter->partitions->slots.size_bytes +
+                        row_buffer_size_bytes(filter->partitions->keys);
+    if (needed > MOST_WORDS || (needed > FREE_WORDS && filter->dropped < filter->seen / 4) ||
+        size_bytes > budget_limit(filter->budget) / 6 / op->slot->pipeline->driver_count) {
         key_table_shrink(filter->partitions);
         block_free(filter->heaps);
         filter->partitions = NULL;

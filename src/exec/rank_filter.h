@@ -2,6 +2,7 @@
 // For each partition it holds a heap of the best values of the first sort key so far. It gives up when
 // partitions are so many that it drops little.
 #pragma once
+#include "exec/operator.h"
 #include "vector/row_buffer.h"
 #include "vector/sort.h"
 
@@ -11,4 +12,4 @@ typedef struct RankFilter RankFilter;
 RankFilter *rank_filter_create(Arena *arena, TypeList types, uint32_t partition_count, SortOrder order,
                                int64_t limit);
 // Takes the page's lazy vectors, as page_narrow() does.
-MUST_USE const Page *rank_filter_apply(RankFilter *filter, const Page *page, Arena *scratch, Error *err);
+MUST_USE const Page *rank_filter_apply(RankFilter *filter, const Page *page, Operator *op);

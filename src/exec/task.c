@@ -44,6 +44,7 @@ TaskProgress task_progress(const Task *task) {
     TaskProgress progress = task->progress;
     pthread_mutex_unlock(lock);
     progress.cpu_ns = task->cpu_ns;
+    progress.spilled_bytes = task->spill.spilled_bytes;
     progress.total_splits = progress.started_splits;
     progress.memory_bytes = task->options.budget->used_bytes;
     progress.peak_memory_bytes = task->options.budget->peak_bytes;
@@ -244,8 +245,10 @@ Task *task_start(PlanList roots, const TaskOptions *options, Error *err) {
     *task = (Task){.options = *options, .arena = arena, .slots.arena = arena};
     pthread_mutex_init(&task->lock, NULL);
     pthread_cond_init(&task->idle, NULL);
+    const Settings *settings = &options->session->settings;
+    spill_account_open(&task->spill, settings->no_spill ? NULL : options->spill, settings->max_spill_bytes);
     task_compile(task, roots);
-    if (!budget_check(options->budget, err)) {
+    if (!task_check_memory(task, err)) {
         task_destroy(task);
         return NULL;
     }
@@ -283,7 +286,7 @@ bool task_is_idle(Task *task) {
 NodeStats task_node_stats(const Task *task, const Plan *node) {
     NodeStats stats = {0};
     for (const Slot *slot = map_get(&task->slots, (uintptr_t)node); slot; slot = slot->next_of_node)
-        node_stats_add(&stats, (NodeStats){slot->output_rows, slot->busy_ns, slot->budget.peak_bytes,
+        node_stats_add(&stats, (NodeStats){slot->output_rows, slot->busy_ns, slot->memory.budget.peak_bytes,
                                            slot->spilled_bytes});
     return stats;
 }
@@ -295,6 +298,7 @@ void task_destroy(Task *task) {
         pthread_cond_wait(&task->idle, &task->lock);
     pthread_mutex_unlock(&task->lock);
     release_slots(task->pipelines, NULL);
+    spill_account_close(&task->spill);
     pthread_mutex_destroy(&task->lock);
     pthread_cond_destroy(&task->idle);
     arena_destroy(task->arena);

@@ -2,6 +2,7 @@
 // task_destroy() waits.
 #pragma once
 #include "exec/executor.h"
+#include "exec/spill_space.h"
 #include "plan/plan.h"
 #include "spi/progress.h"
 
@@ -11,7 +12,7 @@ typedef struct TaskOptions {
     Executor *executor;
     const Session *session;
     Budget *budget;              // the query's
-    const char *spill_directory; // exists; files there have no names, so none outlives the process
+    SpillSpace *spill;           // NULL if there is none
     struct TaskLinks *links;     // NULL unless the plan is a fragment
     bool time_operators;         // for EXPLAIN ANALYZE
     bool may_give_up;            // see task_wrong_join()

@@ -42,6 +42,7 @@ struct Task {
     Pipelines pipelines;
     Map slots;           // the first slot of each plan node
     OutputQueue *output; // NULL if it only sends
+    SpillAccount spill;
     atomic_bool failed;
     const Plan *_Atomic wrong_join; // it and `has_rows` are set under the output's lock, and never both
     bool has_rows;
@@ -71,6 +72,12 @@ const Slot *round_compile(Round *round, Task *task, const Plan *step, const Map 
 // exec/task.c
 void round_start(Round *round, Task *task);
 void round_release(Round *round);
+
+// exec/sharing.c
+void slot_init_memory(Slot *slot); // gives it its budgets and its arena
+uint32_t task_driver_count(const Task *task); // of a parallel pipeline
+// Fails a task that is to blame for an overdraft.
+MUST_USE bool task_check_memory(const Task *task, Error *err);
 
 // exec/driver.c
 void driver_end_piece(Driver *driver);

@@ -1,16 +1,16 @@
 // expr/range.c: testing conditions against ranges.
 #include "expr/range.h"
 
-static bool may_compare(CompareOp op, const Expr *column, const ValueRange *range, Value constant) {
+static bool may_compare(CompareOp op, const Type *type, const ValueRange *range, Value constant) {
     if (constant.is_null || !range->may_have_value)
         return op == COMPARE_SAME && constant.is_null && range->may_have_null;
     if (range->may_contain && (op == COMPARE_EQ || op == COMPARE_SAME) &&
         !range->may_contain(range->context, constant))
         return false;
-    if (!range->has_range || type_has_key_form(column->type))
+    if (!range->has_range || type_has_key_form(type))
         return true;
-    int low = value_compare(column->type, range->min, constant),
-        high = value_compare(column->type, range->max, constant);
+    int low = value_compare(type, range->min, constant),
+        high = value_compare(type, range->max, constant);
     switch (op) {
     case COMPARE_EQ:
     case COMPARE_SAME: return low <= 0 && high >= 0;
@@ -21,6 +21,10 @@ static bool may_compare(CompareOp op, const Expr *column, const ValueRange *rang
     case COMPARE_GE: return high >= 0;
     }
     UNREACHABLE();
+}
+
+bool range_may_have(const ValueRange *range, const Type *type, Value value) {
+    return may_compare(COMPARE_EQ, type, range, value);
 }
 
 // Whether a text in the range can begin as the pattern does before its first wildcard or escape.
@@ -53,11 +57,11 @@ bool expr_may_hold(const Expr *condition, const Expr *column, const ValueRange *
     case EXPR_COMPARE: {
         const Expr *second = condition->args.items[1];
         return !tests_column || second->kind != EXPR_CONSTANT ||
-               may_compare(condition->compare, column, range, second->value);
+               may_compare(condition->compare, column->type, range, second->value);
     }
     case EXPR_IN:
         FOR_EACH (constant, exprs_slice(condition->args, 1, condition->args.count - 1))
-            if (!tests_column || may_compare(COMPARE_EQ, column, range, constant->value))
+            if (!tests_column || range_may_have(range, column->type, constant->value))
                 return true;
         return false;
     case EXPR_CALL:

@@ -12,5 +12,6 @@ typedef struct ValueRange {
     const void *context;
 } ValueRange;
 
+bool range_may_have(const ValueRange *range, const Type *type, Value value); // never a null
 // False only if no row whose `column` is in the range can make the condition true.
 bool expr_may_hold(const Expr *condition, const Expr *column, const ValueRange *range);

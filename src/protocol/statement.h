@@ -62,6 +62,7 @@ typedef struct QueryStats {
     int64_t queued_ns, analysis_ns, planning_ns, running_ns, elapsed_ns;
     uint64_t cpu_ns, processed_rows, physical_bytes, spilled_bytes, memory_bytes, peak_memory_bytes;
     uint32_t total_splits, started_splits, completed_splits;
+    uint32_t retries; // after a node failed it; the other figures are of the last attempt
 } QueryStats;
 
 typedef LIST(TableName) TableNames;

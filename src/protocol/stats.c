@@ -197,6 +197,7 @@ void stats_append_for_info(TextBuffer *out, const QueryStatus *status, bool whol
     add_size(out, "spilledDataSize", stats->spilled_bytes);
     add_size(out, "userMemoryReservation", stats->memory_bytes);
     add_size(out, "peakUserMemoryReservation", stats->peak_memory_bytes);
+    add_number(out, "attempts", stats->retries + 1);
     add_query_splits(out, status, "Drivers");
     buffer_puts(out, "}");
     if (whole)

@@ -129,6 +129,9 @@ static bool start(Engine *engine, Error *err) {
     engine->budget.limit_bytes = engine->options.memory_bytes - headroom_bytes(engine->options.memory_bytes);
     memory_set_idle_limit(engine->options.memory_bytes / 24);
     cache_create(&engine->budget, engine->budget.limit_bytes / 2, engine->arena);
+    if (engine->options.spill_directory)
+        engine->spill = spill_space_create(engine->arena, engine->options.spill_directory,
+                                           engine->config.max_spill_bytes, &engine->budget);
     choose_node_id(engine);
     TRY(mount_catalogs(engine, err));
     TRY(engine->executor = executor_create(engine->options.thread_count, err));
@@ -159,7 +162,7 @@ Budget *engine_budget(Engine *engine) { return &engine->budget; }
 const char *engine_node_tag(const Engine *engine) { return engine->node_id; }
 Executor *engine_executor(Engine *engine) { return engine->executor; }
 const NameList *engine_allowed_locations(const Engine *engine) { return &engine->config.allowed_locations; }
-const char *engine_spill_directory(const Engine *engine) { return engine->options.spill_directory; }
+SpillSpace *engine_spill_space(const Engine *engine) { return engine->spill; }
 uint32_t engine_max_splits_per_node(const Engine *engine) { return engine->config.max_splits_per_node; }
 int64_t engine_client_timeout_ns(const Engine *engine) { return engine->config.client_timeout_ns; }
 

@@ -36,6 +36,8 @@ static const Synonym session_synonyms[] = {
     {"optimizer.join-reordering-strategy", "join_reordering_strategy"},
     {"query.max-memory", "query_max_memory"},
     {"query.max-run-time", "query_max_run_time"},
+    {"query-max-spill-per-node", "query_max_spill"},
+    {"retry-policy", "retry_policy"},
     {"spill-enabled", "spill_enabled"},
     {0},
 };
@@ -96,6 +98,11 @@ static bool apply_setting(const ConfigFile *file, Property setting, Config *conf
         if (!*setting.value || strchr(setting.value, ','))
             return fail_value(file, setting, "one folder");
         config->spill_directory = setting.value;
+    } else if (strcmp(setting.name, "max-spill-per-node") == 0) {
+        int64_t size_bytes;
+        if (!data_size_parse(setting.value, &size_bytes) || size_bytes == 0)
+            return fail_value(file, setting, "a size such as 100GB");
+        config->max_spill_bytes = (size_t)size_bytes;
     } else if (strcmp(setting.name, ALLOWED_LOCATIONS) == 0) {
         config->allowed_locations = setting_items(file->arena, setting.value);
     } else if (strcmp(setting.name, "internal-communication.shared-secret") == 0) {

@@ -37,6 +37,10 @@ struct Query {
     bool demanded;                                                     // query_read() has been called
     bool readable, reading, retired, in_transaction;
     bool hides_counts; // of what it reads, since they would tell of rows that are hidden from its user
+    bool has_delivered; // rows, which its reader cannot take back
+    bool must_retry;    // because of `error`
+    NameList shunned_nodes;
+    TransactionModes transaction; // once it is in one
     Statement *statement;
     GroupPath group_path;   // in the statement's arena
     Execution *execution;   // once it has started
@@ -53,6 +57,7 @@ struct Engine {
     EngineOptions options; // with the defaults filled in
     Config config;
     Budget budget;
+    SpillSpace *spill; // NULL if there is no disk to write to
     Executor *executor;
     Catalogs catalogs;
     char node_id[6];
@@ -101,6 +106,17 @@ void admission_leave(Query *query); // when it ends
 // Starts the queries that memory had held back. Gives the time at which to call it again.
 int64_t admission_review(Engine *engine, int64_t now_ns);
 
+// recovery.c
+// Whether a query whose execution has failed will run again; it then has `must_retry`. Needs the lock.
+bool recovery_begin(Query *query, const Error *error);
+// On a planning thread: frees the attempt that failed.
+void recovery_discard_attempt(Query *query);
+// What a later attempt's failure is to be reported as.
+const Error *recovery_cause(const Query *query, const Error *error);
+// Fails if this attempt's result has other columns than the client has been told of.
+MUST_USE bool recovery_check_columns(Query *query, Error *err);
+const char *recovery_attempt_id(const Query *query, Arena *arena); // from which its tasks' ids are made
+
 // query.c. All but the first need the lock.
 void query_work(Query *query);
 // Finishes the query, or fails it with `error`. Does nothing if it is done.
@@ -108,6 +124,6 @@ void query_end(Query *query, const Error *error);
 void query_interrupt(Query *query, const Error *reason); // see query_cancel()
 // With the stages too, unless `arena` is NULL.
 QueryStatus query_snapshot(Query *query, Arena *arena);
-// Frees the statement and the execution of a query that is done, without the lock meanwhile.
+// Frees the statement and the execution, without the lock meanwhile.
 void query_free_work(Query *query);
 void query_unreference(Query *query);

@@ -84,6 +84,10 @@ static bool set_max_run_time(SessionValues *values, const char *value, Error *er
     return true;
 }
 
+static bool set_max_spill(SessionValues *values, const char *value, Error *err) {
+    return read_size(value, &values->settings.max_spill_bytes, err);
+}
+
 static bool set_recursion_depth(SessionValues *values, const char *value, Error *err) {
     int64_t *depth = &values->settings.max_recursion_depth;
     return (parse_integer(text_of(value), 10, depth) && *depth > 0) ||
@@ -97,6 +101,11 @@ static bool set_priority(SessionValues *values, const char *value, Error *err) {
         return fail_value(value, "an integer", err);
     values->extra_priority = (int32_t)(priority - 1);
     return true;
+}
+
+static bool set_retry_policy(SessionValues *values, const char *value, Error *err) {
+    values->no_retry = strcasecmp(value, "NONE") == 0;
+    return values->no_retry || strcasecmp(value, "QUERY") == 0 || fail_value(value, "QUERY or NONE", err);
 }
 
 static bool set_spill_enabled(SessionValues *values, const char *value, Error *err) {
@@ -130,8 +139,11 @@ const PropertyDef session_properties[] = {
     {"query_max_memory", &type_varchar, "", "The most memory that a query may hold", set_max_memory},
     {"query_max_run_time", &type_varchar, "", "The longest that a query may take, queueing included",
      set_max_run_time},
+    {"query_max_spill", &type_varchar, "", "The most disk that a query may spill to on a node", set_max_spill},
     {"query_priority", &type_integer, "1", "Larger goes first, in resource groups that order by it",
      set_priority},
+    {"retry_policy", &type_varchar, "QUERY", "QUERY to run a query again when a worker fails it, or NONE",
+     set_retry_policy},
     {"spill_enabled", &type_boolean, "true", "Let joins, aggregations and sorts spill to disk",
      set_spill_enabled},
     {"spill_threshold", &type_varchar, "", "Spill when an operator holds this much on one thread",

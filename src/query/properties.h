@@ -11,6 +11,7 @@ typedef struct SessionValues {
     Settings settings;
     int64_t max_run_ns;
     size_t max_memory_bytes;
+    bool no_retry; // retry_policy
     ZoneId zone;
     int32_t extra_priority; // query_priority less one
 } SessionValues;

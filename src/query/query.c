@@ -52,7 +52,6 @@ static bool open_session(Query *query, Error *err) {
         return fail_with(err, ERR_NOT_SUPPORTED, "Time zone not supported: %s", client->time_zone);
     TRY(properties_apply(&query->values, query->engine->options.properties, err));
     TRY(properties_apply(&query->values, client->properties, err));
-    query->values.settings.no_spill |= !query->engine->options.spill_directory;
     query->budget.limit_bytes = query->values.max_memory_bytes;
     if (query->values.max_run_ns)
         query->deadline_ns = query->created_ns + query->values.max_run_ns;
@@ -96,6 +95,7 @@ static Statement *create_statement(Query *query) {
     statement->arena = arena;
     statement->engine = query->engine;
     statement->cluster = query->engine->options.cluster;
+    statement->shunned_nodes = query->shunned_nodes;
     statement->catalogs = &query->engine->catalogs;
     statement->default_properties = query->engine->options.properties;
     statement->client = client;
@@ -130,9 +130,10 @@ static bool join_transaction(Query *query) {
     if (!id || statement->ast->kind == AST_COMMIT || statement->ast->kind == AST_ROLLBACK)
         return true;
     lock(query);
-    bool joined = is_done(query) || (query->in_transaction = transaction_enter(
-                                         &query->engine->transactions, id, statement->catalogs->access,
-                                         &statement->transaction, &statement->error));
+    bool joined = is_done(query) || query->in_transaction ||
+                  (query->in_transaction = transaction_enter(&query->engine->transactions, id, statement->catalogs->access,
+                                                             &query->transaction, &statement->error));
+    statement->transaction = query->transaction;
     unlock(query);
     return joined;
 }
@@ -146,7 +147,7 @@ static bool begin_planning(Query *query, int64_t started_ns, bool *begins) {
     bool ok = !enters || admission_enter(query, &statement->error);
     if ((*begins = query->ticket.running)) {
         query->status.state = QUERY_PLANNING;
-        query->started_ns = started_ns;
+        query->started_ns = query->started_ns ? query->started_ns : started_ns;
         manager_await_freed_memory(query->engine);
     }
     unlock(query);
@@ -184,9 +185,10 @@ static void publish_result(Query *query) {
 static void on_task_news(void *context) {
     Query *query = context;
     lock(query);
-    if (!is_done(query) && query->statement->streams && !execution_has_given_up(query->statement->execution))
+    bool is_heeded = !is_done(query) && !query->must_retry;
+    if (is_heeded && query->statement->streams && !execution_has_given_up(query->statement->execution))
         notify_listener(query);
-    else if (!is_done(query))
+    else if (is_heeded)
         manager_schedule(query);
     unlock(query);
 }
@@ -219,12 +221,12 @@ static bool start_execution(Query *query) {
     *options = (TaskOptions){.executor = query->engine->executor,
                              .session = &statement->session,
                              .budget = &query->budget,
-                             .spill_directory = query->engine->options.spill_directory,
+                             .spill = query->engine->spill,
                              .time_operators = statement->explains == EXPLAINS_RUN,
                              .may_give_up = !statement->write,
                              .notify = on_task_news,
                              .context = query};
-    TRY(execution_start(statement->execution, query->status.id, options, &statement->error));
+    TRY(execution_start(statement->execution, recovery_attempt_id(query, statement->arena), options, &statement->error));
     lock(query);
     query->execution = statement->execution;
     unlock(query);
@@ -251,9 +253,14 @@ static bool drain(Query *query) {
 
 // Goes as far as it can without waiting. False means that the statement has an error.
 static bool advance(Query *query) {
+    lock(query);
+    bool must_retry = query->must_retry, is_readable = query->readable;
+    unlock(query);
+    if (must_retry)
+        recovery_discard_attempt(query);
     if (query->execution && execution_has_given_up(query->execution))
         return execution_restart(query->execution, &query->statement->planner);
-    if (query->readable)
+    if (is_readable)
         return true;
     if (query->execution)
         return drain(query);
@@ -271,7 +278,7 @@ static bool advance(Query *query) {
     background_watch(&query->has_failed);
     bool is_analyzed = statement_analyze(statement);
     background_watch(NULL);
-    TRY(is_analyzed);
+    TRY(is_analyzed && recovery_check_columns(query, &statement->error));
     if (!enter_state(query, QUERY_PLANNING, &query->analyzed_ns))
         return true;
     TRY(statement_optimize(statement));
@@ -291,7 +298,9 @@ void query_work(Query *query) {
     if (advance(query))
         return;
     lock(query);
-    query_end(query, statement_failure(query->statement));
+    const Error *error = statement_failure(query->statement);
+    if (!recovery_begin(query, error))
+        query_end(query, recovery_cause(query, error));
     unlock(query);
 }
 
@@ -346,12 +355,19 @@ QueryRead query_read(Query *query, RowReader *reader, void *context) {
 
     lock(query);
     query->reading = false;
-    if (poll == TASK_FAILED || poll == TASK_FINISHED)
+    bool retries = poll == TASK_FAILED && recovery_begin(query, &err);
+    if (!retries && (poll == TASK_FAILED || poll == TASK_FINISHED))
         query_end(query, poll == TASK_FAILED ? &err : NULL);
     done = is_done(query);
     manager_review(query);
     unlock(query);
-    return done ? READ_END : poll == TASK_PAGE ? READ_PAUSED : READ_WAIT;
+    return done ? READ_END : retries ? READ_AGAIN : poll == TASK_PAGE ? READ_PAUSED : READ_WAIT;
+}
+
+void query_mark_delivered(Query *query) {
+    lock(query);
+    query->has_delivered = true;
+    unlock(query);
 }
 
 static StageInfos current_stages(const Query *query, Arena *arena) {

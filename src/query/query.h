@@ -27,12 +27,15 @@ typedef bool RowReader(void *context, const Page *page, uint32_t *row, Error *er
 
 typedef enum QueryRead {
     READ_WAIT,   // for notify()
+    READ_AGAIN,  // likewise, but first forget all rows so far: a node has failed, and the query starts anew
     READ_PAUSED, // by the reader, with rows left
     READ_END,    // the query has failed, or has finished and has no more rows
 } QueryRead;
 
 // Gives `reader` the rows that are ready. One thread reads at a time.
 QueryRead query_read(Query *query, RowReader *reader, void *context);
+// The reader can no longer forget the rows that it has been given.
+void query_mark_delivered(Query *query);
 QueryStatus query_status(Query *query); // without its stages
 StageInfos query_stages(Query *query, Arena *arena);
 extern const Error query_canceled; // the usual reason

@@ -12,6 +12,7 @@ typedef struct Statement {
     Arena *arena; // holds the statement
     Engine *engine;
     Cluster *cluster; // NULL when embedded
+    NameList shunned_nodes; // that have failed an earlier attempt
     const Catalogs *catalogs;
     const ClientSession *client;
     TransactionModes transaction;  // if the client is in one

@@ -205,7 +205,9 @@ static void next_page(Cursor *cursor, HttpRequest *request) {
     begin_page(cursor);
     atomic_store(&cursor->signal.raised, false);
     QueryRead read = query_read(cursor->query, append_rows, &cursor->rows);
-    if (read == READ_WAIT && clock_monotonic_ns() < deadline_ns) {
+    if (read == READ_AGAIN)
+        drop_rows(cursor);
+    if ((read == READ_WAIT || read == READ_AGAIN) && clock_monotonic_ns() < deadline_ns) {
         http_suspend(request, &cursor->signal, deadline_ns);
         return;
     }
@@ -213,6 +215,8 @@ static void next_page(Cursor *cursor, HttpRequest *request) {
     // A query that has ended since it was read must be read again: its outcome belongs on the last page.
     if (read != READ_END && query_state_is_done(status.state))
         read = query_read(cursor->query, append_rows, &cursor->rows);
+    if (cursor->rows.arena && json_rows_text(&cursor->rows).size)
+        query_mark_delivered(cursor->query);
     status.stages = query_stages(cursor->query, request->arena);
     send_page(cursor, request, &status, read == READ_END);
 }

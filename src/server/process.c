@@ -77,8 +77,8 @@ static void start_serving(void *context) {
                                        .client = process->client,
                                        .executor = engine_executor(process->engine),
                                        .budget = budget,
-                                       .spill_directory = engine_spill_directory(process->engine),
                                        .find_home = process->role->find_home,
+                                       .spill = engine_spill_space(process->engine),
                                        .context = process});
     process->role->start(process);
     HttpService service = process->role->service;

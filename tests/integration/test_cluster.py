@@ -179,8 +179,8 @@ def test_a_leaving_coordinator_finishes_its_queries(cluster):
 
 @pytest.mark.parametrize("sql", [SLOW, "SELECT orderkey, partkey, suppkey, extendedprice FROM tpch.sf10.lineitem"])
 @pytest.mark.parametrize("loss", ["killed", "interrupted", "frozen"])
-def test_a_lost_worker_fails_its_queries(cluster, loss, sql):
-    coordinator, (lost, other) = cluster.with_workers(2)
+def test_a_lost_worker_fails_its_queries_if_they_are_not_to_be_retried(cluster, loss, sql):
+    coordinator, (lost, other) = cluster.with_workers(2, "--session", "retry_policy=NONE")
     page = start_on_all(coordinator, [lost, other], sql)
     if loss == "killed":
         lost.kill()

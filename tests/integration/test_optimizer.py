@@ -242,10 +242,11 @@ def test_a_key_with_a_certain_range_restricts_a_large_table(command):
     assert rows[1::2] == [[2], [3], [1100000]]
 
 
-def test_a_few_scattered_keys_skip_the_row_groups_between_them(command, start_server, tmp_path):
-    command.output(f"COPY (SELECT orderkey * 1000000 AS k FROM tpch.tiny.orders ORDER BY 1) TO '{tmp_path}/t.parquet' WITH (row_group_size = 1000)")
+@pytest.mark.parametrize("form", ["k", "k * 1e0", "lpad(CAST(k AS varchar), 20, '0')"])
+def test_a_few_scattered_keys_skip_the_row_groups_between_them(command, start_server, tmp_path, form):
+    command.output(f"COPY (SELECT {form} AS k FROM (SELECT orderkey * 1000000 AS k FROM tpch.tiny.orders) ORDER BY 1) TO '{tmp_path}/t.parquet' WITH (row_group_size = 1000)")
     server = start_server("--data", tmp_path)
-    result = server.run("SELECT count(*) FROM lake.default.t JOIN (VALUES 1000000, 60000000000, 5, NULL) v(k) USING (k)")
+    result = server.run(f"SELECT count(*) FROM lake.default.t JOIN (SELECT {form} AS k FROM (VALUES 1000000, 60000000000, 5, NULL) v(k)) USING (k)")
     assert result.rows == [[2]] and result.pages[-1]["stats"]["processedRows"] < 5000
 
 

@@ -1,7 +1,9 @@
-"""Joins, aggregations, windows and sorts give the same rows when they spill, and leave no file behind."""
+"""Operators give the same rows when they spill, stay within the memory, and leave no file behind."""
 
 import os
+import re
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
@@ -30,6 +32,12 @@ QUERIES = {
     "except": "SELECT k FROM a EXCEPT SELECT k FROM b",
     "window": "SELECT id, rank() OVER (PARTITION BY k % 500 ORDER BY comment), lag(comment) OVER (PARTITION BY k ORDER BY id) FROM b",
     "grouping sets": "SELECT k, comment, count(*), array_agg(id ORDER BY id) FILTER (WHERE id < 99) FROM b GROUP BY CUBE (k, comment)",
+    "range": "SELECT a.id, count(b.id) FROM (SELECT * FROM a WHERE id < 99) a LEFT JOIN b ON a.k > b.k GROUP BY 1",
+    "filtered by a spilled join": "SELECT a.id, c.id FROM a JOIN (SELECT * FROM b WHERE comment LIKE '%e%') c ON a.id = c.id",
+    "one partition": "SELECT id, rank() OVER w, lag(comment, 5000) OVER w, sum(id) OVER (PARTITION BY id % 2) FROM b WINDOW w AS (PARTITION BY id > 99 ORDER BY k, id)",
+    "no partition": "SELECT id, dense_rank() OVER (ORDER BY k % 1000), count(*) OVER () FROM b",
+    "pattern": "SELECT * FROM b MATCH_RECOGNIZE (ORDER BY id MEASURES first(id) AS f, count(*) AS n PATTERN (up+) DEFINE up AS comment > prev(comment))",
+    "top-n": "SELECT * FROM (SELECT * FROM b ORDER BY comment, id LIMIT 5000)",
     "sort": "SELECT * FROM b ORDER BY k % 100 DESC NULLS FIRST, comment, id",
 }
 
@@ -40,7 +48,7 @@ def start_spilling(start_server, tmp_path):
     servers = []
 
     def start(*options):
-        servers.append(start_server("--spill-dir", tmp_path, "--threads", 3, *options))
+        servers.append(start_server("--spill-dir", tmp_path, "--threads", 4, *options))
         return servers[-1]
 
     yield start
@@ -59,6 +67,14 @@ def open_files_in(directory, server):
     return count
 
 
+def peak_bytes(server):
+    """Zero under a sanitizer, whose own memory would count."""
+    process = Path(f"/proc/{server.process.pid}")
+    if "san.so" in (process / "maps").read_text():
+        return 0
+    return int(re.search(r"VmHWM:\s*(\d+)", (process / "status").read_text())[1]) << 10
+
+
 def spilled(result):
     return result.pages[-1]["stats"]["spilledBytes"]
 
@@ -66,7 +82,7 @@ def spilled(result):
 @pytest.mark.parametrize("name", QUERIES)
 def test_spilling_keeps_the_rows(start_spilling, name):
     server, sql = start_spilling(), SIDES + QUERIES[name]
-    written = "join_reordering_strategy=NONE," if name in ("LEFT", "RIGHT", "one key", "semi", "anti") else ""
+    written = "join_reordering_strategy=NONE," if name in ("LEFT", "RIGHT", "one key", "semi", "anti", "range") else ""
     arrange = list if name == "sort" else lambda rows: sorted(map(repr, rows))
     expected = server.run(sql, TINY)
     assert expected.rows and not spilled(expected)
@@ -86,13 +102,44 @@ LARGE = "WITH t AS (SELECT k, lpad(CAST(k AS varchar), 120, '0') s FROM (SELECT 
         ("SELECT count(*), sum(b.k) FROM t a JOIN t b ON a.s = b.s", [500_000, sum(range(500_000))]),
         ("SELECT count(*), sum(k) FROM (SELECT s, max(k) k FROM t GROUP BY s)", [500_000, sum(range(500_000))]),
         ("SELECT k FROM t ORDER BY s DESC OFFSET 499990 LIMIT 1", [9]),
+        # One key has all the rows.
+        ("SELECT count(*), max(s) > '' FROM nation LEFT JOIN t ON nationkey = sign(k + 1)", [500_024, True]),
+        # No equality; one partition.
+        ("SELECT count(*), max(s) > '' FROM region LEFT JOIN t ON regionkey * length(s) = 120", [500_004, True]),
+        ("SELECT count(*) FROM (SELECT s, lag(s) OVER (PARTITION BY k < 0 ORDER BY k DESC) p FROM t) WHERE p > s", [499_999]),
+        ("SELECT count(*) FROM (SELECT s, lead(s, 400000) OVER (ORDER BY s) p FROM t) WHERE p > s", [100_000]),
     ],
 )
 def test_a_query_larger_than_memory_finishes_only_by_spilling(start_spilling, sql, expected):
     server = start_spilling("--memory", "64MB")
-    result = server.run(LARGE + sql, TINY)
+    written = "join_reordering_strategy=NONE"
+    result = server.run(LARGE + sql, TINY, written)
     assert result.rows == [expected] and spilled(result)
-    assert server.run(LARGE + sql, TINY, "spill_enabled=false").error["errorName"] == "EXCEEDED_LOCAL_MEMORY_LIMIT"
+    assert peak_bytes(server) < 1.15 * (64 << 20)
+    assert server.run(LARGE + sql, TINY, written + ",spill_enabled=false").error["errorName"] == "EXCEEDED_LOCAL_MEMORY_LIMIT"
+
+
+def test_queries_that_each_outgrow_memory_finish_side_by_side(start_spilling):
+    server = start_spilling("--memory", "96MB")
+    queries = [
+        "SELECT count(*) FROM t a JOIN t b ON a.s = b.s",
+        "SELECT count(DISTINCT s) FROM t",
+        "SELECT max(r) FROM (SELECT row_number() OVER (ORDER BY s) r FROM t)",
+    ]
+    with ThreadPoolExecutor(6) as pool:
+        assert [result.rows for result in pool.map(lambda sql: server.run(LARGE + sql, TINY), 2 * queries)] == 6 * [[[500_000]]]
+    assert peak_bytes(server) < 1.15 * (96 << 20)
+
+
+def test_spill_is_capped_for_a_query_and_for_the_node(start_spilling, tmp_path_factory):
+    etc = tmp_path_factory.mktemp("etc")
+    (etc / "config.properties").write_text("max-spill-per-node=2MB\n")
+    server, forced = start_spilling("--etc", etc), "spill_threshold=1B"
+    for sql in ("SELECT * FROM lineitem ORDER BY comment", "SELECT max(n) FROM (SELECT last_value(l) OVER () n FROM (SELECT repeat(comment, 3) l FROM lineitem))"):
+        error = server.run(sql, TINY, forced).error
+        assert (error["errorName"], error["message"]) == ("EXCEEDED_SPILL_LIMIT", "Query exceeded the node's spill limit of 2MB")
+    assert server.run(SIDES + QUERIES["sort"], TINY, forced + ",query_max_spill=128kB").error["message"] == "Query exceeded its spill limit of 0.125MB"
+    assert len(server.run(SIDES + QUERIES["sort"], TINY, forced).rows) == 12000
 
 
 def test_a_cancelled_query_closes_its_spill_files(start_spilling, tmp_path):

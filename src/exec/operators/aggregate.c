@@ -4,7 +4,7 @@
 // each partition is merged on its own, in a table that fits the cache. Partitions spill, so memory need hold
 // only a few.
 #include "exec/group_table.h"
-#include "exec/partitioner.h"
+#include "exec/partition_walk.h"
 #include "vector/select.h"
 
 enum {
@@ -15,6 +15,7 @@ enum {
     ROWS_FOR_A_GROUP = 16,     // so many rows so far make it likely that many more will come
     BYPASSED_ROWS = 16 << 20,
     MERGED_BYTES = 256 << 10,
+    PAGE_BYTES = 4 << 20, // of groups, which may hold long lists
 };
 
 // What all three slots know.
@@ -55,7 +56,8 @@ static bool extract(GroupTable *table, bool final, uint32_t first, Page *page, A
 
 static Page *page_of_groups(GroupTable *table, bool final, uint32_t first, uint32_t column_count,
                             Arena *scratch, Error *err) {
-    Page *page = page_new(scratch, column_count, MIN(PAGE_ROWS, table->group_count - first));
+    uint64_t fitting = (uint64_t)PAGE_BYTES * table->group_count / (group_table_size_bytes(table) + 1) + 1;
+    Page *page = page_new(scratch, column_count, (uint32_t)MIN(MIN(fitting, PAGE_ROWS), table->group_count - first));
     for (uint32_t i = 0; i < table->key_count; i++)
         page->columns[i] = group_table_key(table, i, first, page->row_count, scratch);
     return extract(table, final, first, page, scratch, err) ? page : NULL;
@@ -67,11 +69,18 @@ static uint32_t partial_column_count(const Operator *op) {
     return is_loose(op) ? op->slot->plan->outputs.count : ((const AggregateSlot *)op->slot)->types.count;
 }
 
+// One group may outgrow memory, with a list or a sketch of its rows.
+static GroupTable *create_table(Operator *op) {
+    const AggregateSlot *slot = (const AggregateSlot *)op->slot;
+    return group_table_create(slot_holding_arena(op->slot, op->arena), operator_environment(op),
+                              slot->key_types, slot->aggregates);
+}
+
 static bool open_partial(Operator *op) {
     PartialOperator *self = (PartialOperator *)op;
     const AggregateSlot *slot = (const AggregateSlot *)op->slot;
     self->evaluator = operator_evaluator(op, plan_input(op->slot->plan)->outputs, slot->inputs);
-    self->table = group_table_create(op->arena, operator_environment(op), slot->key_types, slot->aggregates);
+    self->table = create_table(op);
     self->review_groups = FIRST_REVIEW_GROUPS;
     return true;
 }
@@ -192,15 +201,17 @@ static Step finish_sink(Operator *op, UNUSED const Page **out) {
 typedef struct FinalOperator {
     Operator op;
     GroupTable *table;
-    PartitionReader reader;
+    PartitionWalk *walk;
     bool merging;
     uint32_t next_group;
 } FinalOperator;
 
 static bool open_final(Operator *op) {
-    const AggregateSlot *slot = (const AggregateSlot *)op->slot;
-    return (((FinalOperator *)op)->table =
-                group_table_create(op->arena, operator_environment(op), slot->key_types, slot->aggregates));
+    FinalOperator *self = (FinalOperator *)op;
+    AggregateSlot *slot = (AggregateSlot *)op->slot;
+    self->table = create_table(op);
+    self->walk = partition_walk_create(op, &slot->sink->partitioners, NULL, &slot->next_partition, MERGED_BYTES);
+    return true;
 }
 
 static bool merge_page(GroupTable *table, const Page *page, Arena *scratch, Error *err) {
@@ -218,11 +229,10 @@ static bool merge_page(GroupTable *table, const Page *page, Arena *scratch, Erro
 
 static Step produce_groups(Operator *op, const Page **out) {
     FinalOperator *self = (FinalOperator *)op;
-    AggregateSlot *slot = (AggregateSlot *)op->slot;
     GroupTable *table = self->table;
     if (self->merging) {
         const Page *page;
-        TRY(partition_read(&self->reader, op->scratch, &page, op->err));
+        TRY(partition_walk_read(self->walk, op->scratch, &page));
         self->merging = page;
         return !page || merge_page(table, page, op->scratch, op->err) ? STEP_MORE : STEP_FAILED;
     }
@@ -232,13 +242,10 @@ static Step produce_groups(Operator *op, const Page **out) {
         self->next_group += (*out)->row_count;
         return STEP_MORE;
     }
-    operator_begin_piece(op);
-    Partitioners partitioners = slot->sink->partitioners;
-    self->reader = (PartitionReader){.partitioners = partitioners,
-                                     .range = partitions_claim(partitioners, &slot->next_partition,
-                                                               table->key_count ? MERGED_BYTES : SIZE_MAX)};
-    if (self->reader.range.first == PARTITION_COUNT)
-        return STEP_DONE;
+    Piece piece;
+    Step step = partition_walk_advance(self->walk, &piece);
+    if (!piece.is_ready)
+        return step;
     group_table_clear(table, false);
     self->merging = true;
     self->next_group = 0;

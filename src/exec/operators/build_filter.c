@@ -14,9 +14,15 @@ typedef struct FilterSlot {
     atomic_bool is_incomplete;
 } FilterSlot;
 
+// The scan does as well without it.
+static bool is_too_large(Operator *op) {
+    const Budget *budget = slot_budget(op->slot);
+    return budget->used_bytes > budget_limit(budget) / 4;
+}
+
 static Step collect(Operator *op, const Page *in, UNUSED const Page **out) {
     FilterSlot *slot = (FilterSlot *)op->slot;
-    if (in->columns[0]->nulls) {
+    if (in->columns[0]->nulls || is_too_large(op)) {
         slot->is_incomplete = true;
         slot_stop_input(op->slot);
         return STEP_DONE;
@@ -35,7 +41,7 @@ static bool next_phase(Operator *op, uint32_t *job_count) {
         return true;
     }
     *job_count = slot->parts->count;
-    TRY(slot->cell->filter = slot->filter = key_filter_create(op->slot->arena, *slot->parts, 0, op->err));
+    TRY(slot->cell->filter = slot->filter = key_filter_create(op->slot->arena, key_summary_of_parts(*slot->parts, 0), *slot->parts, 0, op->err));
     slot->filter->has_null = op->slot->plan->join_filters.items[0].nulls_match; // nulls are not sent
     return true;
 }

@@ -1,5 +1,6 @@
 // exec/operators/join_build.c: collects a join's right rows, and builds its table and filters.
 // If they outgrow memory they are partitioned to disk instead, and the probe joins one partition at a time.
+// Without an equality there is nothing to partition by, so the table is paged.
 #include "exec/operators/join_build.h"
 
 #include "vector/select.h"
@@ -8,6 +9,7 @@ typedef struct BuildOperator {
     Operator op;
     Evaluator *evaluator;
     RowParts parts;
+    KeySummary first_key;
     Partitioner *partitioner;
 } BuildOperator;
 
@@ -33,7 +35,10 @@ static bool open_build(Operator *op) {
     BuildOperator *self = (BuildOperator *)op;
     self->evaluator =
         operator_evaluator(op, plan_right(op->slot->plan)->outputs, ((BuildSlot *)op->slot)->exprs);
-    self->parts = row_parts_in(op->arena, ((BuildSlot *)op->slot)->layout.types, JOIN_PART_ROWS);
+    const JoinLayout *layout = &((BuildSlot *)op->slot)->layout;
+    Arena *holding = slot_holding_arena(op->slot, op->arena);
+    holding_arena_expect_paging(holding, layout->key_count == 0);
+    self->parts = row_parts_in(holding, layout->types, JOIN_PART_ROWS);
     return true;
 }
 
@@ -83,6 +88,22 @@ static bool is_wrong_side(const BuildSlot *slot, uint64_t rows, uint32_t more) {
            pipeline->table_rows < most_rows; // rows multiply in it, so there is no telling
 }
 
+// A table takes a second copy of the rows but for their long strings, and a place for each; a directory takes
+// more. Every driver is taken to have as much as this one.
+static bool outgrows_memory(BuildOperator *self) {
+    enum { DENSE_BYTES = 6, HASHED_BYTES = 16 }; // for a row
+    const BuildSlot *slot = (const BuildSlot *)self->op.slot;
+    const JoinLayout *layout = &slot->layout;
+    const RowBuffer *last = self->parts.buffers->items[self->parts.buffers->count - 1];
+    key_summary_add(&self->first_key, key_summary_of(&last->columns[layout->key_channels[0]]));
+    uint64_t rows = self->first_key.count = slot->row_count;
+    bool is_dense = join_layout_is_dense(layout, self->first_key);
+    size_t row_bytes = (row_buffer_size_bytes(last) - arena_size_bytes(last->strings)) / last->row_count;
+    return operator_should_spill(&self->op, row_parts_size_bytes(&self->parts),
+                                 is_dense && layout->tests_only ? key_filter_plan(self->first_key).span / 8
+                                 : rows * (row_bytes + (is_dense ? DENSE_BYTES : HASHED_BYTES)));
+}
+
 static Step collect(Operator *op, const Page *in, UNUSED const Page **out) {
     BuildOperator *self = (BuildOperator *)op;
     BuildSlot *slot = (BuildSlot *)op->slot;
@@ -99,11 +120,7 @@ static Step collect(Operator *op, const Page *in, UNUSED const Page **out) {
         return partitioner_add(self->partitioner, page, op->scratch, op->err) ? STEP_DONE : STEP_FAILED;
 
     TRY(row_parts_append(&self->parts, page, op->scratch, op->err));
-    // The table takes a second copy of the rows, and a directory.
-    size_t held_bytes = row_parts_size_bytes(&self->parts);
-    size_t table_bytes = (held_bytes + (size_t)self->parts.buffers->count * JOIN_PART_ROWS * 6) *
-                         op->slot->pipeline->driver_count;
-    if (slot->layout.key_count && (slot->spills || operator_should_spill(op, held_bytes, table_bytes)))
+    if (slot->layout.key_count && (slot->spills || outgrows_memory(self)))
         TRY(start_spilling(self, op->err));
     return STEP_DONE;
 }
@@ -118,26 +135,68 @@ static Step finish_collecting(Operator *op, UNUSED const Page **out) {
                           partitioner_publish(self->partitioner, true, &slot->partitioners)));
     pthread_mutex_lock(&op->slot->lock);
     if (!self->partitioner && !slot->table)
-        slot->table = join_table_create(op->slot->arena, &slot->layout);
+        slot->table = join_table_create(slot->table_arena, &slot->layout);
     FOR_EACH (part, *self->parts.buffers)
-        LIST_PUSH(op->slot->arena, slot->table->parts, part);
+        LIST_PUSH(slot->table_arena, slot->table->parts, part);
     self->parts.buffers->count = 0;
     pthread_mutex_unlock(&op->slot->lock);
     return STEP_DONE;
 }
 
+static void publish_filters(BuildSlot *slot, KeyFilter **filters) {
+    FOR_EACH (filter, slot->slot.plan->join_filters)
+        slot->cells[filter_at]->filter = filters[exprs_find(slot->keys.right, filter.expr)];
+}
+
+// A filter saves most when it saves left rows from being spilled. And where a probe only asks whether a key is
+// there, an exact one is all the table that it needs.
+static bool plan_spilled_filters(BuildSlot *slot, uint32_t *job_count, Error *err) {
+    const JoinLayout *layout = &slot->layout;
+    Arena *arena = slot->slot.arena;
+    slot->spilled_filters = ARENA_ARRAY(arena, KeyFilter *, layout->key_count);
+    for (uint32_t i = 0; i < layout->key_count; i++) {
+        KeySummary keys = partitions_summarize(slot->partitioners, i);
+        bool is_table = layout->tests_only && join_layout_is_dense(layout, keys);
+        if (!(is_table || layout->wants_filter[i]) ||
+            key_filter_plan(keys).word_count * sizeof(uint64_t) > budget_limit(arena_budget(arena)) / 6)
+            continue;
+        TRY(slot->spilled_filters[i] = key_filter_create(arena, keys, (RowBuffers){0}, 0, err));
+        *job_count = PARTITION_COUNT;
+        if (is_table)
+            slot->table = join_table_of_bitmap(slot->table_arena, layout, slot->spilled_filters[i]);
+    }
+    publish_filters(slot, slot->spilled_filters);
+    return true;
+}
+
+static bool fill_spilled_filters(const BuildSlot *slot, uint32_t partition, Operator *op) {
+    Arena *scratch = arena_child(op->scratch);
+    PartitionReader reader = {
+        slot->partitioners, {partition, partition + 1}, .disk.buffer = arena_block(op->scratch)};
+    for (const Page *page;; arena_reset(scratch)) {
+        TRY(partition_read(&reader, scratch, &page, op->err));
+        if (!page)
+            return true;
+        for (uint32_t i = 0; i < slot->layout.key_count; i++)
+            if (slot->spilled_filters[i])
+                key_filter_add(slot->spilled_filters[i], page->columns[slot->layout.key_channels[i]], scratch);
+    }
+}
+
 static bool next_phase(Operator *op, uint32_t *job_count) {
     BuildSlot *slot = (BuildSlot *)op->slot;
-    if (!slot->table)
-        return true;
+    if (slot->spills)
+        return slot->spilled_filters || plan_spilled_filters(slot, job_count, op->err);
     TRY(join_table_next_phase(slot->table, job_count, op->err));
-    FOR_EACH (filter, op->slot->plan->join_filters)
-        slot->cells[filter_at]->filter = slot->table->filters[exprs_find(slot->keys.right, filter.expr)];
+    publish_filters(slot, slot->table->filters);
     return *job_count || range_index_build(slot->table, &slot->keys, build_payload(slot), op);
 }
 
 static bool run_job(Operator *op, uint32_t job) {
-    join_table_run_job(((BuildSlot *)op->slot)->table, job, op->scratch);
+    const BuildSlot *slot = (const BuildSlot *)op->slot;
+    if (slot->spills)
+        return fill_spilled_filters(slot, job, op);
+    join_table_run_job(slot->table, job, op->scratch);
     return true;
 }
 
@@ -155,6 +214,8 @@ BuildSlot *compile_join_build(Compiler *compiler, Pipeline *reader, const Plan *
     ExprSet exprs = expr_set_of(arena, payload);
     JoinKind kind = plan->join.kind;
     slot->keys = keys;
+    slot->table_arena = slot_holding_arena(&slot->slot, slot->slot.arena);
+    holding_arena_expect_paging(slot->table_arena, keys.right.count == 0);
     slot->layout = (JoinLayout){.payload_count = payload.count,
                                 .key_count = keys.right.count,
                                 .key_channels = expr_set_positions(arena, &exprs, keys.right),

@@ -13,9 +13,11 @@ typedef struct BuildSlot {
     ExprList exprs;         // of the collected columns
     JoinFilterCell **cells; // for each of the plan's join filters
     atomic_bool has_rows, has_null_key, spills;
-    // Once it has ended, either of:
+    Arena *table_arena;
+    // Once it has ended, the first or else the second:
     JoinTable *table;
     Partitioners partitioners;
+    KeyFilter **spilled_filters; // for each key, or NULL
 } BuildSlot;
 
 static inline ExprList build_payload(const BuildSlot *build) {

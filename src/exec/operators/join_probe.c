@@ -2,11 +2,15 @@
 // If the build has spilled, the left rows are partitioned alike, and once all have come each driver joins
 // whole partitions with a table of its own.
 #include "exec/operators/join_matcher.h"
+#include "exec/partition_walk.h"
+
+enum { CACHED_BYTES = 4 << 20 };
 
 typedef enum SpillStage {
     STAGE_COLLECTING,
     STAGE_CLAIMING,
     STAGE_LOADING,
+    STAGE_BUILDING,
     STAGE_PROBING,
     STAGE_DRAINING
 } SpillStage;
@@ -20,19 +24,21 @@ typedef struct ProbeOperator {
     SpillStage stage;
     Arena *table_arena, *page_arena;
     JoinTable *table;
-    PartitionReader reader;
-    uint32_t next_build_row;
+    PartitionWalk *walk;
+    uint32_t next_job, job_count, next_build_row;
 } ProbeOperator;
 
 static bool open_probe(Operator *op) {
     ProbeOperator *self = (ProbeOperator *)op;
-    const ProbeSlot *slot = (const ProbeSlot *)op->slot;
+    ProbeSlot *slot = (ProbeSlot *)op->slot;
     self->matcher = join_matcher_create(op);
-    if (slot->build->spills) {
+    if (!slot->build->table) {
         self->evaluator = operator_evaluator(op, plan_input(op->slot->plan)->outputs, slot->spilled_exprs);
         self->partitioner = partitioner_create(op, exprs_types(op->arena, slot->spilled_exprs),
                                                slot->spilled_key_channels, slot->build->layout.key_count);
-        self->table_arena = arena_child(op->arena);
+        self->walk = partition_walk_create(op, &slot->build->partitioners, &slot->partitioners,
+                                           &slot->next_partition, CACHED_BYTES);
+        self->table_arena = slot_holding_arena(op->slot, op->arena);
         self->page_arena = arena_child(op->arena);
     }
     return true;
@@ -62,39 +68,42 @@ static Step finish_collecting(ProbeOperator *self) {
 }
 
 static Step claim_partitions(ProbeOperator *self) {
-    enum { CACHED_BYTES = 4 << 20 };
-    ProbeSlot *slot = (ProbeSlot *)self->op.slot;
-    Partitioners built = slot->build->partitioners;
-    operator_begin_piece(&self->op);
+    Piece piece;
     arena_reset(self->table_arena);
-    size_t bytes =
-        MIN(CACHED_BYTES, budget_limit(&slot->slot.budget) / 32 / slot->slot.pipeline->driver_count);
-    self->reader = (PartitionReader){.partitioners = built,
-                                     .range = partitions_claim(built, &slot->next_partition, bytes)};
-    self->table = join_table_create(self->table_arena, &slot->build->layout);
+    Step step = partition_walk_advance(self->walk, &piece);
+    if (!piece.is_ready)
+        return step;
+    holding_arena_expect_paging(self->table_arena, piece.is_large);
+    self->table = join_table_create(self->table_arena, &((ProbeSlot *)self->op.slot)->build->layout);
     self->next_build_row = 0;
     self->stage = STAGE_LOADING;
-    return self->reader.range.first < PARTITION_COUNT ? STEP_MORE : STEP_DONE;
+    return STEP_MORE;
 }
 
 static Step load_table(ProbeOperator *self) {
     Operator *op = &self->op;
     const Page *page;
-    TRY(partition_read(&self->reader, op->scratch, &page, op->err));
-    if (page)
-        return row_buffers_append(self->table->parts, self->table_arena, self->table->layout->types, page,
-                                  JOIN_PART_ROWS, op->scratch, op->err)
-                   ? STEP_MORE
-                   : STEP_FAILED;
-    for (uint32_t job_count = 1; job_count;) {
-        TRY(join_table_next_phase(self->table, &job_count, op->err));
-        for (uint32_t job = 0; job < job_count; job++)
-            join_table_run_job(self->table, job, op->scratch);
+    TRY(partition_walk_read(self->walk, op->scratch, &page));
+    if (!page)
+        self->stage = STAGE_BUILDING;
+    return !page || row_buffers_append(self->table->parts, self->table_arena, self->table->layout->types, page,
+                                       JOIN_PART_ROWS, op->scratch, op->err)
+               ? STEP_MORE
+               : STEP_FAILED;
+}
+
+static Step build_table(ProbeOperator *self) {
+    Operator *op = &self->op;
+    if (self->next_job < self->job_count) {
+        join_table_run_job(self->table, self->next_job++, op->scratch);
+        return STEP_MORE;
     }
+    self->next_job = 0;
+    TRY(join_table_next_phase(self->table, &self->job_count, op->err));
+    if (self->job_count)
+        return STEP_MORE;
     const BuildSlot *build = ((ProbeSlot *)op->slot)->build;
     TRY(range_index_build(self->table, &build->keys, build_payload(build), op));
-    self->reader =
-        (PartitionReader){.partitioners = ((ProbeSlot *)op->slot)->partitioners, .range = self->reader.range};
     self->stage = STAGE_PROBING;
     return STEP_MORE;
 }
@@ -103,7 +112,7 @@ static Step probe_partition(ProbeOperator *self, const Page **out) {
     const Page *page = NULL;
     if (!join_matcher_is_busy(self->matcher)) {
         arena_reset(self->page_arena);
-        TRY(partition_read(&self->reader, self->page_arena, &page, self->op.err));
+        TRY(partition_walk_read(self->walk, self->page_arena, &page));
         if (!page) {
             self->stage = STAGE_DRAINING;
             return STEP_MORE;
@@ -117,6 +126,7 @@ static Step join_partitions(ProbeOperator *self, const Page **out) {
     case STAGE_COLLECTING: return finish_collecting(self);
     case STAGE_CLAIMING: return claim_partitions(self);
     case STAGE_LOADING: return load_table(self);
+    case STAGE_BUILDING: return build_table(self);
     case STAGE_PROBING: return probe_partition(self, out);
     case STAGE_DRAINING: break;
     }

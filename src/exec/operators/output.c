@@ -31,7 +31,7 @@ static Step enqueue(OutputQueue *queue, Operator *op, const Page *page) {
     }
     if (!last || last->row_count + page->row_count > PAGE_ROWS)
         last = queue->pages[(queue->first + queue->count++) % MOST_PAGES] =
-            row_buffer_create(&queue->slot.budget, queue->types);
+            row_buffer_create(slot_budget(&queue->slot), queue->types);
     queue->size_bytes -= row_buffer_size_bytes(last);
     bool ok = row_buffer_append_page(last, page, op->scratch, op->err);
     queue->size_bytes += row_buffer_size_bytes(last);

@@ -51,7 +51,7 @@ static bool open_pattern(Operator *op) {
         term_reader_new(op->arena, pattern, operator_environment(op), channels, op->err), op->scratch);
     self->matcher = matcher_create(op->arena, pattern->program, conditions_judge(self->conditions),
                                    pattern->options.seeks, op->err);
-    self->batch.arena = arena_child(op->arena);
+    sorted_batch_open(&self->batch, ((const PatternSlot *)op->slot)->sorted, op);
     self->stretches = ARENA_RAW(op->arena, Stretch, PAGE_ROWS);
     return true;
 }
@@ -63,8 +63,7 @@ static void begin_chunk(PatternOperator *self) {
 }
 
 static Step load(PatternOperator *self) {
-    self->batch.rows = NULL;
-    Step step = sorted_batch_next(((const PatternSlot *)self->op.slot)->sorted, &self->batch, &self->op);
+    Step step = sorted_batch_next(&self->batch);
     if (step != STEP_MORE || !self->batch.rows)
         return step;
     TRY(conditions_begin_batch(self->conditions, &self->batch));

@@ -46,7 +46,7 @@ static bool open_recursive(Operator *op) {
         LIST_PUSH(op->arena, &keys, column);
     }
     self->key_evaluator = operator_evaluator(op, op->slot->plan->outputs, keys);
-    self->seen = key_table_create(op->arena, exprs_types(op->arena, keys));
+    self->seen = key_table_create(slot_holding_arena(op->slot, op->arena), exprs_types(op->arena, keys));
     return true;
 }
 

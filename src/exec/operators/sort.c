@@ -1,15 +1,67 @@
-// exec/operators/sort.c: sort and top-n.
-#include "exec/sorted_runs.h"
+// exec/operators/sort.c: sort and top-n: the sink that feeds a sorter, and the source that reads it.
+#include "exec/sorter.h"
 
-typedef struct SortedSlot {
+typedef struct SinkSlot {
     Slot slot;
-    SortSlot *sort;
+    ExprList exprs;
+    Sorter *sorter;
+    TopBound bound;
+} SinkSlot;
+
+typedef struct SinkOperator {
+    Operator op;
+    Evaluator *evaluator;
+    RunWriter *writer;
+} SinkOperator;
+
+static RunWriter *writer_of(Operator *op) { return ((SinkOperator *)op)->writer; }
+
+static bool open_sink(Operator *op) {
+    SinkOperator *self = (SinkOperator *)op;
+    const SinkSlot *slot = (const SinkSlot *)op->slot;
+    self->evaluator = operator_evaluator(op, plan_input(op->slot->plan)->outputs, slot->exprs);
+    self->writer = run_writer_create(slot->sorter, op, op->arena);
+    return true;
+}
+
+static Step add_rows(Operator *op, const Page *in, UNUSED const Page **out) {
+    const Page *page = evaluator_run(((SinkOperator *)op)->evaluator, in, op->scratch, op->err);
+    return page && run_writer_add(writer_of(op), page) ? STEP_DONE : STEP_FAILED;
+}
+
+static Step finish_runs(Operator *op, UNUSED const Page **out) {
+    return run_writer_finish(writer_of(op)) ? STEP_DONE : STEP_FAILED;
+}
+
+static bool next_phase(Operator *op, uint32_t *job_count) { return sorter_next_phase(writer_of(op), job_count); }
+static bool run_job(Operator *op, uint32_t job) { return sorter_run_job(writer_of(op), job); }
+
+Sorter *compile_sorter(Compiler *compiler, Pipeline *reader, const Plan *plan, Sorting sorting) {
+    static const OperatorOps ops = {.operator_bytes = sizeof(SinkOperator),
+                                    .open = open_sink,
+                                    .process = add_rows,
+                                    .produce = finish_runs,
+                                    .next_phase = next_phase,
+                                    .run_job = run_job};
+    SinkSlot *slot = compile_consumer(compiler, compiler_add_pipeline(compiler, reader), plan_input(plan),
+                                      plan, &ops, sizeof *slot);
+    slot->exprs = sorting.exprs;
+    slot->sorter = sorter_create(slot->slot.arena, sorting, &slot->bound);
+    if (sorting.count != NO_LIMIT)
+        top_bound_connect(&slot->bound, &slot->slot, sorting.exprs.items[0], sorting.orders[0]);
+    reader->is_ordered = true;
+    return slot->sorter;
+}
+
+typedef struct SourceSlot {
+    Slot slot;
+    Sorter *sorter;
     uint32_t *channels;
-} SortedSlot;
+} SourceSlot;
 
 static Step produce(Operator *op, const Page **out) {
-    const SortedSlot *slot = (const SortedSlot *)op->slot;
-    Step step = sorted_runs_read(slot->sort, op, out);
+    const SourceSlot *slot = (const SourceSlot *)op->slot;
+    Step step = sorter_read(slot->sorter, op, out);
     if (*out)
         *out = page_pick(op->scratch, *out, slot->channels, op->slot->plan->outputs.count);
     return step;
@@ -21,8 +73,8 @@ void compile_sort(Compiler *compiler, Pipeline *pipeline, const Plan *plan) {
     Sorting sorting =
         sorting_of(compiler_arena(compiler), plan->exprs, plan->sort.orders, plan->outputs, &channels);
     sorting.count = plan->sort.count;
-    SortSlot *sort = compile_sorted_runs(compiler, pipeline, plan, sorting);
-    SortedSlot *slot = compiler_add_slot(compiler, pipeline, plan, &ops, sizeof *slot);
-    slot->sort = sort;
+    Sorter *sorter = compile_sorter(compiler, pipeline, plan, sorting);
+    SourceSlot *slot = compiler_add_slot(compiler, pipeline, plan, &ops, sizeof *slot);
+    slot->sorter = sorter;
     slot->channels = channels;
 }

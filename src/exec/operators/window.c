@@ -4,11 +4,14 @@
 #include "exec/sorted_partitions.h"
 #include "vector/select.h"
 
+typedef LIST(uint32_t) Positions;
+
 typedef struct WindowSlot {
     Slot slot;
     SortedPartitions *sorted;
-    ExprSet operands;   // the input's columns, and what the functions read other than constants
+    ExprSet operands;   // the input's columns that are passed on, then what the functions read but constants
     uint32_t *channels; // of those, in a batch
+    Positions passed; // where the output has each of the former
 } WindowSlot;
 
 typedef struct Bound {
@@ -33,7 +36,7 @@ typedef struct WindowOperator {
 
 static bool open_window(Operator *op) {
     WindowOperator *self = (WindowOperator *)op;
-    self->batch.arena = arena_child(op->arena);
+    sorted_batch_open(&self->batch, ((const WindowSlot *)op->slot)->sorted, op);
     self->calls = ARENA_ARRAY(op->arena, BoundCall, op->slot->plan->added.count);
     FOR_EACH (expr, window_calls(op->slot->plan)) {
         const Aggregate *function = expr->args.items[WINDOW_CALL]->aggregate.function;
@@ -186,36 +189,42 @@ static Step produce(Operator *op, const Page **out) {
     const WindowSlot *slot = (const WindowSlot *)op->slot;
     const Plan *plan = op->slot->plan;
     if (!self->batch.rows || self->row == self->batch.rows->row_count) {
-        self->batch.rows = NULL;
-        Step step = sorted_batch_next(slot->sorted, &self->batch, op);
+        Step step = sorted_batch_next(&self->batch);
         if (self->batch.rows)
             begin_batch(self);
         return step;
     }
     WindowPage rows = locate_rows(self);
     Page *page = page_new(op->scratch, plan->outputs.count, rows.count);
-    uint32_t passed = plan_input(plan)->outputs.count;
-    for (uint32_t i = 0; i < passed; i++)
-        page->columns[i] =
-            vector_slice(op->scratch, &self->batch.rows->columns[slot->channels[i]], rows.first, rows.count);
+    FOR_EACH (output, slot->passed)
+        page->columns[output] =
+            vector_slice(op->scratch, &self->batch.rows->columns[slot->channels[output_at]], rows.first, rows.count);
     Span *frames = ARENA_RAW(op->scratch, Span, rows.count);
     rows.frames = frames;
     for (uint32_t i = 0; i < plan->added.count; i++) {
         BoundCall *bound = &self->calls[i];
         find_edges(self, &rows, bound->unit, &bound->start, false, frames);
         find_edges(self, &rows, bound->unit, &bound->end, true, frames);
-        TRY(page->columns[passed + i] = (Vector *)window_evaluate(&bound->call, &rows));
+        TRY(page->columns[plan_input(plan)->outputs.count + i] = (Vector *)window_evaluate(&bound->call, &rows));
     }
     self->row += rows.count;
     *out = page;
     return STEP_MORE;
 }
 
-void compile_window(Compiler *compiler, Pipeline *pipeline, const Plan *plan) {
+void compile_window(Compiler *compiler, Pipeline *pipeline, const Plan *plan, ExprList read) {
     static const OperatorOps ops = {
         .operator_bytes = sizeof(WindowOperator), .open = open_window, .produce = produce};
     Arena *arena = compiler_arena(compiler);
-    ExprSet operands = expr_set_of(arena, plan_input(plan)->outputs);
+    ExprSet operands = expr_set_new(arena), wanted = expr_set_new(arena);
+    Positions passed = {0};
+    exprs_collect_columns(&wanted, read);
+    FOR_EACH (column, plan_input(plan)->outputs) {
+        if (expr_set_has(&wanted, column)) {
+            expr_set_add(&operands, column);
+            LIST_PUSH(arena, &passed, column_at);
+        }
+    }
     FOR_EACH (call, window_calls(plan))
         FOR_EACH (arg, exprs_concat(arena, call->args.items[WINDOW_CALL]->args,
                                     exprs_slice(call->args, WINDOW_START, call->args.count - 1)))
@@ -227,4 +236,5 @@ void compile_window(Compiler *compiler, Pipeline *pipeline, const Plan *plan) {
     slot->sorted = sorted;
     slot->operands = operands;
     slot->channels = channels;
+    slot->passed = passed;
 }

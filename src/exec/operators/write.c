@@ -22,7 +22,7 @@ typedef struct WriteOperator {
 static const void *spill(void *context, const Page *page, Error *err) {
     WriteOperator *self = context;
     SpilledPage *spilled = ARENA_NEW(self->op.arena, SpilledPage);
-    return spill_write(self->spill_file, page, spilled, err) ? spilled : NULL;
+    return spill_write(self->spill_file, page, spilled, err) && spill_flush(self->spill_file, err) ? spilled : NULL;
 }
 
 static Page *unspill(const void *spilled, TypeList types, Arena *arena, Error *err) {
@@ -31,7 +31,7 @@ static Page *unspill(const void *spilled, TypeList types, Arena *arena, Error *e
 
 static SinkGroup group_of(Slot *slot, const Settings *settings) {
     uint32_t count = slot->pipeline->driver_count;
-    size_t share = MIN(MAX(budget_limit(&slot->budget) / 8 / count, LEAST_SHARE_BYTES), MOST_SHARE_BYTES);
+    size_t share = MIN(MAX(budget_limit(slot_budget(slot)) / 8 / count, LEAST_SHARE_BYTES), MOST_SHARE_BYTES);
     if (settings->spill_threshold_bytes)
         share = MIN(share, settings->spill_threshold_bytes);
     return (SinkGroup){.arena = arena_child(slot->arena), .count = count, .share_bytes = share};
@@ -43,7 +43,7 @@ static bool open_sink(WriteOperator *self) {
     TableWrite *write = op->slot->plan->write;
     const Settings *settings = &task_options(op->slot->task)->session->settings;
     self->spill_file = spill_file_create(op, op->arena);
-    self->place = (SinkPlace){&slot->group, settings->no_spill ? NULL : spill, unspill, self};
+    self->place = (SinkPlace){&slot->group, task_spill_account(op->slot->task)->space ? spill : NULL, unspill, self};
     pthread_mutex_lock(&op->slot->lock);
     if (!slot->group.arena)
         slot->group = group_of(op->slot, settings);

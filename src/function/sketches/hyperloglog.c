@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-enum { RANK_BITS = 6, RANK_MASK = (1 << RANK_BITS) - 1, FIRST_SLOT_BITS = 5, FEWEST_SPARSE = 64 };
+enum { RANK_BITS = 6, RANK_MASK = (1 << RANK_BITS) - 1, FIRST_SLOT_BITS = 6, FEWEST_SPARSE = 64 };
 
 static ALWAYS_INLINE uint32_t most_rank(const HyperLogLog *sketch) { return 65u - sketch->index_bits; }
 static ALWAYS_INLINE size_t register_count(const HyperLogLog *sketch) {
@@ -31,15 +31,23 @@ static ALWAYS_INLINE void add_to_register(const HyperLogLog *sketch, uint32_t en
     *kept = MAX(*kept, rank);
 }
 
+// Moves them to the front of the slots, which are then of no further use.
+static const uint32_t *gather_entries(HyperLogLog *sketch) {
+    uint32_t *slots = (uint32_t *)slots_of(sketch);
+    for (uint32_t i = 0, count = 0, end = slot_count(sketch); i < end; i++)
+        count += (slots[count] = slots[i]) != 0;
+    return slots;
+}
+
 bool hyperloglog_make_dense(Accumulator *accumulator, HyperLogLog *sketch) {
     if (sketch->is_dense)
         return true;
     HyperLogLog dense = {.index_bits = sketch->index_bits, .is_dense = true};
     TRY(dense.registers = arena_try_alloc(accumulator->heap, register_count(sketch), accumulator->err));
     memset(dense.registers, 0, register_count(sketch));
-    for (uint32_t i = 0; i < slot_count(sketch); i++)
-        if (slots_of(sketch)[i])
-            add_to_register(&dense, slots_of(sketch)[i]);
+    const uint32_t *entries = gather_entries(sketch);
+    for (uint32_t i = 0, count = sketch->count; i < count; i++)
+        add_to_register(&dense, entries[i]);
     *sketch = dense;
     return true;
 }
@@ -59,16 +67,17 @@ static ALWAYS_INLINE uint32_t *find_slot(HyperLogLog *sketch, uint32_t entry) {
 }
 
 static bool grow(Accumulator *accumulator, HyperLogLog *sketch) {
-    if (sketch->count >= MAX(register_count(sketch) / 4, FEWEST_SPARSE))
+    size_t most_entries = MAX(register_count(sketch) / 4, FEWEST_SPARSE);
+    if (sketch->count >= most_entries)
         return hyperloglog_make_dense(accumulator, sketch);
     HyperLogLog larger = *sketch;
-    larger.slot_bits = sketch->slot_bits ? sketch->slot_bits + 1 : FIRST_SLOT_BITS;
+    larger.slot_bits = (uint8_t)MIN(sketch->slot_bits ? sketch->slot_bits + 2u : FIRST_SLOT_BITS, bit_width(most_entries));
     size_t size_bytes = slot_count(&larger) * sizeof(uint32_t);
     TRY(larger.slots = arena_try_alloc(accumulator->heap, size_bytes, accumulator->err));
     memset(larger.slots, 0, size_bytes);
-    for (uint32_t i = 0; i < slot_count(sketch); i++)
-        if (slots_of(sketch)[i])
-            *find_slot(&larger, slots_of(sketch)[i]) = slots_of(sketch)[i];
+    const uint32_t *entries = gather_entries(sketch);
+    for (uint32_t i = 0, count = sketch->count; i < count; i++)
+        *find_slot(&larger, entries[i]) = entries[i];
     *sketch = larger;
     return true;
 }
