@@ -238,6 +238,13 @@ def test_views(schema):
 
 
 @isolated
+def test_a_table_has_one_name_for_access_rules_to_match(schema):
+    schema.run("CREATE TABLE t AS SELECT 1 x")
+    for name in '"t "', f'" {schema.name}".t', f'"@hive#{schema.name}".t':
+        assert "does not exist" in schema.error(f"SELECT x FROM {name}")
+
+
+@isolated
 def test_workers_write_what_spark_reads(schema, etc, command, monkeypatch):
     monkeypatch.setenv("STRETTO", command.binary)
     name, orders = f"{schema.name}.t", "SELECT orderkey, ARRAY[comment] c, orderstatus FROM tpch.tiny.orders"
