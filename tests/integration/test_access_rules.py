@@ -23,6 +23,7 @@ RULES = {
         {"user": "outsider", "allow": "none"},
         {"user": "reader", "catalog": "lake", "allow": "read-only"},
         {"catalog": "lake", "allow": True},
+        {"user": "listed", "catalog": "tpch", "allow": "read-only"},
     ],
     "schemas": [{"user": "admin", "owner": True}, {"user": "filtered", "schema": "mine.*", "owner": True}],
     "tables": [
@@ -32,6 +33,8 @@ RULES = {
         {"user": "filtered", "privileges": EVERYTHING, "filter": "region = 'eu'"} | STAFF,
         {"user": "filtered", "schema": "mine", "privileges": EVERYTHING, "filter": "n > 1"},
         {"user": "listed", "privileges": WRITES, "filter": LISTED, "filter_environment": {"user": "admin"}} | STAFF,
+        {"user": "listed", "table": "orders", "privileges": ["SELECT"], "filter": "orderkey IN (SELECT orderkey FROM lineitem WHERE orderkey % 7 <> 1)"},
+        {"user": "listed", "catalog": "tpch", "privileges": ["SELECT"]},
         {"user": "unlisted", "privileges": ["SELECT"], "filter": LISTED} | STAFF,
         {
             "user": "masked",
@@ -347,6 +350,11 @@ def test_nothing_tells_of_a_hidden_row(users, user, source):
     last = users.run(user, f"SELECT id FROM {source}").pages[-1]
     info = users.server.request("GET", f"/v1/query/{last['id']}", headers=users.headers(user)).json
     assert (last["stats"]["processedRows"], last["stats"]["totalSplits"], info.get("outputStage")) == (0, 0, None)
+
+
+def test_a_selective_join_is_not_moved_ahead_of_a_filter(users):
+    join = "tpch.tiny.orders JOIN tpch.tiny.region ON regionkey = IF(orderkey = 1, fail('seen'), orderkey) AND name = 'ASIA'"
+    assert users.rows("listed", f"SELECT orderkey FROM {join}") == [[2]]
 
 
 def test_an_unrestricted_user_keeps_the_counts_and_estimates(users):
