@@ -1,6 +1,8 @@
 // base/error.c: filling and naming errors.
 #include "base/error.h"
 
+#include "base/redact.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -16,9 +18,13 @@ static const struct {
 
 PRINTF_LIKE(4, 0)
 static void fill(Error *err, SourcePos at, ErrorCode code, const char *format, va_list args) {
-    char message[sizeof err->message]; // an argument may be the old message
-    if (vsnprintf(message, sizeof message, format, args) >= (int)sizeof message) {
-        size_t end = sizeof message - 4;
+    // An argument may be the old message. There is room to see the end of a URL that will be cut.
+    char message[8 * sizeof err->message];
+    int whole_size = vsnprintf(message, sizeof message, format, args);
+    size_t size = redact_in_place(message, strlen(message), REDACT_URLS);
+    message[size] = '\0';
+    if (size >= sizeof err->message || whole_size >= (int)sizeof message) {
+        size_t end = MIN(size, sizeof err->message - 4);
         while (end > 0 && (message[end] & 0xC0) == 0x80) // cut between code points
             end--;
         memcpy(message + end, "...", 4);

@@ -1,6 +1,7 @@
 // protocol/results.c: pages, columns, errors and statistics as Trino, Presto and openLooKeng write them.
 #include "protocol/results.h"
 
+#include "base/redact.h"
 #include "protocol/json.h"
 #include "protocol/stats.h"
 #include "protocol/type_signature.h"
@@ -125,8 +126,8 @@ void query_info_format(TextBuffer *out, const QueryStatus *status, const char *o
     json_append_field(out, ",\"schema\":", status->client->schema);
     append_names(out, "clientTags", status->client->tags);
     buffer_puts(out, "},\"query\":");
-    json_append_text(out,
-                     (Text){status->sql.data, MIN(status->sql.size, whole ? SIZE_MAX : LISTED_SQL_BYTES)});
+    Text sql = redact(out->arena, status->sql, REDACT_URLS);
+    json_append_text(out, (Text){sql.data, MIN(sql.size, whole ? SIZE_MAX : LISTED_SQL_BYTES)});
     json_append_field(out, ",\"updateType\":", status->update_type);
     if (status->resource_group)
         append_names(out, "resourceGroupId", status->resource_group_parts);

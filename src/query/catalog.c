@@ -2,6 +2,7 @@
 #include "query/catalog.h"
 
 #include "base/hash.h"
+#include "base/redact.h"
 #include "query/listing.h"
 
 #include <stdlib.h>
@@ -201,7 +202,8 @@ static Table *open_files(Metadata *metadata, const FilesRequest *request, Error 
             return known->table;
     TRY(check_isolation(snapshot, files, err));
     TRY(opened.table = files->ops->open_files(files, request, arena, err));
-    opened.table->name = (TableName){.table = request->patterns.items[0]};
+    opened.table->name =
+        (TableName){.table = redact(arena, text_of(request->patterns.items[0]), REDACT_URLS).data};
     map_put(&snapshot->files, hash_text(opened.request), arena_copy(arena, &opened, sizeof opened));
     return opened.table;
 }

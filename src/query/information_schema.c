@@ -1,4 +1,5 @@
 // query/information_schema.c: each catalog's description of itself.
+#include "base/redact.h"
 #include "query/listing.h"
 
 #define TABLE_NAME_COLUMNS \
@@ -37,7 +38,7 @@ static void add_table(RowSet *rows, const Table *table) {
 
 static void add_view(RowSet *rows, const Table *view) {
     row_set_add_table_name(rows, view->name);
-    row_set_add_text(rows, view->view->sql);
+    row_set_add_text(rows, redact(rows->arena, view->view->sql, REDACT_SIGNED_URLS));
 }
 
 static void add_columns(RowSet *rows, const Table *table) {

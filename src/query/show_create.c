@@ -1,4 +1,5 @@
 // query/show_create.c: the statements that would make a schema, a table or a view again.
+#include "base/redact.h"
 #include "query/steps.h"
 #include "sql/format.h"
 #include "type/nested.h"
@@ -83,7 +84,7 @@ bool show_create_view(Statement *statement, const Ast *show) {
     if (view->comment)
         format_string(&sql, " COMMENT ", view->comment);
     buffer_printf(&sql, " SECURITY %s AS\n", view->view->runs_as_invoker ? "INVOKER" : "DEFINER");
-    Text query = view->view->sql;
+    Text query = redact(statement->arena, view->view->sql, REDACT_SIGNED_URLS);
     while (query.size && query.data[query.size - 1] == '\n')
         query.size--;
     buffer_append(&sql, query);

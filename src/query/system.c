@@ -1,5 +1,6 @@
 // query/system.c: the catalog `system`, and its schema `runtime`: queries, tasks, nodes and transactions.
 #include "base/cpu.h"
+#include "base/redact.h"
 #include "query/internal.h"
 #include "query/listing.h"
 #include "type/datetime.h"
@@ -71,7 +72,7 @@ static void add_query(void *context, const QueryStatus *status) {
     row_set_add_string(rows, query_state_name(status->state));
     row_set_add_string(rows, status->client->user);
     row_set_add_string(rows, status->client->source);
-    row_set_add_text(rows, status->sql);
+    row_set_add_text(rows, redact(rows->arena, status->sql, REDACT_URLS));
     listing->failed |= !add_names(rows, status->resource_group_parts, listing->err);
     row_set_add_integer(rows, stats->queued_ns / 1000000);
     row_set_add_integer(rows, stats->analysis_ns / 1000000);

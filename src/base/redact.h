@@ -1,0 +1,16 @@
+// base/redact.h: taking secrets out of text that others will see. Such text may quote a URL, whose user,
+// password and query can grant access.
+#pragma once
+#include "base/text.h"
+
+typedef enum Redaction {
+    REDACT_URLS,
+    // For text that should still mean the same if it can: only passwords, and queries with a signature or
+    // token.
+    REDACT_SIGNED_URLS,
+} Redaction;
+
+// Puts stars in their place. The text can only shrink; this gives its new size.
+size_t redact_in_place(char *text, size_t size, Redaction redaction);
+// The same text if it has no URL, or else a terminated copy.
+Text redact(Arena *arena, Text text, Redaction redaction);
