@@ -37,6 +37,12 @@ bool location_is_web(const char *location) {
     return after_prefix(location, "https://") || after_prefix(location, "http://");
 }
 
+Text location_file_name(const char *location) {
+    size_t size = strcspn(location, location_is_web(location) ? "?#" : "");
+    const char *slash = memrchr(location, '/', size), *name = slash ? slash + 1 : location;
+    return (Text){name, (size_t)(location + size - name)};
+}
+
 // Hadoop and Iceberg write file:/path and file:///path, and encode nothing.
 static const char *without_file_scheme(const char *location) {
     const char *rest = after_prefix(location, "file://localhost/");

@@ -30,6 +30,8 @@ MUST_USE AwsAccount *storage_aws_account(Arena *arena, Properties properties, Er
 // Whether it starts with a scheme or a slash.
 bool location_is_absolute(const char *location);
 bool location_is_web(const char *location);
+// The last part, without a web address's query.
+Text location_file_name(const char *location);
 // What follows the scheme of an S3 location; NULL if it is none.
 const char *location_in_s3(const char *location);
 // One spelling for each place, to compare two: a plain path for file:, s3:// for s3a:// and s3n://.

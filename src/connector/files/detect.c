@@ -1,5 +1,6 @@
 // connector/files/detect.c: which format a file has.
 #include "connector/files/scan.h"
+#include "storage/locations.h"
 
 #include <strings.h>
 
@@ -23,7 +24,7 @@ static bool strip_extension(Text *name, const char *const *extensions) {
 }
 
 const Format *format_of_name(const char *path) {
-    Text name = text_of(path);
+    Text name = location_file_name(path);
     strip_extension(&name, (const char *[]){"gz", "gzip", "zst", "zstd", NULL});
     const Format *const *format = formats;
     while (*format && !strip_extension(&name, (*format)->extensions))

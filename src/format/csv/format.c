@@ -1,5 +1,6 @@
 // format/csv/format.c: CSV and TSV as Formats: their options, and the steps of opening a file.
 #include "format/csv/csv.h"
+#include "storage/locations.h"
 
 static bool read_field(const CsvFile *file, uint32_t column, const Type *type, Text field, Arena *arena,
                        Value *out, Error *err) {
@@ -22,7 +23,9 @@ const char *csv_null_option(Options options) {
 static bool read_dialect(Options options, const char *path, CsvLayout *layout, Error *err) {
     const char *separator = csv_separator_option(options);
     CsvDialect *dialect = &layout->dialect;
-    *dialect = (CsvDialect){strcasestr(path_name(path), ".tsv") ? '\t' : ',', '"', .trims = true};
+    Text name = location_file_name(path);
+    const char *tsv = strcasestr(name.data, ".tsv");
+    *dialect = (CsvDialect){tsv && tsv < name.data + name.size ? '\t' : ',', '"', .trims = true};
     TRY(option_character(options, separator, false, &dialect->separator, err) &&
         option_character(options, "quote", true, &dialect->quote, err) &&
         option_character(options, "escape", true, &dialect->escape, err) &&
