@@ -26,7 +26,7 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
   snappy libzstd liblz4 libdeflate libbrotlidec libxxhash libmicrohttpd libpcre2-8 libutf8proc jansson
-  libcurl gnutls zlib expat)
+  libcurl gnutls libxcrypt zlib expat)
 
 # A layer may use only those before it.
 set(LAYERS base type vector function expr spi net protocol storage column format connector sql plan

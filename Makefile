@@ -10,10 +10,10 @@
 PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 
-BUILD_PACKAGES = gcc libc6-dev cmake ninja-build pkg-config tzdata libbrotli-dev libcurl4-gnutls-dev \
+BUILD_PACKAGES = gcc libc6-dev cmake ninja-build pkg-config tzdata libbrotli-dev libcrypt-dev libcurl4-gnutls-dev \
     libdeflate-dev libexpat1-dev libgnutls28-dev libjansson-dev liblz4-dev libmicrohttpd-dev libpcre2-dev libsnappy-dev \
     libutf8proc-dev libxxhash-dev libzstd-dev zlib1g-dev
-TEST_PACKAGES = iproute2 libcmocka-dev python3 python3-pytest python3-pytest-xdist qemu-user
+TEST_PACKAGES = iproute2 libcmocka-dev openssl python3 python3-cryptography python3-jwt python3-pytest python3-pytest-xdist qemu-user
 LINT_PACKAGES = clang-format clang-tidy shellcheck
 
 C_FILES = $(shell find bench src tests tools -name '*.[ch]')

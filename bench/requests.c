@@ -61,7 +61,7 @@ int main(void) {
     char *origin = getenv("STRETTO_URL"), *secret = getenv("STRETTO_SECRET");
     Error err = {.message = "STRETTO_URL and STRETTO_SECRET must be set"};
     Loop *loop = origin && secret ? loop_create(1 << 20, &err) : NULL;
-    if (!loop || !(run.client = http_client_create(loop, secret, NULL, &err))) {
+    if (!loop || !(run.client = http_client_create(loop, secret, &err))) {
         fprintf(stderr, "%s\n", err.message);
         return 1;
     }

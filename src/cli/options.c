@@ -2,7 +2,6 @@
 #include "cli/options.h"
 
 #include "net/address.h"
-#include "net/signature.h"
 #include "protocol/units.h"
 
 #include <pwd.h>
@@ -16,7 +15,7 @@ const char usage[] =
     "\n"
     "Options:\n"
     "  --data DIR             mount the files and folders in DIR as the catalog lake\n"
-    "  --etc DIR              a Trino-style etc/ folder, for catalogs, resource groups and scheduling\n"
+    "  --etc DIR              a Trino-style etc/ folder, for catalogs, security and resource groups\n"
     "  --memory SIZE          all that the process may use, such as 4GB (default: 80% of the machine's)\n"
     "  --spill-dir DIR        where queries that outgrow memory write (default: a temporary directory on "
     "disk)\n"
@@ -31,7 +30,10 @@ const char usage[] =
     "\n"
     "For the server:\n"
     "  --port N               (default: 8080; 0 picks a free one)\n"
-    "  --bind ADDRESS         other than a loopback one only with STRETTO_SECRET (default: 127.0.0.1)\n"
+    "  --bind ADDRESS         other than a loopback one only with authentication (default: 127.0.0.1)\n"
+    "  --no-auth              bind anywhere without authentication, and let in all who can connect\n"
+    "  --allowed-host NAME    a name by which clients reach the server; may be repeated\n"
+    "  --advertise HOST[:PORT]  where other nodes reach it; also for a worker\n"
     "  --client-timeout TIME  abandon a query that is not polled for this long (default: 5m)\n"
     "  --no-local-worker      leave the reading of tables to the workers\n"
     "  --coordinator URL      another coordinator of the cluster, unless the workers name them all\n"
@@ -75,7 +77,7 @@ static bool read_threads(Reader *reader) {
 static bool read_port(Reader *reader) {
     long port;
     TRY(read_number(reader, 0, UINT16_MAX, &port));
-    reader->options->server.port = (uint16_t)port;
+    reader->options->server.port = (int32_t)port;
     return true;
 }
 
@@ -108,14 +110,23 @@ static bool read_format(Reader *reader) {
 
 static bool read_no_local_worker(Reader *reader) { return reader->options->server.no_local_worker = true; }
 
+static bool read_no_auth(Reader *reader) { return reader->options->server.no_auth = true; }
+
+static bool read_allowed_host(Reader *reader) {
+    LIST_PUSH(reader->arena, &reader->options->server.allowed_hosts, reader->value);
+    return true;
+}
+
 static bool read_coordinator(Reader *reader) {
     char *rest = text_to_string(reader->arena, text_of(reader->value));
-    for (const char *url; (url = strsep(&rest, ","));) {
-        size_t size = strncmp(url, "http://", 7) == 0 ? 7 + strcspn(url + 7, "/?#@ ") : 0;
-        if (size <= 7 || (url[size] && strcmp(url + size, "/") != 0))
-            return fail_value(reader, "a URL such as http://10.0.0.1:8080, or several with commas between them");
-        LIST_PUSH(reader->arena, &reader->options->server.coordinators,
-                  text_to_string(reader->arena, (Text){url, size}));
+    for (char *url; (url = strsep(&rest, ","));) {
+        size_t size = strlen(url);
+        if (size && url[size - 1] == '/')
+            url[size - 1] = '\0';
+        if (!origin_authority(url) || !authority_parse(origin_authority(url), &(Authority){0}))
+            return fail_value(reader,
+                              "a URL such as http://10.0.0.1:8080, or several with commas between them");
+        LIST_PUSH(reader->arena, &reader->options->server.coordinators, url);
     }
     return true;
 }
@@ -159,6 +170,9 @@ static const struct OptionDef {
     {"--file", FOR_RUN, NULL, offsetof(CommandOptions, file)},
     {"--format", FOR_RUN, read_format, 0},
     {"--bind", FOR_NODES, NULL, offsetof(CommandOptions, server.address)},
+    {"--advertise", FOR_NODES, NULL, offsetof(CommandOptions, server.advertised)},
+    {"--allowed-host", FOR_SERVER, read_allowed_host, 0},
+    {"--no-auth", FOR_SERVER, read_no_auth, 0},
     {"--port", FOR_NODES, read_port, 0},
     {"--client-timeout", FOR_SERVER, read_client_timeout, 0},
     {"--server", FOR_QUERIES, refuse, 0},
@@ -182,7 +196,7 @@ static bool read_option(Reader *reader, char ***arguments) {
                           command_words[def->commands & FOR_SERVER ? COMMAND_SERVER : COMMAND_WORKER]);
     if (!(def->commands & 1u << command))
         return fail_usage(reader, "%s is not for stretto %s", reader->name, command_words[command]);
-    if (def->read == read_no_local_worker)
+    if (def->read == read_no_local_worker || def->read == read_no_auth)
         return *equals ? fail_usage(reader, "%s takes no value", reader->name) : def->read(reader);
     reader->value = *equals ? equals + 1 : **arguments ? *(*arguments)++ : "";
     if (!*reader->value && def->read != refuse)
@@ -233,18 +247,14 @@ static const char *default_address(NameList coordinators) {
 static bool complete_node(Reader *reader) {
     ServerOptions *server = &reader->options->server;
     bool is_worker = reader->options->command == COMMAND_WORKER;
-    server->address = server->address ? server->address : default_address(is_worker ? server->coordinators : (NameList){0});
+    server->address =
+        server->address ? server->address : default_address(is_worker ? server->coordinators : (NameList){0});
     server->defaults = reader->options->session;
     server->secret = getenv("STRETTO_SECRET");
     if (server->secret && !*server->secret)
         server->secret = NULL;
     if (is_worker && !server->coordinators.count)
         return fail_usage(reader, "stretto worker needs --coordinator URL");
-    if (server->secret && strlen(server->secret) < SECRET_MIN_BYTES)
-        return fail_usage(reader, "STRETTO_SECRET must have at least %d characters", SECRET_MIN_BYTES);
-    if (!server->secret && (server->coordinators.count || server->no_local_worker))
-        return fail_usage(reader, "%s needs STRETTO_SECRET in the environment, the same on every node",
-                          is_worker ? "stretto worker" : server->no_local_worker ? "--no-local-worker" : "--coordinator");
     return true;
 }
 
@@ -273,10 +283,9 @@ static bool complete(Reader *reader) {
 bool options_parse(Arena *arena, int argc, char **argv, CommandOptions *out, Error *err) {
     Command command = argc > 1 ? command_named(argv[1]) : COMMAND_RUN;
     bool only_operands = false;
-    *out =
-        (CommandOptions){.command = command,
-                         .format = isatty(STDOUT_FILENO) ? FORMAT_TABLE : FORMAT_CSV,
-                         .server = {.port = command == COMMAND_WORKER ? 0 : 8080, .client_timeout_ns = -1}};
+    *out = (CommandOptions){.command = command,
+                            .format = isatty(STDOUT_FILENO) ? FORMAT_TABLE : FORMAT_CSV,
+                            .server = {.port = -1, .client_timeout_ns = -1}};
     Reader reader = {.arena = arena, .options = out, .err = err};
     for (char **arguments = argv + MIN(argc, 1 + (command != COMMAND_RUN)); *arguments;) {
         const char *argument = *arguments;

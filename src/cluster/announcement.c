@@ -38,19 +38,22 @@ static const char *read_announcement(const HttpRequest *request, Announcement *o
                              version);
     Codec codec = codec_reader(request->arena, request->body);
     codec_announcement(&codec, out);
-    if (codec.failed || !out->node.id || !out->node.uri || !out->node.thread_count ||
-        !address_parse_origin(out->node.uri, &address))
+    const char *authority = out->node.uri ? origin_authority(out->node.uri) : NULL;
+    if (codec.failed || !out->node.id || !out->node.thread_count || !authority ||
+        !authority_parse(authority, &(Authority){0}))
         return "The announcement is malformed";
+    if (!address_parse_authority(authority, &address)) // it advertises a name
+        return NULL;
     if (address_is_wildcard(&address)) {
         in_port_t port = *address_port(&address);
         if (address.any.sa_family == AF_INET && request->peer.any.sa_family == AF_INET6)
             return "The worker reaches the coordinator by IPv6 but listens on IPv4: give it --bind ::";
         address = request->peer;
         *address_port(&address) = port;
+        out->node.uri = address_origin(request->arena, origin_is_secure(out->node.uri), &address);
     }
     if (address_is_loopback(&address) && !address_is_loopback(&request->peer))
         return "The worker listens on loopback, where the coordinator cannot reach it: change its --bind";
-    out->node.uri = address_origin(request->arena, &address);
     return NULL;
 }
 

@@ -192,7 +192,8 @@ static bool accept_welcome(Link *link, Text reply, Error *err) {
     Welcome welcome = {0};
     codec_welcome(&codec, &welcome);
     if (codec.failed)
-        return fail_with(err, ERR_CONFIGURATION_INVALID, "%s is not a Stretto coordinator", link->call.origin);
+        return fail_with(err, ERR_CONFIGURATION_INVALID, "%s is not a Stretto coordinator",
+                         link->call.origin);
     const char *id = text_to_string(link->scratch, welcome.coordinator_id);
     bool is_new = !link->id || strcmp(link->id, id) != 0;
     if (is_withdrawing(announcer)) {
@@ -325,7 +326,7 @@ Announcer *announcer_start(const AnnouncerOptions *options) {
     Announcer *announcer = ARENA_NEW(arena, Announcer);
     *announcer = (Announcer){.options = *options, .arena = arena};
     FOR_EACH (origin, options->coordinators) {
-        if (address_parse_origin(origin, &(Address){0})) {
+        if (options->client->checks_names || address_parse_origin(origin, &(Address){0})) {
             link_to(announcer, origin, SOURCE_OPTION);
             continue;
         }

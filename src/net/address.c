@@ -12,22 +12,36 @@ bool address_parse(const char *name, Address *out) {
     return inet_pton(AF_INET6, name, &out->v6.sin6_addr) == 1;
 }
 
-bool address_parse_authority(const char *authority, Address *out) {
+bool authority_parse(const char *authority, Authority *out) {
+    static const char name_bytes[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_";
     bool bracketed = *authority == '[';
+    Text host = {authority + bracketed,
+                 strspn(authority + bracketed, bracketed ? "0123456789abcdefABCDEF:." : name_bytes)};
+    const char *rest = host.data + host.size;
+    if (!host.size || host.size > 255 || (bracketed && *rest++ != ']'))
+        return false;
+    *out = (Authority){host, *rest == ':'};
+    size_t digits = out->has_port ? strspn(rest + 1, "0123456789") : 0;
+    return !*rest || (digits && !rest[1 + digits] && strtoul(rest + 1, NULL, 10) <= UINT16_MAX);
+}
+
+bool address_parse_authority(const char *authority, Address *out) {
     char name[INET6_ADDRSTRLEN] = "";
-    size_t size = strcspn(authority + bracketed, bracketed ? "]" : ":");
-    const char *rest = authority + bracketed + size;
-    if (size >= sizeof name || (bracketed && *rest++ != ']'))
-        return false;
-    if (*rest && (*rest != ':' || rest[1 + strspn(rest + 1, "0123456789")]))
-        return false;
-    TRY(address_parse(memcpy(name, authority + bracketed, size), out));
-    *address_port(out) = htons(*rest ? (uint16_t)strtoul(rest + 1, NULL, 10) : 80);
+    Authority parts;
+    TRY(authority_parse(authority, &parts) && parts.host.size < sizeof name &&
+        address_parse(memcpy(name, parts.host.data, parts.host.size), out));
+    *address_port(out) =
+        htons(parts.has_port ? (uint16_t)strtoul(strrchr(authority, ':') + 1, NULL, 10) : 80);
     return true;
 }
 
+const char *origin_authority(const char *origin) {
+    return origin_is_secure(origin) ? origin + 8 : strncmp(origin, "http://", 7) == 0 ? origin + 7 : NULL;
+}
+
 bool address_parse_origin(const char *origin, Address *out) {
-    return strncmp(origin, "http://", 7) == 0 && address_parse_authority(origin + 7, out);
+    const char *authority = origin_authority(origin);
+    return authority && address_parse_authority(authority, out);
 }
 
 bool address_is_loopback(const Address *address) {
@@ -40,13 +54,14 @@ bool address_is_wildcard(const Address *address) {
                                              : IN6_IS_ADDR_UNSPECIFIED(&address->v6.sin6_addr);
 }
 
-const char *address_origin(Arena *arena, const Address *address) {
+const char *address_origin(Arena *arena, bool is_secure, const Address *address) {
+    const char *scheme = is_secure ? "https" : "http";
     char name[INET6_ADDRSTRLEN];
     if (address->any.sa_family == AF_INET)
-        return string_format(arena, "http://%s:%u",
+        return string_format(arena, "%s://%s:%u", scheme,
                              inet_ntop(AF_INET, &address->v4.sin_addr, name, sizeof name),
                              ntohs(address->v4.sin_port));
-    return string_format(arena, "http://[%s]:%u",
+    return string_format(arena, "%s://[%s]:%u", scheme,
                          inet_ntop(AF_INET6, &address->v6.sin6_addr, name, sizeof name),
                          ntohs(address->v6.sin6_port));
 }

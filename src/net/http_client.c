@@ -2,6 +2,7 @@
 #include "net/http_client.h"
 
 #include "base/cpu.h"
+#include "net/address.h"
 #include "net/curl.h"
 #include "net/signature.h"
 
@@ -43,6 +44,7 @@ struct Client {
     Arena *arena;
     Loop *loop;
     const char *secret;
+    TlsTrust trust; // zeros without TLS
     Curl curl;
     CURLM *multi; // NULL without a secret
     LoopJob timer;
@@ -103,6 +105,8 @@ static void report_finished(Client *client) {
             client->curl.easy_getinfo(transfer->handle, CURLINFO_RESPONSE_CODE, &status);
         else if (result == CURLE_COULDNT_CONNECT)
             client->curl.easy_getinfo(transfer->handle, CURLINFO_OS_ERRNO, &system_error);
+        if (result == CURLE_SSL_PINNEDPUBKEYNOTMATCH)
+            note_failure(transfer->call, "Its certificate is not the one of this node's secret");
         if (!status)
             note_failure(transfer->call,
                          system_error ? strerror((int)system_error) : client->curl.easy_strerror(result));
@@ -175,7 +179,8 @@ static size_t receive(char *data, UNUSED size_t unit, size_t size, void *context
 static size_t receive_header(char *data, UNUSED size_t unit, size_t size, void *context) {
     HttpCall *call = ((Transfer *)context)->call;
     if (call->header_arena)
-        LIST_PUSH(call->header_arena, &call->header_lines, text_to_string(call->header_arena, (Text){data, size}));
+        LIST_PUSH(call->header_arena, &call->header_lines,
+                  text_to_string(call->header_arena, (Text){data, size}));
     return size;
 }
 
@@ -201,6 +206,20 @@ static int note_progress(void *context, UNUSED curl_off_t to_receive, curl_off_t
     return 0;
 }
 
+static void set_trust(const Client *client, CURL *handle) {
+    TlsTrust trust = client->trust;
+    __auto_type set = client->curl.easy_setopt;
+    set(handle, CURLOPT_PROTOCOLS_STR, trust.pinned_key || trust.authorities ? "https" : "http");
+    set(handle, CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
+    set(handle, CURLOPT_CAINFO, trust.authorities);
+    set(handle, CURLOPT_CAPATH, NULL);
+    // A pinned key is checked whatever the other two say, which are about authorities and host names.
+    if (trust.pinned_key && set(handle, CURLOPT_PINNEDPUBLICKEY, trust.pinned_key) == CURLE_OK) {
+        set(handle, CURLOPT_SSL_VERIFYPEER, 0L);
+        set(handle, CURLOPT_SSL_VERIFYHOST, 0L);
+    }
+}
+
 static Transfer *create_transfer(Client *client) {
     Arena *arena = arena_create(NULL);
     Transfer *transfer = ARENA_NEW(arena, Transfer);
@@ -221,7 +240,7 @@ static Transfer *create_transfer(Client *client) {
     set(handle, CURLOPT_XFERINFOFUNCTION, note_progress);
     set(handle, CURLOPT_XFERINFODATA, transfer);
     set(handle, CURLOPT_NOPROGRESS, 0L);
-    set(handle, CURLOPT_PROTOCOLS_STR, "http");
+    set_trust(client, handle);
     set(handle, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
     set(handle, CURLOPT_PROXY, "");
     set(handle, CURLOPT_NOSIGNAL, 1L);
@@ -230,6 +249,24 @@ static Transfer *create_transfer(Client *client) {
     set(handle, CURLOPT_BUFFERSIZE, (long)RECEIVE_BUFFER_BYTES);
     set(handle, CURLOPT_MAXAGE_CONN, (long)KEPT_CONNECTION_SECONDS);
     return transfer;
+}
+
+// For the secret's certificate, the URL names TLS_NODE_NAME and the connection goes to the origin's host.
+static bool set_target(Transfer *transfer, const char *origin, const char *path) {
+    const Client *client = transfer->client;
+    Arena *arena = transfer->scratch;
+    __auto_type set = client->curl.easy_setopt;
+    struct curl_slist *route = NULL;
+    Authority authority;
+    if (client->trust.pinned_key && origin_is_secure(origin) &&
+        authority_parse(origin_authority(origin), &authority)) {
+        route = ARENA_NEW(arena, struct curl_slist);
+        route->data = string_format(arena, "::%s", origin_authority(origin));
+        origin = string_format(arena, "https://" TLS_NODE_NAME "%s",
+                               authority.has_port ? strrchr(origin, ':') : "");
+    }
+    return set(transfer->handle, CURLOPT_CONNECT_TO, route) == CURLE_OK &&
+           set(transfer->handle, CURLOPT_URL, string_format(arena, "%s%s", origin, path)) == CURLE_OK;
 }
 
 static bool start_transfer(Client *client, Transfer *transfer, const HttpCall *call) {
@@ -244,14 +281,13 @@ static bool start_transfer(Client *client, Transfer *transfer, const HttpCall *c
     struct curl_slist *headers = ARENA_ARRAY(arena, struct curl_slist, COUNT_OF(lines));
     for (size_t i = 0; i < COUNT_OF(lines); i++)
         headers[i] = (struct curl_slist){lines[i], i + 1 < COUNT_OF(lines) ? &headers[i + 1] : NULL};
-    const char *url = string_format(arena, "%s%s", call->origin, call->path);
     __auto_type set = client->curl.easy_setopt;
     set(handle, CURLOPT_HTTPHEADER, headers);
     set(handle, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)call->body.size);
     set(handle, CURLOPT_POSTFIELDS, call->body.data);
     if (!call->body.size)
         set(handle, CURLOPT_HTTPGET, 1L);
-    return set(handle, CURLOPT_URL, url) == CURLE_OK &&
+    return set_target(transfer, call->origin, call->path) &&
            set(handle, CURLOPT_CUSTOMREQUEST, call->method) == CURLE_OK &&
            client->curl.multi_add_handle(client->multi, handle) == CURLM_OK;
 }
@@ -317,6 +353,11 @@ HttpClient *http_client_create(Loop *loop, const char *secret, Error *err) {
         return &client->calls;
     arena_destroy(arena);
     return NULL;
+}
+
+void http_client_require_tls(HttpClient *calls, TlsTrust trust) {
+    ((Client *)calls)->trust = trust;
+    calls->checks_names = trust.authorities != NULL;
 }
 
 void http_client_destroy(HttpClient *calls) {

@@ -2,6 +2,7 @@
 #pragma once
 #include "base/text.h"
 #include "net/loop.h"
+#include "net/tls.h"
 
 // Embedded in its owner, and left alone from send() until done() is called or abort() returns.
 typedef struct HttpCall {
@@ -27,9 +28,12 @@ typedef struct HttpCall {
 typedef struct HttpClient {
     void (*send)(struct HttpClient *client, HttpCall *call);
     void (*abort)(struct HttpClient *client, HttpCall *call); // does nothing unless it is under way
+    bool checks_names; // against certificates, so an origin must keep the name that it was given
 } HttpClient;
 
 // A client that signs every request with `secret`. Without a secret it loads nothing, and every call fails.
 MUST_USE HttpClient *http_client_create(Loop *loop, const char *secret, Error *err);
+// Before the first call. From then on only https:// origins are called, where before only http:// were.
+void http_client_require_tls(HttpClient *client, TlsTrust trust);
 // On the loop. Calls that are still under way are aborted.
 void http_client_destroy(HttpClient *client);

@@ -55,11 +55,15 @@ static bool read_bytes(const ConfigFile *file, Arena *scratch, Text *out) {
     return source->read(source, 0, out->size, data, file->err);
 }
 
-bool config_read_text(const ConfigFile *file, Text *out) {
+bool config_read_bytes(const ConfigFile *file, Text *out) {
     Arena *scratch = arena_create(NULL);
     bool ok = read_bytes(file, scratch, out);
     arena_destroy(scratch);
-    TRY(ok);
+    return ok;
+}
+
+bool config_read_text(const ConfigFile *file, Text *out) {
+    TRY(config_read_bytes(file, out));
     if (memchr(out->data, '\0', out->size))
         return config_fail(file, "it is UTF-16, or not text: save it as UTF-8");
     Scanner in = scanner_of(*out);
@@ -173,6 +177,14 @@ static bool parse_property(const ConfigFile *file, Text line, Property *out) {
     return expand_environment(file, out);
 }
 
+// A long key that was pasted with its line breaks. Its lines would pass for names, which messages show.
+static bool is_stray(Text line) {
+    while (line.size && strchr("=" BLANKS, line.data[line.size - 1]))
+        line.size--;
+    size_t size = strcspn(line.data, BLANKS "=:");
+    return size >= line.size && !memchr(line.data, '.', line.size) && !memchr(line.data, '-', line.size);
+}
+
 bool config_read_properties(const ConfigFile *file, Properties *out) {
     enum { MAX_PROPERTIES = 10000 };
     Text text;
@@ -183,6 +195,10 @@ bool config_read_properties(const ConfigFile *file, Properties *out) {
         Property property;
         if (!line.size)
             continue;
+        if (is_stray(line))
+            return config_fail(
+                file, "the line %s%s is not NAME=VALUE: a value goes on only after a backslash",
+                out->count ? "after " : "at the top", out->count ? out->items[out->count - 1].name : "");
         TRY(parse_property(file, line, &property));
         uint32_t place = 0;
         while (place < out->count && strcmp(out->items[place].name, property.name) != 0)

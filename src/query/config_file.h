@@ -15,6 +15,7 @@ PRINTF_LIKE(2, 3) void config_report(const ConfigFile *file, const char *format,
 // Trino starts a relative path at its data directory, where `etc` is a link to the folder `directory`.
 const char *config_resolve_path(Arena *arena, const char *directory, const char *path);
 
+MUST_USE bool config_read_bytes(const ConfigFile *file, Text *out);
 // UTF-8, without its byte order mark.
 MUST_USE bool config_read_text(const ConfigFile *file, Text *out);
 // In the syntax of java.util.Properties, each name once. Values are trimmed, and ${ENV:NAME} is replaced.

@@ -84,7 +84,7 @@ static bool mount(Engine *engine, const char *name, Connector *connector) {
 
 static bool mount_file(Engine *engine, CatalogFile catalog, Error *err) {
     const ConfigFile file = {engine->arena, catalog.path, err};
-    CatalogSetup setup = {catalog.properties, engine->arena, &engine->budget, engine->options.uri != NULL,
+    CatalogSetup setup = {catalog.properties, engine->arena, &engine->budget, engine->options.is_server,
                           NULL};
     Error fault;
     if (catalogs_find(&engine->catalogs, catalog.name))
@@ -101,8 +101,8 @@ static int compare_catalogs(const void *a, const void *b) {
 static bool mount_catalogs(Engine *engine, Error *err) {
     const EngineOptions *options = &engine->options;
     Catalogs *catalogs = &engine->catalogs;
-    catalogs->files =
-        lake_create(options->data_directory, options->uri ? engine_allowed_locations(engine) : NULL, err);
+    catalogs->files = lake_create(options->data_directory,
+                                  options->is_server ? engine_allowed_locations(engine) : NULL, err);
     TRY(mount(engine, options->data_directory ? "lake" : NULL, catalogs->files) &&
         mount(engine, "system", system_connector_create(engine, catalogs, engine->arena)));
     FOR_EACH (file, engine->config.catalogs)
@@ -164,6 +164,7 @@ Executor *engine_executor(Engine *engine) { return engine->executor; }
 const NameList *engine_allowed_locations(const Engine *engine) { return &engine->config.allowed_locations; }
 SpillSpace *engine_spill_space(const Engine *engine) { return engine->spill; }
 uint32_t engine_max_splits_per_node(const Engine *engine) { return engine->config.max_splits_per_node; }
+const ServerSettings *engine_server_settings(const Engine *engine) { return &engine->config.server; }
 int64_t engine_client_timeout_ns(const Engine *engine) { return engine->config.client_timeout_ns; }
 
 const Access *engine_access(const Engine *engine, const char *user, bool is_authenticated, Arena *arena) {

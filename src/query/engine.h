@@ -2,6 +2,7 @@
 #pragma once
 #include "cluster/execution.h"
 #include "protocol/statement.h"
+#include "query/etc_server.h"
 #include "spi/access.h"
 
 typedef struct Engine Engine;
@@ -19,12 +20,12 @@ typedef struct EngineOptions {
     size_t memory_bytes; // for the whole process
     uint32_t thread_count;
     Properties properties;     // of every session, unless it sets its own
-    const char *uri;           // of a server, which reads no file outside `data_directory`
+    bool is_server;            // it reads no file outside `data_directory`
     const char *etc_directory; // laid out as Trino's
     // NULL when embedded. It may be filled after engine_create(), but before the first query.
     Cluster *cluster;
     PeerQueries *peers; // likewise
-    bool is_worker; // it takes no queries, so it has no threads but the executor's
+    bool is_worker;     // it takes no queries, so it has no threads but the executor's
 } EngineOptions;
 
 MUST_USE Engine *engine_create(const EngineOptions *options, Error *err);
@@ -35,10 +36,11 @@ Budget *engine_budget(Engine *engine);
 Executor *engine_executor(Engine *engine);
 SpillSpace *engine_spill_space(const Engine *engine);            // NULL if there is none
 Connector *engine_find_connector(void *engine, const char *catalog); // see ConnectorFinder
-const char *engine_node_tag(const Engine *engine); // see NodeTag
+const char *engine_node_tag(const Engine *engine);                   // see NodeTag
 // From etc/config.properties, or else the defaults.
 uint32_t engine_max_splits_per_node(const Engine *engine);
 int64_t engine_client_timeout_ns(const Engine *engine);
+const ServerSettings *engine_server_settings(const Engine *engine);
 const NameList *engine_allowed_locations(const Engine *engine); // beside `data_directory`
 
 // The rest are not for a worker.

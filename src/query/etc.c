@@ -12,13 +12,6 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 
-// Each list of patterns ends with NULL.
-static bool matches_any(const char *name, const char *const *patterns) {
-    while (*patterns && fnmatch(*patterns, name, 0) != 0)
-        patterns++;
-    return *patterns != NULL;
-}
-
 // A setting, and what stands for it here. Lists of them end with a row of zeros.
 typedef struct Synonym {
     const char *setting, *here;
@@ -45,30 +38,16 @@ static const Synonym session_synonyms[] = {
 static const Synonym option_synonyms[] = {
     {"coordinator", "'stretto server' or 'stretto worker'"},
     {"discovery.uri", "--coordinator"},
-    {"http-server.http.port", "--port"},
     {"node-scheduler.include-coordinator", "--no-local-worker"},
     {"query.max-memory-per-node", "--memory"},
     {"task.max-worker-threads", "--threads"},
     {0},
 };
 
-static bool asks_for_protection(Property setting) {
-    static const char *const security[] = {
-        "*authenticat*", "*access-control*", "*https*",      "*tls*",      "*ssl*",  "*secur*", "*secret*",
-        "*encryption*",  "*keystore*",       "*truststore*", "*kerberos*", "*krb5*", NULL};
-    static const char *const switches[] = {"*enabled", "*required", NULL};
-    bool off = strcasecmp(setting.value, "false") == 0;
-    if (strcmp(setting.name, "http-server.http.enabled") == 0)
-        return off;
-    if (strcmp(setting.name, "http-server.authentication.type") == 0)
-        return strcasecmp(setting.value, "insecure") != 0;
-    return matches_any(setting.name, security) && !(off && matches_any(setting.name, switches));
-}
-
 // Values are not shown: they may be secrets.
 static bool pass_over(const ConfigFile *file, Property setting) {
     const char *option = find_synonym(option_synonyms, setting.name);
-    if (asks_for_protection(setting))
+    if (setting_asks_for_protection(setting))
         return config_fail(file, "%s is a security setting that Stretto cannot honour", setting.name);
     config_report(file, "%s has no effect%s%s", setting.name, option ? ": use " : "", option ? option : "");
     return true;
@@ -105,22 +84,32 @@ static bool apply_setting(const ConfigFile *file, Property setting, Config *conf
         config->max_spill_bytes = (size_t)size_bytes;
     } else if (strcmp(setting.name, ALLOWED_LOCATIONS) == 0) {
         config->allowed_locations = setting_items(file->arena, setting.value);
-    } else if (strcmp(setting.name, "internal-communication.shared-secret") == 0) {
-        const char *secret = getenv("STRETTO_SECRET");
-        if (!secret || strcmp(secret, setting.value) != 0)
-            return config_fail(file, "%s must equal the environment variable STRETTO_SECRET, which nodes use",
-                               setting.name);
     } else {
         return pass_over(file, setting);
     }
     return true;
 }
 
-static bool read_config(const ConfigFile *file, Config *config) {
+static bool read_config(const ConfigFile *file, const char *directory, bool is_worker, Config *config) {
     Properties settings;
-    TRY(config_read_properties(file, &settings));
+    TRY(config_read_properties(file, &settings) &&
+        etc_take_server_settings(file, directory, is_worker, &settings, &config->server));
     FOR_EACH (setting, settings)
         TRY(apply_setting(file, setting, config));
+    return true;
+}
+
+// `named` has the paths that settings have named, which may lead into a folder.
+static bool report_unread(const ConfigFile *file, NameList named) {
+    const char *name = path_name(file->path);
+    FOR_EACH (path, named)
+        if (strstr(path, string_format(file->arena, "/%s", name)))
+            return true;
+    if (fnmatch("*authenticator*.properties", name, 0) == 0)
+        return config_fail(file,
+                           "it would have no effect: Stretto reads only a password authenticator's, with "
+                           "http-server.authentication.type=PASSWORD");
+    config_report(file, "it is not read, and has no effect");
     return true;
 }
 
@@ -163,10 +152,10 @@ static bool read_catalogs(const ConfigFile *folder, const Storage *disk, Config 
 }
 
 bool etc_read(Arena *arena, const char *directory, bool is_worker, Config *out, Error *err) {
-    static const char *const security_files[] = {"access-control*.properties", "*authenticator*.properties",
-                                                 NULL};
     *out = (Config){.max_splits_per_node = DEFAULT_MAX_SPLITS_PER_NODE,
                     .client_timeout_ns = 5 * INT64_C(60000000000)};
+    TRY(etc_take_server_settings(&(ConfigFile){arena, "", err}, directory, is_worker, &(Properties){0},
+                                 &out->server));
     if (!directory)
         return true;
     const Storage *disk = local_storage(arena);
@@ -177,7 +166,7 @@ bool etc_read(Arena *arena, const char *directory, bool is_worker, Config *out, 
     FOR_EACH (entry, entries) {
         ConfigFile file = {arena, path_join(arena, directory, entry.name), err};
         if (strcmp(entry.name, "config.properties") == 0)
-            TRY(read_config(&file, out));
+            TRY(read_config(&file, directory, is_worker, out));
         else if (strcmp(entry.name, "resource-groups.properties") == 0 && !is_worker)
             TRY(find_group_rules(&file, directory, &rules.path));
         else if (strcmp(entry.name, "catalog") == 0 && entry.kind == ENTRY_FOLDER)
@@ -186,20 +175,17 @@ bool etc_read(Arena *arena, const char *directory, bool is_worker, Config *out, 
             TRY(is_worker || policy_read_access_control(&out->policy, &file, directory));
         else if (strcmp(entry.name, "group-provider.properties") == 0)
             TRY(is_worker || policy_read_group_provider(&out->policy, &file, directory));
-        else if (matches_any(entry.name, security_files))
+        else if (fnmatch("access-control*.properties", entry.name, 0) == 0)
             return config_fail(&file, "Stretto cannot honour this security configuration");
         else if (!name_is_hidden(entry.name))
             LIST_PUSH(arena, &unread, file.path);
     }
     NameList named = out->policy.paths;
+    FOR_EACH (path, out->server.paths)
+        LIST_PUSH(arena, &named, path);
     if (rules.path)
         LIST_PUSH(arena, &named, rules.path);
-    FOR_EACH (path, unread) {
-        bool is_read = false;
-        FOR_EACH (known, named)
-            is_read |= strstr(known, string_format(arena, "/%s", path_name(path))) != NULL;
-        if (!is_read)
-            config_report(&(ConfigFile){.path = path}, "it is not read, and has no effect");
-    }
+    FOR_EACH (path, unread)
+        TRY(report_unread(&(ConfigFile){arena, path, err}, named));
     return !rules.path || (out->group_rules = group_rules_read(&rules));
 }

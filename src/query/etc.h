@@ -1,5 +1,6 @@
 // query/etc.h: what Stretto takes from an etc/ folder that is laid out as Trino's.
 #pragma once
+#include "query/etc_server.h"
 #include "query/group_rules.h"
 #include "query/policy.h"
 
@@ -19,6 +20,7 @@ typedef struct Config {
     const GroupRules *group_rules; // or NULL
     Policy policy;
     LIST(CatalogFile) catalogs;
+    ServerSettings server;
 } Config;
 
 // Without a `directory`, gives the defaults. What has no effect is reported on standard error, but a security

@@ -30,6 +30,7 @@ typedef struct Cursor {
     struct Cursor *older;
     Query *query;
     const char *id;
+    const char *principal; // who alone may use it; NULL without authentication
     Dialect dialect;
     HttpSignal signal;
     uint64_t token;                                                 // of the next page
@@ -112,14 +113,11 @@ static bool refuse(HttpRequest *request, uint32_t status, const char *reason) {
 static bool read_session(const Cursors *cursors, HttpRequest *request, ClientSession *session,
                          Dialect *dialect) {
     const ClientSession *defaults = &cursors->options->defaults;
-    const char *user = "", *password = "";
+    const char *user = "", *password;
     Error err;
     if (!headers_read_session(request->arena, request->headers, session, dialect, &err))
         return refuse(request, 400, err.message);
-    if (!http_basic_credentials(request, &user, &password) && http_header(request->headers, "Authorization"))
-        return refuse(request, 401, "This server has no authentication, so it cannot check a token");
-    if (*password)
-        return refuse(request, 401, "This server has no authentication, so it cannot check a password");
+    http_basic_credentials(request, &user, &password);
     session->principal = request->principal;
     if (!session->user)
         session->user = request->principal ? request->principal : *user ? user : defaults->user;
@@ -148,11 +146,13 @@ void cursors_post(Cursors *cursors, HttpRequest *request) {
         return;
     Arena *arena = arena_create(engine_budget(cursors->engine));
     Cursor *cursor = ARENA_NEW(arena, Cursor);
-    *cursor = (Cursor){.arena = arena,
-                       .older = cursors->newest,
-                       .dialect = dialect,
-                       .signal = {.server = cursors->http, .raised = true},
-                       .touched_ns = request->arrival_ns};
+    *cursor =
+        (Cursor){.arena = arena,
+                 .older = cursors->newest,
+                 .principal = session.principal ? text_to_string(arena, text_of(session.principal)) : NULL,
+                 .dialect = dialect,
+                 .signal = {.server = cursors->http, .raised = true},
+                 .touched_ns = request->arrival_ns};
     cursors->sweep.run = sweep;
     if (!cursors->newest)
         loop_post_at(cursors->loop, &cursors->sweep, request->arrival_ns + SWEEP_INTERVAL_NS);
@@ -176,8 +176,13 @@ static bool same_secret(const char *a, const char *b) {
     return difference == 0;
 }
 
+static bool is_for(const Cursor *cursor, const char *principal) {
+    return cursor->principal && principal ? strcmp(cursor->principal, principal) == 0
+                                          : cursor->principal == principal;
+}
+
 // `place` is "ID/SLUG/TOKEN".
-static Place find_place(const Cursors *cursors, const char *place, Cursor **out) {
+static Place find_place(const Cursors *cursors, const HttpRequest *request, const char *place, Cursor **out) {
     char id[32], slug[2 * SLUG_BYTES + 1] = "", digits[19];
     int end = 0;
     if (sscanf(place, "%31[^/]/%32[^/]/%18[0-9]%n", id, slug, digits, &end) != 3 || place[end])
@@ -187,7 +192,7 @@ static Place find_place(const Cursors *cursors, const char *place, Cursor **out)
     while (cursor && strcmp(cursor->id, id) != 0)
         cursor = cursor->older;
     *out = cursor;
-    if (!cursor || token == 0)
+    if (!cursor || token == 0 || !is_for(cursor, request->principal))
         return PLACE_UNKNOWN;
     if (token == cursor->token && !cursor->ended && same_secret(slug, cursor->slug))
         return PLACE_NEXT;
@@ -223,7 +228,7 @@ static void next_page(Cursor *cursor, HttpRequest *request) {
 
 void cursors_get(Cursors *cursors, HttpRequest *request, const char *place) {
     Cursor *cursor;
-    switch (find_place(cursors, place, &cursor)) {
+    switch (find_place(cursors, request, place, &cursor)) {
     case PLACE_UNKNOWN: refuse(request, 404, "Query not found"); return;
     case PLACE_GONE: refuse(request, 410, "This page of the result is gone"); return;
     case PLACE_LATEST: http_respond(request, 200, cursor->latest); break;
@@ -236,7 +241,7 @@ void cursors_get(Cursors *cursors, HttpRequest *request, const char *place) {
 
 void cursors_delete(Cursors *cursors, HttpRequest *request, const char *place) {
     Cursor *cursor;
-    Place found = find_place(cursors, place, &cursor);
+    Place found = find_place(cursors, request, place, &cursor);
     if (found == PLACE_UNKNOWN || (found == PLACE_GONE && !cursor->closed)) {
         refuse(request, 404, "Query not found");
         return;

@@ -107,7 +107,7 @@ static bool relay_to_owner(Peers *peers, HttpRequest *request, const NodeTag tag
 }
 
 static bool is_foreign(const Peers *peers, const NodeTag tag) {
-    return peers->process->options.secret && !node_has_tag(peers->process->id, tag);
+    return peers->process->settings.secret && !node_has_tag(peers->process->id, tag);
 }
 
 // Cancelling a query that is no more succeeds here as it would anywhere.

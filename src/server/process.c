@@ -11,7 +11,18 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-enum { DRAIN_CHECK_NS = 5000000 };
+enum {
+    DRAIN_CHECK_NS = 5000000,
+    LEAST_SEATS = 1024,
+    LEAST_HEAVY_SEATS = 32,
+    MOST_SEATS = 8192,
+    MOST_NODE_CONNECTIONS = 32768,
+    TLS_SESSION_BYTES = 48 << 10,
+};
+
+bool process_is_probe(const char *path) {
+    return strcmp(path, "/v1/info") == 0 || strcmp(path, "/v1/info/state") == 0;
+}
 
 // The fields of /v1/info, which /v1/status has too.
 static TextBuffer describe(const Process *process, Arena *arena) {
@@ -36,11 +47,12 @@ void process_get_status(void *context, HttpRequest *request, UNUSED const char *
     const Budget *budget = engine_budget(process->engine);
     TextBuffer json = describe(process, request->arena);
     size_t used_bytes = MIN(atomic_load(&budget->used_bytes), budget->limit_bytes);
-    buffer_printf(&json,
-                  ",\"processors\":%" PRIu32 ",\"memoryInfo\":{\"availableProcessors\":%" PRIu32
-                  ",\"pool\":{\"maxBytes\":%zu,\"reservedBytes\":%zu,\"cachedBytes\":%zu,\"freeBytes\":%zu}}}",
-                  process->node.thread_count, process->node.thread_count, budget->limit_bytes, used_bytes,
-                  atomic_load(&budget->yielding_bytes), budget->limit_bytes - used_bytes);
+    buffer_printf(
+        &json,
+        ",\"processors\":%" PRIu32 ",\"memoryInfo\":{\"availableProcessors\":%" PRIu32
+        ",\"pool\":{\"maxBytes\":%zu,\"reservedBytes\":%zu,\"cachedBytes\":%zu,\"freeBytes\":%zu}}}",
+        process->node.thread_count, process->node.thread_count, budget->limit_bytes, used_bytes,
+        atomic_load(&budget->yielding_bytes), budget->limit_bytes - used_bytes);
     http_respond_json(request, buffer_text(&json));
 }
 
@@ -57,6 +69,23 @@ static void handle(void *process, HttpRequest *request) {
     const Role *role = ((Process *)process)->role;
     if (!role->intercept || !role->intercept(process, request))
         routes_dispatch(role->routes, process, request);
+}
+
+static void admit(void *process, HttpRequest *request) { gate_admit(((Process *)process)->gate, request); }
+static TlsIdentity *identity(void *process) { return ((Process *)process)->ports.identity.value; }
+
+// Clients' connections are charged to no budget, so their number follows from it. They leave half of the
+// descriptors for files and other nodes.
+static SeatLimits seat_limits(const Process *process, size_t memory_bytes) {
+    struct rlimit files = {RLIM_INFINITY, RLIM_INFINITY};
+    getrlimit(RLIMIT_NOFILE, &files);
+    size_t light_bytes = LIGHT_SEAT_BYTES + (process->settings.has_https ? TLS_SESSION_BYTES : 0),
+           count = MAX(memory_bytes / 8 / light_bytes, LEAST_SEATS),
+           heavy_count = MAX(memory_bytes / 8 / process->role->service.max_header_bytes, LEAST_HEAVY_SEATS);
+    return (SeatLimits){.count = (uint32_t)MIN(MIN(count, MOST_SEATS), files.rlim_cur / 2),
+                        .heavy_count = (uint32_t)MIN(heavy_count, 2 * MOST_SEATS),
+                        .held_bytes = memory_bytes / 8,
+                        .idle_ns = process->settings.idle_ns};
 }
 
 static void end_wait(void) { kill(getpid(), SIGINT); }
@@ -82,14 +111,19 @@ static void start_serving(void *context) {
                                        .context = process});
     process->role->start(process);
     HttpService service = process->role->service;
+    service.admit = admit;
     service.handle = handle;
+    service.identity = identity;
     service.context = process;
-    service.secret = process->options.secret;
+    service.secret = process->settings.secret;
+    service.nodes_use_tls = process->settings.nodes_use_tls;
     service.budget = budget;
     service.max_signed_body_bytes = TASK_MAX_REQUEST_BYTES;
+    service.seats = seat_limits(process, budget->limit_bytes);
+    service.max_connections = service.seats.count + MOST_NODE_CONNECTIONS;
     Error err;
     if (http_server_start(process->http, &service, &err))
-        fprintf(stderr, "Stretto %s is listening on %s\n", STRETTO_VERSION, process->node.uri);
+        fprintf(stderr, "Stretto %s is listening on %s\n", STRETTO_VERSION, process->ports.listening);
     else
         process_fail(process, &err);
 }
@@ -133,25 +167,34 @@ static void serve(Process *process, const sigset_t *stops) {
     loop_call(process->loop, end_tasks, process);
 }
 
+static void open_doors(void *context) {
+    Process *process = context;
+    Site site = {process->arena, process->loop, process->http};
+    process->ports.settings = &process->settings;
+    process->has_failed =
+        (process->role->is_coordinator &&
+         !(process->gate = gate_create(site, &process->settings, process->err))) ||
+        !ports_open(&process->ports, site, process->options.address, process->client, process->err);
+}
+
+static void close_doors(void *process) { arena_empty(((Process *)process)->arena); }
+
 static bool create_parts(Process *process, EngineOptions engine_options, Error *err) {
-    const ServerOptions *options = &process->options;
-    Address address;
-    if (!options->secret && !(address_parse(options->address, &address) && address_is_loopback(&address)))
-        return fail_with(err, ERR_NOT_SUPPORTED,
-                         "Cannot bind to '%s': without STRETTO_SECRET the server listens only on a loopback "
-                         "address, such as 127.0.0.1 or ::1",
-                         options->address);
-    TRY(process->loop = loop_create(PLANNER_STACK_BYTES, err));
-    TRY(process->http = http_server_create(process->loop, options->address, options->port, err));
-    TRY(process->client = http_client_create(process->loop, options->secret, err));
-    engine_options.uri = http_server_uri(process->http);
+    engine_options.is_server = true;
     engine_options.is_worker = !process->role->is_coordinator;
     TRY(process->engine = engine_create(&engine_options, err));
+    process->settings = *engine_server_settings(process->engine);
+    TRY(ports_settle(process->arena, &process->options, engine_options.is_worker, &process->settings, err));
+    TRY(process->loop = loop_create(PLANNER_STACK_BYTES, err));
+    process->http = http_server_create(process->loop);
+    TRY(process->client = http_client_create(process->loop, process->settings.secret, err));
+    loop_call(process->loop, open_doors, process);
+    TRY(!process->has_failed);
     process->started_ns = clock_monotonic_ns();
     random_hex(process->id, sizeof process->id);
     memcpy(process->id, engine_node_tag(process->engine), sizeof(NodeTag) - 1);
     process->node = (NodeSpec){.id = process->id,
-                               .uri = engine_options.uri,
+                               .uri = process->ports.node_uri,
                                .thread_count = executor_thread_count(engine_executor(process->engine)),
                                .memory_bytes = engine_budget(process->engine)->limit_bytes};
     return true;
@@ -160,12 +203,15 @@ static bool create_parts(Process *process, EngineOptions engine_options, Error *
 static void destroy_parts(Process *process) {
     if (process->client)
         loop_call(process->loop, destroy_client, process->client);
+    if (process->loop)
+        loop_call(process->loop, close_doors, process);
     if (process->engine)
         engine_destroy(process->engine);
     if (process->loop)
         loop_destroy(process->loop);
     if (process->http)
         http_server_destroy(process->http);
+    arena_destroy(process->arena);
 }
 
 // Each connection takes a descriptor, and the usual soft limit is 1,024.
@@ -184,6 +230,7 @@ bool process_run(Process *process, EngineOptions engine_options, Error *err) {
     signal(SIGPIPE, SIG_IGN);
     allow_many_connections();
     process->err = err;
+    process->arena = arena_create(NULL);
     bool ok = create_parts(process, engine_options, err);
     if (ok)
         serve(process, &stops);

@@ -1,6 +1,8 @@
 // server/process.h: what a coordinator and a worker share: the loop, HTTP both ways, the engine, the host of
 // tasks, and the way from start to exit. The main thread only waits for signals; all else runs on the loop.
 #pragma once
+#include "server/login/gate.h"
+#include "server/ports.h"
 #include "server/routes.h"
 #include "server/server.h"
 
@@ -23,12 +25,16 @@ typedef struct Role {
 struct Process {
     const Role *role;
     ServerOptions options;
+    ServerSettings settings; // of the etc/ folder and the options together
     NodeSpec node;
     char id[17];
     int64_t started_ns;
     Loop *loop;
     HttpServer *http;
     HttpClient *client;
+    Arena *arena; // of the next two; it dies on the loop
+    Ports ports;
+    Gate *gate; // NULL on a worker
     Engine *engine;
     Worker *worker;
     bool is_draining, has_failed;
@@ -41,4 +47,6 @@ MUST_USE bool process_run(Process *process, EngineOptions engine_options, Error 
 // On the loop: ends the process with `reason`.
 void process_fail(void *process, const Error *reason);
 
+// Whether anyone may ask for the path, as health checks do.
+bool process_is_probe(const char *path);
 Handler process_get_info, process_get_state, process_get_status, process_handle_task;

@@ -173,7 +173,8 @@ static HttpAccess access_of(const char *path) {
     return strncmp(path, TASK_PATH, strlen(TASK_PATH)) == 0 || strcmp(path, FORWARD_PATH) == 0 ||
                    strncmp(path, ANNOUNCEMENT_PATH, strlen(ANNOUNCEMENT_PATH)) == 0
                ? HTTP_SIGNED
-               : HTTP_LOCAL;
+           : process_is_probe(path) ? HTTP_OPEN
+                                    : HTTP_CLIENT;
 }
 
 static TaskHome find_home(void *server, UNUSED const char *task_id, UNUSED Arena *arena) {
@@ -222,8 +223,7 @@ bool server_run(const ServerOptions *options, EngineOptions engine_options, Erro
                               .routes = routes,
                               .service = {.access = access_of,
                                           .max_body_bytes = (size_t)2 * QUERY_MAX_SQL_BYTES,
-                                          .max_header_bytes = 256 << 10,
-                                          .max_connections = 8192},
+                                          .max_header_bytes = 256 << 10},
                               .find_home = find_home,
                               .intercept = intercept,
                               .start = start,

@@ -5,8 +5,11 @@
 
 typedef struct ServerOptions {
     const char *address;
-    uint16_t port;
-    const char *secret;      // NULL for a server that stays alone
+    int32_t port;           // negative: that of the etc/ folder, or the usual one
+    const char *secret;     // the environment's, or NULL
+    const char *advertised; // HOST[:PORT], or NULL
+    NameList allowed_hosts;
+    bool no_auth;
     NameList coordinators; // origins: those that a worker joins, or a server's peers
     bool no_local_worker;
     int64_t client_timeout_ns; // after which a query that nobody polls is abandoned; negative: the engine's

@@ -49,7 +49,8 @@ static TaskHome find_home(void *context, const char *task_id, Arena *arena) {
     Mount *mounted = announcer_find(worker->announcer, task_id, &origin);
     if (!mounted) // its coordinator has been replaced, so there is no lake for it
         return (TaskHome){
-            .connectors = {find_connector, arena_copy(arena, &(Mount){.engine = worker->process.engine}, sizeof(Mount))}};
+            .connectors = {find_connector,
+                           arena_copy(arena, &(Mount){.engine = worker->process.engine}, sizeof(Mount))}};
     mounted->references++;
     arena_defer(arena, release_mount, mounted);
     return (TaskHome){{find_connector, mounted}, text_to_string(arena, text_of(origin))};
@@ -62,7 +63,7 @@ static void start(Process *process) {
                                             .coordinators = process->options.coordinators,
                                             .node = process->node,
                                             .mount = mount,
-.unmount = release_mount,
+                                            .unmount = release_mount,
                                             .give_up = process_fail,
                                             .context = process});
 }
@@ -76,9 +77,7 @@ static bool is_drained(Process *process) {
 
 static void stop(Process *process) { announcer_destroy(((WorkerProcess *)process)->announcer); }
 
-static HttpAccess access_of(const char *path) {
-    return strcmp(path, "/v1/info") == 0 || strcmp(path, "/v1/info/state") == 0 ? HTTP_OPEN : HTTP_SIGNED;
-}
+static HttpAccess access_of(const char *path) { return process_is_probe(path) ? HTTP_OPEN : HTTP_SIGNED; }
 
 static const Route routes[] = {
     {NULL, TASK_PATH "*", process_handle_task},
@@ -89,14 +88,13 @@ static const Route routes[] = {
 };
 
 bool server_run_worker(const ServerOptions *options, EngineOptions engine_options, Error *err) {
-    static const Role role = {
-        .routes = routes,
-        .service = {.access = access_of, .max_header_bytes = 16 << 10, .max_connections = 32768},
-        .find_home = find_home,
-        .start = start,
-        .drain = drain,
-        .is_drained = is_drained,
-        .stop = stop};
+    static const Role role = {.routes = routes,
+                              .service = {.access = access_of, .max_header_bytes = 16 << 10},
+                              .find_home = find_home,
+                              .start = start,
+                              .drain = drain,
+                              .is_drained = is_drained,
+                              .stop = stop};
     WorkerProcess worker = {.process = {.role = &role, .options = *options}};
     return process_run(&worker.process, engine_options, err);
 }

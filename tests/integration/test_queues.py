@@ -235,9 +235,8 @@ def test_bad_groups_stop_start_up(command, etc, groups, message):
 @pytest.mark.parametrize(
     "name, content, message",
     [
-        ("config.properties", "http-server.authentication.type=PASSWORD", "http-server.authentication.type is a security setting"),
-        ("config.properties", "http-server.https.enabled=true", "is a security setting"),
-        ("config.properties", "internal-communication.shared-secret=hush", "must equal the environment variable STRETTO_SECRET"),
+        ("config.properties", "http-server.authentication.type=KERBEROS", "cannot honour KERBEROS"),
+        ("config.properties", "spill-encryption-enabled=true", "is a security setting"),
         ("access-control.properties", "access-control.name=opa", "cannot honour"),
         ("config.properties", "node-scheduler.max-splits-per-node=many", "takes a number"),
         ("config.properties", "query.max-run-time=soon", "query.max-run-time: Invalid value [soon]"),
@@ -270,7 +269,7 @@ def test_settings_in_javas_syntax_are_session_defaults(command, etc):
 def test_what_has_no_effect_is_reported(command, etc):
     groups = rules(group("g", "5", jmxExport=True, schedulingWeight=2), selectors=[{"userGroup": "admin", "group": "g"}, {"group": "g"}])
     files = {
-        "config.properties": "http-server.http.port=8080\nhttp-server.https.enabled=false\ntask.concurrency=4\ntask.concurrency=8",
+        "config.properties": "discovery.uri=x\nspill-encryption-enabled=false\ntask.concurrency=4\ntask.concurrency=8",
         "jvm.config": "-Xmx1G",
         "catalog/hive.txt": "connector.name=hive",
     }
@@ -279,8 +278,8 @@ def test_what_has_no_effect_is_reported(command, etc):
     notes = [
         "hive.txt: it is not read",
         "task.concurrency is set again",
-        "http-server.http.port has no effect: use --port",
-        "http-server.https.enabled has no effect",
+        "discovery.uri has no effect: use --coordinator",
+        "spill-encryption-enabled has no effect",
         "task.concurrency has no effect",
         "jvm.config: it is not read",
         "cpuQuotaPeriod has no effect",

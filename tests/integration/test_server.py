@@ -315,7 +315,7 @@ def test_files_outside_the_data_directory_are_refused(server, start_server, lake
 
 
 def test_only_a_free_loopback_port_is_bound(command, server):
-    assert "only on a loopback address" in command.error("server", "--bind", "0.0.0.0", "--port", "0")
+    assert "with no authentication" in command.error("server", "--bind", "0.0.0.0", "--port", "0")
     assert "Address already in use" in command.error("server", "--port", str(server.port))
 
 

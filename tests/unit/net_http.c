@@ -15,6 +15,7 @@ static const char secret[] = "0123456789abcdef";
 typedef struct Fixture {
     Loop *loop;
     HttpServer *server;
+    const char *uri;
     HttpClient *client;
     HttpSignal signal;
     atomic_bool has_news;
@@ -50,7 +51,8 @@ static void start_server(void *context) {
                            .secret = secret,
                            .max_signed_body_bytes = MAX_BODY_BYTES,
                            .max_header_bytes = 16 << 10,
-                           .max_connections = 2 * CALLS};
+                           .max_connections = 2 * CALLS,
+                           .seats = {CALLS, CALLS, MAX_BODY_BYTES, INT64_MAX / 2}};
     if (!http_server_start(fixture->server, &service, &(Error){0}))
         abort();
 }
@@ -62,8 +64,9 @@ static int set_up(void **state) {
     Fixture *fixture = *state = calloc(1, sizeof *fixture);
     Error err;
     assert_non_null(fixture->loop = loop_create(1 << 20, &err));
-    assert_non_null(fixture->server = http_server_create(fixture->loop, "127.0.0.1", 0, &err));
-    assert_non_null(fixture->client = http_client_create(fixture->loop, secret, NULL, &err));
+    fixture->server = http_server_create(fixture->loop);
+    assert_non_null(fixture->uri = http_server_listen(fixture->server, "127.0.0.1", 0, false, &err));
+    assert_non_null(fixture->client = http_client_create(fixture->loop, secret, &err));
     fixture->signal.server = fixture->server;
     sem_init(&fixture->done, 0, 0);
     sem_init(&fixture->suspended, 0, 0);
@@ -85,7 +88,7 @@ static void on_done(HttpCall *call) { sem_post(&((Call *)call)->fixture->done); 
 
 static Call call_of(Fixture *fixture, const char *method, const char *path, Text body) {
     return (Call){{.method = method,
-                   .origin = http_server_uri(fixture->server),
+                   .origin = fixture->uri,
                    .path = path,
                    .body = body,
                    .timeout_ms = 60000,
