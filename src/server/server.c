@@ -44,11 +44,8 @@ static void delete_page(void *server, HttpRequest *request, const char *place) {
 // The user whom the headers name; but whoever has logged in, unless that one may impersonate the other.
 static const Access *asker_of(void *server, HttpRequest *request) {
     ClientSession named;
-    const char *user =
-        headers_read_session(request->arena, request->headers, &named, &(Dialect){0}, &(Error){0}) &&
-                named.user
-            ? named.user
-            : "";
+    bool is_read = headers_read_session(request->arena, request->headers, &named, &(Dialect){0}, &(Error){0});
+    const char *user = is_read && named.user ? named.user : "";
     const Access *access = engine_access(engine_of(server), request->principal ? request->principal : user,
                                          request->principal, request->arena);
     return request->principal && *user && access_allows(access, ACTION_IMPERSONATE, access_word(user))

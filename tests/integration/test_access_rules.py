@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from conftest import SMALL_PARQUET, Server
+from logins import HTTPS, JWT, Nodes, bearer, token
 from test_queues import MANAGER, group
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -503,6 +504,32 @@ def test_queries_and_transactions_are_their_owners(users):
     assert users.rows("masked", "TABLE system.runtime.transactions") == []
     assert users.column("plain", "TABLE system.runtime.transactions", **within) == list(within.values())
     users.rows("plain", "COMMIT", **within)
+
+
+@pytest.mark.parametrize("may_impersonate", [False, True])
+def test_who_has_logged_in_is_not_somebody_else(tmp_path, may_impersonate):
+    """Without rules, and with the least that let ann be bob."""
+    rules = {"impersonation": [{"original_user": "ann", "new_user": "bob"}]}
+    files = {"access-control.properties": CONTROL, "rules.json": json.dumps(rules)} if may_impersonate else {}
+    with Nodes(tmp_path) as nodes:
+        server = nodes.start(HTTPS | JWT, files=files)
+        users = Users(server)
+        server.login = bearer(token({"sub": "bob"}))
+        started = users.run("bob", "START TRANSACTION")
+        path = f"/v1/query/{started.pages[0]['id']}"
+        assert server.request("GET", path).status == 200
+
+        server.login = bearer(token({"sub": "ann"}))
+        for result in users.run("bob", "SELECT 1"), users.run("bob", "SELECT 1", Original_User="ann"), users.run("ann", "SET SESSION AUTHORIZATION bob"):
+            assert (result.error or {}).get("errorName") == (None if may_impersonate else "PERMISSION_DENIED")
+        users.error("cy", "SELECT 1", Original_User="cy")
+        users.error("ann", "COMMIT", "UNKNOWN_TRANSACTION", Transaction_Id=started.headers["X-Trino-Started-Transaction-Id"])
+        assert users.rows("ann", "SELECT 1 FROM system.runtime.queries WHERE query = 'START TRANSACTION'") == []
+        assert started.pages[0]["id"] not in str(server.get("/v1/query"))
+        for method, target in ("GET", path), ("DELETE", path), ("PUT", path + "/killed"):
+            assert server.request(method, target).status == 403
+            assert (server.request(method, target, None, {"X-Trino-User": "bob"}).status != 403) == may_impersonate
+        assert server.request("GET", "/v1/node").status == (403 if may_impersonate else 200)
 
 
 def test_rules_and_groups_are_read_again_and_a_broken_file_opens_nothing(start_server, tmp_path):
