@@ -1,8 +1,10 @@
 // query/config_file.c: the text of a configuration file, and Java's syntax for properties.
 #include "query/config_file.h"
 
+#include "base/cpu.h"
 #include "base/scanner.h"
 #include "base/utf8.h"
+#include "protocol/units.h"
 #include "storage/storage.h"
 
 #include <ctype.h>
@@ -213,4 +215,21 @@ bool config_read_properties(const ConfigFile *file, Properties *out) {
         }
     }
     return true;
+}
+
+const char *config_take(Properties *settings, const char *name) {
+    const char *value = properties_get(*settings, name);
+    uint32_t kept = 0;
+    FOR_EACH (setting, *settings)
+        if (strcmp(setting.name, name) != 0)
+            settings->items[kept++] = setting;
+    settings->count = kept;
+    return value;
+}
+
+bool config_take_duration(const ConfigFile *file, Properties *settings, const char *name, int64_t *out_ns) {
+    const char *value = config_take(settings, name);
+    return !value ||
+           (duration_parse(value, out_ns) && *out_ns >= NANOS_PER_MILLI && *out_ns < INT64_MAX / 2) ||
+           config_fail(file, "%s takes a duration such as 30s or 10m, not '%s'", name, value);
 }

@@ -20,3 +20,8 @@ MUST_USE bool config_read_bytes(const ConfigFile *file, Text *out);
 MUST_USE bool config_read_text(const ConfigFile *file, Text *out);
 // In the syntax of java.util.Properties, each name once. Values are trimmed, and ${ENV:NAME} is replaced.
 MUST_USE bool config_read_properties(const ConfigFile *file, Properties *out);
+// Removes a setting, so that what is left is unknown. Gives its value, or NULL.
+const char *config_take(Properties *settings, const char *name);
+// Leaves `*out_ns` as it is when the setting is absent.
+MUST_USE bool config_take_duration(const ConfigFile *file, Properties *settings, const char *name,
+                                   int64_t *out_ns);

@@ -4,7 +4,6 @@
 #include "base/cpu.h"
 #include "base/scanner.h"
 #include "protocol/settings.h"
-#include "protocol/units.h"
 
 #include <fnmatch.h>
 
@@ -21,13 +20,7 @@ typedef struct Reader {
 } Reader;
 
 static const char *take(const Reader *reader, const char *name) {
-    const char *value = properties_get(*reader->settings, name);
-    uint32_t kept = 0;
-    FOR_EACH (setting, *reader->settings)
-        if (strcmp(setting.name, name) != 0)
-            reader->settings->items[kept++] = setting;
-    reader->settings->count = kept;
-    return value;
+    return config_take(reader->settings, name);
 }
 
 static const char *note_path(const Reader *reader, const char *value) {
@@ -59,9 +52,7 @@ static bool take_number(const Reader *reader, const char *name, int32_t most, in
 }
 
 static bool take_duration(const Reader *reader, const char *name, int64_t *out) {
-    const char *value = take(reader, name);
-    return !value || (duration_parse(value, out) && *out >= NANOS_PER_MILLI && *out < INT64_MAX / 2) ||
-           config_fail(reader->file, "%s takes a duration such as 30s or 10m, not '%s'", name, value);
+    return config_take_duration(reader->file, reader->settings, name, out);
 }
 
 static StoreSettings take_store(const Reader *reader, const char *prefix) {

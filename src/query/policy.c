@@ -1,7 +1,6 @@
 // query/policy.c: the settings of access control, and each user's Access.
 #include "query/policy.h"
 
-#include "protocol/units.h"
 #include "query/access_rules.h"
 #include "query/user_groups.h"
 #include "query/watched_file.h"
@@ -26,32 +25,14 @@ static const NamedControl named_controls[] = {
     {"read-only", ON_OTHERS | WRITES | BIT(SHOW_CREATE) | BIT(READ_SYSTEM_INFORMATION)},
 };
 
-// Removes the property. Gives its value, or NULL.
-static const char *take_property(Properties *properties, const char *name) {
-    const char *value = properties_get(*properties, name);
-    uint32_t kept = 0;
-    FOR_EACH (property, *properties)
-        if (strcmp(property.name, name) != 0)
-            properties->items[kept++] = property;
-    properties->count = kept;
-    return value;
-}
-
 static bool refuse_properties_left(const ConfigFile *file, Properties properties) {
     return !properties.count ||
            config_fail(file, "%s is a security setting that Stretto cannot honour", properties.items[0].name);
 }
 
-// Leaves `*out_ns` as it is unless the property is given.
-static bool take_period(const ConfigFile *file, Properties *properties, const char *name, int64_t *out_ns) {
-    const char *period = take_property(properties, name);
-    return !period || (duration_parse(period, out_ns) && *out_ns > 0) ||
-           config_fail(file, "%s takes a duration such as 30s or 10m, not '%s'", name, period);
-}
-
 static bool take_file(Policy *policy, const ConfigFile *file, const char *directory, Properties *properties,
                       const char *name, ConfigFile *out) {
-    const char *path = take_property(properties, name);
+    const char *path = config_take(properties, name);
     if (!path || strstr(path, "://"))
         return config_fail(file, "%s must be the path of a file", name);
     *out = (ConfigFile){file->arena, config_resolve_path(file->arena, directory, path), file->err};
@@ -66,7 +47,7 @@ static const void *read_rules(const ConfigFile *file, Text text, const void *poi
 bool policy_read_access_control(Policy *policy, const ConfigFile *file, const char *directory) {
     Properties settings;
     TRY(config_read_properties(file, &settings));
-    const char *name = take_property(&settings, "access-control.name");
+    const char *name = config_take(&settings, "access-control.name");
     for (size_t i = 0; name && i < COUNT_OF(named_controls); i++) {
         if (strcmp(name, named_controls[i].name) == 0) {
             policy->named_control = &named_controls[i];
@@ -76,10 +57,10 @@ bool policy_read_access_control(Policy *policy, const ConfigFile *file, const ch
     if (!name || strcmp(name, "file") != 0)
         return config_fail(file, "access-control.name must be file, default, allow-all or read-only: "
                                  "Stretto cannot honour another");
-    const char *pointer = take_property(&settings, "security.json-pointer");
+    const char *pointer = config_take(&settings, "security.json-pointer");
     int64_t period_ns = 0;
     ConfigFile rules;
-    return take_period(file, &settings, "security.refresh-period", &period_ns) &&
+    return config_take_duration(file, &settings, "security.refresh-period", &period_ns) &&
            take_file(policy, file, directory, &settings, "security.config-file", &rules) &&
            refuse_properties_left(file, settings) &&
            (policy->rules_file = watched_file_open(&rules, period_ns, read_rules, pointer));
@@ -92,12 +73,12 @@ static const void *read_groups(const ConfigFile *file, Text text, UNUSED const v
 bool policy_read_group_provider(Policy *policy, const ConfigFile *file, const char *directory) {
     Properties settings;
     TRY(config_read_properties(file, &settings));
-    const char *name = take_property(&settings, "group-provider.name");
+    const char *name = config_take(&settings, "group-provider.name");
     if (!name || strcmp(name, "file") != 0)
         return config_fail(file, "group-provider.name must be file: Stretto cannot honour another");
     int64_t period_ns = 5 * INT64_C(1000000000);
     ConfigFile groups;
-    return take_period(file, &settings, "file.refresh-period", &period_ns) &&
+    return config_take_duration(file, &settings, "file.refresh-period", &period_ns) &&
            take_file(policy, file, directory, &settings, "file.group-file", &groups) &&
            refuse_properties_left(file, settings) &&
            (policy->groups_file = watched_file_open(&groups, period_ns, read_groups, NULL));
@@ -109,7 +90,7 @@ bool policy_read_catalog_security(Policy *policy, const ConfigFile *file, const 
     if (!connector || (strcmp(connector, "hive") != 0 && strcmp(connector, "iceberg") != 0))
         return true;
     const char *name = string_format(file->arena, "%s.security", connector);
-    const char *kind = take_property(properties, name);
+    const char *kind = config_take(properties, name);
     if (!kind || !strcasecmp(kind, "allow-all") || !strcasecmp(kind, "allow_all") ||
         !strcasecmp(kind, "system"))
         return true;
