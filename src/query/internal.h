@@ -36,7 +36,7 @@ struct Query {
     bool scheduled, working;                                           // for a planning thread
     bool demanded;                                                     // query_read() has been called
     bool readable, reading, retired, in_transaction;
-    bool hides_counts; // of what it reads, since they would tell of rows that are hidden from its user
+    bool hides_counts;  // of what it reads, since they would tell of rows that are hidden from its user
     bool has_delivered; // rows, which its reader cannot take back
     bool must_retry;    // because of `error`
     NameList shunned_nodes;
@@ -111,6 +111,8 @@ int64_t admission_review(Engine *engine, int64_t now_ns);
 bool recovery_begin(Query *query, const Error *error);
 // On a planning thread: frees the attempt that failed.
 void recovery_discard_attempt(Query *query);
+// Once the execution has been destroyed: a reader may see the root fail before the loop has noted why.
+void recovery_shun_culprit(Query *query);
 // What a later attempt's failure is to be reported as.
 const Error *recovery_cause(const Query *query, const Error *error);
 // Fails if this attempt's result has other columns than the client has been told of.

@@ -131,8 +131,9 @@ static bool join_transaction(Query *query) {
         return true;
     lock(query);
     bool joined = is_done(query) || query->in_transaction ||
-                  (query->in_transaction = transaction_enter(&query->engine->transactions, id, statement->catalogs->access,
-                                                             &query->transaction, &statement->error));
+                  (query->in_transaction =
+                       transaction_enter(&query->engine->transactions, id, statement->catalogs->access,
+                                         &query->transaction, &statement->error));
     statement->transaction = query->transaction;
     unlock(query);
     return joined;
@@ -226,7 +227,8 @@ static bool start_execution(Query *query) {
                              .may_give_up = !statement->write,
                              .notify = on_task_news,
                              .context = query};
-    TRY(execution_start(statement->execution, recovery_attempt_id(query, statement->arena), options, &statement->error));
+    TRY(execution_start(statement->execution, recovery_attempt_id(query, statement->arena), options,
+                        &statement->error));
     lock(query);
     query->execution = statement->execution;
     unlock(query);
@@ -464,6 +466,8 @@ void query_free_work(Query *query) {
         execution_destroy(execution);
         StageInfos stages = keep_stages(execution, query->arena, statement->arena);
         lock(query);
+        if (query->must_retry)
+            recovery_shun_culprit(query);
         query->stages = stages;
         query->progress = execution_progress(execution);
         query->progress.memory_bytes = 0;

@@ -6,15 +6,16 @@
 enum { MOST_RETRIES = 4 }; // as Trino's query-retry-attempts
 
 static bool is_loss_of_node(ErrorCode code) {
-    return code == ERR_REMOTE_HOST_GONE || code == ERR_REMOTE_TASK_MISMATCH || code == ERR_REMOTE_TASK_ERROR ||
-           code == ERR_PAGE_TRANSPORT_ERROR || code == ERR_ABANDONED_TASK || code == ERR_SERVER_SHUTTING_DOWN;
+    return code == ERR_REMOTE_HOST_GONE || code == ERR_REMOTE_TASK_MISMATCH ||
+           code == ERR_REMOTE_TASK_ERROR || code == ERR_PAGE_TRANSPORT_ERROR || code == ERR_ABANDONED_TASK ||
+           code == ERR_SERVER_SHUTTING_DOWN;
 }
 
 // Such as a broken disk or mount. What has failed on two nodes alike is the fault of neither.
 static bool may_be_fault_of_node(const Query *query, ErrorCode code) {
     bool is_repeated = query->status.stats.retries && query->error.code == code;
-    bool is_in_data =
-        code == ERR_HIVE_BAD_DATA || code == ERR_HIVE_INVALID_PARTITION_VALUE || code == ERR_ICEBERG_INVALID_METADATA;
+    bool is_in_data = code == ERR_HIVE_BAD_DATA || code == ERR_HIVE_INVALID_PARTITION_VALUE ||
+                      code == ERR_ICEBERG_INVALID_METADATA;
     return !is_repeated && !is_in_data &&
            (strcmp(error_type(code), "INTERNAL_ERROR") == 0 || strcmp(error_type(code), "EXTERNAL") == 0);
 }
@@ -33,10 +34,13 @@ bool recovery_begin(Query *query, const Error *error) {
     return true;
 }
 
-void recovery_discard_attempt(Query *query) {
+void recovery_shun_culprit(Query *query) {
     const char *culprit = execution_culprit(query->execution);
     if (culprit)
         LIST_PUSH(query->arena, &query->shunned_nodes, text_to_string(query->arena, text_of(culprit)));
+}
+
+void recovery_discard_attempt(Query *query) {
     pthread_mutex_lock(&query->engine->lock);
     query_free_work(query);
     query->must_retry = false;
