@@ -121,3 +121,13 @@ def cluster():
 
 def await_no_tasks(*nodes):
     await_true(lambda: not any(node.tasks() for node in nodes))
+
+
+def active(coordinator):
+    sql = "SELECT http_uri FROM system.runtime.nodes WHERE state = 'active'"
+    return {uri for [uri] in coordinator.run(sql, session="force_exchanges=false").rows}
+
+
+def await_acquaintance(coordinators, workers=()):
+    everyone = {node.url for node in [*coordinators, *workers]}
+    await_true(lambda: all(everyone <= active(coordinator) for coordinator in coordinators))

@@ -8,6 +8,7 @@
 #include "query/transaction.h"
 #include "server/cursors.h"
 #include "server/forward.h"
+#include "server/login/gate.h"
 
 #include <semaphore.h>
 
@@ -163,6 +164,9 @@ bool peers_intercept(Peers *peers, HttpRequest *request) {
         return suspend(peers, request, SILENCE_MS);
     if (strcmp(request->path, FORWARD_PATH) == 0 && !forward_unpack(request))
         return respond(request, 400, "The forwarded request is malformed");
+    if (request->is_forwarded &&
+        (request->principal != NULL) != settings_authenticate(&peers->process->settings))
+        return respond(request, 403, "Either every coordinator of a cluster has authentication, or none has");
     const char *rest;
     if ((rest = after(request->path, CURSOR_PATH)) || (rest = after(request->path, "/v1/query/")))
         return route_query(peers, request, rest);

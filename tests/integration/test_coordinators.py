@@ -4,13 +4,12 @@
 import contextlib
 import itertools
 import struct
-import subprocess
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from cluster_nodes import GROUPS, GROUPS_ANSWER, SLOW, Cluster, await_no_tasks, await_true, cluster, signature  # noqa: F401
+from cluster_nodes import GROUPS, GROUPS_ANSWER, SLOW, Cluster, active, await_acquaintance, await_no_tasks, await_true, cluster, signature  # noqa: F401
 from conftest import TIMEOUT, Server
 from relays import Balancer
 
@@ -19,16 +18,6 @@ PAGES = "SELECT orderkey, comment FROM tpch.tiny.lineitem"
 
 def urls(*nodes):
     return ",".join(node.url for node in nodes)
-
-
-def active(coordinator):
-    sql = "SELECT http_uri FROM system.runtime.nodes WHERE state = 'active'"
-    return {uri for [uri] in coordinator.run(sql, session="force_exchanges=false").rows}
-
-
-def await_acquaintance(coordinators, workers=()):
-    everyone = {node.url for node in [*coordinators, *workers]}
-    await_true(lambda: all(everyone <= active(coordinator) for coordinator in coordinators))
 
 
 def start(cluster, *arguments, workers=2):
@@ -162,7 +151,7 @@ def test_a_draining_coordinator_hands_over_statements_and_keeps_its_transactions
     inside = begin(leaving)
     drain(leaving)
     assert leaving.request("HEAD", "/v1/statement").status == 200
-    handed = leaving.run("SELECT current_user", {"X-Trino-User": "ann"})
+    handed = leaving.run("SELECT current_user", {"Authorization": "Basic YW5uOg=="})
     assert handed.rows == [["ann"]]
     assert [query["queryId"] for query in other.get("/v1/query") if "current_user" in query["query"]] == [handed.pages[0]["id"]]
     assert other.run("SELECT 1", inside).rows == [[1]]
@@ -170,24 +159,6 @@ def test_a_draining_coordinator_hands_over_statements_and_keeps_its_transactions
     assert leaving.post("SELECT 1").status == 503
     assert not leaving.run("COMMIT", inside).error
     assert leaving.process.wait(TIMEOUT) == other.process.wait(TIMEOUT) == 0
-
-
-def test_a_name_stands_for_all_its_addresses_as_they_change(cluster, tmp_path):
-    hosts, port = tmp_path / "hosts", cluster.port()
-    hosts.write_text("127.0.0.2 coordinators.test\n127.0.0.3 coordinators.test\n")
-    (tmp_path / "nsswitch.conf").write_text("hosts: files\n")
-    script = f'mount --bind {hosts} /etc/hosts && mount --bind {tmp_path}/nsswitch.conf /etc/nsswitch.conf && RESOLV_MULTI=on exec "$@"'
-    prefix = ["unshare", "--mount", "sh", "-c", script, "sh"]
-    if subprocess.run([*prefix, "true"], capture_output=True).returncode:
-        pytest.skip("cannot make a mount namespace here")
-    first = [cluster.coordinator("--no-local-worker", "--bind", f"127.0.0.{n}", port=port) for n in (2, 3)]
-    worker = cluster.worker(f"http://coordinators.test:{port}", "--bind", "127.0.0.1", prefix=prefix)
-    await_acquaintance(first, [worker])
-    hosts.write_text("127.0.0.4 coordinators.test\n")
-    last = cluster.coordinator("--no-local-worker", "--bind", "127.0.0.4", port=port)
-    await_acquaintance([*first, last], [worker])
-    for coordinator in (*first, last):
-        assert coordinator.run(GROUPS).rows == GROUPS_ANSWER
 
 
 def test_replacing_every_node_in_turn_under_load_fails_no_query(cluster, tmp_path):

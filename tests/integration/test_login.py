@@ -317,6 +317,8 @@ def test_coordinators_pass_on_who_logged_in(nodes):
     for path in (page["nextUri"].removeprefix(first.url), f"/v1/query/{page['id']}"):
         assert second.request("GET", path, None, AS_BOB).status in (403, 404)
         assert second.request("GET", path, None, AS_ANN).status == 200
+    unguarded = nodes.start(HTTPS | INTERNAL, "--coordinator", first.url)
+    assert unguarded.request("GET", f"/v1/query/{page['id']}", None, {"X-Trino-User": "ann"}).status == 403
 
 
 @pytest.mark.parametrize(
