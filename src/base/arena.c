@@ -144,6 +144,14 @@ void *arena_try_alloc(Arena *arena, size_t size_bytes, Error *err) {
     return allocate(arena, MIN(size_bytes, SIZE_MAX / 2), err);
 }
 
+bool arena_check_room(const Arena *arena, size_t size_bytes, Error *err) {
+    if (size_bytes <= LARGEST_BYTES) // as much as is granted for a page
+        return true;
+    TRY(budget_charge(arena_budget(arena), size_bytes, err));
+    budget_release(arena_budget(arena), size_bytes);
+    return true;
+}
+
 void *arena_copy(Arena *arena, const void *data, size_t size_bytes) {
     void *copy = arena_alloc_raw(arena, size_bytes);
     return size_bytes ? memcpy(copy, data, size_bytes) : copy;

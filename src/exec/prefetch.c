@@ -68,7 +68,7 @@ static void advance(BackgroundJob *job) {
     Ahead *ahead = (Ahead *)job;
     Prefetcher *self = ahead->owner;
     Error err;
-    bool ok = background_check(&err), is_admitted = true;
+    bool ok = cancel_check(&err), is_admitted = true;
     if (ok && !ahead->fetched) {
         ok = (ahead->fetched = self->fetching->prepare(self->table, self->scan, &ahead->split,
                                                        self->most_split_bytes, slot_budget(self->slot), &err));

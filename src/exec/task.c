@@ -200,7 +200,9 @@ static void run_driver(Driver *driver, const Deadline *deadline_ns) {
     driver->must_wait = false;
     if (task->options.time_operators)
         piece_clock_resume(&driver->clock);
+    cancel_watch(&task->failed);
     Step step = driver_run(driver, deadline_ns);
+    cancel_watch(NULL); // cleaning up is not to be cancelled
     if (step == STEP_DONE)
         driver_end_piece(driver);
     else if (task->options.time_operators)
@@ -209,7 +211,6 @@ static void run_driver(Driver *driver, const Deadline *deadline_ns) {
     if (step == STEP_FAILED)
         task_cancel(task, &driver->err);
     if (step == STEP_FAILED || step == STEP_DONE) {
-        background_watch(NULL); // cleaning up is not to be cancelled
         end_driver(driver);
         return;
     }

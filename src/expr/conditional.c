@@ -46,18 +46,13 @@ static Rows split(Arena *arena, Rows rows, const uint8_t *flags, bool wanted) {
     return rows_compose(arena, rows, rows_where(arena, flags, rows.count, wanted));
 }
 
-// An expression with many arguments holds a few vectors for each, which only the budget bounds.
-static bool check_memory(const Frame *frame, uint32_t arg) {
-    return arg % 64 != 63 || budget_check(arena_budget(frame->arena), frame->err);
-}
-
 const Vector *evaluate_case(const Node *node, const Frame *frame) {
     Assembly assembly = {frame, node->expr->type, NULL};
     Rows left = rows_all(frame->rows.count);
     uint32_t last = node->expr->args.count - 1;
     for (uint32_t i = 0; i < last && left.count; i += 2) {
         const Vector *condition = node_evaluate_rows(node->args[i], frame, left);
-        TRY(condition && check_memory(frame, i / 2));
+        TRY(condition && frame_check_memory(frame));
         const uint8_t *holds = vector_flags(frame->arena, condition, true);
         if (!memchr(holds, 1, left.count))
             continue;
@@ -74,7 +69,7 @@ const Vector *evaluate_coalesce(const Node *node, const Frame *frame) {
     Rows left = rows_all(frame->rows.count);
     for (uint32_t i = 0; left.count; i++) {
         const Vector *value = node_evaluate_rows(node->args[i], frame, left);
-        TRY(value && check_memory(frame, i));
+        TRY(value && frame_check_memory(frame));
         value = vector_flatten(arena, value);
         if (!value->nulls || i + 1 == node->expr->args.count) {
             assemble(&assembly, value, left);
@@ -128,7 +123,7 @@ KERNEL const Vector *evaluate_logical(const Node *node, const Frame *frame) {
         Rows rows = node->args[i]->is_costly ? rows_where(arena, decided, frame->rows.count, false)
                                              : rows_all(frame->rows.count);
         const Vector *value = node_evaluate_rows(node->args[i], frame, rows);
-        TRY(value && check_memory(frame, i));
+        TRY(value && frame_check_memory(frame));
         value = vector_flatten(arena, value);
         set_flags(decided, vector_flags(arena, value, deciding), rows);
         if (value->nulls)

@@ -1,8 +1,11 @@
 // expr/evaluator.c: compiling expressions to nodes, and evaluating those that see all their rows.
+#include "base/cancel.h"
 #include "expr/node.h"
 #include "vector/select.h"
 
 #include <math.h>
+
+enum { MOST_COPIED_BYTES = 4096 };
 
 typedef struct Compiler {
     Evaluator *evaluator;
@@ -23,6 +26,7 @@ static const Vector *run_lambda(Lambda *lambda, const Vector *const *parameters,
                                 Error *err) {
     const BoundLambda *bound = CONTAINER_OF(lambda, BoundLambda, lambda);
     const Expr *expr = bound->expr;
+    TRY(cancel_check(err));
     if (owners.count == 0)
         return vector_new(arena, expr->body->type, expr->body->type->layout, 0);
     uint32_t parameter_count = expr->type->fields.count - 1;
@@ -95,7 +99,8 @@ static Node *compile_unshared(Compiler *compiler, const Expr *expr) {
         LIST_PUSH(arena, &compiler->evaluator->columns, node);
     } else if (expr->kind == EXPR_CONSTANT) {
         Value value = expr->value;
-        if (!value.is_null && expr->type->layout == LAYOUT_STR) // kernels read past the end
+        // Kernels read past the end. Only a short text can lie outside an arena, as a literal of C does.
+        if (!value.is_null && expr->type->layout == LAYOUT_STR && value.text.size <= MOST_COPIED_BYTES)
             value.text.data = arena_copy(arena, value.text.data, value.text.size);
         node->constant = vector_constant(arena, expr->type, value, 1);
     } else if (expr->kind == EXPR_CALL) {
@@ -335,7 +340,7 @@ const Vector *node_evaluate(Node *node, const Frame *frame) {
             value =
                 vector_dictionary(frame->arena, entries, node->memo.output_id, column->codes, column->count);
     }
-    TRY(value || (value = evaluate_rows(node, frame)));
+    TRY((value || (value = evaluate_rows(node, frame))) && frame_check_memory(frame));
     node->serial = frame->serial;
     return node->value = value;
 }

@@ -1,7 +1,7 @@
 // expr/format.c: expressions as text, for EXPLAIN.
 #include "expr/expr.h"
 
-enum { MOST_SHOWN = 64 };
+enum { MOST_SHOWN = 64, MOST_VALUE_BYTES = 64 << 10 };
 
 void exprs_format(TextBuffer *out, ExprList exprs, const char *separator) {
     FOR_EACH (expr, exprs) {
@@ -29,7 +29,7 @@ static void format_constant(TextBuffer *out, const Expr *expr) {
     if (!bare)
         buffer_printf(out, "%s%s'", expr->type->kind == TYPE_VARCHAR ? "" : expr->type->name,
                       expr->type->kind == TYPE_VARCHAR ? "" : " ");
-    value_format(out, expr->type, expr->value);
+    value_format_within(out, expr->type, expr->value, MOST_VALUE_BYTES);
     buffer_puts(out, bare ? "" : "'");
 }
 

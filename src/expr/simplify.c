@@ -3,19 +3,27 @@
 
 #include "expr/evaluator.h"
 
-bool expr_evaluate_constant(Arena *arena, const Environment *environment, const Expr *expr, Value *out,
-                            Error *err) {
-    if (expr->kind == EXPR_CONSTANT) {
-        *out = expr->value;
-        return true;
-    }
+// Fails without an error for a text of more than `most_bytes`.
+static bool evaluate_within(Arena *arena, const Environment *environment, const Expr *expr, size_t most_bytes,
+                            Value *out, Error *err) {
     Arena *scratch = arena_create(arena_budget(arena));
     Evaluator *evaluator = evaluator_create(scratch, environment, (ExprList){0}, EXPRS(scratch, expr));
     const Page *page = evaluator_run(evaluator, &(Page){.row_count = 1}, scratch, err);
-    if (page)
-        *out = value_copy(arena, expr->type, vector_get(page->columns[0], 0));
+    Value value = page ? vector_get(page->columns[0], 0) : (Value){.is_null = true};
+    size_t size_bytes = !value.is_null && expr->type->layout == LAYOUT_STR ? value.text.size : 0;
+    bool ok = page && size_bytes <= most_bytes && arena_check_room(arena, size_bytes, err);
+    if (ok)
+        *out = value_copy(arena, expr->type, value);
     arena_destroy(scratch);
-    return page;
+    return ok;
+}
+
+bool expr_evaluate_constant(Arena *arena, const Environment *environment, const Expr *expr, Value *out,
+                            Error *err) {
+    if (expr->kind != EXPR_CONSTANT)
+        return evaluate_within(arena, environment, expr, SIZE_MAX, out, err);
+    *out = expr->value;
+    return true;
 }
 
 // Comparisons look at bits, so they need no cast that changes none; without it, scans can prune.
@@ -212,11 +220,12 @@ const Expr *expr_simplify(Arena *arena, const Environment *environment, const Ex
         lambda.body = expr_simplify(arena, environment, expr->body);
         return lambda.body == expr->body ? expr : expr_make(arena, lambda);
     }
+    enum { MOST_FOLDED_BYTES = 16 << 20 }; // a plan is explained and sent in memory that cannot be refused
     Value value;
     Error ignored;
     bool folds = !expr->has_columns && !expr->is_volatile && expr->kind != EXPR_AGGREGATE &&
                  expr->kind != EXPR_WINDOW && expr->kind != EXPR_CONSTANT;
-    return folds && expr_evaluate_constant(arena, environment, expr, &value, &ignored)
+    return folds && evaluate_within(arena, environment, expr, MOST_FOLDED_BYTES, &value, &ignored)
                ? expr_constant(arena, expr->type, value)
                : expr;
 }

@@ -71,7 +71,7 @@ static Vector *call_flat(Call *call, const Vector *const *args, uint32_t count) 
         out->values =
             (cleared ? arena_alloc : arena_alloc_raw)(call->arena, count * layout_size(type->layout));
     }
-    TRY(function->loop(call, args, out));
+    TRY(function->loop(call, args, out) && cancel_check(call->err));
     return out;
 }
 

@@ -17,7 +17,11 @@
 // A body never sees a null. It returns true, return_null(), or false with call->err filled. Its types are in
 // call->function. A Text argument lasts as long as the result does. The text of a Value that is returned
 // lies in an argument or an arena.
+//
+// Cancellation is noticed between rows. A body whose time is not linear in its arguments and result looks for
+// it too. It may then return anything, since function_call() checks again.
 #pragma once
+#include "base/cancel.h"
 #include "base/cpu.h"
 #include "base/masks.h"
 #include "function/registry.h"
@@ -222,7 +226,7 @@ MUST_USE bool write_map(Call *call, Vector *out, uint32_t row, const MapWriter *
             in[i] = reader_of(args[i]);                                                               \
         Result_##R result = RESULT_NEW(R, call);                                                      \
         const uint8_t *nulls = out->nulls;                                                            \
-        for (uint32_t row = 0, count = out->count; row < count; row++) {                              \
+        for (uint32_t row = 0, count = out->count; row < count && !cancel_is_set(); row++) {          \
             if (nulls && nulls[row])                                                                  \
                 continue;                                                                             \
             RESULT_BEGIN_ROW(&result);                                                                \

@@ -34,7 +34,9 @@ static const Vector *cast_part(Call *call, uint32_t index, const Vector *part) {
     }
     inner->arena = call->arena;
     inner->err = call->err;
-    return function_call(inner, &part, part->count);
+    // A cast may widen its argument before it makes its result.
+    return check_element_room(call, 2 * (size_t)part->count) ? function_call(inner, &part, part->count)
+                                                             : NULL;
 }
 
 static bool cast_elements(Call *call, const Vector *in, uint32_t part, const Vector *out,
@@ -61,7 +63,8 @@ BATCHED(map)
 static bool row_loop(Call *call, const Vector *const *args, Vector *out) {
     const Vector **fields = ARENA_RAW(call->arena, const Vector *, out->type->fields.count);
     for (uint32_t i = 0; i < out->type->fields.count; i++)
-        TRY(fields[i] = cast_part(call, i, rows_field(call->arena, args[0], i)));
+        TRY(budget_check(arena_budget(call->arena), call->err) &&
+            (fields[i] = cast_part(call, i, rows_field(call->arena, args[0], i))));
     return rows_pack(call->arena, out->type, fields, out->count, out->values, call->err);
 }
 

@@ -1,6 +1,7 @@
 // function/nested_operators.c: what the analyzer makes of ARRAY[...], ROW(...), fields, and comparisons of
 // arrays, maps and rows.
 #include "function/collections/ordering.h"
+#include "function/collections/workspace.h"
 #include "type/value_key.h"
 #include "vector/nested.h"
 
@@ -41,7 +42,9 @@ static bool equal(Call *call, bool *out, Text left, Text right) {
         *out = text_equal(a.text, b.text);
         return true;
     }
-    Truth truth = value_equals(call->arena, type, a, b);
+    TRY(value_check_key_room(call->arena, type, a, call->err) &&
+        value_check_key_room(call->arena, type, b, call->err));
+    Truth truth = value_equals(workspace_scratch(call), type, a, b);
     *out = truth == TRUTH_TRUE;
     return truth != TRUTH_UNKNOWN || return_null(call);
 }
@@ -56,6 +59,7 @@ static bool order(Call *call, int64_t *out, Value a, Value b) {
 SCALAR_LOOP_2(order, i64, value, value)
 
 static bool write_key(Call *call, StrWriter *out, Value value, bool nan_first) {
+    TRY(value_check_key_room(call->arena, operand_type(call), value, call->err));
     TextBuffer bytes = {.arena = call->arena};
     buffer_reserve(&bytes, 2 * value.text.size);
     value_append_sort_key(&bytes, operand_type(call), value, nan_first);
@@ -78,8 +82,9 @@ static bool match_key(Call *call, StrWriter *out, Value value) {
     const Type *type = operand_type(call);
     if (!type_has_key_form(type))
         return value_is_indeterminate(type, value) ? return_null(call) : writer_borrow(out, value.text);
-    return value_equals(call->arena, type, value, value) == TRUTH_TRUE ? key(call, out, value)
-                                                                       : return_null(call);
+    TRY(value_check_key_room(call->arena, type, value, call->err));
+    return value_equals(workspace_scratch(call), type, value, value) == TRUTH_TRUE ? key(call, out, value)
+                                                                                   : return_null(call);
 }
 
 SCALAR_LOOP_1(key, text, value)

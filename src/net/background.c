@@ -27,25 +27,14 @@ static struct {
           0,
           0};
 
-static _Thread_local const atomic_bool *watched;
 static _Thread_local uint32_t job_depth;
 
 bool background_is_current(void) { return job_depth; }
 
-const atomic_bool *background_watch(const atomic_bool *is_cancelled) {
-    const atomic_bool *before = watched;
-    watched = is_cancelled;
-    return before;
-}
-
-bool background_check(Error *err) {
-    return !watched || !*watched || fail_with(err, ERR_USER_CANCELED, "Query was canceled");
-}
-
 bool background_sleep(uint32_t duration_ms, Error *err) {
     int64_t end_ns = clock_monotonic_ns() + duration_ms * INT64_C(1000000);
     for (int64_t left_ns; (left_ns = end_ns - clock_monotonic_ns()) > 0;) {
-        TRY(background_check(err));
+        TRY(cancel_check(err));
         usleep((useconds_t)MIN(left_ns / 1000 + 1, BACKGROUND_CHECK_MS * INT64_C(1000)));
     }
     return true;
@@ -55,7 +44,7 @@ void background_await(pthread_mutex_t *lock, pthread_cond_t *has_changed, const 
                       atomic_bool *is_cancelled) {
     pthread_mutex_lock(lock);
     while (*is_running) {
-        if (watched && *watched)
+        if (cancel_is_set())
             *is_cancelled = true;
         int64_t due_us = clock_epoch_us() + BACKGROUND_CHECK_MS * INT64_C(1000);
         pthread_cond_timedwait(has_changed, lock,
@@ -73,11 +62,11 @@ static void unqueue(BackgroundJob *job) {
 }
 
 static void run_job(BackgroundJob *job) {
-    const atomic_bool *before = background_watch(job->is_cancelled);
+    const atomic_bool *before = cancel_watch(job->is_cancelled);
     job_depth++;
     job->run(job);
     job_depth--;
-    background_watch(before);
+    cancel_watch(before);
 }
 
 static void *serve(UNUSED void *nothing) {
@@ -162,7 +151,7 @@ static void work_through(Batch *batch) {
         uint32_t index = batch->next++;
         Error err;
         pthread_mutex_unlock(&batch->lock);
-        bool ok = background_check(&err) && batch->work(batch->context, index, &err);
+        bool ok = cancel_check(&err) && batch->work(batch->context, index, &err);
         pthread_mutex_lock(&batch->lock);
         if (!ok && index < batch->failed_index) {
             batch->failed_index = index;
@@ -187,7 +176,7 @@ bool background_for_each(uint32_t count, uint32_t width,
     Batch batch = {work,         context, count, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, 0,
                    helper_count, count,   err};
     for (uint32_t i = 0; i < helper_count; i++) {
-        helpers[i] = (Helper){{.run = help, .is_cancelled = watched}, &batch};
+        helpers[i] = (Helper){{.run = help, .is_cancelled = cancel_flag}, &batch};
         background_start(&helpers[i].job);
     }
     pthread_mutex_lock(&batch.lock);

@@ -1,7 +1,7 @@
 // net/background.h: threads for work that mostly waits for the network. The process has one pool of them,
 // which starts empty, grows to a bound and shrinks when idle.
 #pragma once
-#include "base/error.h"
+#include "base/cancel.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -23,10 +23,6 @@ MUST_USE bool background_for_each(uint32_t count, uint32_t width,
                                   Error *err);
 
 bool background_is_current(void); // whether the caller is a job
-// Gives the calling thread a flag, or NULL, as a job has. Returns the one before.
-const atomic_bool *background_watch(const atomic_bool *is_cancelled);
-// Fails with USER_CANCELED if the calling thread's flag is set.
-MUST_USE bool background_check(Error *err);
 MUST_USE bool background_sleep(uint32_t duration_ms, Error *err);
 // Waits until a job has cleared `*is_running`, under `lock`. If the caller is cancelled meanwhile, it passes
 // that on by setting the job's flag.

@@ -212,7 +212,7 @@ static CURLcode transfer(Attempt *attempt, CURLM *multi, uint32_t timeout_ms) {
         const CURLMsg *message = curl->multi_info_read(multi, &(int){0});
         if (message)
             return message->data.result;
-        if ((attempt->has_failed = !background_check(attempt->err)))
+        if ((attempt->has_failed = !cancel_check(attempt->err)))
             return CURLE_ABORTED_BY_CALLBACK;
         curl_off_t sent = 0;
         curl->easy_getinfo(attempt->handle, CURLINFO_SIZE_UPLOAD_T, &sent);
@@ -245,7 +245,7 @@ static Outcome try_once(const WebRequest *request, Arena *arena, WebReply *reply
                         Error *err) {
     Session session;
     struct curl_slist *headers = make_headers(request, arena, err);
-    if (!headers || !background_check(err) || !take_session(&session, err))
+    if (!headers || !cancel_check(err) || !take_session(&session, err))
         return HOPELESS;
     Attempt attempt = {request, arena, session.handle, reply, {.arena = arena}, .err = err};
     uint32_t timeout_ms = request->timeout_ms ? request->timeout_ms : DEFAULT_TIMEOUT_MS;

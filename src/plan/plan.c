@@ -1,6 +1,7 @@
 // plan/plan.c: the constructors of plan nodes.
 #include "plan/plan.h"
 
+#include "base/cancel.h"
 #include "spi/pruner.h"
 
 enum { MOST_NODES = 4000000, MOST_DEPTH = 20000 };
@@ -8,7 +9,7 @@ enum { MOST_NODES = 4000000, MOST_DEPTH = 20000 };
 bool planner_check_size(Planner *planner, SourcePos position, uint32_t size, uint32_t depth) {
     if (size > MOST_NODES || depth > MOST_DEPTH)
         return fail_at(planner->err, position, ERR_SYNTAX_ERROR, "statement is too large");
-    return budget_check(arena_budget(planner->arena), planner->err);
+    return cancel_check(planner->err) && budget_check(arena_budget(planner->arena), planner->err);
 }
 
 const char *plan_kind_name(PlanKind kind) {

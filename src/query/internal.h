@@ -19,7 +19,7 @@ struct Query {
     Budget budget; // of its statement, and of its tasks on this node
     ClientSession client;
     SessionValues values;
-    atomic_bool has_failed; // stops the requests of its analysis
+    atomic_bool has_failed; // stops its planning
     int64_t deadline_ns;    // INT64_MAX for none
 
     // Under the lock:

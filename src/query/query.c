@@ -277,10 +277,7 @@ static bool advance(Query *query) {
     TRY(begin_planning(query, started_ns, &begins));
     if (!begins)
         return true;
-    background_watch(&query->has_failed);
-    bool is_analyzed = statement_analyze(statement);
-    background_watch(NULL);
-    TRY(is_analyzed && recovery_check_columns(query, &statement->error));
+    TRY(statement_analyze(statement) && recovery_check_columns(query, &statement->error));
     if (!enter_state(query, QUERY_PLANNING, &query->analyzed_ns))
         return true;
     TRY(statement_optimize(statement));
@@ -297,7 +294,10 @@ static bool advance(Query *query) {
 }
 
 void query_work(Query *query) {
-    if (advance(query))
+    cancel_watch(&query->has_failed);
+    bool ok = advance(query);
+    cancel_watch(NULL);
+    if (ok)
         return;
     lock(query);
     const Error *error = statement_failure(query->statement);

@@ -186,7 +186,7 @@ static File *open_known(const Storage *storage, const Entry *known, Arena *arena
 // It often undoes what a cancelled query wrote, so it cannot be cancelled itself.
 static bool remove_object(const Storage *storage, const char *path, Error *err) {
     Arena *arena = arena_create(NULL);
-    const atomic_bool *is_cancelled = background_watch(NULL);
+    const atomic_bool *is_cancelled = cancel_watch(NULL);
     S3Object object;
     WebReply reply;
     bool ok =
@@ -194,7 +194,7 @@ static bool remove_object(const Storage *storage, const char *path, Error *err) 
         (!*object.key ||
          (s3_call(&object, "", &(WebRequest){.method = "DELETE"}, arena, &reply, err) &&
           (s3_succeeded(&reply) || reply.status == 404 || s3_fail(&object, "remove", &reply, arena, err))));
-    background_watch(is_cancelled);
+    cancel_watch(is_cancelled);
     arena_destroy(arena);
     return ok;
 }

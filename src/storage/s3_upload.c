@@ -105,9 +105,9 @@ static bool begin_parts(Upload *upload, Error *err) {
     WebRequest request = {.method = "POST"};
     WebReply reply;
     add_creation_headers(upload, &request);
-    const atomic_bool *is_cancelled = background_watch(NULL); // without its id, it could not be aborted
+    const atomic_bool *is_cancelled = cancel_watch(NULL); // without its id, it could not be aborted
     bool ok = s3_call(&upload->object, "uploads=", &request, arena, &reply, err);
-    background_watch(is_cancelled);
+    cancel_watch(is_cancelled);
     TRY(ok);
     const char *id = s3_succeeded(&reply) ? xml_text(xml_parse(arena, reply.body), "UploadId") : NULL;
     TRY(id || s3_fail(&upload->object, "write", &reply, arena, err));
@@ -156,12 +156,12 @@ static bool write_bytes(OutputFile *file, const void *data, size_t size_bytes, E
 static void abandon(void *object) {
     Upload *upload = object;
     upload->is_abandoned = true;
-    const atomic_bool *is_cancelled = background_watch(&upload->is_abandoned);
+    const atomic_bool *is_cancelled = cancel_watch(&upload->is_abandoned);
     for (uint32_t i = 0; i < PART_SLOTS; i++) {
         join_part(upload, &upload->parts[i]);
         block_free(&upload->parts[i].block);
     }
-    background_watch(NULL);
+    cancel_watch(NULL);
     if (upload->query) {
         Arena *arena = arena_create(NULL);
         WebRequest request = {.method = "DELETE", .attempts = ABORT_ATTEMPTS, .timeout_ms = ABORT_TIMEOUT_MS};
@@ -171,7 +171,7 @@ static void abandon(void *object) {
         arena_destroy(arena);
     }
     upload->query = NULL;
-    background_watch(is_cancelled);
+    cancel_watch(is_cancelled);
 }
 
 typedef enum Owner { OWNER_UNKNOWN, OWNER_SELF, OWNER_OTHER } Owner;
@@ -218,10 +218,10 @@ static bool commit(OutputFile *file, bool *was_taken, Error *err) {
     } else {
         add_creation_headers(upload, &request);
     }
-    TRY(background_check(err));
-    const atomic_bool *is_cancelled = background_watch(NULL); // the caller must learn the outcome
+    TRY(cancel_check(err));
+    const atomic_bool *is_cancelled = cancel_watch(NULL); // the caller must learn the outcome
     bool is_taken = false, ok = publish(upload, &request, &is_taken, err);
-    background_watch(is_cancelled);
+    cancel_watch(is_cancelled);
     if (ok && !is_taken)
         upload->query = NULL;
     abandon(upload);

@@ -95,23 +95,26 @@ static void format_address(TextBuffer *out, int128 value) {
                          : inet_ntop(AF_INET6, &address, text, sizeof text));
 }
 
-static void format_part(TextBuffer *out, const Parts *parts, uint32_t index) {
+// These stop once `out` has reached `end`.
+static void format_up_to(TextBuffer *out, const Type *type, Value value, size_t end);
+
+static void format_part(TextBuffer *out, const Parts *parts, uint32_t index, size_t end) {
     Value value = parts_get(parts, index);
-    value_format(out, value.is_null ? &type_unknown : parts_type(parts, index), value);
+    format_up_to(out, value.is_null ? &type_unknown : parts_type(parts, index), value, end);
 }
 
-static void format_nested(TextBuffer *out, const Type *type, Text packed) {
+static void format_nested(TextBuffer *out, const Type *type, Text packed, size_t end) {
     Parts parts = parts_of(type, packed);
     uint32_t count = type->kind == TYPE_MAP ? parts.count / 2 : parts.count;
     buffer_puts(out, type->kind == TYPE_ARRAY ? "[" : "{");
-    for (uint32_t i = 0; i < count; i++) {
+    for (uint32_t i = 0; i < count && out->size < end; i++) {
         buffer_puts(out, i ? ", " : "");
         if (type->kind == TYPE_ROW && type->fields.items[i].name)
             buffer_printf(out, "%s=", type->fields.items[i].name);
-        format_part(out, &parts, i);
+        format_part(out, &parts, i, end);
         if (type->kind == TYPE_MAP) {
             buffer_puts(out, "=");
-            format_part(out, &parts, count + i);
+            format_part(out, &parts, count + i, end);
         }
     }
     buffer_puts(out, type->kind == TYPE_ARRAY ? "]" : "}");
@@ -122,7 +125,9 @@ size_t spaces_to_fill(Text text, int32_t length) {
     return (size_t)length - MIN(used, (size_t)length);
 }
 
-void value_format(TextBuffer *out, const Type *type, Value value) {
+static void format_up_to(TextBuffer *out, const Type *type, Value value, size_t end) {
+    if (type->layout == LAYOUT_STR && !type_is_nested(type))
+        value.text.size = MIN(value.text.size, end - MIN(end, out->size));
     switch (type->kind) {
     case TYPE_FUNCTION:
     case TYPE_UNKNOWN: buffer_puts(out, "NULL"); break;
@@ -145,7 +150,7 @@ void value_format(TextBuffer *out, const Type *type, Value value) {
     case TYPE_IPADDRESS: format_address(out, value.integer); break;
     case TYPE_ARRAY:
     case TYPE_MAP:
-    case TYPE_ROW: format_nested(out, type, value.text); break;
+    case TYPE_ROW: format_nested(out, type, value.text, end); break;
     case TYPE_HYPERLOGLOG:
     case TYPE_P4HYPERLOGLOG:
     case TYPE_SETDIGEST:
@@ -160,6 +165,26 @@ void value_format(TextBuffer *out, const Type *type, Value value) {
     case TYPE_INTERVAL_DAY:
     case TYPE_INTERVAL_YEAR: datetime_format(out, type, value.integer); break;
     }
+}
+
+void value_format(TextBuffer *out, const Type *type, Value value) {
+    format_up_to(out, type, value, SIZE_MAX);
+}
+
+void value_format_within(TextBuffer *out, const Type *type, Value value, size_t most_bytes) {
+    size_t end = out->size + most_bytes;
+    format_up_to(out, type, value, end + 1);
+    if (out->size <= end)
+        return;
+    out->size = utf8_previous(buffer_text(out), end + 1);
+    buffer_puts(out, "...");
+}
+
+const char *value_quote(Arena *arena, const Type *type, Value value) {
+    enum { QUOTED_BYTES = 200 };
+    TextBuffer text = {.arena = arena};
+    value_format_within(&text, type, value, QUOTED_BYTES);
+    return buffer_string(&text);
 }
 
 Value value_copy(Arena *arena, const Type *type, Value value) {

@@ -23,6 +23,10 @@ int value_compare(const Type *type, Value a, Value b);
 // Appends a value that is not null as the protocol and the command show it, without quotes:
 // 1.50, 1.0E7, NaN, 2024-02-29, a char with its padding, a varbinary in hexadecimal, [1, NULL], {a=1}.
 void value_format(TextBuffer *out, const Type *type, Value value);
+// The same, but cut with "..." near `most_bytes`.
+void value_format_within(TextBuffer *out, const Type *type, Value value, size_t most_bytes);
+// Short enough for an error's message.
+const char *value_quote(Arena *arena, const Type *type, Value value);
 // A uuid or an IP address from its bytes in network order, and back.
 int128 value_from_octets(const uint8_t octets[16]);
 void value_to_octets(int128 value, uint8_t octets[16]);

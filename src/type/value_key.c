@@ -86,6 +86,33 @@ void value_append_key(TextBuffer *out, const Type *type, Value value) {
     value_append_sort_key(out, type, value, false);
 }
 
+static bool has_chars(const Type *type) {
+    FOR_EACH (field, type->fields)
+        if (has_chars(field.type))
+            return true;
+    return type->kind == TYPE_CHAR;
+}
+
+// The most bytes of its key, with the entries by which its maps are sorted.
+static size_t key_room(const Type *type, Value value) {
+    size_t room = 3; // its mark and its end
+    if (value.is_null || type->layout != LAYOUT_STR)
+        return 1 + (type_is_float(type) ? sizeof(uint64_t) : layout_size(type->layout));
+    if (!type_is_nested(type))
+        return room + value.text.size + (type->kind == TYPE_CHAR ? (size_t)type->precision : 0);
+    Parts parts = parts_of(type, value.text);
+    for (uint32_t i = 0; i < parts.count; i++)
+        room += key_room(parts_type(&parts, i), parts_get(&parts, i)) +
+                (type->kind == TYPE_MAP ? sizeof(SortedEntry) : 0);
+    return room;
+}
+
+bool value_check_key_room(const Arena *arena, const Type *type, Value value, Error *err) {
+    enum { SMALL_BYTES = 16 << 10, GROWTH = 4 }; // a buffer that doubles in an arena leaves its past behind
+    return value.is_null || !type_is_nested(type) || (value.text.size < SMALL_BYTES && !has_chars(type)) ||
+           arena_check_room(arena, GROWTH * key_room(type, value), err);
+}
+
 static Truth nested_equals(Arena *scratch, const Parts *a, const Parts *b) {
     if (a->count != b->count)
         return TRUTH_FALSE;

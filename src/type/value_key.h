@@ -16,6 +16,9 @@ void value_append_key(TextBuffer *out, const Type *type, Value value);
 // The same, but with `nan_first` a NaN comes before every other number.
 void value_append_sort_key(TextBuffer *out, const Type *type, Value value, bool nan_first);
 
+// Fails unless `arena` has room for what any of those may take for the value.
+MUST_USE bool value_check_key_room(const Arena *arena, const Type *type, Value value, Error *err);
+
 // A word that orders as the number does, and is the same for both zeros.
 static ALWAYS_INLINE uint64_t number_key(double number, bool nan_first) {
     number += 0.0;

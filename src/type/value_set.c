@@ -124,6 +124,8 @@ static ALWAYS_INLINE uint32_t append(ValueSet *set, Value value, SetKey key, uin
 
 bool value_set_add(ValueSet *set, const Value *value, uint32_t *number, Error *err) {
     TRY(LIKELY(set->count < set->capacity) || grow(set, err));
+    TRY(!type_is_nested(set->type) || !type_has_key_form(set->type) ||
+        value_check_key_room(set->arena, set->type, *value, err));
     uint32_t *slot = value->is_null ? &set->null_at : number;
     SetKey key = value->is_null ? (SetKey){0} : key_of(set, value);
     *number = value->is_null ? set->null_at : find_key(set, key, &slot);

@@ -34,6 +34,7 @@ bool arrays_unpack(Arena *arena, const Type *element, const ArrayView *arrays, u
     Vector *values = ARENA_NEW(arena, Vector);
     *values = (Vector){.type = element, .layout = element->layout, .count = (uint32_t)total};
     TRY(values->values = arena_try_alloc(arena, total * size, err));
+    TRY(arena_check_room(arena, total * (1 + sizeof(uint32_t)), err)); // for their nulls and owners
     values->nulls = has_nulls ? arena_alloc(arena, total) : NULL;
     for (uint32_t i = 0; i < count; i++) {
         const ArrayView *array = &arrays[i];
@@ -148,6 +149,11 @@ bool maps_pack(Arena *arena, const Unpacked *keys, const Vector *values, uint32_
                             err);
 }
 
+// Each of very many columns may need a flat copy.
+static bool check_copies(Arena *arena, uint32_t column, Error *err) {
+    return column % 64 != 63 || budget_check(arena_budget(arena), err);
+}
+
 static ALWAYS_INLINE void interleave_as(size_t size, char *restrict out, const Vector *column,
                                         size_t stride) {
     size_t step = column->encoding == VECTOR_CONSTANT ? 0 : size;
@@ -161,9 +167,10 @@ bool arrays_from_columns(Arena *arena, const Vector *const *columns, uint32_t le
     size_t total = (size_t)length * out->count, size = layout_size(type->layout);
     TRY(check_element_count(total, err));
     Vector values = {.type = type, .layout = type->layout, .count = (uint32_t)total};
-    TRY(values.values = arena_try_alloc(arena, total * size, err));
+    TRY((values.values = arena_try_alloc(arena, total * size, err)) && arena_check_room(arena, total, err));
     for (uint32_t i = 0; i < length; i++) {
         const Vector *column = vector_to_layout(arena, columns[i], type->layout);
+        TRY(check_copies(arena, i, err));
         FOR_SIZE(size, interleave_as, (char *)values.values + i * size, column, length);
         if (column->nulls && !values.nulls)
             values.nulls = arena_alloc(arena, total);
@@ -232,11 +239,14 @@ static void store_strings(RowBytes *rows, uint32_t count, uint32_t offset, const
 
 bool rows_pack(Arena *arena, const Type *type, const Vector *const *fields, uint32_t count, Str *out,
                Error *err) {
+    TRY(arena_check_room(arena, count * (sizeof(size_t) + sizeof(RowBytes)), err));
     const Vector **flat = ARENA_RAW(arena, const Vector *, type->fields.count);
+    RowBytes *rows = ARENA_RAW(arena, RowBytes, count);
     size_t *sizes = ARENA_ARRAY(arena, size_t, count), total = 0, slack = 0;
     FOR_EACH (field, type->fields) {
         const Vector *values = flat[field_at] =
             vector_to_layout(arena, vector_flatten(arena, fields[field_at]), field.type->layout);
+        TRY(check_copies(arena, field_at, err));
         if (values->layout != LAYOUT_STR)
             continue;
         slack = sizeof(Str); // for append_str()
@@ -250,7 +260,6 @@ bool rows_pack(Arena *arena, const Type *type, const Vector *const *fields, uint
     }
     char *bytes = arena_try_alloc(arena, total, err);
     TRY(bytes);
-    RowBytes *rows = ARENA_RAW(arena, RowBytes, count);
     for (uint32_t row = 0; row < count; bytes += sizes[row++] + slack)
         rows[row] = (RowBytes){bytes, bytes + type->slots_bytes};
     FOR_EACH (field, type->fields) {

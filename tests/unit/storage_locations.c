@@ -122,12 +122,12 @@ static void remote_locations_keep_to_their_roots(UNUSED void **state) {
         {"gs://bucket/lake/a", ERR_NOT_SUPPORTED},
     };
     atomic_bool is_cancelled = true;
-    background_watch(&is_cancelled);
+    cancel_watch(&is_cancelled);
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         assert_null(storage->open(storage, cases[i].location, arena, &err));
         assert_string_equal(error_name(err.code), error_name(cases[i].outcome));
     }
-    background_watch(NULL);
+    cancel_watch(NULL);
 }
 
 int main(void) {

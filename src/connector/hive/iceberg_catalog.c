@@ -95,10 +95,10 @@ static bool lock_table(const IcebergCatalog *catalog, TableName name, Arena *are
 static void unlock_table(const IcebergCatalog *catalog, Wire *id, Arena *arena) {
     MetastoreReply reply;
     Error ignored;
-    const atomic_bool *is_cancelled = background_watch(NULL);
+    const atomic_bool *is_cancelled = cancel_watch(NULL);
     bool is_released = !id || METASTORE_CALL(metastore_of(catalog), "unlock", arena, &reply, &ignored, id);
     (void)is_released;
-    background_watch(is_cancelled);
+    cancel_watch(is_cancelled);
 }
 
 // Hive's copy of the columns is only for show.

@@ -89,7 +89,7 @@ const char *journal_file_name(const JournalWrite *write, Arena *arena) {
 
 static void *beat(void *context) {
     Heartbeat *heartbeat = context;
-    background_watch(&heartbeat->is_stopped);
+    cancel_watch(&heartbeat->is_stopped);
     pthread_mutex_lock(&heartbeat->lock);
     while (!heartbeat->is_stopped) {
         struct timespec due = {.tv_sec = time(NULL) + HEARTBEAT_S};
@@ -208,9 +208,9 @@ bool journal_commit(const JournalWrite *write, Arena *arena, bool *may_count, Er
     bool was_taken;
     Error cause;
     if (!write_record(write, ENDED, "", CREATE_NEW, &was_taken, &cause)) {
-        const atomic_bool *is_cancelled = background_watch(NULL);
+        const atomic_bool *is_cancelled = cancel_watch(NULL);
         *may_count = !shut_out(write);
-        background_watch(is_cancelled);
+        cancel_watch(is_cancelled);
         *err = cause;
         return *may_count && fail_unsure(write, cause.message, err);
     }

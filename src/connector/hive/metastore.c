@@ -78,7 +78,7 @@ static bool fail_link(const char *reason, Error *err) {
 static bool await(const Connection *connection, short event, Error *err) {
     struct pollfd wanted = {.fd = connection->socket, .events = event};
     do
-        TRY(background_check(err) &&
+        TRY(cancel_check(err) &&
             (clock_monotonic_ns() < connection->deadline_ns || fail_link("it did not answer in time", err)));
     while (poll(&wanted, 1, BACKGROUND_CHECK_MS) <= 0);
     return true;

@@ -175,9 +175,9 @@ static bool register_in_steps(const Registration *self, bool *may_exist, Error *
         if (metastore_rename_table(metastore, draft.name, created, self->name, arena, err))
             return true;
     }
-    const atomic_bool *is_cancelled = background_watch(NULL);
+    const atomic_bool *is_cancelled = cancel_watch(NULL);
     *may_exist = !metastore_drop_table(metastore, draft.name, false, arena, &(Error){0});
-    background_watch(is_cancelled);
+    cancel_watch(is_cancelled);
     return false;
 }
 

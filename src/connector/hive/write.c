@@ -126,12 +126,12 @@ static void abandon(void *object) {
     if (self->keeps_files || !self->may_have_files)
         return;
     Arena *scratch = arena_create(NULL);
-    const atomic_bool *is_cancelled = background_watch(NULL);
+    const atomic_bool *is_cancelled = cancel_watch(NULL);
     if (self->owns_folder)
         journal_discard_folder(&self->journal, scratch);
     else
         journal_abandon(&self->journal, self->has_revealed || !hides_files(self), scratch);
-    background_watch(is_cancelled);
+    cancel_watch(is_cancelled);
     arena_destroy(scratch);
     self->may_have_files = false;
 }

@@ -1,6 +1,7 @@
 // format/text/input.c: bytes pass from the file through zlib or zstd, then through iconv, into the window.
 #include "format/text/input.h"
 
+#include "base/cancel.h"
 #include "base/cpu.h"
 #include "base/utf8.h"
 
@@ -28,6 +29,8 @@ typedef struct Decoder {
     z_stream gzip;
     bool has_gzip;
     ZSTD_DCtx *zstd;
+    Budget *budget;
+    size_t zstd_bytes; // that are charged
     iconv_t converter;
 } Decoder;
 
@@ -36,6 +39,7 @@ static void decoder_release(void *object) {
     if (decoder->has_gzip)
         inflateEnd(&decoder->gzip);
     ZSTD_freeDCtx(decoder->zstd);
+    budget_release(decoder->budget, decoder->zstd_bytes);
     if (decoder->converter)
         iconv_close(decoder->converter);
 }
@@ -54,7 +58,9 @@ static bool stage_start(Stage *stage, Arena *arena, Error *err) {
 static bool decoder_start(TextInput *in, Error *err) {
     Decoder *decoder = in->decoder;
     decoder_release(decoder);
-    *decoder = (Decoder){.compressed.data = decoder->compressed.data, .encoded.data = decoder->encoded.data};
+    *decoder = (Decoder){.compressed.data = decoder->compressed.data,
+                         .encoded.data = decoder->encoded.data,
+                         .budget = arena_budget(in->arena)};
     if (in->coding.codec) {
         TRY(stage_start(&decoder->compressed, in->arena, err));
         if (in->coding.codec == CODEC_GZIP)
@@ -112,6 +118,16 @@ static bool unzstd_some(Decoder *decoder, Stage *out, size_t capacity) {
     return !ZSTD_isError(status);
 }
 
+// A frame may ask for a window of 128 MB. The library has allocated it by now, but not yet touched it.
+static bool charge_window(Decoder *decoder, Error *err) {
+    size_t size_bytes = ZSTD_sizeof_DCtx(decoder->zstd);
+    if (size_bytes <= decoder->zstd_bytes)
+        return true;
+    TRY(budget_charge(decoder->budget, size_bytes - decoder->zstd_bytes, err));
+    decoder->zstd_bytes = size_bytes;
+    return true;
+}
+
 static bool read_decompressed(TextInput *in, Stage *out, size_t capacity, Error *err) {
     if (!in->coding.codec)
         return read_file(in, out, capacity, err);
@@ -129,6 +145,7 @@ static bool read_decompressed(TextInput *in, Stage *out, size_t capacity, Error 
             decoder->fault = "the compressed data is damaged";
         else if (!from->size && out->size == before && decoder->is_mid_frame)
             decoder->fault = "the compressed data is cut short";
+        TRY(charge_window(decoder, err));
     }
     return true;
 }
@@ -159,6 +176,7 @@ static bool read_converted(TextInput *in, Stage *out, size_t capacity, Error *er
 }
 
 bool text_input_fill(TextInput *in, Error *err) {
+    TRY(cancel_check(err)); // a small file may hold gigabytes of blank lines
     size_t kept = text_input_rest(in).size;
     if (kept > TEXT_MAX_ROW_BYTES)
         return text_input_fail(in, in->at, err,

@@ -48,7 +48,7 @@ static bool run_batch(Call *call, Arena *scratch, const Vector *const *args, Vec
     Vector part = {.type = out->type, .layout = out->layout, .count = count};
     part.values = arena_alloc(scratch, count * layout_size(out->layout));
     part.nulls = out->nulls ? arena_copy(scratch, out->nulls + first, count) : NULL;
-    bool ok = loop(&batch, sliced, &part);
+    bool ok = loop(&batch, sliced, &part) && cancel_check(call->err);
     call->state = batch.state;
     return ok && vector_keep(call->arena, out, first, &part, call->err);
 }
@@ -110,15 +110,18 @@ const Vector *apply_lambda(Call *call, const Vector *const *parameters, Rows own
     return ok ? result : NULL;
 }
 
-Unpacked unpacked_where(Arena *arena, const Unpacked *elements, uint32_t count, const Vector *booleans) {
+bool keep_elements(Call *call, Unpacked *elements, uint32_t count, const Vector *booleans) {
+    Arena *arena = call->arena;
+    TRY(check_element_room(call, booleans->count));
     const uint8_t *flags = vector_flags(arena, booleans, true);
     uint32_t *offsets = ARENA_RAW(arena, uint32_t, count + 1), kept = 0;
     offsets[0] = 0;
     for (uint32_t row = 0; row < count; offsets[++row] = kept)
         for (uint32_t at = elements->offsets[row]; at < elements->offsets[row + 1]; at++)
             kept += flags[at];
-    return (Unpacked){vector_gather(arena, elements->values, rows_where(arena, flags, booleans->count, true)),
-                      offsets};
+    Rows rows = rows_where(arena, flags, booleans->count, true);
+    *elements = (Unpacked){vector_gather(arena, elements->values, rows), offsets};
+    return true;
 }
 
 bool return_maps(Call *call, const Unpacked *keys, const Unpacked *values, Vector *out) {

@@ -18,8 +18,13 @@ MUST_USE bool unpack_argument(Call *call, const Vector *argument, uint32_t part,
                               Unpacked *elements);
 // As call_lambda() for the last argument, a page of elements at a time. `parameters` are flat.
 MUST_USE const Vector *apply_lambda(Call *call, const Vector *const *parameters, Rows owners);
-// The elements for which a flat vector of booleans is true.
-Unpacked unpacked_where(Arena *arena, const Unpacked *elements, uint32_t count, const Vector *booleans);
+// One array may have any number of elements, so this comes before each step that makes a vector of them all.
+static inline MUST_USE bool check_element_room(Call *call, size_t count) {
+    enum { ELEMENT_BYTES = sizeof(Str) + 2 * sizeof(uint32_t) }; // a value, its null and an index
+    return arena_check_room(call->arena, count * ELEMENT_BYTES, call->err);
+}
+// Keeps the elements for which a flat vector of booleans is true.
+MUST_USE bool keep_elements(Call *call, Unpacked *elements, uint32_t count, const Vector *booleans);
 // Writes flat `source` to flat `target` from row `first` on, and copies its long strings into `arena`.
 MUST_USE bool vector_keep(Arena *arena, Vector *target, uint32_t first, const Vector *source, Error *err);
 

@@ -31,6 +31,7 @@ static void finish_merge(const Sorting *sorting, const Merge *merge) {
 static const Vector *compare_heads(Sorting *sorting, uint32_t count) {
     Arena *arena = sorting->step.arena;
     arena_reset(arena);
+    TRY(check_element_room(&sorting->step, 2 * (size_t)count));
     uint32_t *later = ARENA_RAW(arena, uint32_t, 3 * (size_t)count), *earlier = later + count,
              *owners = earlier + count;
     for (uint32_t i = 0; i < count; i++) {
@@ -101,7 +102,7 @@ static bool sort_elements(Call *call, const Unpacked *elements, uint32_t count, 
     sorting->step.arena = arena_create(arena_budget(call->arena));
     bool ok = sort_rows(sorting);
     arena_destroy(sorting->step.arena);
-    return ok;
+    return ok && check_element_room(call, total); // to gather them in order
 }
 
 static bool sort_batch(Call *call, const Vector *const *args, Vector *out) {

@@ -59,14 +59,8 @@ static ALWAYS_INLINE uint32_t scan_texts(const ArrayView *array, uint32_t at, Te
     return VALUE_ABSENT;
 }
 
-// Comparing maps takes memory, which a page of large arrays must not pile up.
 static Truth equals(Call *call, const Type *type, Value a, Value b) {
-    Workspace *workspace = workspace_of(call);
-    if (workspace->scratch)
-        arena_reset(workspace->scratch);
-    else
-        workspace->scratch = arena_child(call->lasting);
-    return value_equals(workspace->scratch, type, a, b);
+    return cancel_is_set() ? TRUTH_FALSE : value_equals(workspace_scratch(call), type, a, b);
 }
 
 // The first element from `at` on that equals `wanted`, or that might: `*is_open` then says so.
@@ -124,9 +118,8 @@ static bool map_subscript(Call *call, Value *out, MapView map, const Value *key)
     uint32_t at = find_key(call, &map, key);
     if (at != VALUE_ABSENT)
         return array_read(&map.values, at, out);
-    TextBuffer shown = {.arena = call->arena};
-    value_format(&shown, map.keys.type, *key);
-    return fail_argument(call, "Key not present in map: %s", buffer_string(&shown));
+    return fail_row(call, ERR_INVALID_FUNCTION_ARGUMENT, "Key not present in map: %s",
+                    value_quote(call->arena, map.keys.type, *key));
 }
 SCALAR_LOOP_2(map_subscript, value, map, ref)
 INDEXED(map_subscript, 0)

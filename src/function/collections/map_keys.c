@@ -4,9 +4,8 @@
 bool fail_map_key(Call *call, const Type *type, Value key, ErrorCode code) {
     if (key.is_null)
         return fail_with(call->err, code, "map key cannot be null");
-    TextBuffer shown = {.arena = call->arena};
-    value_format(&shown, type, key);
-    return fail_with(call->err, code, "Duplicate map keys (%.200s) are not allowed", buffer_string(&shown));
+    return fail_with(call->err, code, "Duplicate map keys (%s) are not allowed",
+                     value_quote(call->arena, type, key));
 }
 
 bool add_map_key(Call *call, ValueSet *keys, Value key, ErrorCode code) {

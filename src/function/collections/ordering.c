@@ -88,7 +88,7 @@ static ALWAYS_INLINE bool precedes(Sorter *sorter, const Item *a, const Item *b)
 // A merge sort over runs that insertion sorts. Gives `items` or `spare`, whichever holds the result.
 static ALWAYS_INLINE const Item *sort_items(Sorter *sorter, Item *items, Item *spare, size_t count) {
     enum { RUN = 12 };
-    for (size_t first = 0; first < count; first += RUN) {
+    for (size_t first = 0; first < count && !cancel_is_set(); first += RUN) {
         for (size_t i = first + 1; i < MIN(first + RUN, count); i++) {
             Item item = items[i];
             size_t at = i;
@@ -97,7 +97,7 @@ static ALWAYS_INLINE const Item *sort_items(Sorter *sorter, Item *items, Item *s
             items[at] = item;
         }
     }
-    for (size_t width = RUN; width < count; width *= 2) {
+    for (size_t width = RUN; width < count && !cancel_is_set(); width *= 2) {
         for (size_t first = 0; first < count; first += 2 * width) {
             const Item *left = items + first, *middle = items + MIN(first + width, count), *right = middle,
                        *end = items + MIN(first + 2 * width, count);

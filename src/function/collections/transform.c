@@ -19,8 +19,7 @@ static bool filter_batch(Call *call, const Vector *const *args, Vector *out) {
     Unpacked elements;
     const Vector *wanted;
     TRY(unpack_argument(call, args[0], 0, out, &elements) && (wanted = apply_to(call, &elements, NULL, out)));
-    elements = unpacked_where(call->arena, &elements, out->count, wanted);
-    return return_arrays(call, &elements, out);
+    return keep_elements(call, &elements, out->count, wanted) && return_arrays(call, &elements, out);
 }
 BATCHED(filter)
 
@@ -56,9 +55,8 @@ BATCHED(transform_values)
 static bool map_filter_batch(Call *call, const Vector *const *args, Vector *out) {
     Unpacked keys, values;
     const Vector *wanted = apply_to_entries(call, args[0], out, &keys, &values);
-    TRY(wanted);
-    keys = unpacked_where(call->arena, &keys, out->count, wanted);
-    values = unpacked_where(call->arena, &values, out->count, wanted);
+    TRY(wanted && keep_elements(call, &keys, out->count, wanted) &&
+        keep_elements(call, &values, out->count, wanted));
     return return_maps(call, &keys, &values, out);
 }
 BATCHED(map_filter)

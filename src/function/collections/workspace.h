@@ -29,6 +29,16 @@ static ALWAYS_INLINE Workspace *workspace_of(Call *call) {
     return LIKELY(call->state) ? call->state : (call->state = ARENA_NEW(call->lasting, Workspace));
 }
 
+// Emptied. Comparing maps takes memory, which a page of large values must not pile up.
+static inline Arena *workspace_scratch(Call *call) {
+    Workspace *workspace = workspace_of(call);
+    if (workspace->scratch)
+        arena_reset(workspace->scratch);
+    else
+        workspace->scratch = arena_child(call->lasting);
+    return workspace->scratch;
+}
+
 // One of the sets, emptied. A call always asks for the same type.
 static inline ValueSet *workspace_set(Call *call, uint32_t which, const Type *type) {
     ValueSet *set = &workspace_of(call)->sets[which];

@@ -3,8 +3,9 @@
 #include "type/value_set.h"
 
 // The rows of a flat vector that `index` names, and null for VALUE_ABSENT.
-static const Vector *gather_or_null(Arena *arena, const Vector *vector, const uint32_t *index,
-                                    uint32_t count) {
+static const Vector *gather_or_null(Call *call, const Vector *vector, const uint32_t *index, uint32_t count) {
+    Arena *arena = call->arena;
+    TRY(check_element_room(call, count));
     Vector *result = vector_new(arena, vector->type, vector->layout, count);
     size_t size = layout_size(vector->layout);
     for (uint32_t i = 0; i < count; i++) {
@@ -39,13 +40,14 @@ static const uint32_t *line_up(Call *call, const Vector *const *args, uint32_t c
             for (uint32_t at = offsets[row], from = arrays[i].offsets[row]; at < offsets[row + 1];
                  at++, from++)
                 index[at] = from < arrays[i].offsets[row + 1] ? from : VALUE_ABSENT;
-        columns[i] = gather_or_null(call->arena, columns[i], index, total);
+        TRY(columns[i] = gather_or_null(call, columns[i], index, total));
     }
     return offsets;
 }
 
 static bool return_arrays_of_rows(Call *call, const Vector *const *fields, const uint32_t *offsets,
                                   Vector *out) {
+    TRY(check_element_room(call, offsets[out->count]));
     Vector *rows = vector_new(call->arena, type_field(out->type, 0), LAYOUT_STR, offsets[out->count]);
     return rows_pack(call->arena, rows->type, fields, rows->count, rows->values, call->err) &&
            return_arrays(call, &(Unpacked){rows, offsets}, out);
@@ -84,6 +86,7 @@ static bool unite_keys(Call *call, const Unpacked sides[2], uint32_t count, uint
     TRY(places[0] = arena_try_alloc(call->arena, 2 * most * sizeof(uint32_t), call->err));
     memset(places[0], 0xFF, 2 * most * sizeof(uint32_t));
     places[1] = places[0] + most;
+    TRY(check_element_room(call, most));
     Vector *keys = vector_new(call->arena, type, type->layout, (uint32_t)most);
     uint32_t *offsets = ARENA_ARRAY(call->arena, uint32_t, count + 1);
     ValueSet set = value_set_new(call->arena, type);
@@ -114,7 +117,7 @@ static bool map_zip_with_batch(Call *call, const Vector *const *args, Vector *ou
     const Vector *parameters[3] = {keys.values};
     for (uint32_t side = 0; side < 2; side++) {
         TRY(unpack_argument(call, args[side], 1, out, &values));
-        parameters[1 + side] = gather_or_null(call->arena, values.values, places[side], keys.values->count);
+        TRY(parameters[1 + side] = gather_or_null(call, values.values, places[side], keys.values->count));
     }
     values = (Unpacked){apply_lambda(call, parameters, unpacked_owners(call->arena, &keys, out->count)),
                         keys.offsets};

@@ -190,7 +190,7 @@ static bool format(Call *call, StrWriter *out, const Vector *const *args, uint32
     TRY(template);
     for (size_t i = 0; i < template->count; i++) {
         const Specifier *specifier = &template->specifiers[i];
-        TRY(writer_append(out, specifier->before));
+        TRY(cancel_check(call->err) && writer_append(out, specifier->before));
         size_t start = out->size;
         TRY(convert(call, out, specifier, vector_get(args[specifier->argument], row), &template->scratch));
         TRY(!specifier->is_upper || capitalise(out, start));

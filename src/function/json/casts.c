@@ -148,7 +148,7 @@ static bool read_named_fields(Reading *reading, const Type *type, size_t base) {
     uint32_t likely = 0;
     for (JsonToken token; json_scan_member(&reading->in, &token);) {
         Text key;
-        TRY(json_token_value(call->arena, token, &key, call->err));
+        TRY(cancel_check(call->err) && json_token_value(call->arena, token, &key, call->err));
         int64_t field = json_find_field(call->arena, type, key, likely);
         if (field < 0) {
             json_skip_value(&reading->in);

@@ -4,6 +4,7 @@
 // for an array of itself, and what is missing gives no item. In strict mode all of these are errors.
 #include "function/json/path_run.h"
 
+#include "base/cancel.h"
 #include "type/number_text.h"
 
 #include <inttypes.h>
@@ -218,7 +219,7 @@ static bool evaluate_step(Run *run, const PathNode *step, Items *out) {
     Items base = {0};
     TRY((takes_arrays ? evaluate : evaluate_unwrapped)(run, step->operands.items[0], &base));
     for (size_t i = 0; i < base.count; i++)
-        TRY(apply_step(run, step, base.items[i], out));
+        TRY(cancel_check(run->caller->err) && apply_step(run, step, base.items[i], out));
     return true;
 }
 
@@ -287,6 +288,7 @@ static bool test_comparison(Run *run, const PathNode *node, bool *out) {
     for (size_t i = 0; i < left.all.count; i++) {
         for (size_t j = 0; j < right.all.count && !(*out && run->is_lax); j++) {
             bool holds = false;
+            TRY(cancel_check(run->caller->err));
             TRY(!item_is_scalar(&left.all.items[i]) || !item_is_scalar(&right.all.items[j]) ||
                 items_compare(run->caller, node->op, left.all.items[i], right.all.items[j], &holds));
             *out |= holds;
@@ -310,7 +312,7 @@ static bool test_starts_with(Run *run, const PathNode *node, bool *out) {
     TRY(prefixes.count == 1 || fail_path(run->caller, "a prefix must be one string"));
     TRY(text_of_item(run, prefixes.items[0], &prefix));
     for (size_t i = 0; i < wholes.count && !(*out && run->is_lax); i++) {
-        TRY(text_of_item(run, wholes.items[i], &whole));
+        TRY(cancel_check(run->caller->err) && text_of_item(run, wholes.items[i], &whole));
         *out |= whole.size >= prefix.size && memcmp(whole.data, prefix.data, prefix.size) == 0;
     }
     return true;

@@ -110,6 +110,7 @@ static ALWAYS_INLINE bool match_leftmost(Segment segment, Text text, size_t *at)
         *at = from + literal.size;
         if (match_forwards(segment, 1, text, at))
             return true;
+        TRY(!cancel_is_set());
     }
     return false;
 }
@@ -181,7 +182,8 @@ static bool like_loop(Call *call, const Vector *const *args, Vector *out) {
     const Str *strings = args[0]->values;
     uint32_t *rows = ARENA_RAW(call->arena, uint32_t, out->count);
     uint8_t *results = memset(out->values, 0, out->count);
-    for (uint32_t i = 0, count = find_candidates(pattern, strings, rows, out->count); i < count; i++)
+    uint32_t count = find_candidates(pattern, strings, rows, out->count);
+    for (uint32_t i = 0; i < count && !cancel_is_set(); i++)
         results[rows[i]] = matches(pattern, str_text(&strings[rows[i]]));
     return true;
 }

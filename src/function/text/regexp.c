@@ -7,8 +7,13 @@
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
-// For one search: a pattern that backtracks without end fails within a second.
-enum { MAX_STEPS = 50000000, MAX_HEAP_KB = 64 * 1024 };
+// PCRE2 counts its steps anew at each start and leaves out those of a plain repeat, and nothing interrupts
+// it. So a search first runs under a limit that shrinks with the square of the text's size. If it reaches
+// that, it runs again in a slower *metered* form, which calls back before each item of the pattern.
+enum { QUICK_STEP_BITS = 32, LEAST_SIZE_BITS = 8, MOST_QUICK_SIZE_BITS = 14 };
+// For one value. To pass over so many bytes is a step too.
+enum { MAX_STEPS = 100000000, MAX_STEPS_PER_BYTE = 100, BYTES_PER_STEP = 16, MAX_HEAP_KB = 64 * 1024 };
+enum { UNICODE_OPTIONS = PCRE2_UTF | PCRE2_UCP | PCRE2_MATCH_INVALID_UTF };
 
 // After so many texts, a pattern's literals are tried first, and it is compiled once more for texts that are
 // ASCII. There `.` and classes take one byte, and need no decoding.
@@ -17,27 +22,53 @@ enum { FEW_TEXTS = 200 };
 typedef struct Regexp {
     Arena *arena;
     Text source;
-    pcre2_code *code, *for_ascii; // the second may be NULL
+    pcre2_code *code, *for_ascii, *metered; // the last two are NULL until they are wanted
     uint64_t text_count;
     Literals literals;
     pcre2_match_data *match;
-    pcre2_match_context *limits;
+    pcre2_match_context *quick, *metering;
+    uint32_t size_bits;  // of the texts that `quick` has the limit for
+    Error *err;          // of the search at hand
     const size_t *spans; // of the latest match: each group's start and end
     uint32_t group_count;
 } Regexp;
 
 static void release(void *object) {
     Regexp *regexp = object;
-    pcre2_match_context_free(regexp->limits);
+    pcre2_match_context_free(regexp->quick);
+    pcre2_match_context_free(regexp->metering);
     pcre2_match_data_free(regexp->match);
     pcre2_code_free(regexp->code);
     pcre2_code_free(regexp->for_ascii);
+    pcre2_code_free(regexp->metered);
+}
+
+// What a search backtracks in counts as the query's memory. Each piece begins with its own Block.
+static void *allocate(size_t size_bytes, void *context) {
+    const Regexp *regexp = context;
+    Block block = {0};
+    TRY(block_reserve(&block, arena_budget(regexp->arena), sizeof block + size_bytes, regexp->err));
+    *(Block *)block.data = block;
+    return (Block *)block.data + 1;
+}
+
+static void deallocate(void *data, void *context UNUSED) {
+    if (data)
+        block_free((Block *)data - 1);
 }
 
 static bool fail_pcre(Call *call, ErrorCode code, const char *what, int status) {
     PCRE2_UCHAR message[256];
     pcre2_get_error_message(status, message, sizeof message);
     return fail_with(call->err, code, "%s: %s", what, (const char *)message);
+}
+
+static pcre2_code *compile_source(Text source, uint32_t options, int *status) {
+    pcre2_code *code =
+        pcre2_compile((PCRE2_SPTR)source.data, source.size, options, status, &(size_t){0}, NULL);
+    if (code)
+        pcre2_jit_compile(code, PCRE2_JIT_COMPLETE); // where it cannot, the interpreter runs
+    return code;
 }
 
 static void *compile(Call *call, Arena *arena, Text pattern, Text option UNUSED) {
@@ -47,18 +78,18 @@ static void *compile(Call *call, Arena *arena, Text pattern, Text option UNUSED)
     arena_defer(arena, release, regexp);
     regexp->arena = arena;
     regexp->source = buffer_text(&translated);
+    regexp->err = call->err;
     int status;
-    regexp->code =
-        pcre2_compile((PCRE2_SPTR)buffer_string(&translated), translated.size,
-                      PCRE2_UTF | PCRE2_UCP | PCRE2_MATCH_INVALID_UTF, &status, &(size_t){0}, NULL);
+    regexp->code = compile_source(regexp->source, UNICODE_OPTIONS, &status);
     TRY(regexp->code || fail_pcre(call, ERR_INVALID_FUNCTION_ARGUMENT, "Invalid regular expression", status));
-    regexp->match = pcre2_match_data_create_from_pattern(regexp->code, NULL);
-    regexp->limits = pcre2_match_context_create(NULL);
-    if (!regexp->match || !regexp->limits)
-        return fail_null(call->err, ERR_GENERIC_INSUFFICIENT_RESOURCES, "No memory for a regular expression");
-    pcre2_jit_compile(regexp->code, PCRE2_JIT_COMPLETE); // where it cannot, the interpreter runs
-    pcre2_set_match_limit(regexp->limits, MAX_STEPS);
-    pcre2_set_heap_limit(regexp->limits, MAX_HEAP_KB);
+    pcre2_general_context *memory = pcre2_general_context_create(allocate, deallocate, regexp);
+    bool ok = memory && (regexp->match = pcre2_match_data_create_from_pattern(regexp->code, memory)) &&
+              (regexp->quick = pcre2_match_context_create(memory)) &&
+              (regexp->metering = pcre2_match_context_create(memory));
+    pcre2_general_context_free(memory);
+    TRY(ok);
+    pcre2_set_match_limit(regexp->metering, UINT32_MAX);
+    pcre2_set_heap_limit(regexp->metering, MAX_HEAP_KB);
     pcre2_pattern_info(regexp->code, PCRE2_INFO_CAPTURECOUNT, &regexp->group_count);
     regexp->spans = pcre2_get_ovector_pointer(regexp->match);
     return regexp;
@@ -68,20 +99,35 @@ static void *compile(Call *call, Arena *arena, Text pattern, Text option UNUSED)
 static void prepare_for_many(Regexp *regexp) {
     regexp->literals = literals_of(regexp->arena, regexp->source);
     if (utf8_is_ascii(regexp->source))
-        regexp->for_ascii = pcre2_compile((PCRE2_SPTR)regexp->source.data, regexp->source.size, 0, &(int){0},
-                                          &(size_t){0}, NULL);
-    if (regexp->for_ascii)
-        pcre2_jit_compile(regexp->for_ascii, PCRE2_JIT_COMPLETE);
+        regexp->for_ascii = compile_source(regexp->source, 0, &(int){0});
+}
+
+// A pattern of many thousand items has no room for their callouts. It gets one for each start, and PCRE2's
+// own count within that.
+static bool prepare_metering(Call *call, Regexp *regexp) {
+    int status;
+    regexp->metered = compile_source(regexp->source, UNICODE_OPTIONS | PCRE2_AUTO_CALLOUT, &status);
+    if (regexp->metered)
+        return true;
+    pcre2_set_match_limit(regexp->metering, MAX_STEPS);
+    TextBuffer source = {.arena = regexp->arena};
+    buffer_puts(&source, "(?C)");
+    buffer_append(&source, regexp->source);
+    regexp->metered = compile_source(buffer_text(&source), UNICODE_OPTIONS, &status);
+    return regexp->metered ||
+           fail_pcre(call, ERR_INVALID_FUNCTION_ARGUMENT, "Invalid regular expression", status);
 }
 
 // Goes through the matches in one text.
 typedef struct Matcher {
     Call *call;
-    const Regexp *regexp;
-    const pcre2_code *code;
+    Regexp *regexp;
+    const pcre2_code *code; // NULL once the searches are metered
     Text text;
     size_t from;
     bool failed; // call->err is filled
+    uint64_t steps;
+    size_t position; // at the last step
 } Matcher;
 
 static ALWAYS_INLINE Matcher matcher_new(Call *call, Text text, Text pattern) {
@@ -92,25 +138,57 @@ static ALWAYS_INLINE Matcher matcher_new(Call *call, Text text, Text pattern) {
         prepare_for_many(regexp);
     if (!literals_allow(&regexp->literals, text))
         return (Matcher){call, regexp, regexp->code, text, .from = SIZE_MAX};
+    uint32_t size_bits = bit_width(text.size | ((1 << LEAST_SIZE_BITS) - 1));
+    if (size_bits > MOST_QUICK_SIZE_BITS)
+        return (Matcher){call, regexp, NULL, text};
+    if (size_bits != regexp->size_bits) {
+        regexp->size_bits = size_bits;
+        pcre2_set_match_limit(regexp->quick, 1u << (QUICK_STEP_BITS - 2 * size_bits));
+    }
     return (Matcher){call, regexp,
                      regexp->for_ascii && utf8_is_ascii(text) ? regexp->for_ascii : regexp->code, text};
 }
 
-static bool matcher_next(Matcher *matcher) {
-    TRY(!matcher->failed && matcher->from <= matcher->text.size);
-    const Regexp *regexp = matcher->regexp;
+static int take_step(pcre2_callout_block *step, void *context) {
+    Matcher *matcher = context;
+    size_t at = step->current_position, distance = MAX(at, matcher->position) - MIN(at, matcher->position);
+    matcher->position = at;
+    matcher->steps += 1 + distance / BYTES_PER_STEP;
+    return matcher->steps > MAX_STEPS + MAX_STEPS_PER_BYTE * matcher->text.size || cancel_is_set()
+               ? PCRE2_ERROR_MATCHLIMIT
+               : 0;
+}
+
+// Gives PCRE2's status. Unless that is a match or none, the matcher has failed.
+static int search_metered(Matcher *matcher) {
+    Regexp *regexp = matcher->regexp;
+    Call *call = matcher->call;
+    matcher->code = NULL;
+    if ((matcher->failed = !regexp->metered && !prepare_metering(call, regexp)))
+        return PCRE2_ERROR_NOMATCH;
+    regexp->err = call->err;
+    pcre2_set_callout(regexp->metering, take_step, matcher);
     PCRE2_SPTR subject = (PCRE2_SPTR)matcher->text.data;
-    int status = pcre2_jit_match(matcher->code, subject, matcher->text.size, matcher->from, 0, regexp->match,
-                                 regexp->limits);
+    int status = pcre2_jit_match(regexp->metered, subject, matcher->text.size, matcher->from, 0,
+                                 regexp->match, regexp->metering);
     if (status == PCRE2_ERROR_JIT_STACKLIMIT || status == PCRE2_ERROR_JIT_BADOPTION)
-        status = pcre2_match(matcher->code, subject, matcher->text.size, matcher->from, PCRE2_NO_JIT,
-                             regexp->match, regexp->limits);
-    TRY(status != PCRE2_ERROR_NOMATCH);
-    if (status < 0) {
-        matcher->failed = true;
-        return fail_pcre(matcher->call, ERR_GENERIC_INSUFFICIENT_RESOURCES,
-                         "A regular expression takes too much work", status);
-    }
+        status = pcre2_match(regexp->metered, subject, matcher->text.size, matcher->from, PCRE2_NO_JIT,
+                             regexp->match, regexp->metering);
+    matcher->failed = status < PCRE2_ERROR_NOMATCH;
+    if (matcher->failed && status != PCRE2_ERROR_NOMEMORY && cancel_check(call->err))
+        fail_pcre(call, ERR_GENERIC_INSUFFICIENT_RESOURCES, "A regular expression takes too much work",
+                  status);
+    return status;
+}
+
+static bool matcher_next(Matcher *matcher) {
+    TRY(!matcher->failed && matcher->from <= matcher->text.size && !cancel_is_set());
+    const Regexp *regexp = matcher->regexp;
+    int status = matcher->code
+                     ? pcre2_jit_match(matcher->code, (PCRE2_SPTR)matcher->text.data, matcher->text.size,
+                                       matcher->from, 0, regexp->match, regexp->quick)
+                     : PCRE2_ERROR_MATCHLIMIT;
+    TRY((status < PCRE2_ERROR_NOMATCH ? search_metered(matcher) : status) >= 0);
     size_t start = matcher->regexp->spans[0], end = matcher->regexp->spans[1];
     matcher->from = end > start ? end : end < matcher->text.size ? utf8_next(matcher->text, end) : end + 1;
     return true;
@@ -230,6 +308,7 @@ static bool replace_by_lambda_batch(Call *call, const Vector *const *args, Vecto
         TRY(vector_is_null(out, row) ? array_add(&gaps, (Value){.is_null = true})
                                      : split_at_matches(call, &gaps, read_text(reader_of(args[0]), row),
                                                         read_text(reader_of(args[1]), row), &groups));
+    TRY(check_element_room(call, groups.count));
     const Vector *matches = vector_from_values(call->arena, type_field(call->function->argument_types[2], 0),
                                                groups.items, (uint32_t)groups.count);
     Unpacked fillings = {.offsets = offsets};

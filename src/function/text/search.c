@@ -1,6 +1,7 @@
 // function/text/search.c: 32 positions are tested at once for the needle's first, middle and last bytes.
 #include "function/text/search.h"
 
+#include "base/cancel.h"
 #include "base/cpu.h"
 
 static size_t find_plain(Text text, size_t from, Text needle) {
@@ -67,8 +68,9 @@ TARGET_AVX2 static uint32_t keep_candidates_avx2(const Str *strings, uint32_t *r
         uint32_t last_block = starts - in_first;
         uint32_t hits =
             _bzhi_u32(probe_block(&probe, data) | probe_block(&probe, data + last_block), in_first);
-        for (uint32_t at = LANES; UNLIKELY(at < last_block); at += LANES)
-            hits |= probe_block(&probe, data + at);
+        if (UNLIKELY(last_block > LANES) && !cancel_is_set()) // all rows may share one huge string
+            for (uint32_t at = LANES; at < last_block; at += LANES)
+                hits |= probe_block(&probe, data + at);
         rows[kept] = row;
         kept += hits != 0;
     }

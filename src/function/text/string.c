@@ -151,13 +151,15 @@ static bool strpos_nth(Call *call, int64_t *out, Text text, Text needle, int64_t
     if (needle.size == 0)
         return true;
     if (instance < 0) {
-        for (size_t at = 0; (at = text_find(text, at, needle)) != NOT_FOUND; at++)
+        for (size_t at = 0; (at = text_find(text, at, needle)) != NOT_FOUND && !cancel_is_set(); at++)
             instance++;
         instance++;
     }
     for (size_t at = 0; instance > 0 && (at = text_find(text, at, needle)) != NOT_FOUND; at++)
         if (--instance == 0)
             *out = (int64_t)utf8_length(text_between(text, 0, at)) + 1;
+        else
+            TRY(cancel_check(call->err));
     return true;
 }
 SCALAR_LOOP_3(strpos_nth, i64, text, text, i64)
@@ -269,7 +271,7 @@ static bool is_whitespace(Text character) {
 
 // A NULL `set` stands for whitespace.
 static ALWAYS_INLINE bool is_in_set(Text character, const Text *set) {
-    return set ? memmem(set->data, set->size, character.data, character.size) != NULL
+    return set ? !cancel_is_set() && memmem(set->data, set->size, character.data, character.size)
                : is_whitespace(character);
 }
 

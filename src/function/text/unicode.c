@@ -1,4 +1,5 @@
 // function/text/unicode.c: functions that look at each code point. Bytes that are not UTF-8 pass through.
+#include "function/collections/workspace.h"
 #include "function/text/common.h"
 
 #include <stdlib.h>
@@ -133,6 +134,24 @@ static bool translate(Call *call, StrWriter *out, Text text, Text from, Text to)
 }
 SCALAR_LOOP_3(translate, text, text, text, text)
 
+// How many code points the text comes to. utf8proc orders each run of combining marks in quadratic time.
+static bool measure_decomposed(Call *call, Text text, utf8proc_option_t options, size_t *count) {
+    enum { MOST_MARKS = 100, LONGEST_DECOMPOSITION = 18 }; // Unicode's stream-safe form allows 30 marks
+    *count = 0;
+    for (size_t at = 0, marks = 0; at < text.size;) {
+        int32_t code = utf8_decode(text, &at), codes[LONGEST_DECOMPOSITION];
+        if (code == UTF8_INVALID)
+            return fail_argument(call, "Cannot normalize the string: it is not UTF-8");
+        size_t length = (size_t)utf8proc_decompose_char(code, codes, COUNT_OF(codes), options, NULL);
+        *count += length;
+        for (size_t i = 0; i < MIN(length, COUNT_OF(codes)); i++)
+            marks = utf8proc_get_property(codes[i])->combining_class ? marks + 1 : 0;
+        if (marks > MOST_MARKS)
+            return fail_argument(call, "Cannot normalize more than %d combining marks in a row", MOST_MARKS);
+    }
+    return true;
+}
+
 static bool normalize(Call *call, StrWriter *out, Text text, Text form) {
     Scanner in = scanner_of(form);
     bool known = scan_word(&in, "NF"), compatible = scan_word(&in, "K"), composed = scan_word(&in, "C");
@@ -140,15 +159,16 @@ static bool normalize(Call *call, StrWriter *out, Text text, Text form) {
         return fail_argument(call, "Normalization form must be one of [NFD, NFC, NFKD, NFKC]");
     if (utf8_is_ascii(text))
         return writer_share(out, text);
-    uint8_t *bytes;
-    utf8proc_ssize_t size = utf8proc_map((const uint8_t *)text.data, (utf8proc_ssize_t)text.size, &bytes,
-                                         UTF8PROC_STABLE | (compatible ? UTF8PROC_COMPAT : 0) |
-                                             (composed ? UTF8PROC_COMPOSE : UTF8PROC_DECOMPOSE));
-    if (size < 0)
-        return fail_argument(call, "Cannot normalize the string: %s", utf8proc_errmsg(size));
-    bool ok = writer_append(out, (Text){(const char *)bytes, (size_t)size});
-    free(bytes);
-    return ok;
+    utf8proc_option_t options = UTF8PROC_STABLE | (compatible ? UTF8PROC_COMPAT : 0) |
+                                (composed ? UTF8PROC_COMPOSE : UTF8PROC_DECOMPOSE);
+    size_t count;
+    TRY(measure_decomposed(call, text, options, &count));
+    int32_t *codes = WORKSPACE_ARRAY(call, 0, int32_t, count + 1); // which become bytes in place
+    TRY(codes);
+    utf8proc_ssize_t length = utf8proc_decompose((const uint8_t *)text.data, (utf8proc_ssize_t)text.size,
+                                                 codes, (utf8proc_ssize_t)count, options);
+    assert(length == (utf8proc_ssize_t)count);
+    return writer_append(out, (Text){(const char *)codes, (size_t)utf8proc_reencode(codes, length, options)});
 }
 SCALAR_LOOP_2(normalize, text, text, text)
 
