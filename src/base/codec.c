@@ -22,6 +22,23 @@ void codec_bytes(Codec *codec, void *data, size_t size_bytes) {
         memset(data, 0, size_bytes);
 }
 
+void codec_number(Codec *codec, void *number, size_t size_bytes, uint32_t last) {
+    codec_bytes(codec, number, size_bytes);
+    uint64_t value = 0;
+    memcpy(&value, number, size_bytes);
+    if (codec->reading && !codec_require(codec, value <= last))
+        memset(number, 0, size_bytes);
+}
+
+void codec_flag(Codec *codec, void *flag, size_t size_bytes) { codec_number(codec, flag, size_bytes, true); }
+
+void *codec_items(Codec *codec, uint32_t *count, size_t item_bytes) {
+    enum { MOST_GROWTH = 32 }; // of any item, from its bytes to its struct
+    if (!codec_require(codec, *count * item_bytes <= MOST_GROWTH * codec->in.size))
+        *count = 0;
+    return arena_alloc(codec->arena, *count * item_bytes);
+}
+
 void codec_count(Codec *codec, uint32_t *count) {
     CODEC_FIELD(codec, *count);
     if (codec->reading && *count > codec->in.size) {

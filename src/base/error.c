@@ -60,6 +60,7 @@ void *fail_null_at(Error *err, SourcePos at, ErrorCode code, const char *format,
     return NULL;
 }
 
+uint32_t error_code_count(void) { return COUNT_OF(codes); }
 const char *error_name(ErrorCode code) { return codes[code].name; }
 int32_t error_number(ErrorCode code) { return codes[code].number; }
 const char *error_type(ErrorCode code) { return codes[code].type; }

@@ -35,6 +35,7 @@ PRINTF_LIKE(4, 5) void *fail_null_at(Error *err, SourcePos at, ErrorCode code, c
             return 0;        \
     } while (0)
 
+uint32_t error_code_count(void);
 const char *error_name(ErrorCode code);
 int32_t error_number(ErrorCode code);
 const char *error_type(ErrorCode code); // USER_ERROR, INTERNAL_ERROR, INSUFFICIENT_RESOURCES or EXTERNAL

@@ -156,7 +156,7 @@ bool printer_flush(Printer *printer, Error *err) {
     return output_write(buffer_text(&printer->shown), err);
 }
 
-static void add_row(Printer *printer, const Page *page, uint32_t row) {
+static bool add_row(Printer *printer, const Page *page, uint32_t row, Error *err) {
     bool is_separated = printer->format == FORMAT_CSV || printer->format == FORMAT_TSV;
     for (uint32_t column = 0; column < page->column_count; column++) {
         const Type *type = printer->columns.items[column].type;
@@ -171,6 +171,10 @@ static void add_row(Printer *printer, const Page *page, uint32_t row) {
             buffer_commit(&printer->out, (size_t)(end - start));
             continue;
         }
+        // JSON's bound is loose enough for the copies that are made here, in buffers that double.
+        TRY(value.is_null || type->layout != LAYOUT_STR ||
+            arena_check_room(printer->out.arena, json_value_room(type, value.text) + 2 * printer->out.size,
+                             err));
         if (!value.is_null && type->kind != TYPE_VARCHAR) {
             printer->value.size = 0;
             value_format(&printer->value, type, value);
@@ -180,6 +184,7 @@ static void add_row(Printer *printer, const Page *page, uint32_t row) {
     }
     if (printer->format == FORMAT_TABLE && text_table_is_full(&printer->table))
         text_table_draw(&printer->table, &printer->out, false);
+    return true;
 }
 
 bool printer_add(Printer *printer, const Page *page, Error *err) {
@@ -187,7 +192,7 @@ bool printer_add(Printer *printer, const Page *page, Error *err) {
         if (printer->format == FORMAT_JSON)
             TRY(json_rows_append(&printer->json, page, &row, FLUSH_BYTES, err));
         else
-            add_row(printer, page, row++);
+            TRY(add_row(printer, page, row++, err));
         if (printer->out.size + printer->json.size_bytes >= FLUSH_BYTES)
             TRY(printer_flush(printer, err));
     }

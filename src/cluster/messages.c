@@ -17,6 +17,22 @@ Codec message_open(Arena *arena, Text bytes) {
     return codec;
 }
 
+// Whether every stage that it names is placed, and every node that it reads from has an address.
+static bool has_its_peers(Arena *arena, const TaskSpec *spec) {
+    uint32_t stage_count = spec->placements.count;
+    TRY(spec->query_id && spec->session.environment.user && spec->fragment.id < stage_count);
+    FOR_EACH (node, fragment_nodes(arena, &spec->fragment)) {
+        if (node->kind != PLAN_SEND && node->kind != PLAN_RECEIVE)
+            continue;
+        uint32_t from = node->exchange->from;
+        TRY(from < stage_count && node->exchange->to < stage_count);
+        for (uint32_t i = 0; node->kind == PLAN_RECEIVE && i < spec_task_count(spec, from); i++)
+            TRY(spec_task_node(spec, from, i) < spec->node_uris.count &&
+                spec->node_uris.items[spec_task_node(spec, from, i)]);
+    }
+    return true;
+}
+
 bool codec_task_spec(Codec *codec, TaskSpec *spec, ConnectorFinder connectors, Error *err) {
     Environment *environment = &spec->session.environment;
     Settings *settings = &spec->session.settings;
@@ -38,7 +54,9 @@ bool codec_task_spec(Codec *codec, TaskSpec *spec, ConnectorFinder connectors, E
         codec_string(codec, &spec->node_uris.items[i]);
     CODEC_LIST(codec, &spec->placements);
     codec_bytes(codec, spec->placements.items, spec->placements.count * sizeof(uint32_t));
-    return codec_fragment(codec, &spec->fragment, connectors, err);
+    return codec_fragment(codec, &spec->fragment, connectors, err) &&
+           (!codec->reading || has_its_peers(codec->arena, spec) ||
+            fail_with(err, ERR_SERIALIZATION_ERROR, "The description of a task is malformed"));
 }
 
 void codec_task_update(Codec *codec, TaskUpdate *update) {
@@ -64,11 +82,11 @@ void codec_task_update(Codec *codec, TaskUpdate *update) {
 
 void codec_task_status(Codec *codec, TaskStatus *status) {
     CODEC_FIELD(codec, status->version);
-    CODEC_FIELD(codec, status->state);
+    CODEC_ENUM(codec, status->state, TASK_STATE_FAILED);
     if (status->state == TASK_STATE_FAILED) {
         Text message = text_of(status->error.message);
-        CODEC_FIELD(codec, status->error.code);
         CODEC_FIELD(codec, status->blamed_node);
+        CODEC_ENUM(codec, status->error.code, error_code_count() - 1);
         codec_text(codec, &message);
         if (codec->reading)
             fail_with(&status->error, status->error.code, "%s", message.data);

@@ -51,6 +51,8 @@ Page *frame_read(const Frame *frame, size_t *offset, TypeList types, Arena *aren
     if (*offset == frame->bytes.size)
         return NULL;
     const PageHeader *header = (const PageHeader *)(frame->bytes.data + *offset);
-    *offset += sizeof *header + header->size_bytes;
-    return page_deserialize(arena, types, (const char *)(header + 1));
+    Page *page =
+        page_deserialize_checked(arena, types, (Text){(const char *)(header + 1), header->size_bytes});
+    *offset += page ? sizeof *header + header->size_bytes : 0;
+    return page;
 }

@@ -16,7 +16,8 @@ MUST_USE Frame *frame_create(Budget *budget, const Page *page, Error *err);
 // Takes a block whose bytes from `offset` to `end` came from another node. NULL if they are damaged.
 Frame *frame_adopt(Block *block, size_t offset, size_t end);
 void frame_release(void *frame); // takes NULL
-// The page at `*offset`, which moves on; NULL at the end. It may have more than PAGE_ROWS rows.
+// The page at `*offset`, which moves on; NULL at the end, and for one that is malformed. It may have more
+// than PAGE_ROWS rows.
 Page *frame_read(const Frame *frame, size_t *offset, TypeList types, Arena *arena);
 
 // What a PLAN_SEND has produced, for each task that reads it. A frame stays until its reader has asked for a

@@ -70,7 +70,8 @@ static bool drop_repeats(Arena *arena, const Type *type, Str *maps, uint32_t cou
         TRY(value_set_add_array(&set, &map.keys, numbers, err));
         if (set.count == map.keys.count)
             continue;
-        Value *last = ARENA_RAW(arena, Value, set.count);
+        Value *last = arena_try_alloc(arena, set.count * sizeof *last, err);
+        TRY(last);
         for (uint32_t at = 0; at < map.keys.count; at++)
             last[numbers[at]] = array_get(&map.values, at);
         Text packed;

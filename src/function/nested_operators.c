@@ -29,7 +29,10 @@ static bool field_loop(Call *call, const Vector *const *args, Vector *out) {
 }
 
 static bool bind_field(Binding *binding) {
-    binding->result = type_field(binding->arguments[0], field_index(binding->name));
+    const Type *row = binding->arguments[0];
+    if (!strchr(binding->name, ':') || field_index(binding->name) >= row->fields.count)
+        return fail_with(binding->err, ERR_FUNCTION_NOT_FOUND, "Function '%s' not registered", binding->name);
+    binding->result = type_field(row, field_index(binding->name));
     return true;
 }
 

@@ -4,10 +4,8 @@
 #include "base/cancel.h"
 #include "spi/pruner.h"
 
-enum { MOST_NODES = 4000000, MOST_DEPTH = 20000 };
-
 bool planner_check_size(Planner *planner, SourcePos position, uint32_t size, uint32_t depth) {
-    if (size > MOST_NODES || depth > MOST_DEPTH)
+    if (size > PLAN_MOST_NODES || depth > PLAN_MOST_DEPTH)
         return fail_at(planner->err, position, ERR_SYNTAX_ERROR, "statement is too large");
     return cancel_check(planner->err) && budget_check(arena_budget(planner->arena), planner->err);
 }

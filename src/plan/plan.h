@@ -184,6 +184,7 @@ typedef struct Planner {
 
 // Planning recurses over statements as deep as the parser allows, so it runs on a stack of this size.
 enum { PLANNER_STACK_BYTES = 256 << 20 };
+enum { PLAN_MOST_NODES = 4000000, PLAN_MOST_DEPTH = 20000 };
 
 // Fails with "statement is too large", or for lack of memory. Whatever can grow a plan calls it as it goes.
 MUST_USE bool planner_check_size(Planner *planner, SourcePos position, uint32_t size, uint32_t depth);

@@ -10,4 +10,6 @@ typedef struct ConnectorFinder {
 } ConnectorFinder;
 
 // Every table that it scans must have save(). Needs the planner's stack.
+// Reading any bytes is safe, and gives a plan that has the shape of one (plan/shape.h). That the plan makes
+// sense rests on its sender, who holds the cluster's secret.
 MUST_USE bool codec_fragment(Codec *codec, Fragment *fragment, ConnectorFinder connectors, Error *err);

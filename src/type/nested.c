@@ -103,6 +103,59 @@ bool pack_row(Arena *arena, const Type *type, const Value *fields, Text *out, Er
     return true;
 }
 
+static bool array_is_well_formed(const Type *element, Text packed) {
+    TRY(packed.size >= sizeof(uint32_t));
+    uint32_t header = load_size(packed.data);
+    size_t fixed_bytes = array_fixed_bytes(element, header >> 1, header & 1);
+    TRY(fixed_bytes <= packed.size);
+    ArrayView array = array_view(element, packed);
+    for (uint32_t i = 0; array.nulls && i < array.count; i++)
+        TRY(array.nulls[i] <= 1);
+    if (element->layout != LAYOUT_STR)
+        return fixed_bytes == packed.size;
+    uint32_t start = load_size(array.slots);
+    TRY(start == 0);
+    for (uint32_t i = 0, end; i < array.count; i++, start = end) {
+        end = load_size(array.slots + (i + 1) * sizeof end);
+        TRY(end >= start && end <= packed.size - fixed_bytes);
+        TRY(array_is_null(&array, i)
+                ? end == start
+                : !type_is_nested(element) || nested_is_well_formed(element, array_text(&array, i)));
+    }
+    return start == packed.size - fixed_bytes;
+}
+
+static bool map_is_well_formed(const Type *type, Text packed) {
+    TRY(packed.size >= sizeof(uint32_t) && load_size(packed.data) <= packed.size - sizeof(uint32_t));
+    Text keys = {packed.data + sizeof(uint32_t), load_size(packed.data)},
+         values = {keys.data + keys.size, packed.size - sizeof(uint32_t) - keys.size};
+    return array_is_well_formed(type_field(type, 0), keys) &&
+           array_is_well_formed(type_field(type, 1), values) &&
+           load_size(keys.data) >> 1 == load_size(values.data) >> 1;
+}
+
+// The strings follow one another, so that no two share their bytes and the work is linear.
+static bool row_is_well_formed(const Type *type, Text packed) {
+    size_t end = type->slots_bytes;
+    TRY(end <= packed.size);
+    FOR_EACH (field, type->fields) {
+        const char *slot = packed.data + field.offset;
+        if (field.type->layout != LAYOUT_STR || *slot)
+            continue;
+        Text text = {packed.data + end, load_size(slot + 1 + sizeof(uint32_t))};
+        TRY(load_size(slot + 1) == end && text.size <= packed.size - end);
+        TRY(!type_is_nested(field.type) || nested_is_well_formed(field.type, text));
+        end += text.size;
+    }
+    return true;
+}
+
+bool nested_is_well_formed(const Type *type, Text packed) {
+    return type->kind == TYPE_ARRAY ? array_is_well_formed(type_field(type, 0), packed)
+           : type->kind == TYPE_MAP ? map_is_well_formed(type, packed)
+                                    : row_is_well_formed(type, packed);
+}
+
 Parts parts_of(const Type *type, Text packed) {
     Parts parts = {type, packed, .count = type->fields.count};
     if (type->kind == TYPE_ARRAY)

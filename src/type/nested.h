@@ -137,6 +137,9 @@ MUST_USE bool pack_map(Arena *arena, const Type *type, const Value *keys, const 
                        Text *out, Error *err);
 MUST_USE bool pack_row(Arena *arena, const Type *type, const Value *fields, Text *out, Error *err);
 
+// For bytes from another node: whether all their sizes and places lie within them, at every depth.
+bool nested_is_well_formed(const Type *type, Text packed);
+
 // The parts of any nested value: an array's elements, a row's fields, or a map's keys and then its values.
 typedef struct Parts {
     const Type *type;

@@ -1,6 +1,8 @@
 // type/type_codec.c: a type travels as its name and parameters, and is checked as one from SQL is.
 #include "type/type_codec.h"
 
+#include "type/nested.h"
+
 static void code_plain(Codec *codec, const Type **type) {
     const Type *given = codec->reading ? NULL : *type;
     const char *name = given ? given->name : NULL, *open = name ? strchr(name, '(') : NULL;
@@ -34,7 +36,7 @@ static void code_type(Codec *codec, const Type **type, uint32_t depth) {
     codec_count(codec, &count);
     TypeList types = {0};
     NameList names = {0};
-    for (uint32_t i = 0; i < count && depth <= TYPE_MAX_DEPTH; i++) {
+    for (uint32_t i = 0; i < count && codec_require(codec, depth <= TYPE_MAX_DEPTH); i++) {
         TypeField field = given ? given->fields.items[i] : (TypeField){0};
         codec_string(codec, &field.name);
         code_type(codec, &field.type, depth + 1);
@@ -45,8 +47,11 @@ static void code_type(Codec *codec, const Type **type, uint32_t depth) {
     if (!codec->reading)
         return;
     TypeKind kind = kind_with_fields_named(compound);
-    codec->failed |= kind == TYPE_UNKNOWN || types.count == 0;
-    *type = codec->failed ? &type_unknown : type_compound(codec->arena, kind, types, names.items);
+    bool has_shape = kind == TYPE_ROW || kind == TYPE_FUNCTION ? types.count > 0
+                                                               : types.count == (kind == TYPE_MAP ? 2 : 1);
+    *type = codec_require(codec, kind != TYPE_UNKNOWN && has_shape)
+                ? type_compound(codec->arena, kind, types, names.items)
+                : &type_unknown;
 }
 
 void type_codec(Codec *codec, const Type **type) { code_type(codec, type, 0); }
@@ -61,4 +66,7 @@ void value_codec(Codec *codec, const Type *type, Value *value) {
         CODEC_FIELD(codec, value->number);
     else
         CODEC_FIELD(codec, value->integer);
+    if (codec->reading &&
+        !codec_require(codec, !type_is_nested(type) || nested_is_well_formed(type, value->text)))
+        value->is_null = true;
 }

@@ -11,3 +11,6 @@ size_t page_serial_size(const Page *page);
 void page_serialize(const Page *page, char *out);
 // Takes bytes that page_serialize() wrote, aligned to 16. The page borrows them.
 Page *page_deserialize(Arena *arena, TypeList types, const char *bytes);
+// The same for bytes from another node, which are padded like a block. NULL unless they are a page of these
+// types whose sizes, flags and bounds are true.
+Page *page_deserialize_checked(Arena *arena, TypeList types, Text bytes);

@@ -1,5 +1,8 @@
 """Queries that are too large, for memory or as text, are answered or refused, and the server lives on."""
 
+import gzip
+import time
+
 import pytest
 
 TINY = {"X-Trino-User": "test", "X-Trino-Catalog": "tpch", "X-Trino-Schema": "tiny"}
@@ -160,3 +163,139 @@ def test_generated_sql_does_not_blow_up(start_server, case):
         assert TOO_LARGE in result.error["message"]
     else:
         assert result.rows[0][0] == expected
+
+
+def filled(length, padding="a"):
+    return f"lpad('', {length}, '{padding}')"
+
+
+def booleans(ten_thousands):
+    return f"flatten(transform(sequence(1, {ten_thousands}), y -> repeat(y > 1, 10000)))"
+
+
+PAGE = "UNNEST(sequence(1, 2048)) t(x)"
+BLANKS = "repeat(CAST('' AS char(65536)), 10000)"  # 40 KB as it is held, and 655 MB with its spaces
+NUMBERS = f"'[' || {filled(200_000, '1,')} || '1]'"
+NESTED_LAMBDAS = "any_match(sequence(1, 9999), x -> any_match(sequence(x, 9999), y -> any_match(sequence(y, 9999), z -> x + y + z < {})))"
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        f"SELECT {filled(2_000_000)} LIKE '%' || {filled(200_000, 'a_')} || 'b%'",
+        f"SELECT strpos({filled(8_000_000)}, {filled(4_000_000)}, -1)",
+        f"SELECT trim({filled(8_000_000)}, {filled(4_000_000, 'b')} || 'a')",
+        f"SELECT format({filled(400_000, '%1$h')}, {filled(2_000_000)})",
+        f"SELECT regexp_replace({filled(500_000)}, 'a()', {filled(1_000_000, '$1')})",
+        f"SELECT count_if(regexp_like(rpad(CAST(x AS varchar), 60, 'aaaaaaaaaaaaaaaaaaaaaab'), '(a|a)+[0-9]')) FROM {PAGE}",
+        f"SELECT json_exists({NUMBERS}, 'lax $?($[*] > $[*])')",
+        f"SELECT json_exists({NUMBERS}, 'lax $[*]?(exists($[*]))')",
+        f"SELECT {NESTED_LAMBDAS.format(0)}",  # in the planner
+        f"SELECT {NESTED_LAMBDAS.format('-regionkey')} FROM region",
+        f"SET SESSION spill_enabled = {NESTED_LAMBDAS.format(0)}",
+    ],
+    ids=lambda sql: sql[:40],
+)
+def test_a_runaway_call_stops(server, sql):
+    """Each would take minutes or more, and hold its memory meanwhile."""
+    result = server.run(sql, TINY, "query_max_run_time=50ms")
+    assert result.error["errorName"] == "EXCEEDED_TIME_LIMIT"
+    await_release(server, result.pages[0]["id"])
+
+
+def test_a_runaway_call_is_cancelled(server):
+    page = server.post(f"SELECT {NESTED_LAMBDAS.format('-regionkey')} FROM region", TINY).json
+    server.await_query(page["id"], lambda info: info["state"] == "RUNNING")
+    time.sleep(0.02)
+    assert server.request("DELETE", page["nextUri"]).status == 204
+    assert await_release(server, page["id"])["errorCode"]["name"] == "USER_CANCELED"
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        f"SELECT max(lpad('', 1000000 + x, 'a')) FROM {PAGE}",
+        f"SELECT max({filled(1_000_000)} || CAST(x AS varchar)) FROM {PAGE}",
+        f"SELECT max(sequence(x, x + 9999)) FROM {PAGE}",
+        f"SELECT max(repeat(lpad(CAST(x AS varchar), 90, 'a'), 10000)) FROM {PAGE}",
+        f"SELECT filter({booleans(100)}, x -> x)",
+        f"SELECT zip({booleans(100)}, ARRAY['a'])",
+        f"SELECT CAST({booleans(100)} AS array(varchar))",
+        f"SELECT DISTINCT ROW({BLANKS}, x * 1e0) FROM {PAGE}",
+        f"SELECT array_distinct(ARRAY[ROW({BLANKS}, 1e0)])",
+        f"SELECT approx_distinct(if(x > random(), CAST(sequence(1, 1000) AS array(double)))) FROM {PAGE}",
+        f"SELECT normalize({filled(500_000, 'ﷺ')}, NFKD)",
+        f"SELECT regexp_like({filled(400_000)}, '^(a|b)*$')",
+        f"SELECT {each('x * {i}e0', 3000)} FROM {PAGE}",
+        f"SELECT ROW(x, {each('{i}e0', 3000)}) FROM {PAGE}",
+    ],
+    ids=lambda sql: sql[:40],
+)
+def test_memory_that_values_decide_is_refused_before_it_is_taken(server, sql):
+    result = server.run(sql, TINY, "query_max_memory=16MB")
+    assert result.error["errorName"] == NO_MEMORY
+    assert result.pages[-1]["stats"]["peakMemoryBytes"] < 1.15 * (16 << 20)
+
+
+def test_a_large_value_is_cut_in_a_message_and_in_a_plan(server):
+    assert "...) are not allowed" in server.run(f"SELECT map(ARRAY[{BLANKS}, {BLANKS}], ARRAY[1, 2])").error["message"]
+    assert len(server.run(f"EXPLAIN SELECT {BLANKS}").rows[0][0]) < 100_000
+
+
+def test_a_value_too_large_to_print_is_refused(command):
+    assert "memory limit" in command.error("--memory", "64MB", f"SELECT {BLANKS}")
+
+
+def test_a_long_text_is_searched_as_a_short_one_is(server):
+    """Past 16 KB, or many steps, a search takes another form; and a third if the pattern is long too."""
+    words = "|".join(f"w{i:05}" for i in range(2500))
+    sql = f"""SELECT regexp_count(s, '\\d+'), length(regexp_replace(s, '(é)(b+)', '$2')), regexp_extract(s || 'w02499', '{words}'),
+        regexp_like({filled(18)} || 'b', '(a|a)+$') FROM (SELECT {filled(30_000, '12ébb ')} s)"""
+    assert server.run(sql).rows == [[5000, 25_000, "w02499", False]]
+
+
+@pytest.mark.parametrize(
+    ("sql", "name", "message"),
+    [
+        (f"SELECT regexp_like({filled(40_000)} || '!1', '[a-z]*[0-9]')", "GENERIC_INSUFFICIENT_RESOURCES", "too much work"),
+        (f"SELECT regexp_like('', {filled(65537)})", "INVALID_FUNCTION_ARGUMENT", "64 KB"),
+        (f"SELECT normalize('a' || {filled(101, chr(0x301))})", "INVALID_FUNCTION_ARGUMENT", "100 combining marks"),
+        (f"SELECT levenshtein_distance({filled(1001)}, {filled(1001)})", "INVALID_FUNCTION_ARGUMENT", "too large"),
+        ("SELECT lpad('', 2000000000, 'é')", "INVALID_FUNCTION_ARGUMENT", "longer than 2147483647"),
+        ("SELECT sequence(0, 10000)", "INVALID_FUNCTION_ARGUMENT", "10000"),
+        (f"SELECT repeat({filled(1000)}, 1000)", "INVALID_FUNCTION_ARGUMENT", "1000000 bytes"),
+        ("SELECT combinations(sequence(1, 100), 3)", "INVALID_FUNCTION_ARGUMENT", "max size"),
+        (f"SELECT date_format(now(), {filled(4097)})", "INVALID_FUNCTION_ARGUMENT", ""),
+        (f"SELECT CAST(NULL AS {nest('array(@)', 1001, 'int')})", "SYNTAX_ERROR", "more than 1000 levels"),
+        ("SELECT 1 --" + "-" * (8 << 20), "QUERY_TEXT_TOO_LARGE", "8388608"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_a_limit_is_named(server, sql, name, message):
+    error = server.run(sql).error
+    assert (error["errorName"], message in error["message"]) == (name, True), error["message"]
+
+
+def test_views_count_towards_nesting(server):
+    deep = nest("(@ + 1)", 800, "x")
+    assert not server.run(f"CREATE VIEW memory.default.v1 AS SELECT {deep} x FROM (VALUES 0) t(x)").error
+    assert not server.run(f"CREATE VIEW memory.default.v2 AS SELECT {deep} x FROM memory.default.v1").error
+    assert server.run("TABLE memory.default.v2").rows == [[1600]]
+    assert TOO_LARGE in server.run(f"CREATE VIEW memory.default.v3 AS SELECT {deep} x FROM memory.default.v2").error["message"]
+
+
+def zstd_frame(window_bits, blocks):
+    """Each block repeats one byte 128 K times, in four bytes. The frame does not give its size."""
+    block = ((1 << 17) << 3 | 2).to_bytes(3, "little") + b"a"
+    return b"\x28\xb5\x2f\xfd\0" + bytes([window_bits - 10 << 3]) + block * blocks + b"\1\0\0"
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("row.csv.gz", gzip.compress(b"a" * (1 << 20)) * 100), ("row.json.gz", gzip.compress(b'"' + b"a" * (1 << 20)) + gzip.compress(b"a" * (1 << 20)) * 99)]
+    + [("row.csv.zst", zstd_frame(17, 8000)), ("window.csv.zst", zstd_frame(27, 1))],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_what_a_small_file_expands_to_counts_as_memory(command, tmp_path, name, content):
+    (tmp_path / name).write_bytes(content)
+    assert "memory limit" in command.error("--memory", "48MB", f"SELECT * FROM '{tmp_path / name}'")

@@ -80,22 +80,22 @@ static bool gather(const FolderCopy *self, const char *folder, uint32_t depth, C
     return true;
 }
 
-static bool list_contents(const FolderCopy *self, const char *folder, Contents *out, Error *err) {
+static bool list_contents(const FolderCopy *self, const char *folder, Arena *arena, Contents *out,
+                          Error *err) {
     const Storage *storage = self->copy->storage;
     Entry entry;
-    *out = (Contents){.arena = self->arena};
+    *out = (Contents){.arena = arena};
     TRY(storage->examine(storage, folder, &entry, err));
     if (entry.kind == ENTRY_FILE)
         return fail_with(err, ERR_ALREADY_EXISTS, "'%s' is a file, and this COPY writes a folder", folder);
-    return entry.kind == ENTRY_MISSING ||
-           ((out->storage = storage_snapshot(storage, folder, self->arena, err)) &&
-            gather(self, folder, 0, out, err));
+    return entry.kind == ENTRY_MISSING || ((out->storage = storage_snapshot(storage, folder, arena, err)) &&
+                                           gather(self, folder, 0, out, err));
 }
 
 // Lists what is in the target, and fails unless that may be replaced.
 static bool check_target(const FolderCopy *self, Contents *out, Error *err) {
     const Copy *copy = self->copy;
-    TRY(list_contents(self, copy->path, out, err));
+    TRY(list_contents(self, copy->path, self->arena, out, err));
     if (out->stranger)
         return fail_with(
             err, ERR_ALREADY_EXISTS,
@@ -119,7 +119,7 @@ static bool remove_contents(const FolderCopy *self, Contents contents, Whose who
     FOR_EACH (path, contents.files)
         if ((whose == ALL || is_ours(self, path) == (whose == OURS)) &&
             (!self->marker || strcmp(path, self->marker) != 0))
-            LIST_PUSH(self->arena, &chosen.files, path);
+            LIST_PUSH(contents.arena, &chosen.files, path);
     TRY(storage_for_each(storage, self->draft, chosen.files.count, remove_one, &chosen, err));
     FOR_EACH (folder, contents.folders)
         TRY(self->marker || storage->remove(storage, folder, err));
@@ -130,8 +130,10 @@ static void remove_draft(void *object) {
     FolderCopy *self = object;
     Contents contents;
     Error ignored;
-    if (self->has_draft && list_contents(self, self->draft, &contents, &ignored))
+    Arena *scratch = arena_create(NULL); // the query may have failed for lack of memory
+    if (self->has_draft && list_contents(self, self->draft, scratch, &contents, &ignored))
         (void)remove_contents(self, contents, self->marker ? OURS : ALL, &ignored);
+    arena_destroy(scratch);
     self->has_draft = false;
 }
 

@@ -39,7 +39,7 @@ static bool open_receive(Operator *op) {
 }
 
 // MORE if the stream now has rows.
-static Step fill(const ReceiveSlot *slot, Stream *stream, uint32_t sender) {
+static Step fill(const ReceiveSlot *slot, Stream *stream, uint32_t sender, Error *err) {
     while (!stream->page || stream->row == stream->page->row_count) {
         stream->row = 0;
         stream->page =
@@ -48,6 +48,8 @@ static Step fill(const ReceiveSlot *slot, Stream *stream, uint32_t sender) {
             task_add_progress(slot->slot.task, (TaskProgress){.received_rows = stream->page->row_count});
             continue;
         }
+        TRY(!stream->frame || stream->offset == stream->frame->bytes.size ||
+            fail_with(err, ERR_SERIALIZATION_ERROR, "A page from another task is malformed"));
         arena_reset(stream->arena);
         bool ended, was_full;
         *stream =
@@ -73,7 +75,7 @@ static Page *take_rows(Stream *stream, uint32_t count, Arena *arena) {
 
 static Step produce(Operator *op, const Page **out) {
     Stream *stream = ((ReceiveOperator *)op)->streams;
-    Step step = fill((const ReceiveSlot *)op->slot, stream, ANY_SENDER);
+    Step step = fill((const ReceiveSlot *)op->slot, stream, ANY_SENDER, op->err);
     if (step == STEP_MORE)
         *out = take_rows(stream, rows_at_hand(stream), op->scratch);
     return step;
@@ -97,8 +99,8 @@ static Step merge_batch(ReceiveOperator *self) {
     const Vector *bound = NULL;
     for (uint32_t sender = 0; sender < sender_count; sender++) {
         Stream *stream = &self->streams[sender];
-        Step step = fill(slot, stream, sender);
-        if (step == STEP_BLOCKED)
+        Step step = fill(slot, stream, sender, op->err);
+        if (step == STEP_BLOCKED || step == STEP_FAILED)
             return step;
         const Vector *keys = step == STEP_MORE ? keys_of(slot, stream->page->columns, op->scratch) : NULL;
         if (keys && (!bound || rows_compare(keys, stream->row + rows_at_hand(stream) - 1, bound, bound_row,

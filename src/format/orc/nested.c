@@ -45,9 +45,11 @@ static bool read_rows(OrcColumn *column, uint32_t count, Rows picks, Str *out, A
                 return fail_damaged(err, "a union's tag names no variant");
     }
     const Vector **fields = ARENA_RAW(arena, const Vector *, column->type->fields.count);
-    for (uint32_t i = 0; i < column->type->fields.count; i++)
+    for (uint32_t i = 0; i < column->type->fields.count; i++) {
+        TRY(arena_check_room(arena, (size_t)count * ELEMENT_BYTES, err));
         TRY(fields[i] = tags ? read_variant(column, i, tags, count, picks, arena, err)
                              : read_child(column, i, count, picks, arena, err));
+    }
     return !picks.count || rows_pack(arena, column->type, fields, picks.count, out, err);
 }
 
@@ -70,9 +72,7 @@ static bool read_lengths(OrcColumn *column, uint32_t count, Rows picks, Elements
         starts[i] = total;
     }
     starts[count] = total;
-    // What follows allocates in ways that cannot fail, so the memory must be there.
-    TRY(budget_charge(arena_budget(arena), (size_t)total * ELEMENT_BYTES, err));
-    budget_release(arena_budget(arena), (size_t)total * ELEMENT_BYTES);
+    TRY(arena_check_room(arena, (size_t)total * ELEMENT_BYTES, err));
     *out = (Elements){total, rows_all(starts[picks.count]), starts};
     if (!picks.index)
         return true;

@@ -2,6 +2,8 @@
 // is".
 #include "format/orc/stream.h"
 
+#include "base/cancel.h"
+
 enum { HEADER_BYTES = 3 };
 
 OrcStream orc_stream_of(OrcInput *input, ByteRange range, Arena *arena) {
@@ -61,7 +63,7 @@ static bool add_chunk(OrcStream *stream, Error *err) {
     const OrcFile *file = stream->input->file;
     stream->chunk = NULL;
     stream->chunk_offset = stream->next;
-    const uint8_t *header = fetch(stream, HEADER_BYTES, err);
+    const uint8_t *header = cancel_check(err) ? fetch(stream, HEADER_BYTES, err) : NULL;
     TRY(header);
     bool is_plain = *header & 1;
     size_t size = (load_u32(header) & 0xFFFFFF) >> 1;

@@ -135,6 +135,7 @@ static Vector *load_field(const Assembly *assembly, const Batch *batch, Levels *
         TRY(parts[i] = load_field(&assembly->children[i], batch, levels));
         shortest = levels->count < shortest.count ? *levels : shortest;
     }
+    TRY(arena_check_room(batch->arena, shortest.count * (1 + sizeof(uint32_t)), batch->err));
     Outline outline = trace_outline(assembly->field, *levels = shortest, batch->arena);
     uint32_t part_count = outline.offsets ? outline.offsets[outline.count] : outline.count;
     for (uint32_t i = 0; i < type->fields.count; i++) {

@@ -116,14 +116,11 @@ static Rows select_entries(Load *load, uint32_t row, uint32_t end, uint32_t *res
 
 static bool make_room(Load *load, size_t count) {
     Budget *budget = load->reader->pages.budget;
-    if (count > PAGE_ROWS * PAGE_ROWS / ENTRY_BYTES) {
-        if (count > INT32_MAX)
-            return fail_with(load->err, ERR_EXCEEDED_LOCAL_MEMORY_LIMIT,
-                             "The arrays of one page have too many elements");
-        TRY(budget_charge(budget, count * ENTRY_BYTES, load->err));
-        budget_release(budget, count * ENTRY_BYTES);
-    }
-    return block_grow(load->reader->repetitions.kept, budget, count + 1, load->err) &&
+    if (count > INT32_MAX)
+        return fail_with(load->err, ERR_EXCEEDED_LOCAL_MEMORY_LIMIT,
+                         "The arrays of one page have too many elements");
+    return arena_check_room(load->arena, count * ENTRY_BYTES, load->err) &&
+           block_grow(load->reader->repetitions.kept, budget, count + 1, load->err) &&
            block_grow(load->reader->definitions.kept, budget, count + 1, load->err);
 }
 

@@ -54,16 +54,19 @@ Vector *kept_extract(Accumulator *accumulator, const Type *type, const Kept *fir
     return out;
 }
 
-const Vector *vector_key_form(Arena *arena, const Vector *flat) {
+const Vector *vector_key_form(Arena *arena, const Vector *flat, Error *err) {
     if (!type_has_key_form(flat->type))
         return flat;
     Vector *keys = vector_new(arena, &type_varbinary, LAYOUT_STR, flat->count);
     TextBuffer bytes = {.arena = arena};
     for (uint32_t row = 0; row < flat->count; row++) {
         bytes.size = 0;
-        value_append_key(&bytes, flat->type, vector_get(flat, row));
-        ((Str *)keys->values)[row] =
-            str_borrow((Text){arena_copy(arena, bytes.data, bytes.size), bytes.size});
+        Value value = vector_get(flat, row);
+        TRY(value_check_key_room(arena, flat->type, value, err));
+        value_append_key(&bytes, flat->type, value);
+        char *copy = arena_try_alloc(arena, bytes.size, err);
+        TRY(copy);
+        ((Str *)keys->values)[row] = str_borrow((Text){memcpy(copy, bytes.data, bytes.size), bytes.size});
     }
     keys->nulls = flat->nulls;
     return keys;

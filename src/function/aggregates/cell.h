@@ -111,4 +111,4 @@ MUST_USE Vector *kept_extract(Accumulator *accumulator, const Type *type, const 
                               size_t stride_bytes, uint32_t count);
 
 // A flat vector whose rows are equal, for hashing and matching, where those of `flat` are not distinct.
-const Vector *vector_key_form(Arena *arena, const Vector *flat);
+MUST_USE const Vector *vector_key_form(Arena *arena, const Vector *flat, Error *err);

@@ -6,9 +6,9 @@
 
 enum { MOST_ENTRIES = 1 << 29 };
 
-const uint64_t *entry_hashes(Arena *arena, const Vector *keys) {
-    keys = vector_key_form(arena, keys);
-    return vectors_hash(arena, &keys, 1, keys->count);
+const uint64_t *entry_hashes(Accumulator *accumulator, const Vector *keys) {
+    TRY(keys = vector_key_form(accumulator->scratch, keys, accumulator->err));
+    return vectors_hash(accumulator->scratch, &keys, 1, keys->count);
 }
 
 void entry_table_reindex(EntryTable *table) {

@@ -18,7 +18,7 @@ typedef struct EntryTable {
 } EntryTable;
 
 // The hash of each row of flat `keys`.
-const uint64_t *entry_hashes(Arena *arena, const Vector *keys);
+MUST_USE const uint64_t *entry_hashes(Accumulator *accumulator, const Vector *keys);
 MUST_USE bool entry_table_grow(Accumulator *accumulator, EntryTable *table);
 // After the entries were changed.
 void entry_table_reindex(EntryTable *table);

@@ -68,7 +68,8 @@ static bool add_weighted(Accumulator *accumulator, const uint32_t *groups, const
                          const int64_t *weights) {
     const Vector keys = *inputs[VALUE];
     const uint8_t *nulls = vectors_any_null(accumulator->scratch, inputs, 3, keys.count);
-    const uint64_t *hashes = entry_hashes(accumulator->scratch, &keys);
+    const uint64_t *hashes = entry_hashes(accumulator, &keys);
+    TRY(hashes);
     bool has_strings = keys.layout == LAYOUT_STR;
     for (uint32_t row = 0; row < keys.count; row++) {
         if (nulls && nulls[row])

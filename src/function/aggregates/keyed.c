@@ -54,7 +54,8 @@ static ALWAYS_INLINE void prefetch_entries(const EntryTable *tables, const uint3
 static ALWAYS_INLINE bool add_rows(Effect effect, Accumulator *accumulator, const uint32_t *groups,
                                    const Vector *key_vector, const Vector *values) {
     const Vector keys = *key_vector;
-    const uint64_t *hashes = entry_hashes(accumulator->scratch, key_vector);
+    const uint64_t *hashes = entry_hashes(accumulator, key_vector);
+    TRY(hashes);
     EntryTable *tables = accumulator->states;
     uint32_t prefetch_end = accumulator->group_count > CACHED_GROUPS ? keys.count : 0;
     for (uint32_t row = 0; row < keys.count; row++) {

@@ -312,9 +312,11 @@ uint32_t *logged_number_distinct(Accumulator *accumulator, const LoggedRows *row
     TypeList types = {0};
     LIST_PUSH(scratch, &keys, logged_groups(scratch, rows));
     for (uint32_t i = 0; i < column_count; i++)
-        LIST_PUSH(scratch, &keys, vector_key_form(scratch, rows->columns[i]));
-    FOR_EACH (key, keys)
+        LIST_PUSH(scratch, &keys, vector_key_form(scratch, rows->columns[i], accumulator->err));
+    FOR_EACH (key, keys) {
+        TRY(key);
         LIST_PUSH(scratch, &types, key->type);
+    }
     uint32_t *numbers = key_table_insert(key_table_create(scratch, types), keys.items, rows->row_count,
                                          scratch, accumulator->err);
     TRY(numbers);

@@ -30,8 +30,10 @@ static inline const char *json_name_with_options(Arena *arena, const char *name,
 }
 
 static inline JsonOptions json_options_of(const char *name) {
-    JsonOptions options;
-    memcpy(&options, strchr(name, ':') + 1, sizeof options);
+    JsonOptions options = {0};
+    const char *colon = strchr(name, ':');
+    if (colon)
+        memcpy(&options, colon + 1, strnlen(colon + 1, sizeof options));
     return options;
 }
 

@@ -42,7 +42,8 @@ static bool add_hashes(Accumulator *accumulator, const uint32_t *groups, const u
 static bool add_distinct(Accumulator *accumulator, const uint32_t *groups, const Vector *const *inputs,
                          uint32_t count) {
     uint32_t width = accumulator->aggregate->argument_count;
-    const Vector *keys = vector_key_form(accumulator->scratch, inputs[0]);
+    const Vector *keys = vector_key_form(accumulator->scratch, inputs[0], accumulator->err);
+    TRY(keys);
     bool has_error = width == 2 && keys->type->kind != TYPE_BOOLEAN; // two values need no precision
     return add_hashes(accumulator, groups, vectors_hash(accumulator->scratch, &keys, 1, count),
                       vectors_any_null(accumulator->scratch, inputs, width, count), count,

@@ -12,7 +12,7 @@
 // that, it runs again in a slower *metered* form, which calls back before each item of the pattern.
 enum { QUICK_STEP_BITS = 32, LEAST_SIZE_BITS = 8, MOST_QUICK_SIZE_BITS = 14 };
 // For one value. To pass over so many bytes is a step too.
-enum { MAX_STEPS = 100000000, MAX_STEPS_PER_BYTE = 100, BYTES_PER_STEP = 16, MAX_HEAP_KB = 64 * 1024 };
+enum { MAX_STEPS = 100000000, MAX_STEPS_PER_BYTE = 100, BYTES_PER_STEP = 4, MAX_HEAP_KB = 64 * 1024 };
 enum { UNICODE_OPTIONS = PCRE2_UTF | PCRE2_UCP | PCRE2_MATCH_INVALID_UTF };
 
 // After so many texts, a pattern's literals are tried first, and it is compiled once more for texts that are

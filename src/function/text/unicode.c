@@ -140,6 +140,7 @@ static bool measure_decomposed(Call *call, Text text, utf8proc_option_t options,
     *count = 0;
     for (size_t at = 0, marks = 0; at < text.size;) {
         int32_t code = utf8_decode(text, &at), codes[LONGEST_DECOMPOSITION];
+        TRY(cancel_check(call->err));
         if (code == UTF8_INVALID)
             return fail_argument(call, "Cannot normalize the string: it is not UTF-8");
         size_t length = (size_t)utf8proc_decompose_char(code, codes, COUNT_OF(codes), options, NULL);

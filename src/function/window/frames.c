@@ -3,6 +3,7 @@
 // items of each level, so it costs O(log n). All the frames of a page are groups of one accumulator, and take
 // their items a level at a time: from the left end up the tree, and then down to the right end, which keeps
 // their order.
+#include "base/cancel.h"
 #include "function/window/common.h"
 #include "vector/row_buffer.h"
 #include "vector/select.h"
@@ -45,6 +46,7 @@ static bool flush(Feeder *feeder) {
     Rows items = {feeder->items, feeder->count};
     if (items.count == 0)
         return true;
+    TRY(cancel_check(feeder->call->err)); // each frame may merge states as large as itself
     feeder->count = 0;
     arena_reset(scratch);
     uint32_t width =

@@ -73,7 +73,9 @@ static bool enter_repeated(Shredder *shredder, Levels outer, const Unpacked *ele
 
 static bool shred(Shredder *shredder, const FileField *field, bool is_required, Levels levels,
                   const Vector *values) {
+    enum { ENTRY_BYTES = 48 }; // about what a field's levels, values and codes take while it is written
     Arena *arena = shredder->arena;
+    TRY(arena_check_room(arena, (size_t)levels.count * ENTRY_BYTES, shredder->err));
     bool is_nested = type_is_nested(field->type);
     if (is_nested || values->encoding == VECTOR_CONSTANT)
         values = vector_flatten(arena, values);
