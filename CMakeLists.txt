@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.20)
 project(stretto VERSION 0.1.0 LANGUAGES C)
 
 set(STRETTO_SANITIZE "" CACHE STRING "A list for -fsanitize, such as address,undefined or thread")
+option(STRETTO_FUZZ "Build for libFuzzer, which needs clang" OFF)
 option(STRETTO_TESTS "Build the unit tests" OFF)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
@@ -20,6 +21,9 @@ if(STRETTO_SANITIZE)
   add_compile_definitions(STRETTO_SANITIZED)
   add_compile_options(-fsanitize=${STRETTO_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${STRETTO_SANITIZE})
+endif()
+if(STRETTO_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link -w) # warnings are GCC's to give
 endif()
 
 find_package(Threads REQUIRED)
@@ -67,6 +71,20 @@ foreach(name requests scheduler)
 endforeach()
 target_link_options(bench_scheduler PRIVATE ${SIMULATED})
 
+# One program holds all the fuzz targets. `fuzz_replay` runs them without libFuzzer, and writes their seeds.
+file(GLOB fuzz_sources CONFIGURE_DEPENDS tests/fuzz/targets/*.c)
+add_library(fuzz_targets STATIC EXCLUDE_FROM_ALL ${fuzz_sources})
+target_link_libraries(fuzz_targets PUBLIC query)
+target_link_options(fuzz_targets PUBLIC LINKER:--wrap=page_header_read)
+if(STRETTO_FUZZ)
+  add_executable(fuzz tests/fuzz/libfuzzer.c)
+  target_link_libraries(fuzz PRIVATE fuzz_targets -fsanitize=fuzzer)
+endif()
+if(STRETTO_FUZZ OR STRETTO_TESTS)
+  add_executable(fuzz_replay tests/fuzz/replay.c)
+  target_link_libraries(fuzz_replay PRIVATE fuzz_targets)
+endif()
+
 # tests/unit/LAYER_topic.c becomes the test test_LAYER_topic.
 if(STRETTO_TESTS)
   enable_testing()
@@ -82,5 +100,11 @@ if(STRETTO_TESTS)
   # If this fails, run `make docs`.
   add_test(NAME docs_functions WORKING_DIRECTORY ${CMAKE_SOURCE_DIR}/docs
            COMMAND bash -o pipefail -c "$0 functions.md | diff functions.md -" $<TARGET_FILE:function_reference>)
+  add_test(NAME fuzz_targets COMMAND ${CMAKE_SOURCE_DIR}/tests/fuzz/run check ${CMAKE_BINARY_DIR})
   target_link_options(test_cluster_scheduler PRIVATE ${SIMULATED})
+  foreach(name block_reserve block_reserve_zeroed block_grow block_overdraw budget_charge arena_try_alloc
+               arena_check_room open openat mkostemp fstat fstatat fdopendir readdir pread pwrite write fsync
+               mkdirat renameat renameat2 unlinkat)
+    target_link_options(test_query_faults PRIVATE LINKER:--wrap=${name})
+  endforeach()
 endif()

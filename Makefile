@@ -4,23 +4,29 @@
 # make test-clients  real clients and Parquet writers against Stretto (needs micromamba)
 # make test-interop  those, and the slow tests with real object stores, catalogs and Spark
 # make lint          formatters, linters and type checks (needs micromamba); `make format` rewrites the C
+# make fuzz          libFuzzer on each of FUZZ_TARGETS, for FUZZ_SECONDS each (needs micromamba)
 # make docs          write the tables of docs/functions.md from the registry
 # make bench         race DuckDB on TPC-H (needs micromamba)
 # make install       copy the binary to $(PREFIX)/bin
 PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
+FUZZ_SECONDS ?= 600
+FUZZ_CORPUS ?= build-fuzz/corpus
 
 BUILD_PACKAGES = gcc libc6-dev cmake ninja-build pkg-config tzdata libbrotli-dev libcrypt-dev libcurl4-gnutls-dev \
     libdeflate-dev libexpat1-dev libgnutls28-dev libjansson-dev liblz4-dev libmicrohttpd-dev libpcre2-dev libsnappy-dev \
     libutf8proc-dev libxxhash-dev libzstd-dev zlib1g-dev
 TEST_PACKAGES = iproute2 libcmocka-dev openssl python3 python3-cryptography python3-jwt python3-pytest python3-pytest-xdist qemu-user
+FUZZ_PACKAGES = clang libclang-rt-dev llvm
 LINT_PACKAGES = clang-format clang-tidy shellcheck
 
 C_FILES = $(shell find bench src tests tools -name '*.[ch]')
 SHELL_SCRIPTS = $(shell grep -rlE '^.!/usr/bin/env bash' .ci bench tests tools)
-PYTHON_SOURCE = $(wildcard tools/*.py) $(shell grep -rlE '^.!/usr/bin/env python3' bench tools)
+PYTHON_SOURCE = $(wildcard tools/*.py) $(shell grep -rlE '^.!/usr/bin/env python3' bench tests/fuzz tools)
 CONDA = build-python/bin
 ON_WORKERS = --workers 3 --session force_exchanges=true
+# The sanitizers of GCC 13 and before cannot start under the wide address randomisation of recent kernels.
+NO_RANDOM_ADDRESSES = $(shell setarch -R true 2>/dev/null && echo setarch -R)
 
 export CMAKE_GENERATOR = Ninja
 export AWS_EC2_METADATA_DISABLED = true
@@ -29,8 +35,8 @@ export PYTHONPATH = $(CURDIR)/tools
 export TSAN_OPTIONS = halt_on_error=1
 export UBSAN_OPTIONS = print_stacktrace=1
 
-.PHONY: all demo test test-release test-address test-thread test-clients test-interop lint format docs bench install clean \
-    build-packages test-packages
+.PHONY: all demo test test-release test-address test-thread test-clients test-interop fuzz lint format docs bench \
+    install clean build-packages test-packages
 .NOTPARALLEL:
 
 all:
@@ -53,8 +59,7 @@ test-address: FOLDER = build-address
 test-address: OPTIONS = -DCMAKE_BUILD_TYPE=Debug -DSTRETTO_SANITIZE=address,undefined
 test-thread: FOLDER = build-thread
 test-thread: OPTIONS = -DCMAKE_BUILD_TYPE=Debug -DSTRETTO_SANITIZE=thread
-# The sanitizers of GCC 13 and before cannot start under the wide address randomisation of recent kernels.
-test-address test-thread: RUN = $(shell setarch -R true 2>/dev/null && echo setarch -R)
+test-address test-thread: RUN = $(NO_RANDOM_ADDRESSES)
 test-release test-address test-thread: export STRETTO = $(CURDIR)/$(FOLDER)/stretto
 test-release test-address test-thread: test-packages
 	cmake -S . -B $(FOLDER) --log-level=WARNING -DSTRETTO_TESTS=ON $(OPTIONS)
@@ -76,6 +81,13 @@ test-clients: build-packages build-python/ready all
 test-interop: build-packages build-python/ready all
 	tools/reference-lake install
 	STRETTO="$(CURDIR)/build/stretto" $(CONDA)/python -m pytest -q tests/interop
+
+fuzz: build-packages build-python/ready
+	@tools/install-packages $(FUZZ_PACKAGES)
+	cmake -S . -B build-fuzz --log-level=WARNING -DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=Debug \
+	    -DSTRETTO_SANITIZE=address,undefined -DSTRETTO_FUZZ=ON
+	cmake --build build-fuzz --parallel $(JOBS) --target fuzz fuzz_replay stretto
+	$(NO_RANDOM_ADDRESSES) $(CONDA)/python tests/fuzz/run fuzz build-fuzz $(FUZZ_CORPUS) $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
 lint: test-packages build-python/ready
 	@tools/install-packages $(LINT_PACKAGES)
@@ -102,4 +114,4 @@ install: all
 	cmake --install build --prefix "$(PREFIX)"
 
 clean:
-	rm -rf build build-address build-thread build-python
+	rm -rf build build-address build-thread build-fuzz build-python
