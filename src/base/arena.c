@@ -144,8 +144,15 @@ void *arena_try_alloc(Arena *arena, size_t size_bytes, Error *err) {
     return allocate(arena, MIN(size_bytes, SIZE_MAX / 2), err);
 }
 
+// So much is granted without asking, since a small query must not fail when others have filled the memory.
+enum { GRANTED_BYTES = 4 << 20 };
+
+bool arena_check_growth(const Arena *arena, Error *err) {
+    return arena->size_bytes <= GRANTED_BYTES || budget_check(arena_budget(arena), err);
+}
+
 bool arena_check_room(const Arena *arena, size_t size_bytes, Error *err) {
-    if (size_bytes <= LARGEST_BYTES) // as much as is granted for a page
+    if (size_bytes <= GRANTED_BYTES)
         return true;
     TRY(budget_charge(arena_budget(arena), size_bytes, err));
     budget_release(arena_budget(arena), size_bytes);

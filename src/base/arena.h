@@ -26,6 +26,9 @@ MUST_USE void *arena_try_alloc(Arena *arena, size_t size_bytes, Error *err);
 // Before work whose size follows the data, but which has no way to fail: fails unless so much more would fit
 // the budget now. It reserves nothing, so the work must follow at once.
 MUST_USE bool arena_check_room(const Arena *arena, size_t size_bytes, Error *err);
+// Between steps that are each granted their memory: fails if the arena has grown large, and overdrawn the
+// budget.
+MUST_USE bool arena_check_growth(const Arena *arena, Error *err);
 // Calls `release` when the arena dies or is reset, newest first.
 void arena_defer(Arena *arena, void (*release)(void *), void *object);
 // An empty block that is freed with the arena.

@@ -52,7 +52,7 @@ const Vector *evaluate_case(const Node *node, const Frame *frame) {
     uint32_t last = node->expr->args.count - 1;
     for (uint32_t i = 0; i < last && left.count; i += 2) {
         const Vector *condition = node_evaluate_rows(node->args[i], frame, left);
-        TRY(condition && frame_check_memory(frame));
+        TRY(condition && arena_check_growth(frame->arena, frame->err));
         const uint8_t *holds = vector_flags(frame->arena, condition, true);
         if (!memchr(holds, 1, left.count))
             continue;
@@ -69,7 +69,7 @@ const Vector *evaluate_coalesce(const Node *node, const Frame *frame) {
     Rows left = rows_all(frame->rows.count);
     for (uint32_t i = 0; left.count; i++) {
         const Vector *value = node_evaluate_rows(node->args[i], frame, left);
-        TRY(value && frame_check_memory(frame));
+        TRY(value && arena_check_growth(frame->arena, frame->err));
         value = vector_flatten(arena, value);
         if (!value->nulls || i + 1 == node->expr->args.count) {
             assemble(&assembly, value, left);
@@ -123,7 +123,7 @@ KERNEL const Vector *evaluate_logical(const Node *node, const Frame *frame) {
         Rows rows = node->args[i]->is_costly ? rows_where(arena, decided, frame->rows.count, false)
                                              : rows_all(frame->rows.count);
         const Vector *value = node_evaluate_rows(node->args[i], frame, rows);
-        TRY(value && frame_check_memory(frame));
+        TRY(value && arena_check_growth(frame->arena, frame->err));
         value = vector_flatten(arena, value);
         set_flags(decided, vector_flags(arena, value, deciding), rows);
         if (value->nulls)

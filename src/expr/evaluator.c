@@ -340,7 +340,8 @@ const Vector *node_evaluate(Node *node, const Frame *frame) {
             value =
                 vector_dictionary(frame->arena, entries, node->memo.output_id, column->codes, column->count);
     }
-    TRY((value || (value = evaluate_rows(node, frame))) && frame_check_memory(frame));
+    TRY(value || (value = evaluate_rows(node, frame)));
+    TRY(arena_check_growth(frame->arena, frame->err)); // each node holds its vectors until the page ends
     node->serial = frame->serial;
     return node->value = value;
 }

@@ -60,10 +60,3 @@ MUST_USE const Vector *evaluate_logical(const Node *node, const Frame *frame);
 MUST_USE const Vector *evaluate_case(const Node *node, const Frame *frame);
 MUST_USE const Vector *evaluate_coalesce(const Node *node, const Frame *frame);
 MUST_USE const Vector *evaluate_try(const Node *node, const Frame *frame);
-
-// Each node holds a few vectors until the page ends, and only the budget bounds how many there are.
-static inline MUST_USE bool frame_check_memory(const Frame *frame) {
-    enum { GRANTED_BYTES = 1 << 20 };
-    return arena_size_bytes(frame->arena) <= GRANTED_BYTES ||
-           budget_check(arena_budget(frame->arena), frame->err);
-}

@@ -63,7 +63,7 @@ BATCHED(map)
 static bool row_loop(Call *call, const Vector *const *args, Vector *out) {
     const Vector **fields = ARENA_RAW(call->arena, const Vector *, out->type->fields.count);
     for (uint32_t i = 0; i < out->type->fields.count; i++)
-        TRY(budget_check(arena_budget(call->arena), call->err) &&
+        TRY(arena_check_growth(call->arena, call->err) &&
             (fields[i] = cast_part(call, i, rows_field(call->arena, args[0], i))));
     return rows_pack(call->arena, out->type, fields, out->count, out->values, call->err);
 }

@@ -149,11 +149,6 @@ bool maps_pack(Arena *arena, const Unpacked *keys, const Vector *values, uint32_
                             err);
 }
 
-// Each of very many columns may need a flat copy.
-static bool check_copies(Arena *arena, uint32_t column, Error *err) {
-    return column % 64 != 63 || budget_check(arena_budget(arena), err);
-}
-
 static ALWAYS_INLINE void interleave_as(size_t size, char *restrict out, const Vector *column,
                                         size_t stride) {
     size_t step = column->encoding == VECTOR_CONSTANT ? 0 : size;
@@ -170,7 +165,7 @@ bool arrays_from_columns(Arena *arena, const Vector *const *columns, uint32_t le
     TRY((values.values = arena_try_alloc(arena, total * size, err)) && arena_check_room(arena, total, err));
     for (uint32_t i = 0; i < length; i++) {
         const Vector *column = vector_to_layout(arena, columns[i], type->layout);
-        TRY(check_copies(arena, i, err));
+        TRY(arena_check_growth(arena, err));
         FOR_SIZE(size, interleave_as, (char *)values.values + i * size, column, length);
         if (column->nulls && !values.nulls)
             values.nulls = arena_alloc(arena, total);
@@ -246,7 +241,7 @@ bool rows_pack(Arena *arena, const Type *type, const Vector *const *fields, uint
     FOR_EACH (field, type->fields) {
         const Vector *values = flat[field_at] =
             vector_to_layout(arena, vector_flatten(arena, fields[field_at]), field.type->layout);
-        TRY(check_copies(arena, field_at, err));
+        TRY(arena_check_growth(arena, err));
         if (values->layout != LAYOUT_STR)
             continue;
         slack = sizeof(Str); // for append_str()

@@ -3,7 +3,7 @@
 #include "function/window/common.h"
 
 const Vector *window_evaluate(WindowCall *call, const WindowPage *page) {
-    TRY(budget_check(arena_budget(call->scratch), call->err)); // a node may have thousands of calls
+    TRY(arena_check_growth(call->scratch, call->err)); // a node may have thousands of calls
     WindowFn *function = call->function->window ? call->function->window : sliding_function(call);
     return (function ? function : aggregate_frames)(call, page);
 }
