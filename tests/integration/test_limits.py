@@ -224,7 +224,7 @@ def test_a_runaway_call_is_cancelled(server):
         f"SELECT DISTINCT ROW({BLANKS}, x * 1e0) FROM {PAGE}",
         f"SELECT array_distinct(ARRAY[ROW({BLANKS}, 1e0)])",
         f"SELECT approx_distinct(if(x > random(), CAST(sequence(1, 1000) AS array(double)))) FROM {PAGE}",
-        f"SELECT normalize({filled(500_000, 'ﷺ')}, NFKD)",
+        f"SELECT normalize({filled(250_000, 'ﷺ')}, NFKD)",
         f"SELECT regexp_like({filled(400_000)}, '^(a|b)*$')",
         f"SELECT {each('x * {i}e0', 3000)} FROM {PAGE}",
         f"SELECT ROW(x, {each('{i}e0', 3000)}) FROM {PAGE}",

@@ -192,6 +192,17 @@ static uint64_t hash_files(const char *folder) {
     return names_hash;
 }
 
+// The pager keeps one of /proc open, from its first use on.
+static int count_descriptors(void) {
+    int count = 0;
+    for (int descriptor = 0; descriptor < 256; descriptor++) {
+        char path[32], target[8] = "";
+        snprintf(path, sizeof path, "/proc/self/fd/%d", descriptor);
+        count += readlink(path, target, strlen("/proc/")) > 0 && strcmp(target, "/proc/") != 0;
+    }
+    return count;
+}
+
 static int remove_entry(const char *path, const struct stat *status UNUSED, int kind UNUSED,
                         struct FTW *walk UNUSED) {
     return remove(path);
@@ -258,7 +269,7 @@ static void survives_every_fault(void **state) {
         assert_false(after.has_failed || is_same(before, after));
         reset_target(test);
     }
-    uint64_t descriptors = hash_files("/proc/self/fd");
+    int descriptors = count_descriptors();
     for (Fault fault = 0; fault < FAULT_NONE; fault++) {
         int failures = 0;
         for (int nth = 1, has_struck = true; has_struck; nth++) {
@@ -276,7 +287,7 @@ static void survives_every_fault(void **state) {
         }
         assert_true(failures > 0);
     }
-    assert_int_equal(hash_files("/proc/self/fd"), descriptors);
+    assert_int_equal(count_descriptors(), descriptors);
     assert_int_equal(hash_files("spill"), 0);
 }
 

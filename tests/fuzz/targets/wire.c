@@ -97,7 +97,7 @@ static bool plan_fragments(Arena *arena, Text sql, Session *session, Fragments *
     catalogs->files = engine_find_connector(fuzz_engine(), NULL);
     for (size_t i = 0; i < COUNT_OF(names); i++)
         LIST_PUSH(arena, &catalogs->list,
-                  (Catalog){names[i], engine_find_connector(fuzz_engine(), names[i])});
+                  (Catalog){.name = names[i], .connector = engine_find_connector(fuzz_engine(), names[i])});
     session->metadata = metadata_create(arena, catalogs, NULL);
     Planner planner = {.arena = arena, .session = session, .err = &(Error){0}};
     const Ast *ast = parse_query(arena, sql);
