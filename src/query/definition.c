@@ -1,6 +1,7 @@
 // query/definition.c: the statements that make, fill and drop tables and views.
 #include "analyze/view.h"
 #include "analyze/write.h"
+#include "base/cancel.h"
 #include "query/authorize.h"
 #include "query/steps.h"
 #include "sql/format.h"
@@ -8,10 +9,13 @@
 bool statement_properties(Statement *statement, const Ast *properties, const char *catalog, const char *owner,
                           Options *out) {
     ErrorCode code = strcmp(owner, "schema") == 0 ? ERR_INVALID_SCHEMA_PROPERTY : ERR_INVALID_TABLE_PROPERTY;
-    return (catalogs_find(statement->catalogs, catalog)->connector->ops->has_properties ||
-            analyze_no_properties(&statement->planner, properties, catalog, owner, code)) &&
-           analyze_options(&statement->planner, ast_children_from(properties, 0), code, out) &&
-           authorize_locations(statement, *out);
+    TRY(catalogs_find(statement->catalogs, catalog)->connector->ops->has_properties ||
+        analyze_no_properties(&statement->planner, properties, catalog, owner, code));
+    const atomic_bool *before =
+        cancel_watch(statement->is_interrupted ? statement->is_interrupted : cancel_flag);
+    bool ok = analyze_options(&statement->planner, ast_children_from(properties, 0), code, out);
+    cancel_watch(before);
+    return ok && authorize_locations(statement, *out);
 }
 
 // Adds those of a LIKE ... INCLUDING PROPERTIES that are not given, but for where its files are.

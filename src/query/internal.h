@@ -19,8 +19,9 @@ struct Query {
     Budget budget; // of its statement, and of its tasks on this node
     ClientSession client;
     SessionValues values;
-    atomic_bool has_failed; // stops its planning
-    int64_t deadline_ns;    // INT64_MAX for none
+    atomic_bool has_failed;     // stops its planning
+    atomic_bool is_interrupted; // while it was finishing; `error` has the reason
+    int64_t deadline_ns;        // INT64_MAX for none
 
     // Under the lock:
     TAILQ_ENTRY(Query) link; // among the live, or in the history

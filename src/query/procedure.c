@@ -1,5 +1,6 @@
 // query/procedure.c: CALL, and the one procedure that there is: system.runtime.kill_query.
 #include "analyze/analyze.h"
+#include "base/cancel.h"
 #include "query/internal.h"
 #include "query/steps.h"
 
@@ -37,7 +38,10 @@ static bool evaluate_text(Statement *statement, const Ast *given, const char **o
         return true;
     const Type *type;
     Value value;
-    TRY(evaluate_constant(&statement->planner, given, &type, &value));
+    const atomic_bool *before = cancel_watch(statement->is_interrupted);
+    bool ok = evaluate_constant(&statement->planner, given, &type, &value);
+    cancel_watch(before);
+    TRY(ok);
     if (!type_coerces_to(type, &type_varchar))
         return fail_at(&statement->error, given->position, ERR_TYPE_MISMATCH,
                        "Cannot cast type %s to varchar", type->name);

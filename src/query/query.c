@@ -40,10 +40,14 @@ void query_end(Query *query, const Error *error) {
 }
 
 void query_interrupt(Query *query, const Error *reason) {
-    if (query->status.state != QUERY_FINISHING)
+    if (query->status.state != QUERY_FINISHING) {
         query_end(query, reason);
-    else if (query->readable) // EXPLAIN ANALYZE of a write that has committed
+    } else if (query->readable) { // EXPLAIN ANALYZE of a write that has committed
         query_end(query, NULL);
+    } else {
+        query->error = *reason;
+        query->is_interrupted = true;
+    }
 }
 
 static bool open_session(Query *query, Error *err) {
@@ -238,6 +242,7 @@ static bool start_execution(Query *query) {
 static bool finish(Query *query) {
     if (statement_writes(query->statement) && !enter_state(query, QUERY_FINISHING, NULL))
         return true;
+    query->statement->is_interrupted = &query->is_interrupted;
     TRY(statement_finish(query->statement));
     publish_result(query);
     return true;
@@ -301,7 +306,9 @@ void query_work(Query *query) {
         return;
     lock(query);
     const Error *error = statement_failure(query->statement);
-    if (!recovery_begin(query, error))
+    if (query->is_interrupted && error->code == ERR_USER_CANCELED)
+        query_end(query, &query->error);
+    else if (!recovery_begin(query, error))
         query_end(query, recovery_cause(query, error));
     unlock(query);
 }

@@ -11,7 +11,7 @@
 typedef struct Statement {
     Arena *arena; // holds the statement
     Engine *engine;
-    Cluster *cluster; // NULL when embedded
+    Cluster *cluster;       // NULL when embedded
     NameList shunned_nodes; // that have failed an earlier attempt
     const Catalogs *catalogs;
     const ClientSession *client;
@@ -24,6 +24,10 @@ typedef struct Statement {
     bool is_out_of_sight; // `ast` comes from other text than the client sent, so an error cannot point at it
     bool is_dry;          // it is only explained or described
     uint32_t nesting;     // how many statements explain or describe it
+
+    // Nothing cancels statement_finish(), but this stops the constants that it computes before it changes
+    // anything. NULL until then.
+    const atomic_bool *is_interrupted;
 
     const Plan *plan;
     Execution *execution; // after statement_optimize(): what must run, if anything

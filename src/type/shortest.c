@@ -68,10 +68,10 @@ static Digits nearest_short_decimal(uint64_t mantissa, int32_t exponent, bool ne
 }
 
 Digits shortest_digits(double number, Layout layout) {
-    if (number == 0)
+    bool single = layout == LAYOUT_F32;
+    if (single ? (float)number == 0 : number == 0)
         return (Digits){0, 0};
     pthread_once(&leading_bits_once, make_leading_bits);
-    bool single = layout == LAYOUT_F32;
     union {
         float real;
         double number;

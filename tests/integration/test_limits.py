@@ -1,5 +1,6 @@
 """Queries that are too large, for memory or as text, are answered or refused, and the server lives on."""
 
+import base64
 import gzip
 import time
 
@@ -193,6 +194,7 @@ NESTED_LAMBDAS = "any_match(sequence(1, 9999), x -> any_match(sequence(x, 9999),
         f"SELECT {NESTED_LAMBDAS.format(0)}",  # in the planner
         f"SELECT {NESTED_LAMBDAS.format('-regionkey')} FROM region",
         f"SET SESSION spill_enabled = {NESTED_LAMBDAS.format(0)}",
+        f"CALL system.runtime.kill_query(CAST({NESTED_LAMBDAS.format(0)} AS varchar))",
     ],
     ids=lambda sql: sql[:40],
 )
@@ -201,6 +203,11 @@ def test_a_runaway_call_stops(server, sql):
     result = server.run(sql, TINY, "query_max_run_time=50ms")
     assert result.error["errorName"] == "EXCEEDED_TIME_LIMIT"
     await_release(server, result.pages[0]["id"])
+
+
+def test_a_runaway_property_stops(start_server, tmp_path):
+    sql = f"CREATE SCHEMA lake.s WITH (location = CAST({NESTED_LAMBDAS.format(0)} AS varchar))"
+    assert start_server("--data", tmp_path).run(sql, TINY, "query_max_run_time=50ms").error["errorName"] == "EXCEEDED_TIME_LIMIT"
 
 
 def test_a_runaway_call_is_cancelled(server):
@@ -267,6 +274,10 @@ def test_a_long_text_is_searched_as_a_short_one_is(server):
         ("SELECT combinations(sequence(1, 100), 3)", "INVALID_FUNCTION_ARGUMENT", "max size"),
         (f"SELECT date_format(now(), {filled(4097)})", "INVALID_FUNCTION_ARGUMENT", ""),
         (f"SELECT CAST(NULL AS {nest('array(@)', 1001, 'int')})", "SYNTAX_ERROR", "more than 1000 levels"),
+        (f"SELECT 1 FROM (VALUES 1) t(x) GROUP BY CUBE ({each('x', 12)})", "TOO_MANY_GROUPING_SETS", "2048"),
+        (f"SELECT {each('count(DISTINCT x + {i})', 1001)} FROM (VALUES 1) t(x)", "SYNTAX_ERROR", TOO_LARGE),
+        (f"SELECT listagg({filled(1000)}) WITHIN GROUP (ORDER BY x) FROM {PAGE}", "EXCEEDED_FUNCTION_MEMORY_LIMIT", ""),
+        (f"SELECT json_query('1', 'lax ${'.a' * 1001}')", "SYNTAX_ERROR", "1000 levels"),
         ("SELECT 1 --" + "-" * (8 << 20), "QUERY_TEXT_TOO_LARGE", "8388608"),
     ],
     ids=lambda value: value[:30],
@@ -299,3 +310,39 @@ def zstd_frame(window_bits, blocks):
 def test_what_a_small_file_expands_to_counts_as_memory(command, tmp_path, name, content):
     (tmp_path / name).write_bytes(content)
     assert "memory limit" in command.error("--memory", "48MB", f"SELECT * FROM '{tmp_path / name}'")
+
+
+def test_a_prepared_statement_is_not_expanded_past_the_limit(server):
+    def execute(size):
+        """The frame gives its size, and has one block of spaces and one of text."""
+        frame = b"\x28\xb5\x2f\xfd\xa0" + size.to_bytes(4, "little") + (92 << 3 | 2).to_bytes(3, "little") + b" \x41\0\0VALUES 7"
+        packed = "%24zstd%3A" + base64.urlsafe_b64encode(frame).decode().replace("=", "%3D")
+        return server.run("EXECUTE p", TINY | {"X-Trino-Prepared-Statement": f"p={packed}"})
+
+    assert execute(100).rows == [[7]]
+    assert "is damaged" in execute((8 << 20) + 1).error["message"]
+
+
+def deep_orc(depth):
+    """It has no rows, and one column of lists within lists."""
+
+    def field(number, content):
+        return bytes([number << 3 | 2, len(content)]) + content
+
+    def child(number):
+        return field(2, bytes([number & 0x7F | 0x80, number >> 7]))
+
+    types = [b"\x08\x0c" + child(1) + field(3, b"c"), *(b"\x08\x0a" + child(i + 2) for i in range(depth - 1)), b"\x08\x03"]
+    footer = b"".join(field(4, kind) for kind in types)
+    script = bytes([8, len(footer) & 0x7F | 0x80, len(footer) >> 7]) + b"\x82\xf4\x03\x03ORC"
+    return b"ORC" + footer + script + bytes([len(script)])
+
+
+def test_files_have_limits_of_depth_and_width(command, tmp_path):
+    for name, content in [("200.orc", deep_orc(200)), ("201.orc", deep_orc(201)), ("10000.csv", b"1," * 9999 + b"1"), ("10001.csv", b"1," * 10000 + b"1")]:
+        (tmp_path / name).write_bytes(content)
+    assert command.rows(f"SELECT count(c) FROM '{tmp_path}/200.orc'") == [[0]]
+    assert "more than 200 deep" in command.error(f"SELECT 1 FROM '{tmp_path}/201.orc'")
+    assert command.rows(f"SELECT column9999 FROM '{tmp_path}/10000.csv'") == [[1]]
+    assert "more than 10000 columns" in command.error(f"SELECT 1 FROM '{tmp_path}/10001.csv'")
+    assert "nested 99 deep" in command.error("--data", tmp_path, f"CREATE TABLE lake.default.t (c {nest('array(@)', 100, 'int')})")

@@ -50,11 +50,13 @@ static bool integer_range(Fields fields, uint32_t least, ValueRange *out) {
 }
 
 // A NaN shows only in the sum, except that Presto and Trino then write no bounds at all.
-static bool float_range(const OrcFile *file, Fields fields, bool as_estimate, ValueRange *out) {
+static bool float_range(const OrcFile *file, const Type *type, Fields fields, bool as_estimate,
+                        ValueRange *out) {
     double numbers[SUM + 1];
     memcpy(numbers, fields.numbers, sizeof numbers);
-    out->min.number = numbers[LEAST];
-    out->max.number = numbers[GREATEST];
+    // A real's bounds are stored as doubles. Rounding keeps them bounds.
+    out->min.number = type->kind == TYPE_REAL ? (float)numbers[LEAST] : numbers[LEAST];
+    out->max.number = type->kind == TYPE_REAL ? (float)numbers[GREATEST] : numbers[GREATEST];
     bool lacks_nan = fields.bytes[SUM].data ? !isnan(numbers[SUM])
                                             : file->writer == ORC_BY_PRESTO || file->writer == ORC_BY_TRINO;
     return fields.bytes[LEAST].data && fields.bytes[GREATEST].data && numbers[LEAST] <= numbers[GREATEST] &&
@@ -111,7 +113,7 @@ static bool find_bounds(const OrcFile *file, const OrcNode *node, bool is_utc, c
         return integer_range(fields_of(all->bytes[OF_INTEGERS]), LEAST, out) &&
                out->min.integer >= type_min_value(type) && out->max.integer <= type_max_value(type);
     case TYPE_REAL:
-    case TYPE_DOUBLE: return float_range(file, fields_of(all->bytes[OF_FLOATS]), as_estimate, out);
+    case TYPE_DOUBLE: return float_range(file, type, fields_of(all->bytes[OF_FLOATS]), as_estimate, out);
     case TYPE_DECIMAL: return decimal_range(file, type, fields_of(all->bytes[OF_DECIMALS]), out);
     case TYPE_DATE:
         return integer_range(fields_of(all->bytes[OF_DATES]), LEAST, out) && out->max.integer <= INT32_MAX &&
@@ -166,8 +168,9 @@ bool orc_column_range(const DataFile *base, const Projection *column, bool as_es
 
 // A first stripe whose strings repeat often has probably met most of them.
 static bool count_distinct(const OrcFile *file, File *source, uint32_t node, double *out, Error *err) {
-    enum { SATURATING_REPEATS = 5 };
-    Arena *scratch = arena_create(NULL);
+    enum { SATURATING_REPEATS = 5, MOST_BYTES = 16 << 20 };
+    Budget budget = {.limit_bytes = MOST_BYTES}; // no query's is at hand; past it, the count stays unknown
+    Arena *scratch = arena_create(&budget);
     OrcInput input = {.file = file, .source = source, .codecs = codecs_new(scratch)};
     const StripeLayout *stripe = orc_stripe_open(&input, file->stripes.items, scratch, err);
     if (stripe && stripe->columns[node].has_dictionary) {
@@ -176,7 +179,7 @@ static bool count_distinct(const OrcFile *file, File *source, uint32_t node, dou
                    count * SATURATING_REPEATS <= rows ? count : count / rows * file->base.row_count);
     }
     arena_destroy(scratch);
-    return stripe || orc_blame(file, NULL, err);
+    return stripe || err->code == ERR_EXCEEDED_LOCAL_MEMORY_LIMIT || orc_blame(file, NULL, err);
 }
 
 bool orc_column_statistics(const DataFile *base, File *source, uint32_t column, ColumnStatistics *out,

@@ -76,12 +76,12 @@ Engine *fuzz_engine(void) {
     snprintf(process.folder, sizeof process.folder, "%s/stretto-fuzz-XXXXXX",
              getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp");
     EXPECT(mkdtemp(process.folder));
-    // With an address it is a server's, which is confined to its data directory. It does not listen.
+    // A server's engine is confined to its data directory.
     EngineOptions options = {.data_directory = process.folder,
                              .spill_directory = process.folder,
                              .memory_bytes = 256 << 20,
                              .thread_count = 1,
-                             .uri = "http://127.0.0.1"};
+                             .is_server = true};
     EXPECT(process.engine = engine_create(&options, &(Error){0}));
     atexit(stop_engine);
     create_tables();
