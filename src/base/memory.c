@@ -103,10 +103,11 @@ static char *map_aligned(size_t size_bytes) {
         mmap(NULL, size_bytes + CHUNK_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (start == MAP_FAILED)
         return NULL;
-    size_t head = round_up((uintptr_t)start, CHUNK_BYTES) - (uintptr_t)start;
-    if (head)
-        munmap(start, head);
-    munmap(start + head + size_bytes, CHUNK_BYTES - head);
+    // Addresses go downwards, so the last place adjoins the mapping before. The system allows 65,530 apart.
+    size_t head = CHUNK_BYTES - (uintptr_t)start % CHUNK_BYTES;
+    munmap(start, head);
+    if (head < CHUNK_BYTES)
+        munmap(start + head + size_bytes, CHUNK_BYTES - head);
     madvise(start + head, size_bytes, MADV_HUGEPAGE);
     return start + head;
 }
@@ -250,6 +251,13 @@ static bool is_mapping(size_t footprint_bytes) {
     return footprint_bytes >= least_pooled_bytes && footprint_bytes > CHUNK_BYTES;
 }
 
+// A chunk is resident as a whole, so a block pays for the gap that a chunk of its like would have.
+static size_t cost(size_t footprint_bytes) {
+    return footprint_bytes < least_pooled_bytes || is_mapping(footprint_bytes)
+               ? footprint_bytes
+               : CHUNK_BYTES / (CHUNK_BYTES / footprint_bytes);
+}
+
 // The budget is charged already. `data` is NULL if the system has no memory.
 static Block obtain(Budget *budget, size_t footprint_bytes, bool *is_zeroed) {
     Block block = {.size_bytes = footprint_bytes - OVERREAD_BYTES, .budget = budget};
@@ -283,12 +291,12 @@ static bool reserve(Block *block, Budget *budget, size_t size_bytes, bool *is_ze
     if (block->data)
         return *is_zeroed = true;
     if (has_lender(budget) && total < LEAST_LENT_BYTES)
-        budget_overdraw(budget, total);
+        budget_overdraw(budget, cost(total));
     else
-        TRY(budget_charge(budget, total, err));
+        TRY(budget_charge(budget, cost(total), err));
     Block fresh = obtain(budget, total, is_zeroed);
     if (!fresh.data) {
-        budget_release(budget, total);
+        budget_release(budget, cost(total));
         return fail_with(err, ERR_EXCEEDED_LOCAL_MEMORY_LIMIT, "The system refused %zu bytes of memory",
                          total);
     }
@@ -325,7 +333,7 @@ Block block_overdraw(Budget *budget, size_t size_bytes) {
     Error ignored;
     if (borrow(&block, budget, footprint(size_bytes), &ignored) && block.data)
         return block;
-    budget_overdraw(budget, footprint(size_bytes));
+    budget_overdraw(budget, cost(footprint(size_bytes)));
     block = obtain(budget, footprint(size_bytes), &(bool){false});
     if (!block.data) { // only where the address space is limited to less than --memory
         fputs("stretto: the system has no memory left; lower --memory\n", stderr);
@@ -336,7 +344,7 @@ Block block_overdraw(Budget *budget, size_t size_bytes) {
 
 void block_charge_to(Block *block, Budget *budget) {
     assert(block->data && !block->budget);
-    budget_overdraw(block->budget = budget, block->size_bytes + OVERREAD_BYTES);
+    budget_overdraw(block->budget = budget, cost(block->size_bytes + OVERREAD_BYTES));
 }
 
 void block_free(Block *block) {
@@ -349,7 +357,7 @@ void block_free(Block *block) {
         return;
     }
     size_t total = freed.size_bytes + OVERREAD_BYTES;
-    budget_release(freed.budget, total);
+    budget_release(freed.budget, cost(total));
     if (freed.chunk)
         pool_return(&freed, total / UNIT_BYTES);
     else if (is_mapping(total))

@@ -2,7 +2,8 @@
 #include "exec/partitioner.h"
 
 enum {
-    BATCH_ROWS = 128 << 10,
+    BATCH_ROWS = 63 * PAGE_ROWS, // with their padding, two columns of words fill a chunk of the pool
+
     MOST_BATCH_BYTES = 4 << 20,
     LEAST_BATCH_BYTES = 512 << 10,
     SPILLED_RUN_BYTES = 16 << 20

@@ -148,6 +148,11 @@ static bool fail_too_many_rows(Error *err) {
                      "One operator cannot hold more than 2 billion rows in memory");
 }
 
+// Large columns stay just under a power of two, or their padding would leave half a chunk of the pool unused.
+static uint64_t doubled(uint64_t capacity) {
+    return capacity == 2 * PAGE_ROWS ? 2 * capacity - capacity / 64 : 2 * capacity;
+}
+
 bool row_buffer_append(RowBuffer *buffer, const Vector *const *columns, Rows rows, Arena *scratch,
                        Error *err) {
     if (rows.count == 0)
@@ -156,7 +161,7 @@ bool row_buffer_append(RowBuffer *buffer, const Vector *const *columns, Rows row
     if (needed > INT32_MAX)
         return fail_too_many_rows(err);
     if (needed > buffer->capacity)
-        buffer->capacity = (uint32_t)MAX(needed, 2 * (uint64_t)buffer->capacity);
+        buffer->capacity = (uint32_t)MAX(needed, doubled(buffer->capacity));
     for (uint32_t i = 0; i < buffer->types.count; i++)
         TRY(append_column(buffer, i, vector_flatten(scratch, vector_gather(scratch, columns[i], rows)), err));
     buffer->row_count += rows.count;

@@ -3,7 +3,7 @@
 #include "exec/partitioner.h"
 #include "exec/range_index.h"
 
-enum { JOIN_PART_ROWS = 32 * PAGE_ROWS };
+enum { JOIN_PART_ROWS = 31 * PAGE_ROWS }; // with their padding, its columns divide the pool's chunks
 
 typedef struct BuildSlot {
     Slot slot;
