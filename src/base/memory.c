@@ -28,6 +28,7 @@ static const size_t least_pooled_bytes = UNIT_BYTES / 2;
 typedef struct Chunk {
     char *data;
     uint64_t free_units;           // a bit for each unit
+    uint64_t absent_units;         // those of them that have been given back to the system
     struct Chunk *previous, *next; // in the pool's ring while any unit is free
 } Chunk;
 
@@ -43,9 +44,12 @@ static struct {
     Chunk ring;
     Mapping spares[MOST_SPARES]; // oldest first
     size_t spare_count, spare_bytes, most_spare_bytes;
+    size_t resident_bytes, most_resident_bytes; // of all mappings
+    size_t gap_bytes;                           // of the free units that are resident
 } pool = {PTHREAD_MUTEX_INITIALIZER,
           {.previous = &pool.ring, .next = &pool.ring},
-          .most_spare_bytes = LEAST_IDLE_BYTES};
+          .most_spare_bytes = LEAST_IDLE_BYTES,
+          .most_resident_bytes = SIZE_MAX};
 
 static bool fail_limit(size_t limit_bytes, Error *err) {
     return fail_with(err, ERR_EXCEEDED_LOCAL_MEMORY_LIMIT, "Query exceeded per-node memory limit of %.4gMB",
@@ -112,7 +116,10 @@ static char *map_aligned(size_t size_bytes) {
     return start + head;
 }
 
-// The pool's lock is held for these two.
+static size_t units_bytes(uint64_t units) { return (size_t)__builtin_popcountll(units) * UNIT_BYTES; }
+static uint64_t unit_mask(size_t first, size_t count) { return (~0ull >> (64 - count)) << first; }
+
+// The pool's lock is held for these three.
 static char *take_spare(size_t at) {
     Mapping spare = pool.spares[at];
     memmove(pool.spares + at, pool.spares + at + 1, (--pool.spare_count - at) * sizeof spare);
@@ -125,9 +132,30 @@ static void unmap_spares(size_t kept_bytes, size_t kept_count) {
     while (pool.spare_bytes > kept_bytes || pool.spare_count > kept_count) {
         size_t size_bytes = pool.spares[0].size_bytes;
         char *data = take_spare(0);
+        pool.resident_bytes -= size_bytes;
         pthread_mutex_unlock(&pool.lock);
         munmap(data, size_bytes);
         pthread_mutex_lock(&pool.lock);
+    }
+}
+
+// Gaps and spares are charged to no budget, so they go when the process would pass its limit with them. That
+// breaks up huge pages, which is why it waits so long.
+static void make_resident(size_t size_bytes) {
+    if ((pool.resident_bytes += size_bytes) <= pool.most_resident_bytes)
+        return;
+    unmap_spares(0, 0);
+    if (pool.resident_bytes <= pool.most_resident_bytes || pool.gap_bytes < pool.most_resident_bytes / 32)
+        return;
+    for (Chunk *chunk = pool.ring.next; chunk != &pool.ring; chunk = chunk->next) {
+        for (uint64_t gaps; (gaps = chunk->free_units & ~chunk->absent_units);) {
+            size_t first = (size_t)__builtin_ctzll(gaps);
+            uint64_t gap = gaps & ~(gaps + (1ull << first));
+            madvise(chunk->data + first * UNIT_BYTES, units_bytes(gap), MADV_DONTNEED);
+            chunk->absent_units |= gap;
+            pool.gap_bytes -= units_bytes(gap);
+            pool.resident_bytes -= units_bytes(gap);
+        }
     }
 }
 
@@ -141,12 +169,18 @@ static char *take_mapping(size_t size_bytes, bool *is_zeroed) {
         unmap_spares(pool.spare_bytes - MIN(pool.spare_bytes, size_bytes), MOST_SPARES);
     pthread_mutex_unlock(&pool.lock);
     *is_zeroed = !data;
-    return data ? data : map_aligned(size_bytes);
+    if (!data && (data = map_aligned(size_bytes))) {
+        pthread_mutex_lock(&pool.lock);
+        make_resident(size_bytes);
+        pthread_mutex_unlock(&pool.lock);
+    }
+    return data;
 }
 
-static void return_mapping(char *data, size_t size_bytes) {
+static void return_mapping(char *data, size_t size_bytes, size_t absent_bytes) {
     pthread_mutex_lock(&pool.lock);
-    bool is_kept = size_bytes <= pool.most_spare_bytes / 4;
+    bool is_kept = size_bytes <= pool.most_spare_bytes / 4 && absent_bytes == 0;
+    pool.resident_bytes -= is_kept ? 0 : size_bytes - absent_bytes;
     if (is_kept) {
         unmap_spares(pool.most_spare_bytes - size_bytes, MOST_SPARES - 1);
         pool.spares[pool.spare_count++] = (Mapping){data, size_bytes};
@@ -168,8 +202,6 @@ static void ring_insert(Chunk *chunk, Chunk *after) {
     after->next->previous = chunk;
     after->next = chunk;
 }
-
-static uint64_t unit_mask(size_t first, size_t count) { return (~0ull >> (64 - count)) << first; }
 
 // A bit for each place where `count` free units begin.
 static uint64_t free_runs(uint64_t free_units, size_t count) {
@@ -195,6 +227,7 @@ static Chunk *chunk_with_room(size_t units) {
         return NULL;
     }
     *chunk = (Chunk){.data = data, .free_units = ~0ull};
+    pool.gap_bytes += CHUNK_BYTES;
     ring_insert(chunk, &pool.ring);
     return chunk;
 }
@@ -204,11 +237,16 @@ static void pool_take(Block *block, size_t units) {
     Chunk *chunk = chunk_with_room(units);
     if (chunk) {
         size_t first = (size_t)__builtin_ctzll(free_runs(chunk->free_units, units));
-        chunk->free_units &= ~unit_mask(first, units);
+        uint64_t taken = unit_mask(first, units), absent = taken & chunk->absent_units;
+        chunk->free_units &= ~taken;
+        chunk->absent_units &= ~taken;
+        pool.gap_bytes -= units_bytes(taken & ~absent);
         if (!chunk->free_units)
             ring_remove(chunk);
         block->data = chunk->data + first * UNIT_BYTES;
         block->chunk = chunk;
+        if (absent)
+            make_resident(units_bytes(absent));
     }
     pthread_mutex_unlock(&pool.lock);
 }
@@ -220,18 +258,22 @@ static void pool_return(const Block *block, size_t units) {
         ring_remove(chunk);
     chunk->free_units |= unit_mask((size_t)((char *)block->data - chunk->data) / UNIT_BYTES, units);
     bool is_free = chunk->free_units == ~0ull;
-    if (!is_free)
+    pool.gap_bytes += units * UNIT_BYTES;
+    if (is_free)
+        pool.gap_bytes -= units_bytes(~chunk->absent_units);
+    else
         ring_insert(chunk, &pool.ring);
     pthread_mutex_unlock(&pool.lock);
     if (is_free) {
-        return_mapping(chunk->data, CHUNK_BYTES);
+        return_mapping(chunk->data, CHUNK_BYTES, units_bytes(chunk->absent_units));
         free(chunk);
     }
 }
 
-void memory_set_idle_limit(size_t size_bytes) {
+void memory_set_limits(size_t idle_bytes, size_t resident_bytes) {
     pthread_mutex_lock(&pool.lock);
-    pool.most_spare_bytes = MAX(size_bytes, LEAST_IDLE_BYTES);
+    pool.most_spare_bytes = MAX(idle_bytes, LEAST_IDLE_BYTES);
+    pool.most_resident_bytes = resident_bytes;
     pthread_mutex_unlock(&pool.lock);
 }
 
@@ -361,7 +403,7 @@ void block_free(Block *block) {
     if (freed.chunk)
         pool_return(&freed, total / UNIT_BYTES);
     else if (is_mapping(total))
-        return_mapping(freed.data, total);
+        return_mapping(freed.data, total, 0);
     else
         free(freed.data);
 }

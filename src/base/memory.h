@@ -11,7 +11,7 @@
 typedef struct Budget {
     struct Budget *parent;
     struct Lender *lender; // of its own blocks, not its children's; may be NULL
-    size_t limit_bytes; // zero: only the ancestors' limits apply
+    size_t limit_bytes;    // zero: only the ancestors' limits apply
     atomic_size_t used_bytes, peak_bytes;
     // The process's, from base/cache.h. Of its used bytes, those that the cache gives up when asked are no
     // pressure.
@@ -62,7 +62,8 @@ Block block_overdraw(Budget *budget, size_t size_bytes);
 void block_charge_to(Block *block, Budget *budget);
 void block_free(Block *block);
 
-// How much freed memory the pool may hold on to, for later blocks; fresh pages must first be cleared.
-void memory_set_idle_limit(size_t size_bytes);
+// How much freed memory the pool may hold on to for later blocks, since fresh pages must first be cleared;
+// and the size past which it holds on to none.
+void memory_set_limits(size_t idle_bytes, size_t resident_bytes);
 // Returns idle pooled memory to the system. Call it when no query runs.
 void memory_trim(void);
