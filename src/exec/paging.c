@@ -1,5 +1,6 @@
 // exec/paging.c: blocks in mapped files, and the thread that keeps them from being resident.
-// Blocks are cut from an extent one after another. A freed one becomes a hole, so no list of gaps is kept.
+// A budget's blocks are cut from an extent one after another, and the extent goes with the last of them. They
+// mostly die together, and making a hole for each would wait for the disk.
 #include "exec/paging.h"
 
 #include <errno.h>
@@ -12,8 +13,8 @@
 #include <unistd.h>
 
 enum {
-    EXTENT_BYTES = 1 << 30,
-    DISK_BLOCK_BYTES = 4096,
+    LEAST_EXTENT_BYTES = 256 << 10,
+    MOST_EXTENT_BYTES = 256 << 20,
     LEAST_RESIDENT_BYTES = 2 << 20,
     WATCH_INTERVAL_US = 1000
 };
@@ -21,6 +22,7 @@ enum {
 static const double crowded_pressure = 0.95, eager_pressure = 0.5;
 
 typedef struct Extent {
+    Block self;
     LIST_ENTRY(Extent) link;
     int descriptor;
     char *data;
@@ -32,7 +34,10 @@ struct Pager {
     size_t resident_bytes; // how much may be, before all is taken out
     pthread_mutex_t lock;
     pthread_cond_t changed;
-    LIST_HEAD(, Extent) extents; // newest first
+    LIST_HEAD(, Extent) extents;
+    atomic_uint extent_count;
+    int statm;        // the descriptor, while there are extents
+    size_t due_bytes; // of resident files
     pthread_t watcher;
     bool is_watched, is_stopping;
 };
@@ -48,29 +53,45 @@ static size_t resident_file_bytes(int statm) {
     return pages * (size_t)getpagesize();
 }
 
-static void *watch(void *context) {
-    Pager *pager = context;
-    int statm = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
-    size_t most_bytes = 0;
+void pager_trim(Pager *pager) {
+    if (!pager->extent_count)
+        return;
     pthread_mutex_lock(&pager->lock);
-    while (!pager->is_stopping) {
-        if (LIST_EMPTY(&pager->extents)) {
-            pthread_cond_wait(&pager->changed, &pager->lock);
-            continue;
-        }
-        if (resident_file_bytes(statm) > most_bytes) {
-            for (const Extent *extent = LIST_FIRST(&pager->extents); extent; extent = LIST_NEXT(extent, link))
-                madvise(extent->data, extent->used_bytes, MADV_DONTNEED); // the file keeps the contents
-            most_bytes = resident_file_bytes(statm) + pager->resident_bytes;
-        }
-        pthread_mutex_unlock(&pager->lock);
-        usleep(WATCH_INTERVAL_US);
-        pthread_mutex_lock(&pager->lock);
+    size_t resident_bytes = pager->extent_count ? resident_file_bytes(pager->statm) : 0;
+    if (resident_bytes > pager->due_bytes) {
+        for (const Extent *extent = LIST_FIRST(&pager->extents); extent; extent = LIST_NEXT(extent, link))
+            madvise(extent->data, extent->used_bytes, MADV_DONTNEED); // the file keeps the contents
+        // What other threads have touched meanwhile is no floor, so it may rise only slowly.
+        pager->due_bytes = MIN(resident_file_bytes(pager->statm), pager->due_bytes) + pager->resident_bytes;
     }
     pthread_mutex_unlock(&pager->lock);
-    if (statm >= 0)
-        close(statm);
+}
+
+static void *watch(void *context) {
+    Pager *pager = context;
+    for (bool is_stopping = false; !is_stopping; usleep(WATCH_INTERVAL_US)) {
+        pager_trim(pager);
+        pthread_mutex_lock(&pager->lock);
+        while (!(is_stopping = pager->is_stopping) && !pager->extent_count)
+            pthread_cond_wait(&pager->changed, &pager->lock);
+        pthread_mutex_unlock(&pager->lock);
+    }
     return NULL;
+}
+
+// These two need the lock.
+static void enlist(Pager *pager, Extent *extent) {
+    LIST_INSERT_HEAD(&pager->extents, extent, link);
+    if (pager->extent_count++ == 0) {
+        pager->statm = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
+        pthread_cond_signal(&pager->changed);
+    }
+}
+
+static void unlist(Pager *pager, Extent *extent) {
+    LIST_REMOVE(extent, link);
+    if (--pager->extent_count == 0 && pager->statm >= 0)
+        close(pager->statm);
 }
 
 static void stop_watching(void *object) {
@@ -92,81 +113,72 @@ Pager *pager_create(Arena *owner, size_t memory_bytes) {
     return pager;
 }
 
-// The pager's lock is held.
-static Extent *add_extent(Pager *pager, SpillSpace *space, size_t size_bytes, Error *err) {
-    if (!pager->is_watched &&
-        !(pager->is_watched = (errno = pthread_create(&pager->watcher, NULL, watch, pager)) == 0))
-        return fail_null(err, ERR_GENERIC_INSUFFICIENT_RESOURCES, "Cannot start a thread: %s",
-                         strerror(errno));
-    int descriptor = spill_space_open_file(space, err);
-    TRY(descriptor >= 0);
-    Extent *extent = malloc(sizeof *extent);
-    char *data =
-        extent ? mmap(NULL, size_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0) : MAP_FAILED;
-    if (data == MAP_FAILED) {
-        spill_space_fail(space, "map", err);
-        close(descriptor);
-        free(extent);
-        return NULL;
-    }
-    madvise(data, size_bytes, MADV_DONTDUMP);
-    *extent = (Extent){.descriptor = descriptor, .data = data, .size_bytes = size_bytes};
-    LIST_INSERT_HEAD(&pager->extents, extent, link);
-    pthread_cond_signal(&pager->changed);
-    return extent;
-}
-
-static size_t disk_bytes(const Block *block) {
-    return round_up(block->size_bytes + OVERREAD_BYTES, DISK_BLOCK_BYTES);
-}
-
-static off_t offset_of(const Block *block) {
-    return (char *)block->data - ((const Extent *)block->loan)->data;
-}
-
-static bool place(SpillSpace *space, Block *block, Error *err) {
-    Pager *pager = spill_space_pager(space);
-    size_t size_bytes = disk_bytes(block);
+static bool start_watching(Pager *pager, Error *err) {
     pthread_mutex_lock(&pager->lock);
-    Extent *extent = LIST_FIRST(&pager->extents);
-    if (!extent || extent->size_bytes - extent->used_bytes < size_bytes)
-        extent = add_extent(pager, space, MAX(size_bytes, EXTENT_BYTES), err);
-    if (extent) {
-        block->loan = extent;
-        block->data = extent->data + extent->used_bytes;
-        extent->used_bytes += size_bytes;
-        extent->block_count++;
-    }
+    int status = pager->is_watched ? 0 : pthread_create(&pager->watcher, NULL, watch, pager);
+    pager->is_watched = status == 0;
     pthread_mutex_unlock(&pager->lock);
-    return extent;
-}
-
-static void remove_block(SpillSpace *space, const Block *block) {
-    Pager *pager = spill_space_pager(space);
-    Extent *extent = block->loan;
-    // A file system without holes gets the space back with the extent.
-    fallocate(extent->descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset_of(block),
-              (off_t)disk_bytes(block));
-    pthread_mutex_lock(&pager->lock);
-    bool is_last = --extent->block_count == 0;
-    if (is_last)
-        LIST_REMOVE(extent, link);
-    pthread_mutex_unlock(&pager->lock);
-    if (is_last) {
-        munmap(extent->data, extent->size_bytes);
-        close(extent->descriptor);
-        free(extent);
-    }
+    return status == 0 ||
+           fail_with(err, ERR_GENERIC_INSUFFICIENT_RESOURCES, "Cannot start a thread: %s", strerror(status));
 }
 
 // The disk is claimed now: found full at a later write, it could only raise a signal.
-static bool claim_disk(SpillSpace *space, const Block *block, Error *err) {
-    const Extent *extent = block->loan;
-    if ((errno = posix_fallocate(extent->descriptor, offset_of(block), (off_t)disk_bytes(block))) == 0)
-        return true;
-    spill_space_fail(space, "grow", err);
-    remove_block(space, block);
-    return false;
+static bool map_file(Extent *extent, SpillSpace *space, Error *err) {
+    TRY((errno = posix_fallocate(extent->descriptor, 0, (off_t)extent->size_bytes)) == 0 ||
+        spill_space_fail(space, "grow", err));
+    extent->data = mmap(NULL, extent->size_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, extent->descriptor, 0);
+    return extent->data != MAP_FAILED || spill_space_fail(space, "map", err);
+}
+
+static void destroy_extent(Extent *extent, SpillAccount *account) {
+    if (extent->data != MAP_FAILED)
+        munmap(extent->data, extent->size_bytes);
+    if (extent->descriptor >= 0)
+        spill_space_close_file(extent->descriptor, extent->size_bytes);
+    spill_account_release(account, extent->size_bytes);
+    block_free(&extent->self);
+}
+
+static Extent *create_extent(PagedBudget *paged, size_t least_bytes, Error *err) {
+    SpillSpace *space = paged->account->space;
+    size_t usual_bytes = MIN(MAX(paged->paged_bytes / 4, LEAST_EXTENT_BYTES), MOST_EXTENT_BYTES),
+           size_bytes = MAX(least_bytes, usual_bytes);
+    TRY(start_watching(spill_space_pager(space), err) &&
+        spill_account_charge(paged->account, size_bytes, err));
+    Block self = block_overdraw(NULL, sizeof(Extent));
+    Extent *extent = self.data;
+    *extent = (Extent){.self = self, .data = MAP_FAILED, .size_bytes = size_bytes};
+    if ((extent->descriptor = spill_space_open_file(space, err)) < 0 || !map_file(extent, space, err)) {
+        destroy_extent(extent, paged->account);
+        return NULL;
+    }
+    if (!paged->is_eager) // or each jump would make megabytes resident
+        madvise(extent->data, size_bytes, MADV_RANDOM);
+    if (paged->spilled_bytes)
+        *paged->spilled_bytes += size_bytes;
+    return extent;
+}
+
+static size_t footprint_of(const Block *block) { return block->size_bytes + OVERREAD_BYTES; }
+
+// From `fresh`, or if that is NULL from the budget's extent. False if that has no room.
+static bool cut_block(PagedBudget *paged, Extent *fresh, Block *block) {
+    Pager *pager = spill_space_pager(paged->account->space);
+    pthread_mutex_lock(&pager->lock);
+    if (fresh)
+        enlist(pager, fresh);
+    Extent *extent = fresh ? fresh : paged->extent;
+    bool fits = extent && extent->size_bytes - extent->used_bytes >= footprint_of(block);
+    if (fits) {
+        block->loan = extent;
+        block->data = extent->data + extent->used_bytes;
+        extent->used_bytes += footprint_of(block);
+        extent->block_count++;
+        paged->extent = extent->used_bytes < extent->size_bytes ? extent : paged->extent;
+        paged->paged_bytes += footprint_of(block);
+    }
+    pthread_mutex_unlock(&pager->lock);
+    return fits;
 }
 
 static bool wants_disk(const PagedBudget *paged, size_t size_bytes) {
@@ -182,26 +194,27 @@ static bool wants_disk(const PagedBudget *paged, size_t size_bytes) {
 
 static bool lend(Lender *lender, Block *block, Error *err) {
     PagedBudget *paged = CONTAINER_OF(lender, PagedBudget, lender);
-    SpillSpace *space = paged->account->space;
-    size_t size_bytes = disk_bytes(block);
-    if (!wants_disk(paged, size_bytes))
+    if (!wants_disk(paged, footprint_of(block)) || cut_block(paged, NULL, block))
         return true;
-    TRY(spill_account_charge(paged->account, size_bytes, err));
-    if (!place(space, block, err) || !claim_disk(space, block, err)) {
-        spill_account_release(paged->account, size_bytes);
-        return false;
-    }
-    paged->paged_bytes += size_bytes;
-    if (paged->spilled_bytes)
-        *paged->spilled_bytes += size_bytes;
-    return true;
+    Extent *fresh = create_extent(paged, footprint_of(block), err);
+    return fresh && cut_block(paged, fresh, block);
 }
 
 static void take_back(Lender *lender, const Block *block) {
     PagedBudget *paged = CONTAINER_OF(lender, PagedBudget, lender);
-    remove_block(paged->account->space, block);
-    spill_account_release(paged->account, disk_bytes(block));
-    paged->paged_bytes -= disk_bytes(block);
+    Pager *pager = spill_space_pager(paged->account->space);
+    Extent *extent = block->loan;
+    pthread_mutex_lock(&pager->lock);
+    paged->paged_bytes -= footprint_of(block);
+    bool is_last = --extent->block_count == 0;
+    if (is_last) {
+        unlist(pager, extent);
+        paged->extent = paged->extent == extent ? NULL : paged->extent;
+    }
+    pthread_mutex_unlock(&pager->lock);
+    if (is_last)
+        destroy_extent(extent, paged->account);
+    pager_trim(pager); // an arena reads the header of each block that it frees
 }
 
 void paged_budget_init(PagedBudget *paged, Budget *parent, SpillAccount *account,

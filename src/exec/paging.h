@@ -12,6 +12,10 @@ typedef struct Pager Pager;
 // `memory_bytes` is the process's limit. No thread starts before the first block.
 Pager *pager_create(Arena *owner, size_t memory_bytes);
 
+// Takes paged memory out of the process if too much of it is resident. The pager's thread does so within a
+// long call, but may be late; so drivers do it between pages.
+void pager_trim(Pager *pager);
+
 // A budget whose blocks are paged when a limit above it is nearly reached.
 typedef struct PagedBudget {
     Budget budget;
@@ -19,6 +23,7 @@ typedef struct PagedBudget {
     SpillAccount *account;
     atomic_uint_fast64_t *spilled_bytes; // its owner's count; may be NULL
     atomic_size_t paged_bytes;
+    struct Extent *extent; // from which its next block is cut, or NULL; under the pager's lock
     // Its owner may set these:
     bool may_outgrow;     // otherwise it gets only what memory could hold, if it had that to itself
     atomic_bool is_eager; // its blocks are walked in order, so once it is large others should have the memory

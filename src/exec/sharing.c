@@ -1,6 +1,7 @@
 // exec/sharing.c: how the tasks of a process share its memory.
-// Caches give way first (base/cache.h). As memory fills, tasks that hold more than their share spill, and later
-// all do. Blocks that still find no room are paged. A task fails only if it may not spill, or the disk is full.
+// Caches give way first (base/cache.h). As memory fills, tasks that hold more than their share spill, and
+// later all do. Blocks that still find no room are paged. A task fails only if it may not spill, or the disk
+// is full.
 #include "exec/task_state.h"
 
 enum {
@@ -26,6 +27,8 @@ static bool exceeds_share(const Task *task, size_t more_bytes) {
 
 bool task_check_memory(const Task *task, Error *err) {
     const Budget *budget = task->options.budget;
+    if (task->spill.space)
+        pager_trim(spill_space_pager(task->spill.space));
     return budget_check(budget, err) ||
            (task->spill.space && !exceeds_share(task, 0) && budget_pressure(budget, 0) < hopeless_pressure);
 }

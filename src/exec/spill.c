@@ -22,7 +22,7 @@ static void close_file(void *object) {
     const SpillFile *file = object;
     if (file->descriptor < 0)
         return;
-    close(file->descriptor);
+    spill_space_close_file(file->descriptor, file->flushed_bytes);
     spill_account_release(file->account, file->flushed_bytes);
 }
 
@@ -48,8 +48,8 @@ static bool write_buffer(SpillFile *file, Error *err) {
     file->buffered_bytes = 0;
     file->op->slot->spilled_bytes += size_bytes;
     for (size_t done = 0; done < size_bytes;) {
-        ssize_t written =
-            pwrite(file->descriptor, (char *)file->buffer->data + done, size_bytes - done, (off_t)(offset + done));
+        ssize_t written = pwrite(file->descriptor, (char *)file->buffer->data + done, size_bytes - done,
+                                 (off_t)(offset + done));
         TRY(written > 0 || spill_space_fail(space, "write", err));
         done += (size_t)written;
     }
@@ -90,7 +90,8 @@ bool spill_write_rows(SpillFile *file, const RowBuffer *rows, uint32_t page_rows
 static bool read_bytes(SpilledPage from, char *out, size_t size_bytes, Error *err) {
     for (size_t done = 0; done < size_bytes;) {
         errno = EIO; // if the file is short
-        ssize_t got = pread(from.file->descriptor, out + done, size_bytes - done, (off_t)(from.offset + done));
+        ssize_t got =
+            pread(from.file->descriptor, out + done, size_bytes - done, (off_t)(from.offset + done));
         TRY(got > 0 || spill_space_fail(from.file->account->space, "read", err));
         done += (size_t)got;
     }

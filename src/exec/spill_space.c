@@ -2,6 +2,7 @@
 #include "exec/spill_space.h"
 
 #include "exec/paging.h"
+#include "net/background.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,12 +13,13 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-enum { MOST_SPARED_BYTES = 1 << 30 };
+enum { MOST_SPARED_BYTES = 1 << 30, QUICKLY_CLOSED_BYTES = 4 << 20 };
 
 struct SpillSpace {
     const char *directory;
     size_t most_bytes;
-    atomic_size_t used_bytes, disk_bytes; // the second is what the disk had room for when a file was last opened
+    atomic_size_t used_bytes,
+        disk_bytes; // the second is what the disk had room for when a file was last opened
     atomic_uint task_count;
     Pager *pager;
     SpillAccount frame_account;
@@ -73,6 +75,26 @@ int spill_space_open_file(SpillSpace *space, Error *err) {
     else
         measure_disk(space, descriptor);
     return descriptor;
+}
+
+typedef struct Closing {
+    BackgroundJob job;
+    int descriptor;
+} Closing;
+
+static void close_aside(BackgroundJob *job) {
+    close(((Closing *)job)->descriptor);
+    free(job);
+}
+
+void spill_space_close_file(int descriptor, uint64_t size_bytes) {
+    Closing *closing = size_bytes > QUICKLY_CLOSED_BYTES ? malloc(sizeof *closing) : NULL;
+    if (!closing) {
+        close(descriptor);
+        return;
+    }
+    *closing = (Closing){{.run = close_aside}, descriptor};
+    background_start(&closing->job);
 }
 
 void spill_account_open(SpillAccount *account, SpillSpace *space, size_t most_bytes) {

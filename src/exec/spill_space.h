@@ -1,12 +1,13 @@
 // exec/spill_space.h: the disk that a process spills to, and how much of it each task has.
-// A spill file has no name, so it is private and cannot outlive the process. All calls are safe from any thread.
+// A spill file has no name, so it is private and cannot outlive the process. All calls are safe from any
+// thread.
 #pragma once
 #include "base/arena.h"
 
 typedef struct SpillSpace SpillSpace;
 
-// `directory` exists, and is borrowed. `most_bytes` caps all files together; whatever it says, they leave some
-// of the disk free. `memory` is the process's budget.
+// `directory` exists, and is borrowed. `most_bytes` caps all files together; whatever it says, they leave
+// some of the disk free. `memory` is the process's budget.
 SpillSpace *spill_space_create(Arena *owner, const char *directory, size_t most_bytes, Budget *memory);
 struct Pager *spill_space_pager(SpillSpace *space);
 // For pages between tasks, which may outlive their sender. They go to disk when memory is crowded.
@@ -16,6 +17,8 @@ uint32_t spill_space_task_count(const SpillSpace *space);
 
 // A descriptor, or -1.
 MUST_USE int spill_space_open_file(SpillSpace *space, Error *err);
+// Giving back a large file's pages and disk takes long, so that is left to a background thread.
+void spill_space_close_file(int descriptor, uint64_t size_bytes);
 // For a call that has set errno. `verb` is what it could not do to a file.
 bool spill_space_fail(const SpillSpace *space, const char *verb, Error *err);
 

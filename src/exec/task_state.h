@@ -74,9 +74,9 @@ void round_start(Round *round, Task *task);
 void round_release(Round *round);
 
 // exec/sharing.c
-void slot_init_memory(Slot *slot); // gives it its budgets and its arena
+void slot_init_memory(Slot *slot);            // gives it its budgets and its arena
 uint32_t task_driver_count(const Task *task); // of a parallel pipeline
-// Fails a task that is to blame for an overdraft.
+// Between pages. Fails a task that is to blame for an overdraft.
 MUST_USE bool task_check_memory(const Task *task, Error *err);
 
 // exec/driver.c
