@@ -39,9 +39,9 @@ ExprList range_operands(Arena *arena, const JoinKeys *keys, bool left) {
         const Expr *value = left ? range->left : range->right;
         if (value->can_fail)
             value = expr_if(
-                arena, expr_is_null(arena, expr_try(arena, expr_is_null(arena, value))),
+                arena, expr_is_null(arena, expr_guard(arena, expr_is_null(arena, value))),
                 expr_constant(arena, value->type, extreme_of(value->type, left != is_descending(range->op))),
-                expr_try(arena, value));
+                expr_guard(arena, value));
         LIST_PUSH(arena, &operands, value);
     }
     return operands;
@@ -91,7 +91,8 @@ static RowBuffer *evaluate_operands(JoinTable *table, ExprList operands, ExprLis
     return values;
 }
 
-static bool sort_rows(RangeIndex *index, const JoinTable *table, uint64_t *words, Arena *scratch, Error *err) {
+static bool sort_rows(RangeIndex *index, const JoinTable *table, uint64_t *words, Arena *scratch,
+                      Error *err) {
     uint32_t count = table->rows->row_count;
     Vector keys[] = {*vector_new(scratch, &type_bigint, LAYOUT_I32, count),
                      *vector_new(scratch, &type_bigint, LAYOUT_I64, count)};

@@ -84,15 +84,17 @@ const Vector *evaluate_coalesce(const Node *node, const Frame *frame) {
 }
 
 // Halves the rows until each failure is alone. A call directly under the TRY absorbs its own errors.
-static bool try_range(Assembly *assembly, Node *body, const uint32_t *index, uint32_t count) {
+static bool try_range(Assembly *assembly, const Node *node, const uint32_t *index, uint32_t count) {
     const Frame *frame = assembly->frame;
     Rows rows = {index, count};
-    if (assemble_branch(assembly, body, rows))
+    if (assemble_branch(assembly, node->args[0], rows))
         return true;
-    TRY(error_is_suppressible(frame->err->code));
+    ErrorCode code = frame->err->code;
+    TRY(node->expr->is_guard ? strcmp(error_type(code), "USER_ERROR") == 0 && code != ERR_USER_CANCELED
+                             : error_is_suppressible(code));
     if (count > 1)
-        return try_range(assembly, body, index, count / 2) &&
-               try_range(assembly, body, index + count / 2, count - count / 2);
+        return try_range(assembly, node, index, count / 2) &&
+               try_range(assembly, node, index + count / 2, count - count / 2);
     assemble(assembly, vector_constant(frame->arena, assembly->type, (Value){.is_null = true}, 1), rows);
     return true;
 }
@@ -102,7 +104,7 @@ const Vector *evaluate_try(const Node *node, const Frame *frame) {
     uint32_t *index = ARENA_RAW(frame->arena, uint32_t, frame->rows.count);
     for (uint32_t i = 0; i < frame->rows.count; i++)
         index[i] = i;
-    return try_range(&assembly, node->args[0], index, frame->rows.count) ? assembly.result : NULL;
+    return try_range(&assembly, node, index, frame->rows.count) ? assembly.result : NULL;
 }
 
 static ALWAYS_INLINE void set_flags(uint8_t *restrict out, const uint8_t *flags, Rows rows) {

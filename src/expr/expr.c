@@ -94,6 +94,11 @@ const Expr *expr_hint(Arena *arena, const Expr *conjunct) {
     return predicate(arena, EXPR_HINT, EXPRS(arena, conjunct));
 }
 
+const Expr *expr_guard(Arena *arena, const Expr *body) {
+    return expr_make(
+        arena, (Expr){.kind = EXPR_TRY, .type = body->type, .args = EXPRS(arena, body), .is_guard = true});
+}
+
 const Expr *expr_try(Arena *arena, const Expr *body) {
     return expr_make(arena, (Expr){.kind = EXPR_TRY, .type = body->type, .args = EXPRS(arena, body)});
 }
@@ -251,6 +256,7 @@ bool expr_equal(const Expr *a, const Expr *b) {
     case EXPR_CONSTANT: return constants_equal(a, b);
     case EXPR_CALL: return expr_is_call(a, b->call.function->name) && a->call.instance == b->call.instance;
     case EXPR_COMPARE: return a->compare == b->compare;
+    case EXPR_TRY: return a->is_guard == b->is_guard;
     case EXPR_WINDOW: return memcmp(&a->frame, &b->frame, sizeof a->frame) == 0;
     case EXPR_LAMBDA: return expr_equal(a->body, b->body);
     case EXPR_AGGREGATE:

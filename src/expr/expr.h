@@ -63,6 +63,7 @@ struct Expr {
             uint32_t instance; // tells two calls of a volatile function apart; else zero
         } call;
         CompareOp compare;
+        bool is_guard; // of a TRY: see expr_guard()
         WindowFrame frame;
         const Expr *body; // of a lambda
         struct {
@@ -93,6 +94,9 @@ const Expr *expr_lambda(Arena *arena, ExprList parameters, const Expr *body);
 ExprList lambda_inputs(Arena *arena, const Expr *lambda);
 const Expr *expr_hint(Arena *arena, const Expr *conjunct);
 const Expr *expr_try(Arena *arena, const Expr *body);
+// For a value that is computed for rows which the statement may never get to: null for any error of the
+// user's.
+const Expr *expr_guard(Arena *arena, const Expr *body);
 // One that the engine adds itself, without DISTINCT or FILTER.
 MUST_USE const Expr *expr_aggregate(Arena *arena, const char *name, ExprList args, Error *err);
 const Aggregate *aggregate_with_lambdas(Arena *arena, const Aggregate *aggregate, ExprList lambdas);

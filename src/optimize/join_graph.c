@@ -57,7 +57,7 @@ static const Expr *guard_key(const GraphBuilder *builder, const Plan *node, cons
             is_first_join |= is_leaf(input) && expr_uses_only(arg, &columns);
         }
         LIST_PUSH(builder->arena, &args,
-                  !arg->can_fail || is_first_join ? arg : expr_try(builder->arena, arg));
+                  !arg->can_fail || is_first_join ? arg : expr_guard(builder->arena, arg));
     }
     return expr_with_args(builder->arena, conjunct, args);
 }

@@ -129,6 +129,8 @@ static bool code_expr(PlanCodec *plans, const Expr **place) {
         CODEC_ENUM(codec, expr.frame.end, BOUND_FOLLOWING);
         CODEC_FIELD(codec, expr.frame.has_fixed_offsets);
         CODEC_FIELD(codec, expr.frame.ignores_nulls);
+    } else if (expr.kind == EXPR_TRY) {
+        CODEC_FIELD(codec, expr.is_guard);
     } else if (expr.kind == EXPR_COMPARE) {
         CODEC_ENUM(codec, expr.compare, COMPARE_SAME);
     }

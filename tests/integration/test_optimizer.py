@@ -147,6 +147,13 @@ def test_the_rows_do_not_depend_on_an_optimizer(server, disabled):
         assert sorted(rows) == sorted(server.run(sql, TINY).rows), sql
 
 
+@pytest.mark.parametrize("compare", ["=", "<"])
+def test_a_join_key_raises_no_error_for_a_row_that_an_earlier_join_drops(server, compare):
+    kept = "(SELECT * FROM orders WHERE orderkey IN (SELECT orderkey FROM lineitem WHERE orderkey % 7 <> 1))"
+    sql = f"SELECT count(*) FROM {kept} JOIN region ON regionkey {compare} {{}} AND name = 'ASIA'"
+    assert server.run(sql.format("IF(orderkey = 1, fail('x'), custkey)"), TINY).rows == server.run(sql.format("custkey"), TINY).rows
+
+
 def test_a_volatile_value_is_not_copied(server):
     assert explain(server, "SELECT x - x FROM (SELECT random() + nationkey AS x FROM nation) WHERE x > 1").count("random(") == 1
 
