@@ -323,6 +323,16 @@ def test_nodes_in_separate_network_namespaces(machines, cluster):
     assert "listens on loopback" in cluster.worker(url, "--bind", "127.0.0.1", prefix=machines[1]).refusal()
 
 
+def test_a_worker_reads_from_each_coordinator_that_listens_everywhere(machines, cluster):
+    urls = ["http://10.77.0.1:8080", "http://10.77.0.2:8080"]
+    for prefix in machines[:2]:
+        cluster.coordinator("--bind", "0.0.0.0", "--no-auth", port=8080, prefix=prefix)
+    cluster.worker(",".join(urls), port=8081, prefix=machines[2]).await_join().await_join()
+    for url, other in (urls, urls[::-1]):
+        page = ask_from(machines[2], url, f"server.post({GROUPS!r}).json['nextUri']").removeprefix(url)
+        assert ask_from(machines[2], other, f"server.follow({{'nextUri': {page!r}}}).rows") == str(GROUPS_ANSWER)
+
+
 @pytest.mark.parametrize("join", ["JOIN", "LEFT JOIN"])
 def test_a_hot_key_of_a_partitioned_join_is_spread(cluster, join):
     coordinator, _ = cluster.with_workers(3)

@@ -121,7 +121,7 @@ def test_coordinators_without_workers_meet_by_option_if_their_lake_is_the_same(c
     assert active(stranger) == {stranger.url} and stranger.url not in active(first)
 
 
-def test_a_worker_serves_each_coordinator_with_its_own_lake_and_address(cluster, tmp_path):
+def test_a_worker_serves_each_coordinator_with_its_own_lake(cluster, tmp_path):
     coordinators = []
     for number in range(2):
         (tmp_path / str(number)).mkdir()

@@ -76,7 +76,8 @@ def test_a_task_that_cannot_spill_runs_elsewhere(tmp_path, expected, statement):
         assert bench.check(statement, GROUPED, lambda sql: bench.server.run(sql, session="spill_threshold=1B"), expected) == 2
 
 
-def test_a_task_that_cannot_read_a_file_runs_elsewhere(tmp_path):
+@pytest.mark.parametrize("statement, query", [("SELECT", "SELECT a, b FROM numbers"), ("INSERT", "SELECT a, b FROM numbers"), ("INSERT", GROUPED)])
+def test_a_task_that_cannot_see_the_lake_runs_elsewhere(tmp_path, expected, statement, query):
     with Bench(tmp_path, 1) as bench:
         lake = tmp_path / "lake"
         (lake / "numbers").mkdir()
@@ -86,7 +87,8 @@ def test_a_task_that_cannot_read_a_file_runs_elsewhere(tmp_path):
         lake.mkdir()  # the next worker keeps this one open, as it would a mount that has gone
         bench.add_worker().await_join()
         (tmp_path / "real").rename(lake)
-        assert bench.check("SELECT", "SELECT a, b FROM numbers", bench.server.run, [[number, 1] for number in range(40)]) == 2
+        rows = expected if query == GROUPED else [[number, 1] for number in range(40)]
+        assert bench.check(statement, query, bench.server.run, rows) == 2
 
 
 @pytest.mark.parametrize("sql", [f"SELECT 1 / (total - total) FROM ({GROUPED})", "SELECT CAST(comment AS integer) FROM tpch.tiny.lineitem"])

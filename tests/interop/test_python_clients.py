@@ -4,12 +4,15 @@ import datetime
 import math
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from decimal import Decimal
 from zoneinfo import ZoneInfo
 
 import prestodb
 import pytest
 import trino
+from cluster_nodes import Cluster, await_acquaintance
+from relays import Balancer
 
 
 @pytest.fixture(params=[trino, prestodb], ids=["trino", "prestodb"])
@@ -37,6 +40,19 @@ def test_rows_and_description(client, server):
 def test_a_result_of_many_pages(client, server):
     rows = fetch(connect(client, server), "SELECT orderkey, linenumber, comment FROM lineitem ORDER BY 1, 2")
     assert len(rows) == 60175 and rows == sorted(rows)
+
+
+def test_a_balancer_before_two_coordinators(client):
+    with closing(Cluster()) as nodes:
+        first = nodes.coordinator()
+        coordinators = [first, nodes.coordinator("--coordinator", first.url)]
+        await_acquaintance(coordinators)
+        with closing(Balancer(coordinators)) as balancer:
+            connection = connect(client, balancer, isolation_level=client.transaction.IsolationLevel.READ_UNCOMMITTED)
+            for _ in range(3):
+                assert len(fetch(connection, "SELECT orderkey, comment FROM lineitem")) == 60175
+                assert fetch(connection, "SELECT count(*) FROM system.runtime.transactions") == [[1]]
+                connection.commit()
 
 
 def test_errors(client, server):
