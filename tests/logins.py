@@ -9,6 +9,7 @@ import json
 import signal
 import ssl
 import subprocess
+import threading
 from urllib.parse import urlsplit
 
 from conftest import TIMEOUT, Command, Reply, Server
@@ -95,11 +96,14 @@ class Node(Server):
         self.tls = ssl.create_default_context(cadata=pem)
 
     def await_log(self, text):
-        while text not in (line := self.process.stderr.readline()):
-            assert line, self.log
+        """The first line that has `text`."""
+        watchdog = threading.Timer(TIMEOUT, self.process.kill)
+        watchdog.start()
+        while text not in self.log and (line := self.process.stderr.readline()):
             self.log += line
-        self.log += line
-        return line
+        watchdog.cancel()
+        assert text in self.log, self.log
+        return next(line for line in self.log.splitlines() if text in line)
 
     def request(self, method, target, body=None, headers=None):
         url = urlsplit(target if "://" in target else self.url + target)

@@ -40,6 +40,7 @@ static bool settle_node_scheme(const ServerOptions *options, bool is_worker, Ser
     if (is_worker) { // it has one port, for nodes
         settings->has_https = settings->nodes_use_tls;
         settings->has_http = !settings->nodes_use_tls;
+        settings->keys = settings->node_trust.path ? settings->keys : (StoreSettings){0};
     }
     return true;
 }
