@@ -25,10 +25,16 @@ class Session:
     prepared: dict[str, str] = field(default_factory=dict)
     transaction: str = "NONE"
     zone: str = "UTC"
+    kept: http.client.HTTPConnection | None = None  # otherwise each statement has a connection of its own
+
+    def keep_connection(self) -> "Session":
+        self.kept = http.client.HTTPConnection(urllib.parse.urlsplit(self.url).netloc, timeout=self.timeout)
+        self.kept.connect()
+        return self
 
     def run(self, sql: str) -> Answer:
         deadline = time.monotonic() + self.timeout
-        connection = http.client.HTTPConnection(urllib.parse.urlsplit(self.url).netloc, timeout=self.timeout)
+        connection = self.kept or http.client.HTTPConnection(urllib.parse.urlsplit(self.url).netloc, timeout=self.timeout)
         answer: Answer = {"names": [], "types": [], "rows": []}
         try:
             page = self._request(connection, "POST", "/v1/statement", sql.encode())
@@ -51,7 +57,8 @@ class Session:
         except (OSError, http.client.HTTPException, ValueError) as failure:
             return {"error": "CLIENT_FAILURE", "message": repr(failure)}
         finally:
-            connection.close()
+            if not self.kept:
+                connection.close()
 
     def _headers(self) -> dict[str, str]:
         headers = {
