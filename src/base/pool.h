@@ -4,7 +4,8 @@
 
 // What a block of at least this size takes, with its padding.
 size_t pool_footprint(size_t size_bytes);
-// What it is charged. A chunk is resident as a whole, so a block pays for the gap that a chunk of its like has.
+// What it is charged. A chunk is resident as a whole, so a block pays for the gap that a chunk of its like
+// has.
 size_t pool_cost(size_t footprint_bytes);
 // `data` is NULL if the system has no memory. `*is_zeroed` is set if the bytes are known to be.
 Block pool_obtain(Budget *budget, size_t footprint_bytes, bool *is_zeroed);

@@ -4,12 +4,21 @@
 
 #include <signal.h>
 #include <stdio.h>
+#include <sys/resource.h>
 
 enum { EXIT_OK, EXIT_FAILED, EXIT_USAGE };
+
+// Each connection and each spill file takes a descriptor, and the usual soft limit is 1,024.
+static void allow_many_descriptors(void) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
 
 static int run(const CommandOptions *options) {
     Error err;
     bool ok = false;
+    allow_many_descriptors();
     switch (options->command) {
     case COMMAND_RUN:
         // Ctrl-C and a closed pipe end the process at once, in silence: neither a spill file nor an

@@ -1,7 +1,7 @@
 // cluster/announcement.h: the heartbeat that a worker sends to each coordinator, and a coordinator to each of
-// its peers. The reply names the coordinator's catalogs, and the sender counts as joined only once it says that
-// it has mounted those of this very coordinator. Both messages list the coordinators that their sender is in
-// touch with, so a node that finds one of them finds all.
+// its peers. The reply names the coordinator's catalogs, and the sender counts as joined only once it says
+// that it has mounted those of this very coordinator. Both messages list the coordinators that their sender
+// is in touch with, so a node that finds one of them finds all.
 #pragma once
 #include "base/codec.h"
 #include "cluster/announcer.h"

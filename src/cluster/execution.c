@@ -80,9 +80,10 @@ void execution_fail(Execution *execution, const Error *error) {
 // coordinator.
 static void fail_by(const StageTask *task, const TaskStatus *status, const Error *error) {
     Execution *execution = task->stage->execution;
-    const Node *sender = error->code == ERR_PAGE_TRANSPORT_ERROR && status->blamed_node < execution->nodes.count
-                             ? execution->nodes.items[status->blamed_node]
-                             : NULL;
+    const Node *sender =
+        error->code == ERR_PAGE_TRANSPORT_ERROR && status->blamed_node < execution->nodes.count
+            ? execution->nodes.items[status->blamed_node]
+            : NULL;
     lock(execution);
     if (!execution->has_failed)
         execution->culprit = sender && !sender->is_local ? sender : task->node;
@@ -130,8 +131,8 @@ void execution_on_status(StageTask *task, const TaskStatus *status) {
     if (status->state == TASK_STATE_FAILED && !execution->is_complete)
         fail_by(task, status, &status->error);
     else if (status->state == TASK_STATE_CANCELED && !execution->is_stopping)
-        fail_by(task, status, &(Error){.code = ERR_ABANDONED_TASK,
-                                           .message = "A worker dropped its part of the query"});
+        fail_by(task, status,
+                &(Error){.code = ERR_ABANDONED_TASK, .message = "A worker dropped its part of the query"});
     if (is_root && status->state == TASK_STATE_RUNNING &&
         status->version == 1) // its first page may have come already
         notify(execution);

@@ -20,13 +20,14 @@ struct Nodes {
     Arena *arena;
     Member *local;
     bool local_takes_work;
-    pthread_mutex_t lock; // guards the rest, and what follows `arena` in each member
+    pthread_mutex_t lock;   // guards the rest, and what follows `arena` in each member
     LIST(Member *) members; // workers and peers
     bool has_had_worker;
 };
 
 bool node_tag_of_query(const char *id, NodeTag out) {
-    return sscanf(id, "%*8[0-9]_%*6[0-9]_%*5[0-9]_%5[a-z0-9]", out) == 1 && strlen(out) == sizeof(NodeTag) - 1;
+    return sscanf(id, "%*8[0-9]_%*6[0-9]_%*5[0-9]_%5[a-z0-9]", out) == 1 &&
+           strlen(out) == sizeof(NodeTag) - 1;
 }
 
 const char *node_state_name(NodeState state) {

@@ -71,4 +71,4 @@ typedef LIST(NodeInfo) NodeInfos;
 // A copy in `arena`: this coordinator, then the others and the workers in order of joining.
 NodeInfos nodes_list(Nodes *nodes, Arena *arena);
 NodeInfos nodes_list_peers(Nodes *nodes, Arena *arena); // only the other coordinators
-uint64_t nodes_memory_bytes(Nodes *nodes); // of those that take new work
+uint64_t nodes_memory_bytes(Nodes *nodes);              // of those that take new work

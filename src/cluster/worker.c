@@ -133,7 +133,8 @@ static void delete_task(Worker *worker, HttpRequest *request, const char *id) {
 static void respond_frames(Worker *worker, HttpRequest *request, uint64_t token, const Delivery *delivery) {
     Arena *owner = arena_create(worker->options.budget);
     ResultHeader header = result_header(token + delivery->count, delivery->complete);
-    Text pieces[1 + COUNT_OF(delivery->frames)] = {{arena_copy(owner, &header, sizeof header), sizeof header}};
+    Text pieces[1 + COUNT_OF(delivery->frames)] = {
+        {arena_copy(owner, &header, sizeof header), sizeof header}};
     for (uint32_t i = 0; i < delivery->count; i++) {
         arena_defer(owner, frame_release, delivery->frames[i]);
         pieces[i + 1] = delivery->frames[i]->bytes;

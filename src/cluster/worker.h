@@ -28,7 +28,7 @@ typedef struct WorkerOptions {
     HttpClient *client; // signs its requests
     Executor *executor;
     Budget *budget;
-    SpillSpace *spill; // NULL if there is none
+    SpillSpace *spill;                                                       // NULL if there is none
     TaskHome (*find_home)(void *context, const char *task_id, Arena *arena); // valid until `arena` dies
     void *context;
 } WorkerOptions;

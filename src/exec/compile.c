@@ -159,9 +159,8 @@ static void finish(Compiler *compiler) {
         FOR_EACH (reader, cell->readers)
             add_dependency(compiler, reader, cell->producer);
     FOR_EACH (pipeline, *compiler->pipelines) {
-        pipeline->driver_count = pipeline->is_parallel && !pipeline->is_ordered
-                                     ? task_driver_count(compiler->task)
-                                     : 1;
+        pipeline->driver_count =
+            pipeline->is_parallel && !pipeline->is_ordered ? task_driver_count(compiler->task) : 1;
         FOR_EACH (slot, pipeline->slots)
             slot->operators = ARENA_ARRAY(compiler->arena, Operator *, pipeline->driver_count);
     }

@@ -30,7 +30,8 @@ static bool spill_parts(Keeper *keeper) {
 bool keeper_add(Keeper *keeper, const Page *page) {
     Operator *op = keeper->op;
     TRY(row_parts_append(&keeper->parts, page, op->scratch, op->err));
-    return !operator_should_spill(op, row_parts_size_bytes(&keeper->parts), slot_budget(op->slot)->used_bytes) ||
+    return !operator_should_spill(op, row_parts_size_bytes(&keeper->parts),
+                                  slot_budget(op->slot)->used_bytes) ||
            spill_parts(keeper);
 }
 

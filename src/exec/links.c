@@ -98,7 +98,8 @@ uint32_t outbox_reader_count(const Outbox *outbox) { return outbox->all.count; }
 
 bool outbox_is_full(Outbox *outbox) {
     pthread_mutex_lock(&outbox->all.lock);
-    bool full = outbox->all.size_bytes >= MAX(bound_of(&outbox->all, OUTBOX_BYTES), (size_t)outbox->all.count * LEAST_FETCH_BYTES);
+    bool full = outbox->all.size_bytes >=
+                MAX(bound_of(&outbox->all, OUTBOX_BYTES), (size_t)outbox->all.count * LEAST_FETCH_BYTES);
     pthread_mutex_unlock(&outbox->all.lock);
     return full;
 }

@@ -166,8 +166,8 @@ SpillAccount *task_spill_account(Task *task);
 bool operator_should_spill(const Operator *op, size_t held_bytes, size_t more_bytes);
 // How many bytes of rows one driver may now take on at once, to build a table of them or to sort them.
 size_t operator_allowance(const Operator *op);
-// An arena for rows that cannot be divided any further. It dies with `owner`, and is paged if it outgrows memory.
-// It takes the slot's lock.
+// An arena for rows that cannot be divided any further. It dies with `owner`, and is paged if it outgrows
+// memory. It takes the slot's lock.
 Arena *slot_holding_arena(Slot *slot, Arena *owner);
 // Says whether what comes next in such an arena is large and walked in order. It is then paged sooner.
 static inline void holding_arena_expect_paging(Arena *arena, bool is_expected) {

@@ -42,6 +42,6 @@ typedef struct PartitionReader {
     uint32_t partitioner, spilled_run, run, row;
 } PartitionReader;
 
-// `*page` has flat vectors, lasts until the next call, and is NULL at the end. The rows of one partitioner and
-// partition keep their order.
+// `*page` has flat vectors, lasts until the next call, and is NULL at the end. The rows of one partitioner
+// and partition keep their order.
 MUST_USE bool partition_read(PartitionReader *reader, Arena *arena, const Page **page, Error *err);

@@ -70,8 +70,9 @@ static void advance(BackgroundJob *job) {
     Error err;
     bool ok = cancel_check(&err), is_admitted = true;
     if (ok && !ahead->fetched) {
-        ok = (ahead->fetched = self->fetching->prepare(self->table, self->scan, &ahead->split,
-                                                       self->most_split_bytes, slot_budget(self->slot), &err));
+        ok =
+            (ahead->fetched = self->fetching->prepare(self->table, self->scan, &ahead->split,
+                                                      self->most_split_bytes, slot_budget(self->slot), &err));
         pthread_mutex_lock(&self->lock);
         if (ok && !(is_admitted = admit(self, ahead)))
             ahead->state = PREPARED;
@@ -172,7 +173,8 @@ static void destroy(void *object) {
 Prefetcher *prefetcher_create(Slot *slot, const SplitFetching *fetching, const Table *table,
                               const Scan *scan) {
     Prefetcher *self = ARENA_NEW(slot->arena, Prefetcher);
-    size_t share = budget_limit(slot_budget(slot)) / MEMORY_SHARES, driver_count = slot->pipeline->driver_count;
+    size_t share = budget_limit(slot_budget(slot)) / MEMORY_SHARES,
+           driver_count = slot->pipeline->driver_count;
     *self =
         (Prefetcher){.slot = slot,
                      .fetching = fetching,

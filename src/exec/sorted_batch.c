@@ -50,10 +50,10 @@ static void compare_neighbours(const BatchLoader *loader, const Page *page, uint
                                    ->values;
         for (size_t i = 0; i < count; i++)
             same[i + 1] &= equal[i];
-        same[0] = same[0] && *(const uint8_t *)vector_compare(scratch, COMPARE_SAME,
-                                                              vector_slice(scratch, column, 0, 1),
-                                                              &loader->last_keys->columns[key])
-                                  ->values;
+        same[0] = same[0] &&
+                  *(const uint8_t *)vector_compare(scratch, COMPARE_SAME, vector_slice(scratch, column, 0, 1),
+                                                   &loader->last_keys->columns[key])
+                       ->values;
     }
 }
 
@@ -68,7 +68,8 @@ static bool note_boundaries(BatchLoader *loader, const Page *page, Arena *scratc
     uint8_t *same_peers = arena_copy(scratch, same_partition, count);
     compare_neighbours(loader, page, all->partition_count, all->sorting.key_count, same_peers, scratch);
     uint32_t *partition_peers = batch->partition_peers, *peer_starts = batch->peer_starts,
-             partition_count = batch->partition_count, peer_count = loader->peer_count, first = loader->row_count;
+             partition_count = batch->partition_count, peer_count = loader->peer_count,
+             first = loader->row_count;
     for (uint32_t i = 0; i < count; i++) {
         partition_peers[partition_count] = peer_count;
         peer_starts[peer_count] = first + i;
@@ -112,7 +113,9 @@ static Step claim(BatchLoader *loader) {
     Step step = partition_walk_advance(loader->walk, &piece);
     if (!piece.is_ready || piece.row_count == 0)
         return step;
-    loader->stage = !all->sorting.key_count ? STAGE_COPYING : piece.is_large ? STAGE_SORTING : STAGE_GATHERING;
+    loader->stage = !all->sorting.key_count ? STAGE_COPYING
+                    : piece.is_large        ? STAGE_SORTING
+                                            : STAGE_GATHERING;
     if (loader->stage != STAGE_SORTING)
         return begin_batch(loader, piece.row_count, loader->stage == STAGE_COPYING) ? STEP_MORE : STEP_FAILED;
     loader->sorter = sorter_create(loader->sorter_arena, all->sorting, NULL);
@@ -164,15 +167,15 @@ static bool copy(BatchLoader *loader) {
     const SortedPartitions *all = loader->all;
     Operator *op = loader->op;
     const Page *page = NULL;
-    Step step = loader->sorter                                           ? sorter_read(loader->sorter, op, &page)
+    Step step = loader->sorter ? sorter_read(loader->sorter, op, &page)
                 : partition_walk_read(loader->walk, op->scratch, &page) ? STEP_DONE
                                                                         : STEP_FAILED;
     TRY(step);
     if (page)
         return note_boundaries(loader, page, op->scratch) &&
-               row_buffer_append_page(loader->rows,
-                                      page_pick(op->scratch, page, all->wanted_channels, all->wanted_types.count),
-                                      op->scratch, op->err);
+               row_buffer_append_page(
+                   loader->rows, page_pick(op->scratch, page, all->wanted_channels, all->wanted_types.count),
+                   op->scratch, op->err);
     if (step == STEP_DONE) {
         arena_empty(loader->sorter_arena);
         loader->batch->rows = loader->row_count ? loader->rows : NULL;

@@ -52,7 +52,8 @@ SortedPartitions *compile_sorted_partitions(Compiler *compiler, Pipeline *reader
     ExprSet dividing = expr_set_of(arena, window_partition(plan));
     ExprSet kept = expr_set_new(arena);
     *channels = expr_set_positions(arena, &kept, wanted);
-    all->sorting = sorting_of(arena, window_keys(plan), plan->window.orders, kept.list, &all->wanted_channels);
+    all->sorting =
+        sorting_of(arena, window_keys(plan), plan->window.orders, kept.list, &all->wanted_channels);
     all->wanted_types = exprs_types(arena, kept.list);
     all->types = exprs_types(arena, all->sorting.exprs);
     all->partition_count = dividing.list.count;

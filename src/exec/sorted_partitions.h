@@ -1,8 +1,8 @@
 // exec/sorted_partitions.h: rows divided by some keys and sorted by more, for operators that need whole
 // partitions. A sink divides the rows by hash, and may spill them. Its readers then claim a few hash ranges
 // each, and sort those in the cache: a batch holds many partitions, and every row of each.
-// Without keys to divide by there is one batch, which all threads sort together. A batch that outgrows memory is
-// sorted on disk, and then paged.
+// Without keys to divide by there is one batch, which all threads sort together. A batch that outgrows memory
+// is sorted on disk, and then paged.
 #pragma once
 #include "exec/partition_walk.h"
 #include "exec/sorter.h"
@@ -18,8 +18,8 @@ typedef struct SortedPartitions {
     atomic_uint next_range;
 } SortedPartitions;
 
-// Adds a pipeline that `reader` waits for, for a node with a window's keys. `wanted` is what the reader needs,
-// and `*channels` gets where a batch has each of them.
+// Adds a pipeline that `reader` waits for, for a node with a window's keys. `wanted` is what the reader
+// needs, and `*channels` gets where a batch has each of them.
 SortedPartitions *compile_sorted_partitions(Compiler *compiler, Pipeline *reader, const Plan *plan,
                                             ExprList wanted, uint32_t **channels);
 

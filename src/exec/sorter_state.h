@@ -40,7 +40,7 @@ struct Sorter {
     Runs runs;
     uint64_t row_count;
     enum { SORTER_COLLECTING, SORTER_MERGING_TO_DISK, SORTER_MERGING, SORTER_READING } state;
-    LIST(struct Batch *) batches; // of the pass; none if there is one run, which is read as it is
+    LIST(struct Batch *) batches;  // of the pass; none if there is one run, which is read as it is
     uint32_t next_read, read_rows; // a batch and its row, or a page of the one run
     int64_t rows_left;
 };

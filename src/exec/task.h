@@ -11,11 +11,11 @@ typedef struct Task Task;
 typedef struct TaskOptions {
     Executor *executor;
     const Session *session;
-    Budget *budget;              // the query's
-    SpillSpace *spill;           // NULL if there is none
-    struct TaskLinks *links;     // NULL unless the plan is a fragment
-    bool time_operators;         // for EXPLAIN ANALYZE
-    bool may_give_up;            // see task_wrong_join()
+    Budget *budget;          // the query's
+    SpillSpace *spill;       // NULL if there is none
+    struct TaskLinks *links; // NULL unless the plan is a fragment
+    bool time_operators;     // for EXPLAIN ANALYZE
+    bool may_give_up;        // see task_wrong_join()
     // Called on an executor thread, with no lock held, when task_poll() may have news. It must not wait.
     void (*notify)(void *context);
     void *context;

@@ -9,8 +9,7 @@ static bool may_compare(CompareOp op, const Type *type, const ValueRange *range,
         return false;
     if (!range->has_range || type_has_key_form(type))
         return true;
-    int low = value_compare(type, range->min, constant),
-        high = value_compare(type, range->max, constant);
+    int low = value_compare(type, range->min, constant), high = value_compare(type, range->max, constant);
     switch (op) {
     case COMPARE_EQ:
     case COMPARE_SAME: return low <= 0 && high >= 0;

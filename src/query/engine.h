@@ -34,7 +34,7 @@ void engine_stop(Engine *engine);
 void engine_destroy(Engine *engine); // stops it first, unless that has been done
 Budget *engine_budget(Engine *engine);
 Executor *engine_executor(Engine *engine);
-SpillSpace *engine_spill_space(const Engine *engine);            // NULL if there is none
+SpillSpace *engine_spill_space(const Engine *engine);                // NULL if there is none
 Connector *engine_find_connector(void *engine, const char *catalog); // see ConnectorFinder
 const char *engine_node_tag(const Engine *engine);                   // see NodeTag
 // From etc/config.properties, or else the defaults.

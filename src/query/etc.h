@@ -14,7 +14,7 @@ typedef struct Config {
     uint32_t max_splits_per_node;
     int64_t client_timeout_ns;
     const char *spill_directory; // or NULL
-    size_t max_spill_bytes; // zero for no limit
+    size_t max_spill_bytes;      // zero for no limit
     NameList allowed_locations;
     Properties session_defaults;
     const GroupRules *group_rules; // or NULL

@@ -266,7 +266,8 @@ bool statement_optimize(Statement *statement) {
                                explain_logical(planner, statement->plan, statement->explain.format));
     if (statement->explains == EXPLAINS_IO)
         return add_explanation(statement, explain_io(statement));
-    Execution *execution = execution_plan(statement->cluster, statement->shunned_nodes, planner, statement->plan);
+    Execution *execution =
+        execution_plan(statement->cluster, statement->shunned_nodes, planner, statement->plan);
     TRY(execution && check_memory(statement));
     const Fragments *fragments = execution_fragments(execution);
     if (statement->explains == EXPLAINS_FRAGMENTS)

@@ -1,6 +1,6 @@
 // server/peers.h: a coordinator among others: which of them answers a client's request.
-// A query's and a transaction's requests go to the coordinator that their id names. A new statement runs here,
-// unless this coordinator is draining. All of it but `queries` runs on the loop.
+// A query's and a transaction's requests go to the coordinator that their id names. A new statement runs
+// here, unless this coordinator is draining. All of it but `queries` runs on the loop.
 #pragma once
 #include "cluster/announcer.h"
 #include "server/process.h"

@@ -100,15 +100,14 @@ void process_fail(void *context, const Error *reason) {
 static void start_serving(void *context) {
     Process *process = context;
     Budget *budget = engine_budget(process->engine);
-    process->worker =
-        worker_create(&(WorkerOptions){.loop = process->loop,
-                                       .server = process->http,
-                                       .client = process->client,
-                                       .executor = engine_executor(process->engine),
-                                       .budget = budget,
-                                       .find_home = process->role->find_home,
-                                       .spill = engine_spill_space(process->engine),
-                                       .context = process});
+    process->worker = worker_create(&(WorkerOptions){.loop = process->loop,
+                                                     .server = process->http,
+                                                     .client = process->client,
+                                                     .executor = engine_executor(process->engine),
+                                                     .budget = budget,
+                                                     .find_home = process->role->find_home,
+                                                     .spill = engine_spill_space(process->engine),
+                                                     .context = process});
     process->role->start(process);
     HttpService service = process->role->service;
     service.admit = admit;
@@ -214,13 +213,6 @@ static void destroy_parts(Process *process) {
     arena_destroy(process->arena);
 }
 
-// Each connection takes a descriptor, and the usual soft limit is 1,024.
-static void allow_many_connections(void) {
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
-}
-
 bool process_run(Process *process, EngineOptions engine_options, Error *err) {
     sigset_t stops;
     sigemptyset(&stops);
@@ -228,7 +220,6 @@ bool process_run(Process *process, EngineOptions engine_options, Error *err) {
     sigaddset(&stops, SIGTERM);
     pthread_sigmask(SIG_BLOCK, &stops, NULL);
     signal(SIGPIPE, SIG_IGN);
-    allow_many_connections();
     process->err = err;
     process->arena = arena_create(NULL);
     bool ok = create_parts(process, engine_options, err);

@@ -22,7 +22,7 @@ typedef struct Settings {
     bool no_spill;                      // spill_enabled
     size_t
         spill_threshold_bytes;   // spill_threshold: spill at this size in a driver, even with memory to spare
-    size_t max_spill_bytes; // query_max_spill
+    size_t max_spill_bytes;      // query_max_spill
     int64_t max_recursion_depth; // max_recursion_depth
     const char *disabled_optimizers; // disabled_optimizers: names of rules and passes, with commas; or NULL
 } Settings;

@@ -393,8 +393,8 @@ static void run_query(Simulation *simulation, Executor *executor) {
     Session session = {.environment.user = "simulation"};
     Planner planner = {.arena = arena_create(&budget), .session = &session, .err = &outcome->error};
     TaskOptions options = {executor, &session, &budget, .notify = on_news, .context = simulation};
-    simulation->execution =
-        execution_plan(&simulation->cluster, (NameList){0}, &planner, plan_simulated_scan(simulation, &planner));
+    simulation->execution = execution_plan(&simulation->cluster, (NameList){0}, &planner,
+                                           plan_simulated_scan(simulation, &planner));
     if (simulation->execution && execution_start(simulation->execution, "query", &options, planner.err)) {
         loop_post(simulation->loop, &simulation->tick);
         read_result(simulation);

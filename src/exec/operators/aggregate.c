@@ -57,7 +57,8 @@ static bool extract(GroupTable *table, bool final, uint32_t first, Page *page, A
 static Page *page_of_groups(GroupTable *table, bool final, uint32_t first, uint32_t column_count,
                             Arena *scratch, Error *err) {
     uint64_t fitting = (uint64_t)PAGE_BYTES * table->group_count / (group_table_size_bytes(table) + 1) + 1;
-    Page *page = page_new(scratch, column_count, (uint32_t)MIN(MIN(fitting, PAGE_ROWS), table->group_count - first));
+    Page *page =
+        page_new(scratch, column_count, (uint32_t)MIN(MIN(fitting, PAGE_ROWS), table->group_count - first));
     for (uint32_t i = 0; i < table->key_count; i++)
         page->columns[i] = group_table_key(table, i, first, page->row_count, scratch);
     return extract(table, final, first, page, scratch, err) ? page : NULL;
@@ -210,7 +211,8 @@ static bool open_final(Operator *op) {
     FinalOperator *self = (FinalOperator *)op;
     AggregateSlot *slot = (AggregateSlot *)op->slot;
     self->table = create_table(op);
-    self->walk = partition_walk_create(op, &slot->sink->partitioners, NULL, &slot->next_partition, MERGED_BYTES);
+    self->walk =
+        partition_walk_create(op, &slot->sink->partitioners, NULL, &slot->next_partition, MERGED_BYTES);
     return true;
 }
 

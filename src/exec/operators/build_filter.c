@@ -41,7 +41,8 @@ static bool next_phase(Operator *op, uint32_t *job_count) {
         return true;
     }
     *job_count = slot->parts->count;
-    TRY(slot->cell->filter = slot->filter = key_filter_create(op->slot->arena, key_summary_of_parts(*slot->parts, 0), *slot->parts, 0, op->err));
+    TRY(slot->cell->filter = slot->filter = key_filter_create(
+            op->slot->arena, key_summary_of_parts(*slot->parts, 0), *slot->parts, 0, op->err));
     slot->filter->has_null = op->slot->plan->join_filters.items[0].nulls_match; // nulls are not sent
     return true;
 }

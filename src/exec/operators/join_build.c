@@ -100,8 +100,9 @@ static bool outgrows_memory(BuildOperator *self) {
     bool is_dense = join_layout_is_dense(layout, self->first_key);
     size_t row_bytes = (row_buffer_size_bytes(last) - arena_size_bytes(last->strings)) / last->row_count;
     return operator_should_spill(&self->op, row_parts_size_bytes(&self->parts),
-                                 is_dense && layout->tests_only ? key_filter_plan(self->first_key).span / 8
-                                 : rows * (row_bytes + (is_dense ? DENSE_BYTES : HASHED_BYTES)));
+                                 is_dense && layout->tests_only
+                                     ? key_filter_plan(self->first_key).span / 8
+                                     : rows * (row_bytes + (is_dense ? DENSE_BYTES : HASHED_BYTES)));
 }
 
 static Step collect(Operator *op, const Page *in, UNUSED const Page **out) {
@@ -148,8 +149,8 @@ static void publish_filters(BuildSlot *slot, KeyFilter **filters) {
         slot->cells[filter_at]->filter = filters[exprs_find(slot->keys.right, filter.expr)];
 }
 
-// A filter saves most when it saves left rows from being spilled. And where a probe only asks whether a key is
-// there, an exact one is all the table that it needs.
+// A filter saves most when it saves left rows from being spilled. And where a probe only asks whether a key
+// is there, an exact one is all the table that it needs.
 static bool plan_spilled_filters(BuildSlot *slot, uint32_t *job_count, Error *err) {
     const JoinLayout *layout = &slot->layout;
     Arena *arena = slot->slot.arena;
@@ -179,7 +180,8 @@ static bool fill_spilled_filters(const BuildSlot *slot, uint32_t partition, Oper
             return true;
         for (uint32_t i = 0; i < slot->layout.key_count; i++)
             if (slot->spilled_filters[i])
-                key_filter_add(slot->spilled_filters[i], page->columns[slot->layout.key_channels[i]], scratch);
+                key_filter_add(slot->spilled_filters[i], page->columns[slot->layout.key_channels[i]],
+                               scratch);
     }
 }
 

@@ -86,8 +86,8 @@ static Step load_table(ProbeOperator *self) {
     TRY(partition_walk_read(self->walk, op->scratch, &page));
     if (!page)
         self->stage = STAGE_BUILDING;
-    return !page || row_buffers_append(self->table->parts, self->table_arena, self->table->layout->types, page,
-                                       JOIN_PART_ROWS, op->scratch, op->err)
+    return !page || row_buffers_append(self->table->parts, self->table_arena, self->table->layout->types,
+                                       page, JOIN_PART_ROWS, op->scratch, op->err)
                ? STEP_MORE
                : STEP_FAILED;
 }

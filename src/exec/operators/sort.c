@@ -33,7 +33,9 @@ static Step finish_runs(Operator *op, UNUSED const Page **out) {
     return run_writer_finish(writer_of(op)) ? STEP_DONE : STEP_FAILED;
 }
 
-static bool next_phase(Operator *op, uint32_t *job_count) { return sorter_next_phase(writer_of(op), job_count); }
+static bool next_phase(Operator *op, uint32_t *job_count) {
+    return sorter_next_phase(writer_of(op), job_count);
+}
 static bool run_job(Operator *op, uint32_t job) { return sorter_run_job(writer_of(op), job); }
 
 Sorter *compile_sorter(Compiler *compiler, Pipeline *reader, const Plan *plan, Sorting sorting) {

@@ -11,7 +11,7 @@ typedef struct WindowSlot {
     SortedPartitions *sorted;
     ExprSet operands;   // the input's columns that are passed on, then what the functions read but constants
     uint32_t *channels; // of those, in a batch
-    Positions passed; // where the output has each of the former
+    Positions passed;   // where the output has each of the former
 } WindowSlot;
 
 typedef struct Bound {
@@ -197,15 +197,16 @@ static Step produce(Operator *op, const Page **out) {
     WindowPage rows = locate_rows(self);
     Page *page = page_new(op->scratch, plan->outputs.count, rows.count);
     FOR_EACH (output, slot->passed)
-        page->columns[output] =
-            vector_slice(op->scratch, &self->batch.rows->columns[slot->channels[output_at]], rows.first, rows.count);
+        page->columns[output] = vector_slice(
+            op->scratch, &self->batch.rows->columns[slot->channels[output_at]], rows.first, rows.count);
     Span *frames = ARENA_RAW(op->scratch, Span, rows.count);
     rows.frames = frames;
     for (uint32_t i = 0; i < plan->added.count; i++) {
         BoundCall *bound = &self->calls[i];
         find_edges(self, &rows, bound->unit, &bound->start, false, frames);
         find_edges(self, &rows, bound->unit, &bound->end, true, frames);
-        TRY(page->columns[plan_input(plan)->outputs.count + i] = (Vector *)window_evaluate(&bound->call, &rows));
+        TRY(page->columns[plan_input(plan)->outputs.count + i] =
+                (Vector *)window_evaluate(&bound->call, &rows));
     }
     self->row += rows.count;
     *out = page;

@@ -22,7 +22,8 @@ typedef struct WriteOperator {
 static const void *spill(void *context, const Page *page, Error *err) {
     WriteOperator *self = context;
     SpilledPage *spilled = ARENA_NEW(self->op.arena, SpilledPage);
-    return spill_write(self->spill_file, page, spilled, err) && spill_flush(self->spill_file, err) ? spilled : NULL;
+    return spill_write(self->spill_file, page, spilled, err) && spill_flush(self->spill_file, err) ? spilled
+                                                                                                   : NULL;
 }
 
 static Page *unspill(const void *spilled, TypeList types, Arena *arena, Error *err) {
@@ -43,7 +44,8 @@ static bool open_sink(WriteOperator *self) {
     TableWrite *write = op->slot->plan->write;
     const Settings *settings = &task_options(op->slot->task)->session->settings;
     self->spill_file = spill_file_create(op, op->arena);
-    self->place = (SinkPlace){&slot->group, task_spill_account(op->slot->task)->space ? spill : NULL, unspill, self};
+    self->place =
+        (SinkPlace){&slot->group, task_spill_account(op->slot->task)->space ? spill : NULL, unspill, self};
     pthread_mutex_lock(&op->slot->lock);
     if (!slot->group.arena)
         slot->group = group_of(op->slot, settings);

@@ -71,7 +71,8 @@ static bool grow(Accumulator *accumulator, HyperLogLog *sketch) {
     if (sketch->count >= most_entries)
         return hyperloglog_make_dense(accumulator, sketch);
     HyperLogLog larger = *sketch;
-    larger.slot_bits = (uint8_t)MIN(sketch->slot_bits ? sketch->slot_bits + 2u : FIRST_SLOT_BITS, bit_width(most_entries));
+    larger.slot_bits =
+        (uint8_t)MIN(sketch->slot_bits ? sketch->slot_bits + 2u : FIRST_SLOT_BITS, bit_width(most_entries));
     size_t size_bytes = slot_count(&larger) * sizeof(uint32_t);
     TRY(larger.slots = arena_try_alloc(accumulator->heap, size_bytes, accumulator->err));
     memset(larger.slots, 0, size_bytes);
