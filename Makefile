@@ -22,7 +22,7 @@ LINT_PACKAGES = clang-format clang-tidy shellcheck
 
 C_FILES = $(shell find bench src tests tools -name '*.[ch]')
 SHELL_SCRIPTS = $(shell grep -rlE '^.!/usr/bin/env bash' .ci bench tests tools)
-PYTHON_SOURCE = $(wildcard tools/*.py) $(shell grep -rlE '^.!/usr/bin/env python3' bench tests/fuzz tools)
+PYTHON_SOURCE = $(wildcard tools/*.py tests/fuzz/*.py) $(shell grep -rlE '^.!/usr/bin/env python3' bench tests/fuzz tools)
 CONDA = build-python/bin
 ON_WORKERS = --workers 3 --session force_exchanges=true
 # The sanitizers of GCC 13 and before cannot start under the wide address randomisation of recent kernels.

@@ -27,7 +27,7 @@ class Session:
     zone: str = "UTC"
     kept: http.client.HTTPConnection | None = None  # otherwise each statement has a connection of its own
 
-    def keep_connection(self) -> "Session":
+    def keep_connection(self) -> Session:
         self.kept = http.client.HTTPConnection(urllib.parse.urlsplit(self.url).netloc, timeout=self.timeout)
         self.kept.connect()
         return self
