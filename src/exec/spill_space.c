@@ -115,7 +115,8 @@ static bool fail_cap(const char *whose, size_t most_bytes, Error *err) {
 
 bool spill_account_charge(SpillAccount *account, size_t size_bytes, Error *err) {
     SpillSpace *space = account->space;
-    size_t own_bytes = account->used_bytes += size_bytes, all_bytes = space->used_bytes += size_bytes;
+    size_t own_bytes = atomic_fetch_add(&account->used_bytes, size_bytes) + size_bytes,
+           all_bytes = atomic_fetch_add(&space->used_bytes, size_bytes) + size_bytes;
     bool ok = (!account->most_bytes || own_bytes <= account->most_bytes ||
                fail_cap("its", account->most_bytes, err)) &&
               (all_bytes <= space->most_bytes || fail_cap("the node's", space->most_bytes, err)) &&

@@ -293,8 +293,8 @@ static void survives_every_fault(void **state) {
 
 static int start_engine(void **state UNUSED) {
     static const char *const inputs[] = {
-        "COPY (SELECT nationkey k, regionkey r, comment c, ARRAY[name] a FROM tpch.tiny.nation) TO "
-        "'lake/n.parquet'",
+        ("COPY (SELECT nationkey k, regionkey r, comment c, ARRAY[name] a FROM tpch.tiny.nation) TO "
+         "'lake/n.parquet'"),
         "COPY (SELECT k, c FROM n) TO 'n.csv.gz'", "COPY (SELECT k, a FROM n) TO 'n.json.zst'",
         "CREATE TABLE changed AS SELECT k, c FROM n", "DELETE FROM changed WHERE k = 3"};
     char *orc = realpath("tests/data/orc/zlib.orc", NULL);
