@@ -3,8 +3,8 @@
 
 #include "net/address.h"
 #include "protocol/units.h"
+#include "query/local_session.h"
 
-#include <pwd.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -226,12 +226,6 @@ static bool read_operand(Reader *reader, const char *argument) {
     return true;
 }
 
-static const char *system_user(void) {
-    const char *name = getenv("USER");
-    const struct passwd *entry = name && *name ? NULL : getpwuid(geteuid());
-    return name && *name ? name : entry ? entry->pw_name : "stretto";
-}
-
 // Workers must reach each other, so they listen as widely as their coordinators' addresses suggest.
 static const char *default_address(NameList coordinators) {
     bool is_v4 = true, is_loopback = true;
@@ -261,12 +255,8 @@ static bool complete_node(Reader *reader) {
 static bool complete(Reader *reader) {
     CommandOptions *options = reader->options;
     ClientSession *session = &options->session;
-    if (options->engine.data_directory && !session->catalog &&
-        (options->command == COMMAND_RUN || session->schema)) {
-        session->catalog = "lake";
-    }
-    if (session->catalog && !session->schema && strcasecmp(session->catalog, "lake") == 0)
-        session->schema = "default";
+    local_session_choose_schema(session, options->engine.data_directory &&
+                                             (options->command == COMMAND_RUN || session->schema));
     if (session->schema && !session->catalog)
         return fail_usage(reader, "--schema needs --catalog");
     if (options->sql && options->file)
@@ -275,8 +265,6 @@ static bool complete(Reader *reader) {
         return fail_usage(
             reader,
             "The interactive shell is not supported yet: give SQL, -f FILE or a script on standard input");
-    if (options->command == COMMAND_RUN && !session->user)
-        session->user = system_user();
     return options->command == COMMAND_RUN || complete_node(reader);
 }
 

@@ -2,8 +2,8 @@
 #include "cli/script.h"
 
 #include "cli/report.h"
+#include "query/local_session.h"
 #include "query/query.h"
-#include "type/zone.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -140,21 +140,14 @@ static bool run_statements(Runner *runner, const CommandOptions *options) {
 
 bool script_run(const CommandOptions *options) {
     Error err;
-    Runner runner = {.engine = engine_create(&options->engine, &err),
-                     .session = options->session,
-                     .format = options->format};
+    Runner runner = {.engine = engine_create(&options->engine, &err), .format = options->format};
     if (!runner.engine) {
         report_failure(&err);
         return false;
     }
     runner.arena = arena_create(engine_budget(runner.engine));
     runner.scratch = arena_child(runner.arena);
-    TextBuffer zone = {.arena = runner.arena};
-    zone_format(&zone, zone_of_system());
-    runner.session.time_zone = zone.data;
-    runner.session.source = "stretto";
-    runner.session.capabilities = KEEPS_TRANSACTION | KEEPS_PATH | KEEPS_USER;
-    runner.session = client_session_copy(runner.arena, &runner.session);
+    runner.session = local_session(runner.arena, &options->session);
     sem_init(&runner.news, 0, 0);
     bool ok = run_statements(&runner, options);
     arena_destroy(runner.arena);
