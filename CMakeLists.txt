@@ -17,6 +17,8 @@ add_compile_definitions(_GNU_SOURCE STRETTO_VERSION="${PROJECT_VERSION}")
 # Fused multiply-add would make results depend on the CPU.
 add_compile_options(-Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes -Werror
                     -fwrapv -fno-math-errno -ffp-contract=off)
+# The command and the library are linked from the same objects.
+add_compile_options(-fPIC -fvisibility=hidden)
 if(STRETTO_SANITIZE)
   add_compile_definitions(STRETTO_SANITIZED)
   add_compile_options(-fsanitize=${STRETTO_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
@@ -31,6 +33,10 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
   snappy libzstd liblz4 libdeflate libbrotlidec libxxhash libmicrohttpd libpcre2-8 libutf8proc jansson
   libcurl gnutls libxcrypt zlib expat)
+
+# These are loaded on first use, so only their headers are needed here.
+pkg_check_modules(DATABASES REQUIRED libpq libmariadb)
+include_directories(SYSTEM ${DATABASES_INCLUDE_DIRS})
 
 # A layer may use only those before it.
 set(LAYERS base type vector function expr spi net protocol storage column format connector sql plan

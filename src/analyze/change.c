@@ -110,16 +110,29 @@ static const Plan *write_rows(const Change *change, const Plan *input, const Exp
     return analyze_assignments(change->planner, input, values, change->write);
 }
 
-static const Plan *delete_or_update(Change *change, const Ast *ast, Table *table) {
+// Leaves `*context` ready for the statement's other clauses.
+static const Plan *find_rows(Change *change, const Ast *ast, Table *table, ExprContext *context) {
     Planner *planner = change->planner;
     Relation rows;
     TRY(scan_changed_table(planner, table, ast->position, &rows));
     change->fields = rows.fields.items;
-    ExprContext context = context_in(change, scope_new(planner, NULL, rows.fields), "WHERE clause");
+    *context = context_in(change, scope_new(planner, NULL, rows.fields), "WHERE clause");
     ExprList where = {0};
-    TRY(ast->kind == AST_TRUNCATE || analyze_condition(&context, ast_child(ast, 1), &where));
+    TRY(ast->kind == AST_TRUNCATE || analyze_condition(context, ast_child(ast, 1), &where));
     const Plan *plan = filter_with_subqueries(planner, rows.plan, where, change->subqueries);
     change->subqueries = (Subqueries){0};
+    return plan;
+}
+
+const Plan *analyze_deleted_rows(Planner *planner, const Ast *ast, Table *table) {
+    return find_rows(&(Change){.planner = planner, .table = table}, ast, table, &(ExprContext){0});
+}
+
+static const Plan *delete_or_update(Change *change, const Ast *ast, Table *table) {
+    Planner *planner = change->planner;
+    ExprContext context;
+    const Plan *plan = find_rows(change, ast, table, &context);
+    TRY(plan);
     context.clause = "UPDATE";
     Action action = action_new(change, false, true);
     TRY(ast->kind != AST_UPDATE || analyze_update(change, &context, ast_children_from(ast, 2), &action));

@@ -97,6 +97,7 @@ static Table *conceal(Planner *planner, Table *table) {
                                .save = table->ops->save ? save_real : NULL},
                               table};
     unknown->table.ops = &unknown->ops;
+    unknown->table.delegate = NULL;
     return &unknown->table;
 }
 
@@ -123,6 +124,21 @@ Table *guard_open_files(Planner *planner, FilesRequest request) {
     request.stays_within = guard && !access_allows(guard->rights.access, ACTION_READ_FILES, access_word(""));
     Table *table = metadata->open_files(metadata, &request, planner->err);
     return !table || is_known ? table : conceal(planner, table);
+}
+
+Table *guard_open_query(Planner *planner, const char *catalog, Text query) {
+    Metadata *metadata = planner->session->metadata;
+    TableName function = {catalog, "system", "query"};
+    Table *table;
+    TRY(require(planner, ACTION_EXECUTE, ACTION_GRANT_EXECUTE, "execute function", function) &&
+        metadata->open_query(metadata, catalog, query, &table, planner->err));
+    if (!table)
+        return fail_null(planner->err, ERR_FUNCTION_NOT_FOUND, "Table function '%s' not registered",
+                         table_name_text(planner->arena, function));
+    table->name = function;
+    return access_allows(session_viewer(planner->session), ACTION_EXECUTE, function)
+               ? table
+               : conceal(planner, table);
 }
 
 const Access *guard_access_of(Planner *planner, const char *user) {

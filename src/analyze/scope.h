@@ -311,6 +311,7 @@ const struct TableLimits *guard_limits(const Planner *planner, const Table *tabl
 const struct Access *guard_access_of(Planner *planner, const char *user);
 MUST_USE bool guard_version(Planner *planner, const Table *current, const Table *old);
 MUST_USE Table *guard_open_files(Planner *planner, FilesRequest request);
+MUST_USE Table *guard_open_query(Planner *planner, const char *catalog, Text query);
 // Nothing above it that can fail is computed for a row that the plan drops.
 MUST_USE const Plan *guard_fence(Planner *planner, const Plan *plan);
 bool fail_denied_column(Planner *planner, TableName table, const char *column);

@@ -1,5 +1,5 @@
-// analyze/table_function.c: functions in FROM: Trino's sequence and exclude_columns, and read_csv and its
-// kin.
+// analyze/table_function.c: functions in FROM: Trino's sequence, exclude_columns and system.query, and
+// read_csv and its kin.
 #include "analyze/scope.h"
 #include "base/names.h"
 
@@ -140,6 +140,31 @@ static bool read_files(Planner *planner, const Ast *call, Relation *out) {
                                   : fail_argument(planner, call, "There must be a path to read");
 }
 
+static bool pass_query(Planner *planner, const Ast *call, const char *catalog, Relation *out) {
+    static const char *const names[] = {"query"};
+    const Ast *given = NULL;
+    const Type *type;
+    Value query;
+    TRY(check_scalars(planner, call) && bind_arguments(planner, call, names, 1, &given) &&
+        (given || fail_missing(planner, call, names[0])) && evaluate_constant(planner, given, &type, &query));
+    if (type->kind != TYPE_VARCHAR || query.is_null)
+        return fail_argument(planner, given, "The query must be a string");
+    Table *table = guard_open_query(planner, catalog, query.text);
+    TRY(table || blame(planner, call));
+    *out = scan_table(planner, table, (TableName){0});
+    return true;
+}
+
+// NULL unless the name is [catalog.]system.query.
+static const char *catalog_of_query(Planner *planner, const char *name) {
+    static const char function[] = "system.query";
+    size_t size = strlen(name), before = size - strlen(function);
+    TRY(size >= strlen(function) && strcmp(name + before, function) == 0);
+    return !before                   ? planner->session->environment.catalog
+           : name[before - 1] == '.' ? text_to_string(planner->arena, (Text){name, before - 1})
+                                     : NULL;
+}
+
 bool analyze_table_function(Planner *planner, const Scope *scope, const Ast *call, Relation *out) {
     static const char *names[] = {"sequence",  "exclude_columns", "read_csv",
                                   "read_json", "read_orc",        "read_parquet"};
@@ -153,6 +178,9 @@ bool analyze_table_function(Planner *planner, const Scope *scope, const Ast *cal
     for (size_t i = 2; i < COUNT_OF(names); i++)
         if (strcmp(call->name, names[i]) == 0)
             return read_files(planner, call, out);
+    const char *catalog = catalog_of_query(planner, call->name);
+    if (catalog)
+        return pass_query(planner, call, catalog, out);
     fail_at(planner->err, call->position, ERR_FUNCTION_NOT_FOUND, "Table function '%s' not registered",
             call->name);
     return error_suggest(planner->err, name_nearest(text_of(name), (NameList){names, COUNT_OF(names), 0}));

@@ -235,6 +235,16 @@ const Plan *analyze_insert(Planner *planner, const Ast *insert, const Table *tab
     TRY(analyze_query(planner, ast_last_child(insert), &query));
     TRY(target_positions(planner, ast_child(insert, 1), write->columns, &positions));
     TRY(check_types(planner, query.plan->outputs, positions, write->columns));
+    // A row filter must see all that is stored, so under one the other columns are null.
+    const TableLimits *limits = guard_limits(planner, table);
+    if (write->has_defaults && !(limits && limits->filter.ast)) {
+        ColumnDefs named = {0};
+        for (uint32_t i = 0; i < positions.count; i++) {
+            LIST_PUSH(planner->arena, &named, write->columns.items[positions.items[i]]);
+            positions.items[i] = i;
+        }
+        write->columns = named;
+    }
     const Expr **given = ARENA_ARRAY(planner->arena, const Expr *, write->columns.count);
     for (uint32_t i = 0; i < positions.count; i++)
         given[positions.items[i]] = query.plan->outputs.items[i];

@@ -28,6 +28,8 @@ bool type_is_assignable(Arena *arena, const Type *from, const Type *to);
 
 // analyze/change.c. DELETE, TRUNCATE, UPDATE or MERGE, for a write from begin_change().
 MUST_USE const Plan *analyze_change(Planner *planner, const Ast *change, Table *table, TableWrite *write);
+// Only the rows that a DELETE or TRUNCATE is about.
+MUST_USE const Plan *analyze_deleted_rows(Planner *planner, const Ast *deletion, Table *table);
 // All that begin_execute() asks to be written again.
 MUST_USE const Plan *analyze_rewrite(Planner *planner, TableWrite *write);
 // A WHERE clause on the table, as a scan of all its columns that can be pruned.

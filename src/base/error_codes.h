@@ -178,6 +178,7 @@
     X(HIVE_FILE_NOT_FOUND, 16777220, EXTERNAL)                                   \
     X(HIVE_BAD_DATA, 16777223, EXTERNAL)                                         \
     X(HIVE_FILESYSTEM_ERROR, 16777232, EXTERNAL)                                 \
+    X(JDBC_ERROR, 67108864, EXTERNAL)                                            \
     X(ICEBERG_INVALID_METADATA, 84148225, EXTERNAL)                              \
     X(ICEBERG_COMMIT_ERROR, 84148236, EXTERNAL)                                  \
     X(ICEBERG_CATALOG_ERROR, 84148237, EXTERNAL)

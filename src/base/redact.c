@@ -48,10 +48,32 @@ static void hide(Rewrite *rewrite, const char *start, const char *end) {
     rewrite->unread = end;
 }
 
+static const char *find_word(const char *at, const char *end, const char *word) {
+    for (size_t size = strlen(word); at && at + size <= end; at++)
+        if ((*at | 0x20) == *word && strncasecmp(at, word, size) == 0)
+            return at + size;
+    return NULL;
+}
+
+// What follows the WITH of a CREATE CATALOG, or NULL. The text need not parse, and may be within a string.
+static const char *catalog_properties(const char *at, const char *end) {
+    while ((at = find_word(at, end, "create"))) {
+        const char *next = at;
+        while (next < end && isspace((unsigned char)*next))
+            next++;
+        bool is_comment = end - next > 1 && (memcmp(next, "/*", 2) == 0 || memcmp(next, "--", 2) == 0);
+        const char *name = find_word(next, is_comment ? end : MIN(end, next + strlen("catalog")), "catalog");
+        if (name || is_comment)
+            return find_word(find_word(name, end, "using"), end, "with");
+    }
+    return NULL;
+}
+
 // In other schemes than HTTP's, `?` is a wildcard and a name before `@` may be a container's.
 size_t redact_in_place(char *text, size_t size, Redaction redaction) {
     Rewrite rewrite = {text, text};
-    const char *end = text + size, *last = text;
+    const char *properties = catalog_properties(text, text + size),
+               *end = properties ? properties : text + size, *last = text;
     for (const char *at = text; (at = memmem(at, (size_t)(end - at), "://", 3));) {
         bool is_web = ends_with(rewrite.unread, at, "http") || ends_with(rewrite.unread, at, "https"),
              hides_all = is_web && redaction == REDACT_URLS;
@@ -74,11 +96,13 @@ size_t redact_in_place(char *text, size_t size, Redaction redaction) {
         at = last;
     }
     keep_until(&rewrite, end);
+    if (properties)
+        hide(&rewrite, MIN(properties + 1, text + size), text + size);
     return (size_t)(rewrite.out - text);
 }
 
 Text redact(Arena *arena, Text text, Redaction redaction) {
-    if (!memmem(text.data, text.size, "://", 3))
+    if (!memmem(text.data, text.size, "://", 3) && !catalog_properties(text.data, text.data + text.size))
         return text;
     char *copy = text_to_string(arena, text);
     size_t size = redact_in_place(copy, text.size, redaction);

@@ -1,5 +1,5 @@
 // base/redact.h: taking secrets out of text that others will see. Such text may quote a URL, whose user,
-// password and query can grant access.
+// password and query can grant access, or be a CREATE CATALOG, whose properties can.
 #pragma once
 #include "base/text.h"
 
@@ -12,5 +12,5 @@ typedef enum Redaction {
 
 // Puts stars in their place. The text can only shrink; this gives its new size.
 size_t redact_in_place(char *text, size_t size, Redaction redaction);
-// The same text if it has no URL, or else a terminated copy.
+// The same text if it has neither, or else a terminated copy.
 Text redact(Arena *arena, Text text, Redaction redaction);

@@ -11,6 +11,13 @@ typedef struct Scanner {
 static inline bool ascii_is_digit(int byte) { return (unsigned)(byte - '0') < 10; }
 static inline bool ascii_is_letter(int byte) { return (unsigned)((byte | 0x20) - 'a') < 26; }
 
+// -1 if the byte is not one.
+static inline int hex_digit(int byte) {
+    static const int8_t successors[256] = {['0'] = 1, 2,  3,  4,  5,  6,          7,  8,  9,  10, ['A'] = 11,
+                                           12,        13, 14, 15, 16, ['a'] = 11, 12, 13, 14, 15, 16};
+    return successors[(uint8_t)byte] - 1;
+}
+
 static inline Scanner scanner_of(Text text) { return (Scanner){text.data, text.data + text.size}; }
 static inline bool scan_done(const Scanner *in) { return in->at == in->end; }
 static inline Text scan_rest(const Scanner *in) { return (Text){in->at, (size_t)(in->end - in->at)}; }

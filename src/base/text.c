@@ -54,3 +54,9 @@ char *string_format(Arena *arena, const char *format, ...) {
     va_end(args);
     return buffer.data;
 }
+
+bool names_have(const char *const *names, const char *name) {
+    while (names && *names && strcmp(*names, name) != 0)
+        names++;
+    return names && *names;
+}

@@ -22,6 +22,14 @@ static inline int text_compare(Text a, Text b) {
     return order ? order : (a.size > b.size) - (a.size < b.size);
 }
 
+static inline Text text_without_padding(Text text) {
+    while (text.size && text.data[text.size - 1] == ' ')
+        text.size--;
+    return text;
+}
+
+// `names` ends with NULL, or is NULL.
+bool names_have(const char *const *names, const char *name);
 char *text_to_string(Arena *arena, Text text);
 PRINTF_LIKE(2, 3) char *string_format(Arena *arena, const char *format, ...);
 

@@ -252,7 +252,9 @@ static bool plan_stage(Execution *execution, Stage *stage, Error *err) {
         is_remote |= !execution->nodes.items[node]->is_local;
     }
     Codec codec = codec_writer(arena);
-    TRY(!is_remote || codec_task_spec(&codec, spec, (ConnectorFinder){0}, err));
+    TRY(!is_remote ||
+        codec_task_spec(&codec, spec, (ConnectorFinder){.metadata = execution->options.session->metadata},
+                        err));
     stage->spec_bytes = buffer_text(&codec.out);
     return codec.out.size < TASK_MAX_REQUEST_BYTES / 2 ||
            fail_with(err, ERR_SYNTAX_ERROR, "statement is too large");

@@ -42,6 +42,7 @@ bool codec_task_spec(Codec *codec, TaskSpec *spec, ConnectorFinder connectors, E
     codec_string(codec, &environment->user);
     codec_string(codec, &environment->catalog);
     codec_string(codec, &environment->schema);
+    CODEC_FIELD(codec, settings->no_pushdown);
     CODEC_FIELD(codec, settings->no_data_cache);
     CODEC_FIELD(codec, settings->no_spill);
     CODEC_FIELD(codec, settings->spill_threshold_bytes);

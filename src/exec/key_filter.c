@@ -184,3 +184,39 @@ bool key_filter_may_match(const KeyFilter *filter, const Type *type, const Value
             return true;
     return false;
 }
+
+// Appends the keys of an exact filter. False if they are too many for a statement.
+static bool list_exact_keys(const KeyFilter *filter, const Type *type, Arena *arena, ExprList *list) {
+    enum { MOST_KEYS = 1000 };
+    for (uint64_t i = 0; i < filter->word_count; i++) {
+        for (uint64_t word = filter->words[i]; word; word &= word - 1) {
+            TRY(list->count <= MOST_KEYS);
+            LIST_PUSH(arena, list,
+                      expr_integer(arena, type, filter->bounds.min + (int128)i * 64 + __builtin_ctzll(word)));
+        }
+    }
+    return true;
+}
+
+const Expr *key_filter_condition(const KeyFilter *filter, const Expr *column, Arena *arena) {
+    const Type *type = column->type;
+    bool has_range = filter->has_bounds && layout_is_integer(type->layout) && !filter->is_empty;
+    ExprList list = EXPRS(arena, column);
+    FOR_EACH (key, filter->few)
+        LIST_PUSH(arena, &list, expr_constant(arena, type, key));
+    const Expr *condition;
+    if (filter->few.count || (has_range && filter->is_exact && list_exact_keys(filter, type, arena, &list)))
+        condition = list.count > 1
+                        ? expr_make(arena, (Expr){.kind = EXPR_IN, .type = &type_boolean, .args = list})
+                        : expr_boolean(arena, false);
+    else if (has_range)
+        condition = expr_and(
+            arena,
+            EXPRS(arena,
+                  expr_compare(arena, COMPARE_GE, column, expr_integer(arena, type, filter->bounds.min)),
+                  expr_compare(arena, COMPARE_LE, column, expr_integer(arena, type, filter->bounds.max))));
+    else
+        return NULL;
+    return filter->has_null ? expr_or(arena, EXPRS(arena, condition, expr_is_null(arena, column)))
+                            : condition;
+}

@@ -34,6 +34,9 @@ void key_filter_add(KeyFilter *filter, const Vector *keys, Arena *scratch);
 // A flag for each row that may be among the keys.
 const uint8_t *key_filter_test(const KeyFilter *filter, const Vector *keys, Arena *scratch);
 bool key_filter_may_match(const KeyFilter *filter, const Type *type, const ValueRange *range);
+// A condition on `column` that all the keys meet: their list if it is short, or else their range. NULL if
+// neither is known.
+const Expr *key_filter_condition(const KeyFilter *filter, const Expr *column, Arena *arena);
 // For an exact filter: each row's bit, or `span` for a null or a value out of range.
 uint32_t *key_filter_bits(const KeyFilter *filter, const Vector *keys, Arena *scratch);
 const uint8_t *key_filter_test_bits(const KeyFilter *filter, const uint32_t *bits, uint32_t count,

@@ -141,9 +141,7 @@ static bool convert_moment(const Type *from, const Type *to, int128 value, int12
 static Text fit_text(Text text, const Type *to) {
     if (text.size > (size_t)to->precision)
         text = utf8_prefix(text, (size_t)to->precision);
-    while (to->kind == TYPE_CHAR && text.size && text.data[text.size - 1] == ' ')
-        text.size--;
-    return text;
+    return to->kind == TYPE_CHAR ? text_without_padding(text) : text;
 }
 
 static bool convert_value(const Vector *from, size_t row, Vector *out) {

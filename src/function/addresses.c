@@ -1,5 +1,5 @@
 // function/addresses.c: the type ipaddress: its casts, and the networks that an address lies in.
-#include "function/addresses.h"
+#include "type/addresses.h"
 
 #include "function/compiled.h"
 #include "type/number_text.h"
@@ -9,19 +9,6 @@
 enum { ADDRESS_BITS = 128, IPV4_BITS = 32 };
 
 static bool is_ipv6(Text text) { return memchr(text.data, ':', text.size); }
-
-bool ipaddress_parse(Text text, int128 *out) {
-    bool is_long = is_ipv6(text);
-    const char *scope = is_long ? memchr(text.data, '%', text.size) : NULL;
-    text.size = scope ? (size_t)(scope - text.data) : text.size;
-    char string[INET6_ADDRSTRLEN] = {0};
-    uint8_t octets[16] = {[10] = 0xFF, 0xFF};
-    TRY(text.size < sizeof string && !memchr(text.data, 0, text.size));
-    memcpy(string, text.data, text.size);
-    TRY(is_long ? inet_pton(AF_INET6, string, octets) : inet_pton(AF_INET, string, octets + 12));
-    *out = value_from_octets(octets);
-    return true;
-}
 
 static bool from_text(Call *call, int128 *out, Text text) {
     return ipaddress_parse(text, out) ||

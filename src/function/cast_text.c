@@ -1,6 +1,6 @@
 // function/cast_text.c: casts to and from varchar, char and varbinary.
-#include "function/addresses.h"
 #include "function/text/common.h"
+#include "type/addresses.h"
 #include "type/number_text.h"
 
 static bool fail_cast(Call *call, Text text) {
@@ -78,8 +78,7 @@ SCALAR_LOOP_1(shorten_varchar, text, text)
 
 static bool text_to_char(Call *call, StrWriter *out, Text text) {
     text = utf8_prefix(text, (size_t)call->function->result->precision);
-    while (text.size > 0 && text.data[text.size - 1] == ' ')
-        text.size--;
+    text = text_without_padding(text);
     return writer_borrow(out, text);
 }
 SCALAR_LOOP_1(text_to_char, text, text)
@@ -96,23 +95,6 @@ static bool char_to_varchar(Call *call, StrWriter *out, Text text) {
     return true;
 }
 SCALAR_LOOP_1(char_to_varchar, text, text)
-
-bool uuid_parse(Text text, int128 *out) {
-    static const uint8_t groups[] = {0, 4, 9, 14, 19, 24, 28, 32}; // of four digits
-    TRY(text.size == strlen("12345678-1234-1234-1234-123456789012"));
-    uint128 bits = 0;
-    int faults = 0;
-    for (size_t i = 0; i < COUNT_OF(groups); i++) {
-        const char *at = text.data + groups[i];
-        int group =
-            hex_digit(at[0]) * 4096 | hex_digit(at[1]) * 256 | hex_digit(at[2]) * 16 | hex_digit(at[3]);
-        bits = bits << 16 | (uint16_t)group;
-        faults |= group;
-    }
-    *out = (int128)bits ^ INT128_MIN;
-    return faults >= 0 && text.data[8] == '-' && text.data[13] == '-' && text.data[18] == '-' &&
-           text.data[23] == '-';
-}
 
 static bool varchar_to_uuid(Call *call, int128 *out, Text text) {
     return uuid_parse(text, out) || fail_cast(call, text);

@@ -74,8 +74,7 @@ static bool fail_as(Call *call, ErrorCode code, Text message) {
 
 // For INSERT, which may cut only spaces.
 static bool check_length(Call *call, bool *out, Text text, int64_t length, Text conversion) {
-    while (text.size && text.data[text.size - 1] == ' ')
-        text.size--;
+    text = text_without_padding(text);
     *out = true;
     return (int64_t)utf8_length(text) <= length ||
            fail_with(call->err, ERR_INVALID_CAST_ARGUMENT,

@@ -1,20 +1,14 @@
 // net/curl.c: finding libcurl's functions.
 #include "net/curl.h"
 
-#include <dlfcn.h>
-
-static bool fail_to_load(Error *err, const char *cause) {
-    return fail_with(err, ERR_CONFIGURATION_UNAVAILABLE, "Cannot load libcurl: %s", cause);
-}
+#include "base/library.h"
 
 bool curl_load(Curl *out, Error *err) {
-    void *library = dlopen("libcurl-gnutls.so.4", RTLD_LAZY);
-    bool ok = library != NULL;
-#define X(name) ok = ok && (out->name = dlsym(library, "curl_" #name));
-    CURL_FUNCTIONS(X)
+#define X(name) "curl_" #name,
+    static const char *const symbols[] = {CURL_FUNCTIONS(X) NULL};
 #undef X
-    if (!ok)
-        return fail_to_load(err, dlerror());
+    TRY(library_load("libcurl-gnutls.so.4", symbols, out, err));
     CURLcode code = out->global_init(CURL_GLOBAL_DEFAULT);
-    return code == CURLE_OK || fail_to_load(err, out->easy_strerror(code));
+    return code == CURLE_OK || fail_with(err, ERR_CONFIGURATION_UNAVAILABLE, "Cannot start libcurl: %s",
+                                         out->easy_strerror(code));
 }

@@ -3,6 +3,7 @@
 
 #include "base/base64.h"
 #include "base/cpu.h"
+#include "base/random.h"
 
 #include <gnutls/crypto.h>
 #include <inttypes.h>
@@ -56,4 +57,37 @@ Verdict signature_check(Arena *arena, const char *secret, const char *method, co
 bool signature_covers(const char *signature, Text body) {
     Encoded digest;
     return digest_body(body, digest) && strncmp(strchr(signature, '.') + 1, digest, ENCODED_BYTES) == 0;
+}
+
+// A sealed text is a random salt, and then AES-256-GCM under a key for that salt alone.
+enum { SALT_BYTES = 16, NONCE_BYTES = 12, TAG_BYTES = 16 };
+
+static bool run_cipher(const char *secret, const char *salt, bool encrypts, Text in, char *out, size_t size) {
+    static const char nonce[NONCE_BYTES];
+    unsigned char key[DIGEST_BYTES], purpose[sizeof "seal" + SALT_BYTES] = "seal";
+    gnutls_aead_cipher_hd_t cipher;
+    secret = secret ? secret : "";
+    memcpy(purpose + sizeof "seal", salt, SALT_BYTES);
+    TRY(gnutls_hmac_fast(GNUTLS_MAC_SHA256, secret, strlen(secret), purpose, sizeof purpose, key) == 0 &&
+        gnutls_aead_cipher_init(&cipher, GNUTLS_CIPHER_AES_256_GCM, &(gnutls_datum_t){key, sizeof key}) == 0);
+    int status = (encrypts ? gnutls_aead_cipher_encrypt : gnutls_aead_cipher_decrypt)(
+        cipher, nonce, sizeof nonce, NULL, 0, TAG_BYTES, in.data, in.size, out, &size);
+    gnutls_aead_cipher_deinit(cipher);
+    return status == 0;
+}
+
+bool secret_seal(Arena *arena, const char *secret, Text plain, Text *out) {
+    char *sealed = arena_alloc_raw(arena, SALT_BYTES + plain.size + TAG_BYTES);
+    random_fill(sealed, SALT_BYTES);
+    *out = (Text){sealed, SALT_BYTES + plain.size + TAG_BYTES};
+    return run_cipher(secret, sealed, true, plain, sealed + SALT_BYTES, plain.size + TAG_BYTES);
+}
+
+bool secret_unseal(Arena *arena, const char *secret, Text sealed, Text *out) {
+    TRY(sealed.size >= SALT_BYTES + TAG_BYTES);
+    size_t size = sealed.size - SALT_BYTES - TAG_BYTES;
+    char *plain = arena_alloc(arena, size + 1);
+    *out = (Text){plain, size};
+    return run_cipher(secret, sealed.data, false, (Text){sealed.data + SALT_BYTES, size + TAG_BYTES}, plain,
+                      size);
 }

@@ -14,5 +14,8 @@ const char *signature_make(Arena *arena, const char *secret, const char *method,
                            Text body);
 Verdict signature_check(Arena *arena, const char *secret, const char *method, const char *target,
                         const char *signature);
+// Encrypts and authenticates for the nodes that know `secret`, which may be NULL. Each is false if it fails.
+MUST_USE bool secret_seal(Arena *arena, const char *secret, Text plain, Text *out);
+MUST_USE bool secret_unseal(Arena *arena, const char *secret, Text sealed, Text *out);
 // Whether a good signature was made for this body.
 bool signature_covers(const char *signature, Text body);

@@ -185,6 +185,8 @@ static void set_options(Attempt *attempt, struct curl_slist *headers, uint32_t t
     // When a kept connection breaks, libcurl sends the request again without saying so.
     set(handle, CURLOPT_FRESH_CONNECT,
         (long)(!request->is_repeatable && strcmp(request->method, "GET") != 0));
+    if (request->wants_compression)
+        set(handle, CURLOPT_ACCEPT_ENCODING, "zstd, gzip, identity;q=0.1");
     if (request->avoids_proxy)
         set(handle, CURLOPT_PROXY, "");
     const char *bundle = request->signing.account ? getenv("AWS_CA_BUNDLE") : NULL;

@@ -22,7 +22,8 @@ typedef struct WebRequest {
     uint32_t attempts;   // zero for the default, which keeps trying for about five seconds
     uint32_t timeout_ms; // without any progress; zero for 30 seconds
     bool avoids_proxy;
-    AwsSigning signing; // zeros for none
+    bool wants_compression; // of the reply, which arrives here decompressed
+    AwsSigning signing;     // zeros for none
 
     // The rest may be NULL.
     // Takes the body of a 2xx reply, piece by piece. With each attempt `offset` starts at zero again. It sets

@@ -159,6 +159,8 @@ double estimate_row_bytes(Estimator *estimator, const Plan *plan) {
 static double scan_rows(Estimator *estimator, const Plan *plan) {
     double rows = plan_table_rows(plan);
     rows = isinf(rows) ? unknown_rows : rows;
+    if (plan->scan.replaced) // which defines the columns
+        estimate_rows(estimator, plan->scan.replaced);
     for (uint32_t i = 0; i < plan->scan.columns.count; i++)
         define(estimator, plan, plan->scan.columns, i, rows)->unfiltered = true;
     double share = estimate_selectivity(estimator, plan->exprs);
@@ -273,6 +275,6 @@ bool estimate_cheap_to_repeat(Planner *planner, const Plan *plan) {
         leaf = plan_input(leaf);
     Estimator estimator = estimator_new(planner);
     return leaf->kind == PLAN_SHARED ||
-           (leaf->kind == PLAN_SCAN && !exprs_any_volatile(leaf->exprs) &&
+           (leaf->kind == PLAN_SCAN && !leaf->scan.table->delegate && !exprs_any_volatile(leaf->exprs) &&
             estimate_rows(&estimator, plan) > most_kept_share * plan_table_rows(leaf));
 }

@@ -108,6 +108,8 @@ static void describe_arguments(Describer *describer, Outline *outline, const Pla
     case PLAN_SCAN:
         add_attribute(arena, outline, "table", "",
                       note_table(arena, &describer->outline.read, node->scan.table->name));
+        FOR_EACH (name, node->scan.table->joined)
+            note_table(arena, &describer->outline.read, name);
         break;
     case PLAN_WRITE:
         add_attribute(arena, outline, "table", "",
@@ -223,6 +225,11 @@ static void describe_details(const Describer *describer, Outline *outline, const
         buffer_puts(&line, "]");
     }
     add_detail(outline, &line);
+    if (node->kind == PLAN_SCAN && node->scan.table->delegate) {
+        buffer_printf(&line, "sends %s",
+                      node->scan.table->delegate->describe(plan_scanned(node), describer->arena));
+        add_detail(outline, &line);
+    }
     if (node->kind == PLAN_SCAN && node->scan.field_paths.count) {
         buffer_puts(&line, "only the fields ");
         exprs_format(&line, node->scan.field_paths, ", ");

@@ -20,7 +20,7 @@ static bool can_filter(const Plan *scan, const Expr *key) {
 }
 
 static bool pays(Planner *planner, const Plan *top, const Plan *scan) {
-    TRY(can_filter(scan, top->exprs.items[0]) &&
+    TRY(!scan->scan.table->delegate && can_filter(scan, top->exprs.items[0]) &&
         plan_table_rows(scan) >= least_rows_for_each * (double)top->sort.count);
     Estimator estimator = estimator_new(planner);
     estimate_rows(&estimator, scan);

@@ -20,7 +20,9 @@ static const Pass passes[] = {
     {"share_repeats", share_repeats, true, false},
     {"window_as_join", window_as_join, true, false},
     {"transfer_ranges", transfer_ranges, true, false},
+    {"delegate", delegate_early, true, false},
     {"order_joins", order_joins, true, false},
+    {"delegate", delegate_late, true, false},
     {"fetch_late", fetch_late, true, false},
     {"prune_columns", prune_columns, true, true},
     {"rules", apply_rules, false, false},
@@ -69,6 +71,16 @@ const Plan *optimize(Planner *planner, const Plan *plan) {
 #endif
     }
     return plan_validate(planner, plan, "optimisation") ? plan : NULL;
+}
+
+const Plan *optimize_for_delegate(Planner *planner, const Plan *plan) {
+    Session session = *planner->session;
+    session.settings = (Settings){0};
+    const Session *own = planner->session;
+    planner->session = &session;
+    plan = optimize(planner, plan);
+    planner->session = own;
+    return plan;
 }
 
 const Plan *optimize_again(Planner *planner, const Plan *plan, const Plan *join) {

@@ -14,6 +14,8 @@ const Plan *share_repeats(Planner *planner, const Plan *plan);
 const Plan *window_as_join(Planner *planner, const Plan *plan);
 const Plan *transfer_ranges(Planner *planner, const Plan *plan);
 const Plan *order_joins(Planner *planner, const Plan *plan);
+const Plan *delegate_early(Planner *planner, const Plan *plan);
+const Plan *delegate_late(Planner *planner, const Plan *plan);
 const Plan *fetch_late(Planner *planner, const Plan *plan);
 const Plan *split_row_keys(Planner *planner, const Plan *plan);
 const Plan *prune_fields(Planner *planner, const Plan *plan);

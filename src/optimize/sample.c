@@ -26,7 +26,7 @@ static bool start_sampling(Sampler *sampler, const Planner *planner) {
     TRY(!table->ops->prepare_scan); // its files are yet to be listed
     SplitSource *splits = table->ops->splits(table, arena, &sampler->err);
     TRY(splits && !splits->prepare &&
-        (sampler->source = table->ops->read(table, scan, arena, &sampler->err)));
+        (sampler->source = table->ops->read(table, scan, arena, &sampler->err)) && !sampler->source->waits);
     splits->scan = scan;
     for (bool found = true; found && sampler->splits.count < MOST_SPLITS;) {
         Split split;

@@ -96,14 +96,17 @@ const Plan *plan_with_exprs(Planner *planner, const Plan *node, ExprList exprs) 
 }
 
 const Plan *plan_scan(Planner *planner, Table *table, ExprList columns, const uint32_t *positions) {
-    return plan_make(planner,
-                     (Plan){.kind = PLAN_SCAN, .outputs = columns, .scan = {table, columns, positions, {0}}});
+    return plan_make(planner, (Plan){.kind = PLAN_SCAN,
+                                     .outputs = columns,
+                                     .scan = {.table = table, .columns = columns, .positions = positions}});
 }
 
 double plan_table_rows(const Plan *scan) {
     Table *table = scan->scan.table;
     double rows = -1;
     Error ignored;
+    if (scan->scan.replaced)
+        return scan->scan.replaced_rows;
     return table->ops->row_count && table->ops->row_count(table, &rows, &ignored) && rows >= 0
                ? rows
                : __builtin_inf();

@@ -3,6 +3,7 @@
 // a node reads is named in its `exprs`, so that one walk serves all kinds.
 #pragma once
 #include "expr/expr.h"
+#include "spi/delegate.h"
 #include "spi/session.h"
 #include "vector/sort.h"
 
@@ -129,6 +130,8 @@ struct Plan {
             ExprList columns;
             const uint32_t *positions; // of the columns in the table
             ExprList field_paths;      // of rows that are not read whole: the chains of "$field" that are
+            const Plan *replaced;      // what the table's delegate computes, for estimates; or NULL
+            double replaced_rows;
         } scan;
         uint32_t row_count; // VALUES
         SharedPlan *shared;
@@ -280,6 +283,9 @@ typedef struct JoinKeys {
 
 JoinKeys plan_join_keys(Arena *arena, const Plan *join);
 
+static inline Scanned plan_scanned(const Plan *scan) {
+    return (Scanned){scan->scan.table, scan->scan.columns, scan->scan.positions};
+}
 static inline const Plan *plan_input(const Plan *node) { return node->inputs.items[0]; }
 static inline const Plan *plan_right(const Plan *node) { return node->inputs.items[1]; }
 static inline bool plan_is_empty(const Plan *node) {

@@ -153,19 +153,22 @@ static bool code_exprs(PlanCodec *plans, ExprList *exprs) {
     return true;
 }
 
-// A table or a write travels as its name and what its connector saved.
-static bool code_saved(PlanCodec *plans, TableName *name, Text *saved) {
+// A table or a write travels as its name, its catalog's definition, and what its connector saved. A reader
+// gets the connector.
+static bool code_saved(PlanCodec *plans, TableName *name, Text *saved, Connector **connector) {
     Codec *codec = plans->codec;
+    const ConnectorFinder *finder = &plans->connectors;
+    Text definition = text_of("");
+    TRY(codec->reading || !name->catalog || !finder->metadata ||
+        finder->metadata->define_catalog(finder->metadata, name->catalog, &definition, plans->planner.err));
     codec_string(codec, &name->catalog);
     codec_string(codec, &name->schema);
     codec_string(codec, &name->table);
+    codec_text(codec, &definition);
     codec_text(codec, saved);
-    return require(plans, name->table);
-}
-
-static bool fail_catalog(PlanCodec *plans, TableName name) {
-    return fail_with(plans->planner.err, ERR_CATALOG_NOT_AVAILABLE,
-                     "A worker cannot reach '%s': it lacks the catalog", name.table);
+    return require(plans, name->table) &&
+           (!codec->reading || (*connector = finder->find(finder->context, name->catalog, definition,
+                                                          codec->arena, plans->planner.err)));
 }
 
 static bool code_table(PlanCodec *plans, Table **table) {
@@ -174,11 +177,11 @@ static bool code_table(PlanCodec *plans, Table **table) {
         return true;
     TableName name = codec->reading ? (TableName){0} : (*table)->name;
     Text saved = codec->reading ? (Text){0} : (*table)->ops->save(*table, codec->arena);
-    TRY(code_saved(plans, &name, &saved));
-    if (codec->reading) {
-        Connector *connector = plans->connectors.find(plans->connectors.context, name.catalog);
-        TRY((connector && connector->ops->restore_table) || fail_catalog(plans, name));
-        TRY(*table = connector->ops->restore_table(connector, saved, codec->arena, plans->planner.err));
+    Connector *connector = NULL;
+    TRY(code_saved(plans, &name, &saved, &connector));
+    if (connector) {
+        TRY(require(plans, connector->ops->restore_table) &&
+            (*table = connector->ops->restore_table(connector, saved, codec->arena, plans->planner.err)));
         (*table)->name = name;
     }
     return remember(plans, OBJECT_TABLE, *table);
@@ -188,11 +191,11 @@ static bool code_write(PlanCodec *plans, TableWrite **write) {
     Codec *codec = plans->codec;
     TableName name = codec->reading ? (TableName){0} : (*write)->name;
     Text saved = codec->reading ? (Text){0} : (*write)->save(*write, codec->arena);
-    TRY(code_saved(plans, &name, &saved));
-    if (codec->reading) {
-        Connector *connector = plans->connectors.find(plans->connectors.context, name.catalog);
-        TRY((connector && connector->ops->restore_write) || fail_catalog(plans, name));
-        TRY(*write = connector->ops->restore_write(connector, saved, codec->arena, plans->planner.err));
+    Connector *connector = NULL;
+    TRY(code_saved(plans, &name, &saved, &connector));
+    if (connector) {
+        TRY(require(plans, connector->ops->restore_write) &&
+            (*write = connector->ops->restore_write(connector, saved, codec->arena, plans->planner.err)));
         (*write)->name = name;
     }
     return true;

@@ -3,10 +3,11 @@
 #include "base/codec.h"
 #include "plan/fragment.h"
 
-// How a reader finds what restores a table. A NULL catalog serves FROM 'path'. Gives NULL if there is none.
 typedef struct ConnectorFinder {
-    Connector *(*find)(void *context, const char *catalog);
+    // For a reader: what restores a table, until `arena` dies. A NULL catalog serves FROM 'path'.
+    Connector *(*find)(void *context, const char *catalog, Text definition, Arena *arena, Error *err);
     void *context;
+    Metadata *metadata; // for a writer, to define the catalogs; NULL if all are built in
 } ConnectorFinder;
 
 // Every table that it scans must have save(). Needs the planner's stack.

@@ -2,7 +2,12 @@
 #pragma once
 #include "protocol/statement.h"
 
-// Leaves `*out` as it is unless the property is given.
+// Each leaves `*out` as it is unless the property is given.
 MUST_USE bool properties_flag(Properties properties, const char *name, bool *out, Error *err);
+// `words` has ", " between them. Sets `*out` to the place of the value among them, in any letter case.
+MUST_USE bool properties_word(Properties properties, const char *name, const char *words, uint32_t *out,
+                              Error *err);
+MUST_USE bool properties_number(Properties properties, const char *name, int32_t least, int32_t most,
+                                int32_t *out, Error *err);
 // The items between commas, without the spaces around them. None is empty.
 NameList setting_items(Arena *arena, const char *value);

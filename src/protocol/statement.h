@@ -65,8 +65,6 @@ typedef struct QueryStats {
     uint32_t retries; // after a node failed it; the other figures are of the last attempt
 } QueryStats;
 
-typedef LIST(TableName) TableNames;
-
 // A query at one moment. What it points to lasts as long as the query, apart from `stages`.
 typedef struct QueryStatus {
     const char *id;

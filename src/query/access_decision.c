@@ -143,6 +143,11 @@ bool access_rules_allow(const AccessRules *rules, const Access *who, AccessActio
     case ACTION_CALL:
         return grants(question, RULES_OF_CATALOGS, CATALOG_READ) &&
                grants(question, RULES_OF_PROCEDURES, UINT32_MAX);
+    case ACTION_EXECUTE:
+    case ACTION_GRANT_EXECUTE:
+        return grants(question, RULES_OF_CATALOGS, CATALOG_READ) &&
+               grants(question, RULES_OF_FUNCTIONS,
+                      FUNCTION_MAY_GRANT_EXECUTE | (action == ACTION_EXECUTE ? FUNCTION_MAY_EXECUTE : 0));
     case ACTION_READ_FILES: return location_grants(question, MAY_READ | MAY_GRANT_READ);
     case ACTION_GRANT_READ_FILES: return location_grants(question, MAY_GRANT_READ);
     case ACTION_WRITE_FILES: return location_grants(question, MAY_WRITE);

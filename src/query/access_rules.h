@@ -31,6 +31,7 @@ enum {
     TABLE_MAY_UPDATE = 16,
     TABLE_MAY_OWN = 32
 };
+enum { FUNCTION_MAY_EXECUTE = 1, FUNCTION_MAY_GRANT_EXECUTE = 2 };
 enum { QUERY_MAY_EXECUTE = 1, QUERY_MAY_VIEW = 2, QUERY_MAY_KILL = 4 };
 enum { MAY_READ = 1, MAY_WRITE = 2, MAY_GRANT_READ = 4 }; // system information, and locations
 

@@ -28,11 +28,9 @@ static bool authorize_property(Statement *statement, const char *name) {
 
 bool authorize_session(Statement *statement) {
     const ClientSession *client = statement->client;
-    const Access *access =
-        engine_access(statement->engine, client->user, client->principal, statement->arena);
+    const Access *access = access_of(statement);
     if (!access)
         return true;
-    statement->catalogs = catalogs_for(statement->engine, access, statement->arena);
     statement->session.guard = ARENA_NEW(statement->arena, Guard);
     *statement->session.guard = (Guard){.viewer = access, .rights.access = access};
     const char *original_user = client->original_user ? client->original_user : client->user;

@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "base/redact.h"
 #include "query/listing.h"
+#include "query/mount.h"
 
 #include <stdlib.h>
 
@@ -208,6 +209,24 @@ static Table *open_files(Metadata *metadata, const FilesRequest *request, Error 
     return opened.table;
 }
 
+static bool open_query(Metadata *metadata, const char *name, Text query, Table **out, Error *err) {
+    const Snapshot *snapshot = (Snapshot *)metadata;
+    const Catalog *catalog = catalogs_find(snapshot->catalogs, name);
+    *out = NULL;
+    return !catalog || !catalog->connector->ops->open_query ||
+           (check_isolation(snapshot, catalog->connector, err) &&
+            (*out =
+                 catalog->connector->ops->open_query(catalog->connector, query, snapshot->files.arena, err)));
+}
+
+static bool define_catalog(Metadata *metadata, const char *name, Text *out, Error *err) {
+    const Snapshot *snapshot = (Snapshot *)metadata;
+    const Mount *mount = catalogs_find(snapshot->catalogs, name)->mount;
+    *out = text_of("");
+    return !mount->properties.count || mount->is_built_in ||
+           mount_seal(mount, snapshot->catalogs->secret, snapshot->files.arena, out, err);
+}
+
 Metadata *metadata_create(Arena *arena, const Catalogs *catalogs, const char *isolation) {
     Snapshot *snapshot = ARENA_NEW(arena, Snapshot);
     *snapshot = (Snapshot){.metadata = {.find_table = find_table,
@@ -215,7 +234,9 @@ Metadata *metadata_create(Arena *arena, const Catalogs *catalogs, const char *is
                                         .has_schema = has_schema,
                                         .list_names = list_names,
                                         .find_version = find_version,
-                                        .open_files = open_files},
+                                        .open_files = open_files,
+                                        .open_query = open_query,
+                                        .define_catalog = define_catalog},
                            .isolation = isolation,
                            .catalogs = catalogs,
                            .tables = {.arena = arena},

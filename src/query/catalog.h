@@ -10,13 +10,15 @@ typedef struct Catalog {
     const char *name;
     Connector *connector;
     const Access *access; // as the Catalogs'
+    const struct Mount *mount;
 } Catalog;
 
-// Fixed once the engine has started. Under access rules, each statement has a copy for its user.
+// One statement's, which do not change while it runs.
 typedef struct Catalogs {
     LIST(Catalog) list;   // in the order of their names
     Connector *files;     // serves FROM 'path'
     const Access *access; // listings have only what it may see, but any name can be found
+    const char *secret;   // the cluster's, or NULL
 } Catalogs;
 
 Catalog *catalogs_find(const Catalogs *catalogs, const char *name); // or NULL

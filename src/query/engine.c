@@ -3,10 +3,8 @@
 
 #include "base/cache.h"
 #include "base/cpu.h"
-#include "connector/kinds.h"
 #include "connector/lake/lake.h"
-#include "connector/memory/memory.h"
-#include "connector/tpch/tpch.h"
+#include "storage/storage.h"
 
 #include <errno.h>
 #include <linux/magic.h>
@@ -73,45 +71,19 @@ static bool complete_options(EngineOptions *options, Error *err) {
 
 static void destroy_connector(void *connector) { ((Connector *)connector)->ops->destroy(connector); }
 
-// Without a name, the connector is kept but is no catalog.
-static bool mount(Engine *engine, const char *name, Connector *connector) {
-    TRY(connector);
-    arena_defer(engine->arena, destroy_connector, connector);
-    if (name)
-        LIST_PUSH(engine->arena, &engine->catalogs.list, (Catalog){name, connector, NULL});
-    return true;
-}
-
-static bool mount_file(Engine *engine, CatalogFile catalog, Error *err) {
-    const ConfigFile file = {engine->arena, catalog.path, err};
-    CatalogSetup setup = {catalog.properties, engine->arena, &engine->budget, engine->options.is_server,
-                          NULL};
-    Error fault;
-    if (catalogs_find(&engine->catalogs, catalog.name))
-        return config_fail(&file, "there is already a catalog named %s", catalog.name);
-    return mount(engine, catalog.name, connector_create(setup, &fault)) ||
-           config_fail(&file, "%s", fault.message);
-}
-
-static int compare_catalogs(const void *a, const void *b) {
-    return strcmp(((const Catalog *)a)->name, ((const Catalog *)b)->name);
-}
-
-// A file may take the name `memory` or `tpch`.
 static bool mount_catalogs(Engine *engine, Error *err) {
     const EngineOptions *options = &engine->options;
-    Catalogs *catalogs = &engine->catalogs;
-    catalogs->files = lake_create(options->data_directory,
-                                  options->is_server ? engine_allowed_locations(engine) : NULL, err);
-    TRY(mount(engine, options->data_directory ? "lake" : NULL, catalogs->files) &&
-        mount(engine, "system", system_connector_create(engine, catalogs, engine->arena)));
-    FOR_EACH (file, engine->config.catalogs)
-        TRY(mount_file(engine, file, err));
-    TRY(catalogs_find(catalogs, "memory") ||
-        mount(engine, "memory", memory_connector_create(&engine->budget, err)));
-    TRY(catalogs_find(catalogs, "tpch") || mount(engine, "tpch", tpch_create(err)));
-    qsort(catalogs->list.items, catalogs->list.count, sizeof(Catalog), compare_catalogs);
-    return true;
+    Connector *files = lake_create(options->data_directory,
+                                   options->is_server ? engine_allowed_locations(engine) : NULL, err);
+    TRY(files);
+    arena_defer(engine->arena, destroy_connector, files);
+    RegistryOptions registry = {.budget = &engine->budget,
+                                .is_server = options->is_server,
+                                .files = files,
+                                .has_lake = options->data_directory};
+    if (options->etc_directory && !options->is_worker)
+        registry.folder = path_join(engine->arena, options->etc_directory, "catalog");
+    return (engine->registry = registry_create(&registry, engine->arena, err));
 }
 
 // It tells this process's query ids from those of the one before.
@@ -169,13 +141,12 @@ const ServerSettings *engine_server_settings(const Engine *engine) { return &eng
 int64_t engine_client_timeout_ns(const Engine *engine) { return engine->config.client_timeout_ns; }
 
 const Access *engine_access(const Engine *engine, const char *user, bool is_authenticated, Arena *arena) {
-    return policy_access(&engine->config.policy, user, is_authenticated, arena);
+    return policy_access(&engine->config.policy, (NameList){0}, user, is_authenticated, arena);
 }
 
-Connector *engine_find_connector(void *engine, const char *catalog) {
-    const Catalogs *catalogs = &((Engine *)engine)->catalogs;
-    if (!catalog)
-        return catalogs->files;
-    const Catalog *found = catalogs_find(catalogs, catalog);
-    return found ? found->connector : NULL;
+void engine_set_secret(Engine *engine, const char *secret) { registry_set_secret(engine->registry, secret); }
+
+Connector *engine_find_connector(void *engine, const char *catalog, Text definition, Arena *arena,
+                                 Error *err) {
+    return registry_find(((Engine *)engine)->registry, catalog, definition, arena, err);
 }

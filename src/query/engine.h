@@ -34,9 +34,12 @@ void engine_stop(Engine *engine);
 void engine_destroy(Engine *engine); // stops it first, unless that has been done
 Budget *engine_budget(Engine *engine);
 Executor *engine_executor(Engine *engine);
-SpillSpace *engine_spill_space(const Engine *engine);                // NULL if there is none
-Connector *engine_find_connector(void *engine, const char *catalog); // see ConnectorFinder
-const char *engine_node_tag(const Engine *engine);                   // see NodeTag
+SpillSpace *engine_spill_space(const Engine *engine);       // NULL if there is none
+const char *engine_node_tag(const Engine *engine);          // see NodeTag
+void engine_set_secret(Engine *engine, const char *secret); // the cluster's, before it has a query or a task
+// See ConnectorFinder.
+MUST_USE Connector *engine_find_connector(void *engine, const char *catalog, Text definition, Arena *arena,
+                                          Error *err);
 // From etc/config.properties, or else the defaults.
 uint32_t engine_max_splits_per_node(const Engine *engine);
 int64_t engine_client_timeout_ns(const Engine *engine);
@@ -53,7 +56,8 @@ typedef struct EngineCounts {
 
 EngineCounts engine_counts(Engine *engine);
 
-// What the user may do, for as long as `arena` lasts. NULL if there are neither rules nor authentication.
+// What the user may do outside a statement, for as long as `arena` lasts. NULL if there are neither rules nor
+// authentication.
 const Access *engine_access(const Engine *engine, const char *user, bool is_authenticated, Arena *arena);
 
 // Visits the running queries and the history, newest first; or only the query `id`, unless that is NULL.

@@ -1,7 +1,6 @@
 // query/etc.c: the files of an etc/ folder, and the settings in them.
 #include "query/etc.h"
 
-#include "base/names.h"
 #include "base/scanner.h"
 #include "cluster/execution.h"
 #include "protocol/settings.h"
@@ -82,6 +81,11 @@ static bool apply_setting(const ConfigFile *file, Property setting, Config *conf
         if (!data_size_parse(setting.value, &size_bytes) || size_bytes == 0)
             return fail_value(file, setting, "a size such as 100GB");
         config->max_spill_bytes = (size_t)size_bytes;
+    } else if (strcmp(setting.name, "catalog.management") == 0) {
+        if (strcasecmp(setting.value, "static") != 0 && strcasecmp(setting.value, "dynamic") != 0)
+            return fail_value(file, setting, "static or dynamic");
+        config->catalog_management =
+            strcasecmp(setting.value, "static") == 0 ? CATALOGS_STATIC : CATALOGS_DYNAMIC;
     } else if (strcmp(setting.name, ALLOWED_LOCATIONS) == 0) {
         config->allowed_locations = setting_items(file->arena, setting.value);
     } else {
@@ -131,26 +135,6 @@ static bool find_group_rules(const ConfigFile *file, const char *directory, cons
     return *path || config_fail(file, "resource-groups.config-file is missing");
 }
 
-static bool read_catalogs(const ConfigFile *folder, const Storage *disk, Config *config) {
-    Entries entries;
-    TRY(disk->list(disk, folder->path, folder->arena, &entries, folder->err));
-    FOR_EACH (entry, entries) {
-        ConfigFile file = {folder->arena, path_join(folder->arena, folder->path, entry.name), folder->err};
-        if (name_is_hidden(entry.name))
-            continue;
-        if (fnmatch("*.properties", entry.name, 0) != 0) {
-            config_report(&file, "it is not read, and has no effect");
-            continue;
-        }
-        Text name = {entry.name, (size_t)(strrchr(entry.name, '.') - entry.name)};
-        CatalogFile catalog = {.name = name_lower(file.arena, name), .path = file.path};
-        TRY(config_read_properties(&file, &catalog.properties) &&
-            policy_read_catalog_security(&config->policy, &file, catalog.name, &catalog.properties));
-        LIST_PUSH(file.arena, &config->catalogs, catalog);
-    }
-    return true;
-}
-
 bool etc_read(Arena *arena, const char *directory, bool is_worker, Config *out, Error *err) {
     *out = (Config){.max_splits_per_node = DEFAULT_MAX_SPLITS_PER_NODE,
                     .client_timeout_ns = 5 * INT64_C(60000000000)};
@@ -170,7 +154,7 @@ bool etc_read(Arena *arena, const char *directory, bool is_worker, Config *out, 
         else if (strcmp(entry.name, "resource-groups.properties") == 0 && !is_worker)
             TRY(find_group_rules(&file, directory, &rules.path));
         else if (strcmp(entry.name, "catalog") == 0 && entry.kind == ENTRY_FOLDER)
-            TRY(read_catalogs(&file, disk, out));
+            continue;
         else if (strcmp(entry.name, "access-control.properties") == 0)
             TRY(is_worker || policy_read_access_control(&out->policy, &file, directory));
         else if (strcmp(entry.name, "group-provider.properties") == 0)

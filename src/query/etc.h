@@ -4,12 +4,6 @@
 #include "query/group_rules.h"
 #include "query/policy.h"
 
-// catalog/NAME.properties
-typedef struct CatalogFile {
-    const char *name, *path;
-    Properties properties;
-} CatalogFile;
-
 typedef struct Config {
     uint32_t max_splits_per_node;
     int64_t client_timeout_ns;
@@ -19,10 +13,11 @@ typedef struct Config {
     Properties session_defaults;
     const GroupRules *group_rules; // or NULL
     Policy policy;
-    LIST(CatalogFile) catalogs;
+    enum { CATALOGS_UNSAID, CATALOGS_STATIC, CATALOGS_DYNAMIC } catalog_management;
     ServerSettings server;
 } Config;
 
-// Without a `directory`, gives the defaults. What has no effect is reported on standard error, but a security
-// setting that would have none fails. A worker has no resource groups.
+// Without a `directory`, gives the defaults. Its folder `catalog` is the registry's. What has no effect is
+// reported on standard error, but a security setting that would have none fails. A worker has no resource
+// groups.
 MUST_USE bool etc_read(Arena *arena, const char *directory, bool is_worker, Config *out, Error *err);

@@ -5,6 +5,7 @@
 #pragma once
 #include "query/etc.h"
 #include "query/query.h"
+#include "query/registry.h"
 #include "query/statement.h"
 
 #include <pthread.h>
@@ -60,7 +61,7 @@ struct Engine {
     Budget budget;
     SpillSpace *spill; // NULL if there is no disk to write to
     Executor *executor;
-    Catalogs catalogs;
+    Registry *registry;
     char node_id[6];
 
     pthread_mutex_t lock;
@@ -82,9 +83,9 @@ struct Engine {
 };
 
 // system.c
-Connector *system_connector_create(Engine *engine, Catalogs *catalogs, Arena *arena);
-// The engine's, with listings and a `system` that show only what `access` may see.
-const Catalogs *catalogs_for(Engine *engine, const Access *access, Arena *arena);
+// The catalogs as they are now, with listings and a `system` that show only what the user may see. They last
+// as long as `arena`.
+const Catalogs *catalogs_for(Engine *engine, const ClientSession *client, Arena *arena);
 
 // manager.c. All but the first need the lock.
 MUST_USE bool manager_start(Engine *engine, Error *err);

@@ -43,15 +43,31 @@ static bool visit_schema(const Walk *walk, const char *schema, Error *err) {
     return true;
 }
 
+static NameList wanted_catalogs(const VirtualScan *scan, uint32_t column) {
+    NameList wanted = {0};
+    FOR_EACH (name, catalogs_list(scan->context, scan->rows.arena))
+        if (virtual_scan_wants(scan, column, name))
+            LIST_PUSH(scan->rows.arena, &wanted, name);
+    return wanted;
+}
+
+// A source that is down fails the listing of its own catalog, and is left out of one of several.
+static bool list_schemas(const Catalog *catalog, NameList wanted, Arena *arena, NameList *out, Error *err) {
+    if (catalog_list_schemas(catalog, arena, out, err))
+        return true;
+    *out = (NameList){0};
+    return wanted.count > 1 &&
+           (err->code == ERR_CATALOG_UNAVAILABLE || strcmp(error_type(err->code), "EXTERNAL") == 0);
+}
+
 bool listing_visit_tables(VirtualScan *scan, ListingDepth depth,
                           void (*visit)(RowSet *rows, const Table *table), Error *err) {
     const Catalogs *catalogs = scan->context;
     Walk walk = {scan, depth, visit, NULL, arena_child(scan->rows.arena)};
-    FOR_EACH (name, catalogs_list(catalogs, scan->rows.arena)) {
-        NameList schemas = {0};
-        walk.catalog = catalogs_find(catalogs, name);
-        if (virtual_scan_wants(scan, COLUMN_CATALOG, name))
-            TRY(catalog_list_schemas(walk.catalog, scan->rows.arena, &schemas, err));
+    NameList wanted = wanted_catalogs(scan, COLUMN_CATALOG), schemas;
+    FOR_EACH (name, wanted) {
+        TRY(list_schemas(walk.catalog = catalogs_find(catalogs, name), wanted, scan->rows.arena, &schemas,
+                         err));
         FOR_EACH (schema, schemas)
             TRY(!virtual_scan_wants(scan, COLUMN_SCHEMA, schema) || visit_schema(&walk, schema, err));
     }
@@ -60,10 +76,9 @@ bool listing_visit_tables(VirtualScan *scan, ListingDepth depth,
 
 bool listing_add_schemas(VirtualScan *scan, uint32_t catalog_at, Error *err) {
     const Catalogs *catalogs = scan->context;
-    FOR_EACH (name, catalogs_list(catalogs, scan->rows.arena)) {
-        NameList schemas = {0};
-        if (virtual_scan_wants(scan, catalog_at, name))
-            TRY(catalog_list_schemas(catalogs_find(catalogs, name), scan->rows.arena, &schemas, err));
+    NameList wanted = wanted_catalogs(scan, catalog_at), schemas;
+    FOR_EACH (name, wanted) {
+        TRY(list_schemas(catalogs_find(catalogs, name), wanted, scan->rows.arena, &schemas, err));
         FOR_EACH (schema, schemas) {
             row_set_add_string(&scan->rows, catalog_at == 0 ? name : schema);
             row_set_add_string(&scan->rows, catalog_at == 0 ? schema : name);

@@ -1,5 +1,6 @@
 // query/modify.c: the statements that change a table's rows or files, and COPY.
 #include "analyze/write.h"
+#include "optimize/optimize.h"
 #include "query/authorize.h"
 #include "query/steps.h"
 
@@ -16,6 +17,29 @@ static bool check_assigned_columns(Statement *statement, const Ast *update, cons
     return true;
 }
 
+// The source finds the rows itself, so it must take the whole of the condition.
+static bool delete_at_source(Statement *statement, const Ast *ast, Target target) {
+    Planner *planner = &statement->planner;
+    TRY(writable_connector(statement, target.name.catalog, target.name.schema));
+    const Plan *rows = analyze_deleted_rows(planner, ast, target.table);
+    TRY(rows && (rows = optimize_for_delegate(planner, plan_keep(planner, rows, (ExprList){0}))));
+    while (rows->kind == PLAN_PROJECT)
+        rows = plan_input(rows);
+    if (plan_is_empty(rows))
+        return plan_count(statement, 0);
+    if (rows->kind != PLAN_SCAN || rows->exprs.count || rows->scan.table->delegate != target.table->delegate)
+        return fail_statement(
+            statement, ERR_NOT_SUPPORTED,
+            "Catalog '%s' deletes rows only by a condition that its source can test. EXPLAIN of a "
+            "SELECT with this one shows which part it cannot",
+            target.name.catalog);
+    TRY(statement->write =
+            target.table->delegate->begin_delete(rows->scan.table, statement->arena, &statement->error));
+    statement->write->name = target.name;
+    statement->plan = plan_write(planner, plan_one_empty_row(planner), (ExprList){0}, statement->write);
+    return true;
+}
+
 bool modify_rows(Statement *statement, const Ast *ast) {
     const char *view_fault = ast->kind == AST_DELETE   ? "Deleting from views is not supported"
                              : ast->kind == AST_UPDATE ? "Updating views is not supported"
@@ -25,6 +49,8 @@ bool modify_rows(Statement *statement, const Ast *ast) {
     TRY(require_table(statement, ast, view_fault, &target) &&
         authorize_limited_table(statement, ast, target.table) &&
         (ast->kind != AST_UPDATE || check_assigned_columns(statement, ast, target.table)));
+    if (target.table->delegate && (ast->kind == AST_DELETE || ast->kind == AST_TRUNCATE))
+        return delete_at_source(statement, ast, target);
     if (!catalogs_find(statement->catalogs, target.name.catalog)->connector->ops->begin_change ||
         !target.table->row_id.count)
         return fail_unsupported(statement,

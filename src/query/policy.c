@@ -84,26 +84,24 @@ bool policy_read_group_provider(Policy *policy, const ConfigFile *file, const ch
            (policy->groups_file = watched_file_open(&groups, period_ns, read_groups, NULL));
 }
 
-bool policy_read_catalog_security(Policy *policy, const ConfigFile *file, const char *catalog,
-                                  Properties *properties) {
+bool policy_take_catalog_security(Properties *properties, Arena *arena, bool *is_read_only, Error *err) {
     const char *connector = properties_get(*properties, "connector.name");
     if (!connector || (strcmp(connector, "hive") != 0 && strcmp(connector, "iceberg") != 0))
         return true;
-    const char *name = string_format(file->arena, "%s.security", connector);
+    const char *name = string_format(arena, "%s.security", connector);
     const char *kind = config_take(properties, name);
     if (!kind || !strcasecmp(kind, "allow-all") || !strcasecmp(kind, "allow_all") ||
         !strcasecmp(kind, "system"))
         return true;
-    if (strcasecmp(kind, "read-only") != 0 && strcasecmp(kind, "read_only") != 0)
-        return config_fail(file, "%s must be allow-all, read-only or system: Stretto cannot honour '%s'",
-                           name, kind);
-    LIST_PUSH(file->arena, &policy->read_only_catalogs, catalog);
-    return true;
+    *is_read_only = !strcasecmp(kind, "read-only") || !strcasecmp(kind, "read_only");
+    return *is_read_only ||
+           fail_with(err, ERR_CONFIGURATION_INVALID,
+                     "%s must be allow-all, read-only or system: Stretto cannot honour '%s'", name, kind);
 }
 
 typedef struct UserAccess {
     Access access;
-    const Policy *policy;
+    NameList read_only_catalogs;
     uint32_t denied;
     const AccessRules *rules; // or NULL
     const UserGroups *groups; // likewise
@@ -112,7 +110,7 @@ typedef struct UserAccess {
 static bool allows(const Access *access, AccessAction action, TableName object) {
     const UserAccess *self = (const UserAccess *)access;
     if (object.catalog && WRITES >> action & 1)
-        FOR_EACH (catalog, self->policy->read_only_catalogs)
+        FOR_EACH (catalog, self->read_only_catalogs)
             TRY(strcmp(catalog, object.catalog) != 0);
     return self->rules ? access_rules_allow(self->rules, access, action, object)
                        : !(self->denied >> action & 1);
@@ -130,13 +128,13 @@ static const Access *of_user(const Access *access, const char *user, Arena *aren
     return &other->access;
 }
 
-const Access *policy_access(const Policy *policy, const char *user, bool is_authenticated, Arena *arena) {
+const Access *policy_access(const Policy *policy, NameList read_only_catalogs, const char *user,
+                            bool is_authenticated, Arena *arena) {
     const NamedControl *named = policy->named_control;
-    TRY(is_authenticated || named || policy->rules_file || policy->groups_file ||
-        policy->read_only_catalogs.count);
+    TRY(is_authenticated || named || policy->rules_file || policy->groups_file || read_only_catalogs.count);
     UserAccess anybody = {
         .access = {.allows = allows, .limits = limits, .of_user = of_user},
-        .policy = policy,
+        .read_only_catalogs = read_only_catalogs,
         .denied = named              ? named->denied
                   : is_authenticated ? ON_OTHERS
                                      : 0,

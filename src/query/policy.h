@@ -7,7 +7,6 @@
 typedef struct Policy {
     const struct NamedControl *named_control; // `default`, `allow-all` or `read-only`
     struct WatchedFile *rules_file, *groups_file;
-    NameList read_only_catalogs;
     NameList paths; // of those files
 } Policy;
 
@@ -15,10 +14,11 @@ typedef struct Policy {
 MUST_USE bool policy_read_access_control(Policy *policy, const ConfigFile *file, const char *directory);
 MUST_USE bool policy_read_group_provider(Policy *policy, const ConfigFile *file, const char *directory);
 // Removes hive.security or iceberg.security from a catalog's properties.
-MUST_USE bool policy_read_catalog_security(Policy *policy, const ConfigFile *file, const char *catalog,
-                                           Properties *properties);
+MUST_USE bool policy_take_catalog_security(Properties *properties, Arena *arena, bool *is_read_only,
+                                           Error *err);
 
 // It lasts as long as `arena`. NULL if there is neither a policy nor authentication.
-const Access *policy_access(const Policy *policy, const char *user, bool is_authenticated, Arena *arena);
+const Access *policy_access(const Policy *policy, NameList read_only_catalogs, const char *user,
+                            bool is_authenticated, Arena *arena);
 // ACTION_VIEW_QUERY or ACTION_KILL_QUERY, which are always allowed on one's own.
 bool access_allows_on_query(const Access *access, AccessAction action, const ClientSession *owner);

@@ -108,6 +108,10 @@ static bool set_retry_policy(SessionValues *values, const char *value, Error *er
     return values->no_retry || strcasecmp(value, "QUERY") == 0 || fail_value(value, "QUERY or NONE", err);
 }
 
+static bool set_pushdown(SessionValues *values, const char *value, Error *err) {
+    return read_negation(value, &values->settings.no_pushdown, err);
+}
+
 static bool set_spill_enabled(SessionValues *values, const char *value, Error *err) {
     return read_negation(value, &values->settings.no_spill, err);
 }
@@ -122,6 +126,8 @@ static bool set_zone(SessionValues *values, const char *value, Error *err) {
 }
 
 const PropertyDef session_properties[] = {
+    {"allow_pushdown_into_connectors", &type_boolean, "true",
+     "Let databases and other clusters filter, join, aggregate and limit their rows", set_pushdown},
     {"data_cache_enabled", &type_boolean, "true", "Keep columns in memory that several queries read",
      set_data_cache},
     {"disabled_optimizers", &type_varchar, "", "Optimizer rules and passes to skip, with commas between them",

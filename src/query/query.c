@@ -100,7 +100,7 @@ static Statement *create_statement(Query *query) {
     statement->engine = query->engine;
     statement->cluster = query->engine->options.cluster;
     statement->shunned_nodes = query->shunned_nodes;
-    statement->catalogs = &query->engine->catalogs;
+    statement->catalogs = catalogs_for(query->engine, client, arena);
     statement->default_properties = query->engine->options.properties;
     statement->client = client;
     statement->session.path = client->path ? client->path : "";

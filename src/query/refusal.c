@@ -3,11 +3,6 @@
 #include "analyze/write.h"
 #include "query/steps.h"
 
-bool change_catalogs(Statement *statement, const Ast *ast) {
-    return fail_with(&statement->error, ERR_NOT_SUPPORTED, "%s is not supported by the static catalog store",
-                     statement_kind(ast)->update_type);
-}
-
 bool check_view_properties(Statement *statement, const Ast *properties, const char *catalog) {
     return analyze_no_properties(&statement->planner, properties, catalog, "materialized view",
                                  ERR_INVALID_MATERIALIZED_VIEW_PROPERTY);

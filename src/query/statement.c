@@ -81,8 +81,8 @@ static const StatementKind kinds[] = {
     [AST_ANALYZE_TABLE] = COUNTS(begin_analyze, "ANALYZE"),
     [AST_CALL_PROCEDURE] = ACTS(call_procedure, "CALL"),
 
-    [AST_CREATE_CATALOG] = ACTS(change_catalogs, "CREATE CATALOG"),
-    [AST_DROP_CATALOG] = ACTS(change_catalogs, "DROP CATALOG"),
+    [AST_CREATE_CATALOG] = ACTS(create_catalog, "CREATE CATALOG"),
+    [AST_DROP_CATALOG] = ACTS(drop_catalog, "DROP CATALOG"),
     [AST_CREATE_MATERIALIZED_VIEW] = ACTS(create_materialized_view, "CREATE MATERIALIZED VIEW"),
     [AST_REFRESH_MATERIALIZED_VIEW] = COUNTS(refresh_materialized_view, "REFRESH MATERIALIZED VIEW"),
     [AST_SET_PROPERTIES] = ACTS(set_properties, "SET PROPERTIES"),
@@ -241,6 +241,8 @@ static void list_inputs(Statement *statement, const Fragments *fragments) {
                 continue;
             map_put(&seen, (uintptr_t)node->scan.table, node);
             LIST_PUSH(statement->arena, &statement->inputs, node->scan.table->name);
+            FOR_EACH (name, node->scan.table->joined)
+                LIST_PUSH(statement->arena, &statement->inputs, name);
         }
     }
 }
@@ -256,10 +258,34 @@ static bool prepare_scans(Statement *statement, const Fragments *fragments) {
     return true;
 }
 
+static bool begin_delegated_scans(Statement *statement, const Fragments *fragments) {
+    Arena *arena = statement->arena;
+    Map by_delegate = {.arena = arena};
+    LIST(PlannedScans *) groups = {0};
+    FOR_EACH (fragment, *fragments) {
+        FOR_EACH (node, fragment_nodes(arena, fragment)) {
+            if (node->kind != PLAN_SCAN || !node->scan.table->delegate)
+                continue;
+            PlannedScans *scans = map_get(&by_delegate, (uintptr_t)node->scan.table->delegate);
+            if (!scans) {
+                map_put(&by_delegate, (uintptr_t)node->scan.table->delegate,
+                        scans = ARENA_NEW(arena, PlannedScans));
+                LIST_PUSH(arena, &groups, scans);
+            }
+            LIST_PUSH(arena, scans, (PlannedScan){node->scan.table, plan_table_rows(node)});
+        }
+    }
+    FOR_EACH (scans, groups)
+        TRY(scans->items[0].table->delegate->begin_scans(*scans, arena, &statement->error));
+    return true;
+}
+
 bool statement_optimize(Statement *statement) {
     Planner *planner = &statement->planner;
     if (!statement->plan)
         return true;
+    statement->session.settings.no_pushdown |=
+        statement->explains == EXPLAINS_IO; // it tells of stored tables
     TRY(statement->plan = optimize(planner, statement->plan));
     if (statement->explains == EXPLAINS_LOGICAL)
         return add_explanation(statement,
@@ -273,7 +299,7 @@ bool statement_optimize(Statement *statement) {
     if (statement->explains == EXPLAINS_FRAGMENTS)
         return add_explanation(statement, explain_fragments(planner, fragments, &statement->explain));
     list_inputs(statement, fragments);
-    TRY(prepare_scans(statement, fragments));
+    TRY(prepare_scans(statement, fragments) && begin_delegated_scans(statement, fragments));
     statement->execution = execution;
     return true;
 }
@@ -295,7 +321,11 @@ bool statement_finish(Statement *statement) {
     TRY(!finish || finish(statement, statement->ast));
     if (statement->altered)
         return change_table(statement, statement->altered, statement->alteration, "changing columns");
-    return !statement->write || statement->write->commit(statement->write, &statement->error);
+    TableWrite *write = statement->write;
+    TRY(!write || write->commit(write, &statement->error));
+    if (write && write->count)
+        statement->update_count = *write->count;
+    return true;
 }
 
 const Error *statement_failure(Statement *statement) {

@@ -64,7 +64,10 @@ MUST_USE bool statement_properties(Statement *statement, const Ast *properties, 
 static inline bool option_is_location(Option option) { return strstr(option.name, "location"); }
 bool plan_count(Statement *statement, int64_t count); // for a statement that has no rows to write
 
+// catalog_change.c
+Step create_catalog, drop_catalog;
+
 // refusal.c: what no catalog has. Each fails as it does in Trino, or finds nothing.
-Step change_catalogs, create_materialized_view, refresh_materialized_view, grant_privileges, set_owner,
-    change_roles, set_role, show_grants, show_roles;
+Step create_materialized_view, refresh_materialized_view, grant_privileges, set_owner, change_roles, set_role,
+    show_grants, show_roles;
 MUST_USE bool check_view_properties(Statement *statement, const Ast *properties, const char *catalog);

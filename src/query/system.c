@@ -3,13 +3,14 @@
 #include "base/redact.h"
 #include "query/internal.h"
 #include "query/listing.h"
+#include "query/mount.h"
 #include "type/datetime.h"
 #include "type/nested.h"
 
 typedef struct SystemConnector {
     Connector connector;
     Engine *engine;
-    Catalogs *catalogs; // the engine's, or one user's
+    Catalogs *catalogs; // one statement's
 } SystemConnector;
 
 static const Type type_instant = {
@@ -244,7 +245,7 @@ static bool find_table(Connector *connector, const char *schema, const char *nam
 
 static void destroy(UNUSED Connector *connector) {} // it lives in an arena
 
-Connector *system_connector_create(Engine *engine, Catalogs *catalogs, Arena *arena) {
+static Connector *system_connector_create(Engine *engine, Catalogs *catalogs, Arena *arena) {
     static const ConnectorOps ops = {.name = "system",
                                      .list_schemas = list_schemas,
                                      .list_tables = list_tables,
@@ -255,14 +256,16 @@ Connector *system_connector_create(Engine *engine, Catalogs *catalogs, Arena *ar
     return &system->connector;
 }
 
-const Catalogs *catalogs_for(Engine *engine, const Access *access, Arena *arena) {
-    Catalogs *own = ARENA_NEW(arena, Catalogs);
-    *own = (Catalogs){.files = engine->catalogs.files, .access = access};
-    FOR_EACH (catalog, engine->catalogs.list) {
-        catalog.access = access;
-        if (catalog.connector->ops->find_table == find_table)
-            catalog.connector = system_connector_create(engine, own, arena);
-        LIST_PUSH(arena, &own->list, catalog);
-    }
-    return own;
+const Catalogs *catalogs_for(Engine *engine, const ClientSession *client, Arena *arena) {
+    Catalogs *catalogs = registry_catalogs(engine->registry, arena);
+    NameList read_only = {0};
+    FOR_EACH (catalog, catalogs->list)
+        if (catalog.mount->is_read_only)
+            LIST_PUSH(arena, &read_only, catalog.name);
+    catalogs->access =
+        policy_access(&engine->config.policy, read_only, client->user, client->principal, arena);
+    for (uint32_t i = 0; i < catalogs->list.count; i++)
+        catalogs->list.items[i].access = catalogs->access;
+    catalogs_find(catalogs, "system")->connector = system_connector_create(engine, catalogs, arena);
+    return catalogs;
 }

@@ -16,6 +16,7 @@ typedef struct VirtualSource {
     PageSource source;
     const VirtualTableDef *def;
     VirtualScan scan;
+    bool is_filled;
     uint32_t first, end; // of the batch
 } VirtualSource;
 
@@ -43,17 +44,20 @@ static SplitSource *list_splits(UNUSED const Table *table, Arena *arena, UNUSED 
     return &single->source;
 }
 
-static bool open_split(PageSource *source, UNUSED const Split *split, Error *err) {
+static bool open_split(PageSource *source, UNUSED const Split *split, UNUSED Error *err) {
     VirtualSource *self = (VirtualSource *)source;
     self->end = 0;
-    if (!self->def->pruned)
-        return true;
-    self->scan.rows.cells.count = 0;
-    return self->def->fill(&self->scan, err);
+    self->is_filled = !self->def->pruned;
+    return true;
 }
 
-static bool next_batch(PageSource *source, uint32_t *row_count, UNUSED Error *err) {
+static bool next_batch(PageSource *source, uint32_t *row_count, Error *err) {
     VirtualSource *self = (VirtualSource *)source;
+    if (!self->is_filled) {
+        self->is_filled = true;
+        self->scan.rows.cells.count = 0;
+        TRY(self->def->fill(&self->scan, err));
+    }
     self->first = self->end;
     *row_count = MIN(row_set_count(&self->scan.rows) - self->first, PAGE_ROWS);
     self->end += *row_count;
@@ -68,7 +72,8 @@ static Vector *load_column(void *source, uint32_t column, Rows rows, Arena *aren
 static PageSource *read_table(const Table *table, const Scan *scan, Arena *arena, UNUSED Error *err) {
     const VirtualTable *virtual = (const VirtualTable *)table;
     VirtualSource *self = ARENA_NEW(arena, VirtualSource);
-    self->source = (PageSource){.open = open_split, .next = next_batch, .load = load_column};
+    self->source = (PageSource){
+        .open = open_split, .next = next_batch, .load = load_column, .waits = virtual->def->pruned};
     self->def = virtual->def;
     self->scan = virtual->filled;
     self->scan.scan = arena_copy(arena, scan, sizeof *scan);

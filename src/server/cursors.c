@@ -11,6 +11,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <zstd.h>
 
 enum {
     PAGE_BYTES = 1 << 20,
@@ -72,6 +73,26 @@ static void begin_page(Cursor *cursor) {
         .arena = arena, .block = arena_block(arena), .round_to_millis = !cursor->dialect.parametric_datetime};
 }
 
+// It costs the loop a millisecond a page, and nearly every client accepts it. So only one that ranks it above
+// plain text gets it: another cluster, say.
+static bool wants_compression(const HttpRequest *request) {
+    const char *accepted = http_header(request->headers, "Accept-Encoding");
+    return accepted && strstr(accepted, "zstd") && strstr(accepted, "identity;q=0");
+}
+
+// A frame for each piece. They stay as they are if that fails.
+static bool compress_pieces(Arena *arena, Text pieces[RESULTS_PIECES]) {
+    Text frames[RESULTS_PIECES];
+    for (int i = 0; i < RESULTS_PIECES; i++) {
+        size_t room = ZSTD_compressBound(pieces[i].size);
+        char *frame = arena_try_alloc(arena, room, &(Error){0});
+        TRY(frame);
+        frames[i] = (Text){frame, ZSTD_compress(frame, room, pieces[i].data, pieces[i].size, 1)};
+        TRY(!ZSTD_isError(frames[i].size));
+    }
+    return memcpy(pieces, frames, sizeof frames);
+}
+
 // Turns the rows so far into the latest page, and moves on to the next token.
 static void send_page(Cursor *cursor, HttpRequest *request, const QueryStatus *status, bool last) {
     if (status->error)
@@ -92,6 +113,8 @@ static void send_page(Cursor *cursor, HttpRequest *request, const QueryStatus *s
     Text pieces[RESULTS_PIECES];
     results_format(arena, &page, pieces);
     HttpHeaders headers = headers_of_change(request->arena, cursor->dialect, &status->change);
+    if (page.rows.size && wants_compression(request) && compress_pieces(arena, pieces))
+        LIST_PUSH(request->arena, &headers, (HttpHeader){"Content-Encoding", "zstd"});
     drop_latest(cursor);
     cursor->latest_bytes = arena_size_bytes(arena) + cursor->rows.block->size_bytes;
     cursor->latest = http_response_create(arena, "application/json", pieces, RESULTS_PIECES);

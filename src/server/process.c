@@ -184,6 +184,7 @@ static bool create_parts(Process *process, EngineOptions engine_options, Error *
     TRY(process->engine = engine_create(&engine_options, err));
     process->settings = *engine_server_settings(process->engine);
     TRY(ports_settle(process->arena, &process->options, engine_options.is_worker, &process->settings, err));
+    engine_set_secret(process->engine, process->settings.secret);
     TRY(process->loop = loop_create(PLANNER_STACK_BYTES, err));
     process->http = http_server_create(process->loop);
     TRY(process->client = http_client_create(process->loop, process->settings.secret, err));

@@ -175,7 +175,7 @@ static HttpAccess access_of(const char *path) {
 }
 
 static TaskHome find_home(void *server, UNUSED const char *task_id, UNUSED Arena *arena) {
-    return (TaskHome){.connectors = {engine_find_connector, engine_of(server)}};
+    return (TaskHome){.connectors = {.find = engine_find_connector, .context = engine_of(server)}};
 }
 
 static bool intercept(Process *process, HttpRequest *request) {

@@ -1,4 +1,4 @@
-// server/worker_role.c: `stretto worker`: its routes, the catalogs that its coordinators name, and leaving.
+// server/worker_role.c: `stretto worker`: its routes, the lakes that its coordinators name, and leaving.
 #include "server/process.h"
 
 #include "cluster/announcer.h"
@@ -9,13 +9,13 @@ typedef struct WorkerProcess {
     Announcer *announcer;
 } WorkerProcess;
 
-// The catalogs of one run of one coordinator.
-typedef struct Mount {
+// The lake of one run of one coordinator.
+typedef struct Lake {
     Arena *arena;
     Engine *engine;
     Connector *lake;
     uint32_t references; // the announcer's, and one for each task
-} Mount;
+} Lake;
 
 static void *mount(void *context, const char *lake_root, Error *err) {
     Engine *engine = ((Process *)context)->engine;
@@ -25,35 +25,38 @@ static void *mount(void *context, const char *lake_root, Error *err) {
         return fail_null(err, cause.code,
                          "This worker must see the coordinator's --data at the same path. %s", cause.message);
     Arena *arena = arena_create(NULL);
-    return arena_copy(arena, &(Mount){arena, engine, lake, 1}, sizeof(Mount));
+    return arena_copy(arena, &(Lake){arena, engine, lake, 1}, sizeof(Lake));
 }
 
-static void release_mount(void *context) {
-    Mount *mounted = context;
+static void release_lake(void *context) {
+    Lake *mounted = context;
     if (--mounted->references)
         return;
     mounted->lake->ops->destroy(mounted->lake);
     arena_destroy(mounted->arena);
 }
 
-static Connector *find_connector(void *context, const char *catalog) {
-    const Mount *mounted = context;
-    if (!catalog || strcmp(catalog, "lake") == 0)
-        return mounted->lake;
-    return engine_find_connector(mounted->engine, catalog);
+static Connector *find_connector(void *context, const char *catalog, Text definition, Arena *arena,
+                                 Error *err) {
+    const Lake *mounted = context;
+    if (catalog && (definition.size || strcmp(catalog, "lake") != 0))
+        return engine_find_connector(mounted->engine, catalog, definition, arena, err);
+    return mounted->lake ? mounted->lake
+                         : fail_null(err, ERR_CATALOG_NOT_AVAILABLE, "A worker lacks its coordinator's lake");
 }
 
 static TaskHome find_home(void *context, const char *task_id, Arena *arena) {
     WorkerProcess *worker = context;
     const char *origin = NULL;
-    Mount *mounted = announcer_find(worker->announcer, task_id, &origin);
+    Lake *mounted = announcer_find(worker->announcer, task_id, &origin);
     if (!mounted) // its coordinator has been replaced, so there is no lake for it
         return (TaskHome){
-            .connectors = {find_connector,
-                           arena_copy(arena, &(Mount){.engine = worker->process.engine}, sizeof(Mount))}};
+            .connectors = {.find = find_connector,
+                           .context =
+                               arena_copy(arena, &(Lake){.engine = worker->process.engine}, sizeof(Lake))}};
     mounted->references++;
-    arena_defer(arena, release_mount, mounted);
-    return (TaskHome){{find_connector, mounted}, text_to_string(arena, text_of(origin))};
+    arena_defer(arena, release_lake, mounted);
+    return (TaskHome){{.find = find_connector, .context = mounted}, text_to_string(arena, text_of(origin))};
 }
 
 static void start(Process *process) {
@@ -63,7 +66,7 @@ static void start(Process *process) {
                                             .coordinators = process->options.coordinators,
                                             .node = process->node,
                                             .mount = mount,
-                                            .unmount = release_mount,
+                                            .unmount = release_lake,
                                             .give_up = process_fail,
                                             .context = process});
 }

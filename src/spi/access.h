@@ -17,6 +17,8 @@ typedef enum AccessAction {
     ACTION_DEFINE,      // create, alter or drop a catalog, schema, table or view
     ACTION_SHOW_CREATE, // of the last three
     ACTION_CALL,        // a procedure
+    ACTION_EXECUTE,     // a catalog's table function
+    ACTION_GRANT_EXECUTE,
     // The rest have a word for an object: see access_word().
     ACTION_READ_FILES, // a location; "" stands for all
     ACTION_GRANT_READ_FILES,

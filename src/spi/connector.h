@@ -13,6 +13,7 @@ typedef struct SinkPlace SinkPlace; // spi/sink_place.h
 typedef struct TableName {
     const char *catalog, *schema, *table;
 } TableName;
+typedef LIST(TableName) TableNames;
 
 static inline const char *table_name_text(Arena *arena, TableName name) {
     return string_format(arena, "%s.%s.%s", name.catalog, name.schema, name.table);
@@ -70,6 +71,8 @@ typedef struct SplitSource {
 typedef struct Pruner {
     const bool *filtered; // for each column of the scan: whether asking is of any use
     bool (*may_match)(const struct Pruner *pruner, uint32_t column, const ValueRange *range);
+    // What the joins above have learnt, as conditions on `*columns`, which are the scan's. May be NULL.
+    ExprList (*join_conditions)(const struct Pruner *pruner, ExprList *columns, Arena *arena);
 } Pruner;
 
 // The fields of a row that a query reads. A source may give null for the others.
@@ -118,6 +121,7 @@ typedef struct PageSource {
     VectorLoader *load;
     uint64_t physical_bytes;       // read from storage so far
     const SplitFetching *fetching; // NULL if no split is ever remote
+    bool waits;                    // next() does, so the engine calls it on threads that may
 } PageSource;
 
 typedef struct TableOps {
@@ -153,6 +157,8 @@ struct Table {
     const Table *subject; // "orders", if this is "orders$files" or the like; else NULL
     // The positions of hidden columns that together tell a row from all others, for begin_change().
     LIST(uint32_t) row_id;
+    const struct Delegate *delegate; // spi/delegate.h; NULL unless its source computes
+    TableNames joined;               // the other tables that a delegate reads for it
 };
 
 // FOR VERSION AS OF or FOR TIMESTAMP AS OF. The latter has a timestamp with time zone.
@@ -205,6 +211,9 @@ typedef struct TableWrite {
     bool (*commit)(struct TableWrite *write, Error *err);
     // Bytes from which restore_write() makes it on another node. NULL if only this node can write.
     Text (*save)(const struct TableWrite *write, Arena *arena);
+    // An INSERT that names columns leaves only those in `columns`, and the others get the table's defaults.
+    bool has_defaults;
+    const int64_t *count;   // where commit() leaves the number of rows, if the engine cannot count them
     bool is_remote;         // its sinks wait for the network, so the engine calls them on threads that may
     Table *source;          // of begin_execute(): the rows to be written; or NULL
     const char *source_key; // a hidden column of those, whose equal values one node is to write; or NULL
@@ -241,6 +250,8 @@ typedef struct ConnectorOps {
     // For schemas that exist without being listed, such as tpch.sf3.
     bool (*has_unlisted_schema)(Connector *connector, const char *schema);
     Table *(*open_files)(Connector *connector, const FilesRequest *request, Arena *arena, Error *err);
+    // TABLE(catalog.system.query(query => ...)): the rows of a query in the source's own language.
+    Table *(*open_query)(Connector *connector, Text query, Arena *arena, Error *err);
     // COPY (query) TO 'path' WITH (options)
     TableWrite *(*begin_copy)(Connector *connector, const char *path, ColumnDefs columns, Options options,
                               Arena *arena, Error *err);

@@ -80,7 +80,7 @@ const Scan *scan_describe(Arena *arena, const Environment *environment, ExprList
     ExprSet all = expr_set_of(arena, columns);
     bool *filtered = ARENA_ARRAY(arena, bool, columns.count);
     ConditionPruner *self = ARENA_NEW(arena, ConditionPruner);
-    *self = (ConditionPruner){{filtered, may_match},
+    *self = (ConditionPruner){{filtered, may_match, NULL},
                               environment,
                               arena_budget(arena),
                               columns,

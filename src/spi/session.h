@@ -18,6 +18,7 @@ typedef struct Settings {
     JoinDistribution join_distribution; // join_distribution_type
     bool force_exchanges;               // force_exchanges: spread even small tables and VALUES over the nodes
     bool no_join_filters;               // enable_dynamic_filtering
+    bool no_pushdown;                   // allow_pushdown_into_connectors
     bool no_data_cache;                 // data_cache_enabled
     bool no_spill;                      // spill_enabled
     size_t
@@ -40,6 +41,10 @@ typedef struct Metadata {
     // failure.
     NameList (*list_names)(struct Metadata *metadata, const char *catalog, const char *schema);
     Table *(*open_files)(struct Metadata *metadata, const FilesRequest *request, Error *err);
+    // `*out` is NULL if there is no such catalog, or it takes no queries.
+    bool (*open_query)(struct Metadata *metadata, const char *catalog, Text query, Table **out, Error *err);
+    // What a node that knows the cluster's secret makes the catalog from. Empty for one that is built in.
+    bool (*define_catalog)(struct Metadata *metadata, const char *catalog, Text *out, Error *err);
 } Metadata;
 
 typedef struct Session {

@@ -147,7 +147,7 @@ typedef enum AstKind {
     AST_DESCRIBE_OUTPUT, // identifier
     AST_PARAMETER,       // an expression: value? Without one, `value` is its number, from 0
 
-    AST_CREATE_CATALOG, // name
+    AST_CREATE_CATALOG, // name, connector, comment?, owner?, properties?
     AST_DROP_CATALOG,   // name
     AST_CREATE_SCHEMA,  // name, properties?, owner? (a principal); AST_IF_NOT_EXISTS
     AST_DROP_SCHEMA,    // name; AST_IF_EXISTS, AST_CASCADE

@@ -22,10 +22,10 @@ static void parse_create_catalog(Parser *p, Ast *node) {
     accept_flag(p, node, "IF NOT EXISTS", AST_IF_NOT_EXISTS);
     node_add(p, node, parse_catalog_name(p));
     expect(p, "USING");
-    parse_identifier(p);
-    parse_after(p, "COMMENT", parse_string);
-    parse_after(p, "AUTHORIZATION", parse_principal);
-    parse_properties(p);
+    node_add(p, node, parse_identifier(p));
+    node_add(p, node, parse_after(p, "COMMENT", parse_string));
+    node_add(p, node, parse_after(p, "AUTHORIZATION", parse_principal));
+    node_add(p, node, parse_properties(p));
 }
 
 static void parse_create_schema(Parser *p, Ast *node) {
@@ -117,7 +117,10 @@ static void parse_replaceable(Parser *p, Ast *node) {
 
 static void parse_drop(Parser *p, Ast *node) {
     accept_flag(p, node, "IF EXISTS", AST_IF_EXISTS);
-    add_name(p, node);
+    if (node->kind == AST_DROP_CATALOG)
+        node_add(p, node, parse_catalog_name(p));
+    else
+        add_name(p, node);
     if ((node->kind == AST_DROP_SCHEMA || node->kind == AST_DROP_CATALOG) && !accept_phrase(p, "RESTRICT"))
         accept_flag(p, node, "CASCADE", AST_CASCADE);
 }

@@ -115,12 +115,13 @@ static Entry entry_of(const char *name, const struct stat *status) {
 
 // A writer can set the time of modification, but not that of the last change. That moves in steps, of a clock
 // tick or on some file systems of two seconds, so a file that has just changed could change again unseen.
-static uint64_t stamp_of(const struct stat *status, const Entry *entry) {
+uint64_t local_stamp(const struct stat *status) {
+    Entry entry = entry_of("", status);
     int64_t changed_ns = status->st_ctim.tv_sec * 1000000000 + status->st_ctim.tv_nsec,
             step_us = status->st_ctim.tv_nsec ? 50000 : 3000000;
     if (clock_epoch_us() - changed_ns / 1000 < step_us)
         return 0;
-    return hash_combine(hash_combine(entry->identity, entry->version), (uint64_t)changed_ns) | 1;
+    return hash_combine(hash_combine(entry.identity, entry.version), (uint64_t)changed_ns) | 1;
 }
 
 static bool local_examine(const Storage *storage, const char *path, Entry *out, Error *err) {
@@ -196,8 +197,8 @@ static File *local_open(const Storage *storage, const char *path, Arena *arena, 
     if (!S_ISREG(status.st_mode))
         return fail_null(err, ERR_HIVE_FILESYSTEM_ERROR, "Cannot read '%s': not a regular file", path);
     Entry entry = entry_of(path, &status);
-    opened->file = (File){path,  entry.size_bytes,         entry.version, entry.modified_s, local_read,
-                          false, stamp_of(&status, &entry)};
+    opened->file = (File){path,  entry.size_bytes,    entry.version, entry.modified_s, local_read,
+                          false, local_stamp(&status)};
     return &opened->file;
 }
 

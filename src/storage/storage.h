@@ -93,6 +93,9 @@ Storage *local_storage(Arena *arena);
 // The same, with paths starting at the folder `root`. One that leads out of it is PERMISSION_DENIED.
 MUST_USE Storage *local_storage_confined(Arena *arena, const char *root, Error *err);
 
+struct stat;
+uint64_t local_stamp(const struct stat *status); // as a File has it; a folder's changes with its entries
+
 const char *path_join(Arena *arena, const char *folder, const char *name);
 const char *path_name(const char *path); // the last part
 // What follows `folder` in `path`: nothing, or a slash and more. NULL if the path is not in it.

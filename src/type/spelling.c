@@ -24,8 +24,7 @@ static const char *take_until(Parser *parser, const char *ends) {
     skip_spaces(&parser->in);
     Text text = {parser->in.at, strcspn(parser->in.at, ends)};
     parser->in.at += text.size;
-    while (text.size && text.data[text.size - 1] == ' ')
-        text.size--;
+    text = text_without_padding(text);
     return text_to_string(parser->arena, text);
 }
 

@@ -243,7 +243,7 @@ def test_catalog_rules_bound_the_rules_within(users):
     assert users.error("outsider", "SELECT * FROM system.runtime.nodes") == "Access Denied: Cannot access catalog system"
     users.error("outsider", "SELECT * FROM information_schema.tables")
     users.error("filtered", "CREATE CATALOG c USING memory")
-    users.error("admin", "CREATE CATALOG c USING memory", "NOT_SUPPORTED")
+    assert users.column("admin", "CREATE CATALOG c USING memory") == users.column("admin", "DROP CATALOG c")
 
 
 def test_a_table_is_checked_wherever_it_is_read(users):

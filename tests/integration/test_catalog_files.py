@@ -32,9 +32,12 @@ def test_each_file_is_a_catalog(command, start_server, etc):
     "name, text, fault",
     [
         ("a", "", "connector.name is missing"),
-        ("a", "connector.name=kudu", "the connector 'kudu' is not supported"),
         ("a", "connector.name=tpch\ns3.region=x", "the tpch connector has no property s3.region"),
-        ("a", "connector.name=iceberg\niceberg.catalog.type=nessie", "iceberg.catalog.type 'nessie' is not supported"),
+        ("a", "connector.name=postgresql", "connection-url is missing"),
+        ("a", "connector.name=postgresql\nconnection-url=jdbc:mysql://127.0.0.1", "connection-url must start with jdbc:postgresql://"),
+        ("a", "connector.name=mysql\nconnection-url=jdbc:mysql://u:p@127.0.0.1", "connection-url has a malformed host or port"),
+        ("a", "connector.name=mysql\nconnection-url=jdbc:mysql://127.0.0.1?trustCertificateKeyStoreUrl=x", "connection-url has trustCertificateKeyStoreUrl"),
+        ("a", "connector.name=remote\nconnection-url=http://127.0.0.1", "connection-url must be http[s]://HOST[:PORT]/CATALOG"),
         ("a", "connector.name=hive\nhive.metastore.uri=localhost:9083", "hive.metastore.uri must be thrift://HOST:PORT"),
         ("a", "connector.name=hive\nhive.metastore=glue", "hive.metastore must be thrift"),
         ("system", "connector.name=memory", "there is already a catalog named system"),
@@ -43,6 +46,21 @@ def test_each_file_is_a_catalog(command, start_server, etc):
 def test_a_fault_names_the_file(command, etc, name, text, fault):
     done = command.run("--etc", etc(**{name: text}), "SELECT 1")
     assert done.returncode and f"{name}.properties: {fault}" in done.stderr
+
+
+@pytest.mark.parametrize(
+    "text, fault",
+    [
+        ("connector.name=kudu", "the connector 'kudu' is not supported"),
+        ("connector.name=iceberg\niceberg.catalog.type=nessie", "iceberg.catalog.type 'nessie' is not supported"),
+    ],
+)
+def test_a_connector_that_is_lacking_fails_only_its_catalog(command, etc, text, fault):
+    done = command.run("--etc", etc(a=text), "SELECT 1 AS x; SHOW SCHEMAS FROM a")
+    report, error = done.stderr.splitlines()[:2]
+    assert (done.returncode, done.stdout) == (1, "x\n1\n")
+    assert f"a.properties: catalog a cannot be used: {fault}" in report
+    assert error.startswith("CATALOG_UNAVAILABLE") and fault in error
 
 
 REPLY = struct.pack(">Iii", 0x80010002, 0, 1)

@@ -276,7 +276,6 @@ def test_what_has_no_effect_is_reported(command, etc):
     done = command.run("--etc", etc(groups | {"cpuQuotaPeriod": "1h"}, files), "SELECT 1 x")
     assert (done.returncode, done.stdout.split()) == (0, ["x", "1"])
     notes = [
-        "hive.txt: it is not read",
         "task.concurrency is set again",
         "discovery.uri has no effect: use --coordinator",
         "spill-encryption-enabled has no effect",
@@ -285,6 +284,7 @@ def test_what_has_no_effect_is_reported(command, etc):
         "cpuQuotaPeriod has no effect",
         "group g: jmxExport has no effect",
         "group g: schedulingWeight has no effect",
+        "hive.txt: it is not read",
     ]
     for note, line in zip(notes, done.stderr.splitlines(), strict=True):
         assert note in line

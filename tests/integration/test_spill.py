@@ -2,12 +2,12 @@
 
 import os
 import re
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
 import pytest
+from cluster_nodes import await_true
 
 TINY = {"X-Trino-User": "test", "X-Trino-Catalog": "tpch", "X-Trino-Schema": "tiny"}
 # Keys repeat and are sometimes null, and each side has keys that the other lacks.
@@ -52,10 +52,7 @@ def start_spilling(start_server, tmp_path):
         return servers[-1]
 
     yield start
-    deadline = time.monotonic() + 60
-    while any(open_files_in(tmp_path, server) for server in servers):
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
+    await_true(lambda: not any(open_files_in(tmp_path, server) for server in servers))
     assert not list(tmp_path.iterdir())
 
 
@@ -131,13 +128,14 @@ def test_queries_that_each_outgrow_memory_finish_side_by_side(start_spilling):
     assert peak_bytes(server) < 1.15 * (96 << 20)
 
 
-def test_spill_is_capped_for_a_query_and_for_the_node(start_spilling, tmp_path_factory):
+def test_spill_is_capped_for_a_query_and_for_the_node(start_spilling, tmp_path, tmp_path_factory):
     etc = tmp_path_factory.mktemp("etc")
     (etc / "config.properties").write_text("max-spill-per-node=2MB\n")
     server, forced = start_spilling("--etc", etc), "spill_threshold=1B"
     for sql in ("SELECT * FROM lineitem ORDER BY comment", "SELECT max(n) FROM (SELECT last_value(l) OVER () n FROM (SELECT repeat(comment, 3) l FROM lineitem))"):
         error = server.run(sql, TINY, forced).error
         assert (error["errorName"], error["message"]) == ("EXCEEDED_SPILL_LIMIT", "Query exceeded the node's spill limit of 2MB")
+        await_true(lambda: not open_files_in(tmp_path, server))
     assert server.run(SIDES + QUERIES["sort"], TINY, forced + ",query_max_spill=128kB").error["message"] == "Query exceeded its spill limit of 0.125MB"
     assert len(server.run(SIDES + QUERIES["sort"], TINY, forced).rows) == 12000
 

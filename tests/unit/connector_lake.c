@@ -65,7 +65,7 @@ static bool scan_table(Table *table, Reading *reading, Arena *arena, Error *err)
     uint32_t columns[MAX_COLUMNS];
     bool filtered[MAX_COLUMNS], found;
     Scan scan = {columns, 0, &reading->pruner, NULL, 0};
-    reading->pruner = (Pruner){filtered, note_range};
+    reading->pruner = (Pruner){filtered, note_range, NULL};
     FOR_EACH (column, table->columns) {
         TRY(table->ops->column_statistics(table, column_at, &(ColumnStatistics){0}, err));
         filtered[scan.column_count] = true;

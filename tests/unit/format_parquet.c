@@ -96,7 +96,7 @@ static bool read_file(HeldFile *held, Reading *reading, Arena *arena, Error *err
             LIST_PUSH(arena, &columns, project(arena, column_at, column.type));
     bool *filtered = ARENA_ARRAY(arena, bool, columns.count + 1);
     filtered[0] = reading->has_key && columns.count && columns.items[0].type->kind == TYPE_BIGINT;
-    reading->pruner = (Pruner){filtered, may_hold_key};
+    reading->pruner = (Pruner){filtered, may_hold_key, NULL};
     reading->text = (TextBuffer){.arena = arena};
     FileScan scan = {file, {0}, columns.items, columns.count, &reading->pruner};
     FileReader *reader = parquet_format.reader_new(arena);

@@ -42,7 +42,7 @@ static inline TableReader reader_open(const Table *table, const Bounds *keys, Ar
     bool *filtered = ARENA_ARRAY(arena, bool, table->columns.count);
     filtered[0] = keys;
     RangePruner *pruner = ARENA_NEW(arena, RangePruner);
-    *pruner = (RangePruner){{filtered, overlaps}, keys ? keys->min : 0, keys ? keys->max : 0};
+    *pruner = (RangePruner){{filtered, overlaps, NULL}, keys ? keys->min : 0, keys ? keys->max : 0};
     Error err;
     return (TableReader){
         .splits = table->ops->splits(table, arena, &err),

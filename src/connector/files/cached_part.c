@@ -160,7 +160,7 @@ static void fill(CachedPart *part, uint32_t first, uint32_t end) {
     Arena *arena = arena_create(&budget);
     Projection *projections = ARENA_RAW(arena, Projection, end - first);
     uint32_t *places = ARENA_RAW(arena, uint32_t, end - first);
-    Pruner none = {ARENA_ARRAY(arena, bool, end - first), NULL};
+    Pruner none = {.filtered = ARENA_ARRAY(arena, bool, end - first)};
     FileScan scan = {part->scan.file, part->scan.part, projections, 0, &none};
     for (uint32_t i = first; i < end; i++) {
         if (part->columns[i].is_wanted) {

@@ -103,7 +103,7 @@ static bool bind_columns(const FileTable *table, const Scan *scan, PreparedSplit
     bool *filtered = ARENA_ARRAY(arena, bool, most);
     prepared->columns = ARENA_ARRAY(arena, BoundColumn, most);
     prepared->tested = ARENA_ARRAY(arena, uint32_t, plan->test.columns.count);
-    prepared->pruner = (Pruner){filtered, pass_on};
+    prepared->pruner = (Pruner){filtered, pass_on, NULL};
     prepared->outer = scan->pruner;
     prepared->scan = (FileScan){.file = file,
                                 .columns = projections,

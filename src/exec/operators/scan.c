@@ -46,6 +46,19 @@ static bool may_match(const Pruner *pruner, uint32_t channel, const ValueRange *
     return true;
 }
 
+static ExprList join_conditions(const Pruner *pruner, ExprList *columns, Arena *arena) {
+    const ScanSlot *slot = CONTAINER_OF(pruner, const ScanSlot, pruner);
+    ExprList conditions = {0};
+    *columns = slot->slot.plan->scan.columns;
+    FOR_EACH (filter, slot->slot.plan->join_filters) {
+        const KeyFilter *keys = slot->cells[filter_at]->filter;
+        const Expr *condition = keys ? key_filter_condition(keys, filter.expr, arena) : NULL;
+        if (condition)
+            LIST_PUSH(arena, &conditions, condition);
+    }
+    return conditions;
+}
+
 static bool open_scan(Operator *op) {
     ScanOperator *self = (ScanOperator *)op;
     ScanSlot *slot = (ScanSlot *)op->slot;
@@ -197,7 +210,7 @@ static Step produce(Operator *op, const Page **out) {
     const Plan *plan = op->slot->plan;
     if (!self->in_split)
         return open_next_split(self);
-    if (self->may_wait && !operator_may_wait(op))
+    if ((self->may_wait || self->source->waits) && !operator_may_wait(op))
         return STEP_BLOCKED;
     uint32_t row_count;
     TRY(self->source->next(self->source, &row_count, op->err));
@@ -244,7 +257,7 @@ void compile_scan(Compiler *compiler, Pipeline *pipeline, const Plan *plan) {
     slot->scan.query_tag = session_query_tag(session);
     slot->by_conditions = slot->scan.pruner;
     bool *filtered = slot->filtered = arena_copy(arena, slot->by_conditions->filtered, columns.list.count);
-    slot->pruner = (Pruner){filtered, may_match};
+    slot->pruner = (Pruner){filtered, may_match, session->settings.no_pushdown ? NULL : join_conditions};
     slot->scan.pruner = &slot->pruner;
     slot->output_channels = expr_set_positions(arena, &columns, plan->outputs);
     slot->cells = ARENA_ARRAY(arena, const JoinFilterCell *, plan->join_filters.count);

@@ -136,8 +136,7 @@ bool csv_line_repeats(Text line, Text header) {
 }
 
 Text csv_trim(Text text) {
-    while (text.size && text.data[text.size - 1] == ' ')
-        text.size--;
+    text = text_without_padding(text);
     while (text.size && text.data[0] == ' ')
         text = (Text){text.data + 1, text.size - 1};
     return text;

@@ -3,7 +3,7 @@
 
 #include "base/base64.h"
 #include "base/utf8.h"
-#include "function/addresses.h"
+#include "type/addresses.h"
 #include "type/number_text.h"
 
 bool spelling_reads(const Type *type) {
@@ -74,8 +74,7 @@ static bool read_as_hive(const Type *type, Text text, Value *out) {
 
 static bool read_string(const Spelling *spelling, const Type *type, Text text, Text *out) {
     *out = spelling->is_hive ? utf8_prefix(text, (size_t)type->precision) : text;
-    while (type->kind == TYPE_CHAR && out->size && out->data[out->size - 1] == ' ')
-        out->size--;
+    *out = type->kind == TYPE_CHAR ? text_without_padding(*out) : *out;
     return out->size <= (size_t)type->precision || utf8_length(*out) <= (size_t)type->precision;
 }
 

@@ -10,13 +10,6 @@ static ALWAYS_INLINE Text text_between(Text text, size_t start, size_t end) {
     return (Text){text.data + start, end - start};
 }
 
-// -1 if the byte is not one.
-static inline int hex_digit(int byte) {
-    static const int8_t successors[256] = {['0'] = 1, 2,  3,  4,  5,  6,          7,  8,  9,  10, ['A'] = 11,
-                                           12,        13, 14, 15, 16, ['a'] = 11, 12, 13, 14, 15, 16};
-    return successors[(uint8_t)byte] - 1;
-}
-
 // The last `size` bytes of `bits`, the most significant first.
 static inline MUST_USE bool writer_append_big_endian(StrWriter *out, uint64_t bits, size_t size) {
     uint64_t swapped = __builtin_bswap64(bits);

@@ -288,8 +288,7 @@ static ALWAYS_INLINE bool trim_sides(Call *call, StrWriter *out, Text text, cons
             break;
     }
     if (call->function->argument_types[0]->kind == TYPE_CHAR)
-        while (text.size > 0 && text.data[text.size - 1] == ' ')
-            text.size--;
+        text = text_without_padding(text);
     return writer_share(out, text);
 }
 

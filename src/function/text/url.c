@@ -1,7 +1,7 @@
 // function/text/url.c: the parts of URLs, by RFC 2396 as java.net.URI reads it, and the escapes of HTML
 // forms.
-#include "function/addresses.h"
 #include "function/text/common.h"
+#include "type/addresses.h"
 
 #include <utf8proc.h>
 

@@ -95,8 +95,7 @@ const UserMapping *user_mapping_read(Arena *arena, MappingSettings settings, Err
 static const char *tidy(Arena *arena, const char *name, int letter_case) {
     Text text = text_of(name + strspn(name, " "));
     TextBuffer user = {.arena = arena};
-    while (text.size && text.data[text.size - 1] == ' ')
-        text.size--;
+    text = text_without_padding(text);
     for (size_t at = 0; at < text.size;) {
         int32_t code = utf8_decode(text, &at);
         TRY(code >= ' ' && code != 0x7F);

@@ -75,7 +75,7 @@ static void derive_page(Arena *arena, Text sql, Texts *seeds) {
 
 // What is read can be written and read again.
 static bool run_plan(Arena *arena, Text input) {
-    const ConnectorFinder connectors = {engine_find_connector, fuzz_engine()};
+    const ConnectorFinder connectors = {.find = engine_find_connector, .context = fuzz_engine()};
     TaskSpec spec = {0};
     Error err = {0};
     Codec reader = codec_reader(arena, input), writer = codec_writer(arena);
@@ -94,10 +94,12 @@ static bool run_plan(Arena *arena, Text input) {
 static bool plan_fragments(Arena *arena, Text sql, Session *session, Fragments *out) {
     static const char *const names[] = {"lake", "tpch"};
     Catalogs *catalogs = ARENA_NEW(arena, Catalogs);
-    catalogs->files = engine_find_connector(fuzz_engine(), NULL);
+    catalogs->files = engine_find_connector(fuzz_engine(), NULL, text_of(""), arena, &(Error){0});
     for (size_t i = 0; i < COUNT_OF(names); i++)
         LIST_PUSH(arena, &catalogs->list,
-                  (Catalog){.name = names[i], .connector = engine_find_connector(fuzz_engine(), names[i])});
+                  (Catalog){.name = names[i],
+                            .connector = engine_find_connector(fuzz_engine(), names[i], text_of(""), arena,
+                                                               &(Error){0})});
     session->metadata = metadata_create(arena, catalogs, NULL);
     Planner planner = {.arena = arena, .session = session, .err = &(Error){0}};
     const Ast *ast = parse_query(arena, sql);

@@ -1,4 +1,4 @@
-// function/addresses.h: reading IP addresses and UUIDs.
+// type/addresses.h: reading IP addresses and UUIDs.
 #pragma once
 #include "type/value.h"
 
