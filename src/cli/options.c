@@ -226,28 +226,14 @@ static bool read_operand(Reader *reader, const char *argument) {
     return true;
 }
 
-// Workers must reach each other, so they listen as widely as their coordinators' addresses suggest.
-static const char *default_address(NameList coordinators) {
-    bool is_v4 = true, is_loopback = true;
-    FOR_EACH (coordinator, coordinators) {
-        Address address;
-        bool is_address = address_parse_origin(coordinator, &address);
-        is_v4 &= !is_address || address.any.sa_family == AF_INET;
-        is_loopback &= is_address && address_is_loopback(&address);
-    }
-    return is_loopback ? is_v4 ? "127.0.0.1" : "::1" : is_v4 ? "0.0.0.0" : "::";
-}
-
 static bool complete_node(Reader *reader) {
     ServerOptions *server = &reader->options->server;
-    bool is_worker = reader->options->command == COMMAND_WORKER;
-    server->address =
-        server->address ? server->address : default_address(is_worker ? server->coordinators : (NameList){0});
     server->defaults = reader->options->session;
     server->secret = getenv("STRETTO_SECRET");
     if (server->secret && !*server->secret)
         server->secret = NULL;
-    if (is_worker && !server->coordinators.count)
+    if (reader->options->command == COMMAND_WORKER && !server->coordinators.count &&
+        !reader->options->engine.etc_directory)
         return fail_usage(reader, "stretto worker needs --coordinator URL");
     return true;
 }

@@ -4,6 +4,7 @@
 #include "base/scanner.h"
 #include "type/number_text.h"
 
+#include <fnmatch.h>
 #include <strings.h>
 
 bool properties_flag(Properties properties, const char *name, bool *out, Error *err) {
@@ -49,4 +50,38 @@ bool properties_number(Properties properties, const char *name, int32_t least, i
                          least, most, value);
     *out = (int32_t)number;
     return true;
+}
+
+bool setting_matches(const char *name, const char *const *patterns) {
+    while (*patterns && fnmatch(*patterns, name, 0) != 0)
+        patterns++;
+    return *patterns != NULL;
+}
+
+bool setting_asks_for_protection(Property setting) {
+    static const char *const security[] = {"*authenticat*",
+                                           "*access-control*",
+                                           "*https*",
+                                           "*tls*",
+                                           "*ssl*",
+                                           "*secur*",
+                                           "*secret*",
+                                           "*encryption*",
+                                           "*key*store*",
+                                           "*trust*store*",
+                                           "*kerberos*",
+                                           "*krb5*",
+                                           "*.auth.*",
+                                           "catalog.disabled-catalogs",
+                                           "catalog.read-only",
+                                           NULL};
+    static const char *const tuning[] = {"http-server.https.ssl-session-*",
+                                         "http-server.https.secure-random-algorithm",
+                                         "http-server.https.*-threads", NULL};
+    static const char *const switches[] = {"*enabled", "*required", "catalog.read-only", NULL};
+    bool is_off = strcasecmp(setting.value, "false") == 0;
+    if (strcmp(setting.name, "http-server.authentication.allow-insecure-over-http") == 0)
+        return is_off; // it would refuse every client
+    return setting_matches(setting.name, security) && !setting_matches(setting.name, tuning) &&
+           !(is_off && setting_matches(setting.name, switches));
 }

@@ -11,3 +11,8 @@ MUST_USE bool properties_number(Properties properties, const char *name, int32_t
                                 int32_t *out, Error *err);
 // The items between commas, without the spaces around them. None is empty.
 NameList setting_items(Arena *arena, const char *value);
+
+// `patterns` have the shell's wildcards, and end with NULL.
+bool setting_matches(const char *name, const char *const *patterns);
+// Whether a setting of Trino's that nothing has taken would make anything safer.
+bool setting_asks_for_protection(Property setting);

@@ -40,10 +40,16 @@ static const char *default_spill_directory(void) {
     return NULL;
 }
 
+static size_t default_memory_bytes(void) { return machine_memory_bytes() / 5 * 4; }
+
 // An option prevails over the etc/ folder.
 static bool read_config(Engine *engine, Error *err) {
     EngineOptions *options = &engine->options;
-    TRY(etc_read(engine->arena, options->etc_directory, options->is_worker, &engine->config, err));
+    EtcUse use = options->is_worker ? ETC_FOR_WORKER : options->is_server ? ETC_FOR_SERVER : ETC_FOR_EMBEDDED;
+    TRY(etc_read(engine->arena, options->etc_directory, use, &engine->config, err));
+    options->is_worker = engine->config.is_worker;
+    if (!options->memory_bytes)
+        options->memory_bytes = MIN(engine->config.heap_bytes, default_memory_bytes());
     if (!options->spill_directory)
         options->spill_directory = engine->config.spill_directory;
     FOR_EACH (property, options->properties)
@@ -57,7 +63,7 @@ static bool complete_options(EngineOptions *options, Error *err) {
     if (!options->thread_count)
         options->thread_count = machine_cpu_count();
     if (!options->memory_bytes)
-        options->memory_bytes = machine_memory_bytes() / 5 * 4;
+        options->memory_bytes = default_memory_bytes();
     if (options->memory_bytes < LEAST_MEMORY_BYTES)
         return fail_with(err, ERR_CONFIGURATION_INVALID, "Stretto needs at least %dMB of memory",
                          LEAST_MEMORY_BYTES >> 20);
@@ -81,8 +87,8 @@ static bool mount_catalogs(Engine *engine, Error *err) {
                                 .is_server = options->is_server,
                                 .files = files,
                                 .has_lake = options->data_directory};
-    if (options->etc_directory && !options->is_worker)
-        registry.folder = path_join(engine->arena, options->etc_directory, "catalog");
+    if (!options->is_worker)
+        registry.folder = engine->config.catalog_folder;
     return (engine->registry = registry_create(&registry, engine->arena, err));
 }
 
@@ -131,6 +137,7 @@ void engine_destroy(Engine *engine) {
     arena_destroy(engine->arena);
 }
 
+bool engine_is_worker(const Engine *engine) { return engine->options.is_worker; }
 Budget *engine_budget(Engine *engine) { return &engine->budget; }
 const char *engine_node_tag(const Engine *engine) { return engine->node_id; }
 Executor *engine_executor(Engine *engine) { return engine->executor; }

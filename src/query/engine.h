@@ -31,7 +31,8 @@ typedef struct EngineOptions {
 MUST_USE Engine *engine_create(const EngineOptions *options, Error *err);
 // Cancels the queries that still run, and waits for them. Every Query must have been released.
 void engine_stop(Engine *engine);
-void engine_destroy(Engine *engine); // stops it first, unless that has been done
+void engine_destroy(Engine *engine);         // stops it first, unless that has been done
+bool engine_is_worker(const Engine *engine); // by its options, or a server's by coordinator=false
 Budget *engine_budget(Engine *engine);
 Executor *engine_executor(Engine *engine);
 SpillSpace *engine_spill_space(const Engine *engine);       // NULL if there is none

@@ -4,7 +4,12 @@
 #include "query/group_rules.h"
 #include "query/policy.h"
 
+typedef enum EtcUse { ETC_FOR_EMBEDDED, ETC_FOR_SERVER, ETC_FOR_WORKER } EtcUse;
+
 typedef struct Config {
+    bool is_worker;             // also for a server with coordinator=false
+    size_t heap_bytes;          // Java's -Xmx, or zero
+    const char *catalog_folder; // the registry's; NULL without a folder
     uint32_t max_splits_per_node;
     int64_t client_timeout_ns;
     const char *spill_directory; // or NULL
@@ -17,7 +22,7 @@ typedef struct Config {
     ServerSettings server;
 } Config;
 
-// Without a `directory`, gives the defaults. Its folder `catalog` is the registry's. What has no effect is
+// Without a `directory`, gives the defaults. What has no effect is
 // reported on standard error, but a security setting that would have none fails. A worker has no resource
 // groups.
-MUST_USE bool etc_read(Arena *arena, const char *directory, bool is_worker, Config *out, Error *err);
+MUST_USE bool etc_read(Arena *arena, const char *directory, EtcUse use, Config *out, Error *err);

@@ -4,8 +4,7 @@
 #include "base/cpu.h"
 #include "base/scanner.h"
 #include "protocol/settings.h"
-
-#include <fnmatch.h>
+#include "query/etc_names.h"
 
 #define AUTHENTICATION "http-server.authentication."
 #define HTTPS "http-server.https."
@@ -121,7 +120,7 @@ static bool read_authenticator(const Reader *of_config, const char *path) {
     PasswordSettings *out = &of_config->out->passwords;
     Properties settings;
     const Reader reader = {&file, of_config->directory, &settings, of_config->out};
-    TRY(config_read_properties(&file, &settings));
+    TRY(etc_read_settings(&file, &settings));
     const char *name = take(&reader, "password-authenticator.name");
     if (!name || strcmp(name, "file") != 0)
         return config_fail(&file, "password-authenticator.name must be 'file': no other is supported");
@@ -205,7 +204,8 @@ bool etc_take_server_settings(const ConfigFile *file, const char *directory, boo
     *out = (ServerSettings){.has_http = true,
                             .http_port = -1,
                             .https_port = -1,
-                            .advertised = take(&reader, "node.internal-address"),
+                            .coordinator_works = true,
+                            .environment = "stretto",
                             .allowed_hosts = setting_items(file->arena, hosts ? hosts : ""),
                             .idle_ns = 120 * NANOS_PER_SECOND,
                             .key_refresh_ns = 60 * NANOS_PER_SECOND,
@@ -217,22 +217,7 @@ bool etc_take_server_settings(const ConfigFile *file, const char *directory, boo
            read_https(&reader) && read_authentication(&reader, is_worker);
 }
 
-static bool matches_any(const char *name, const char *const *patterns) {
-    while (*patterns && fnmatch(*patterns, name, 0) != 0)
-        patterns++;
-    return *patterns != NULL;
-}
-
-bool setting_asks_for_protection(Property setting) {
-    static const char *const security[] = {
-        "*authenticat*", "*access-control*", "*https*",       "*tls*",      "*ssl*",  "*secur*",  "*secret*",
-        "*encryption*",  "*key*store*",      "*trust*store*", "*kerberos*", "*krb5*", "*.auth.*", NULL};
-    static const char *const tuning[] = {HTTPS "ssl-session-*", HTTPS "secure-random-algorithm",
-                                         HTTPS "*-threads", NULL};
-    static const char *const switches[] = {"*enabled", "*required", NULL};
-    bool is_off = strcasecmp(setting.value, "false") == 0;
-    if (strcmp(setting.name, AUTHENTICATION "allow-insecure-over-http") == 0)
-        return is_off; // it would refuse every client
-    return matches_any(setting.name, security) && !matches_any(setting.name, tuning) &&
-           !(is_off && matches_any(setting.name, switches));
+bool setting_is_for_server(const char *name) {
+    return setting_matches(name,
+                           (const char *[]){"http-server.*", INTERNAL "*", "password-authenticator.*", NULL});
 }

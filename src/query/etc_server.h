@@ -3,6 +3,8 @@
 #pragma once
 #include "query/config_file.h"
 
+#define QUERY_LOG_SETTING "stretto.query-log"
+
 typedef struct StoreSettings {
     const char *path, *password;
 } StoreSettings;
@@ -32,7 +34,10 @@ typedef struct TokenSettings {
 typedef struct ServerSettings {
     bool has_http, has_https, processes_forwarded, nodes_use_tls;
     int32_t http_port, https_port;
-    const char *secret, *advertised;
+    const char *secret, *advertised, *bind_address, *discovery_uri;
+    bool coordinator_works;
+    const char *environment; // never NULL, and needs no escaping
+    const char *default_catalog, *default_schema, *query_log;
     NameList allowed_hosts;
     int64_t idle_ns, key_refresh_ns;
     StoreSettings keys, node_trust;
@@ -45,5 +50,4 @@ typedef struct ServerSettings {
 // clients, so it gets no settings for them.
 MUST_USE bool etc_take_server_settings(const ConfigFile *file, const char *directory, bool is_worker,
                                        Properties *settings, ServerSettings *out);
-// Whether a setting that nothing has taken would make anything safer.
-bool setting_asks_for_protection(Property setting);
+bool setting_is_for_server(const char *name); // whether that may take it

@@ -2,6 +2,7 @@
 #include "query/policy.h"
 
 #include "query/access_rules.h"
+#include "query/etc_names.h"
 #include "query/user_groups.h"
 #include "query/watched_file.h"
 
@@ -46,7 +47,7 @@ static const void *read_rules(const ConfigFile *file, Text text, const void *poi
 
 bool policy_read_access_control(Policy *policy, const ConfigFile *file, const char *directory) {
     Properties settings;
-    TRY(config_read_properties(file, &settings));
+    TRY(etc_read_settings(file, &settings));
     const char *name = config_take(&settings, "access-control.name");
     for (size_t i = 0; name && i < COUNT_OF(named_controls); i++) {
         if (strcmp(name, named_controls[i].name) == 0) {
@@ -72,7 +73,7 @@ static const void *read_groups(const ConfigFile *file, Text text, UNUSED const v
 
 bool policy_read_group_provider(Policy *policy, const ConfigFile *file, const char *directory) {
     Properties settings;
-    TRY(config_read_properties(file, &settings));
+    TRY(etc_read_settings(file, &settings));
     const char *name = config_take(&settings, "group-provider.name");
     if (!name || strcmp(name, "file") != 0)
         return config_fail(file, "group-provider.name must be file: Stretto cannot honour another");

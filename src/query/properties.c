@@ -1,6 +1,7 @@
 // query/properties.c: one table of the session properties, and how each is read.
 #include "query/properties.h"
 
+#include "base/names.h"
 #include "optimize/optimize.h"
 #include "protocol/units.h"
 #include "type/number_text.h"
@@ -160,10 +161,13 @@ const PropertyDef session_properties[] = {
 };
 
 const PropertyDef *property_find(const char *name, Error *err) {
-    for (const PropertyDef *def = session_properties; def->name; def++)
-        if (strcmp(def->name, name) == 0)
-            return def;
-    return fail_null(err, ERR_INVALID_SESSION_PROPERTY, "Session property '%s' does not exist", name);
+    const char *names[COUNT_OF(session_properties)] = {0};
+    for (size_t i = 0; session_properties[i].name; i++)
+        if (strcmp(names[i] = session_properties[i].name, name) == 0)
+            return &session_properties[i];
+    fail_with(err, ERR_INVALID_SESSION_PROPERTY, "Session property '%s' does not exist", name);
+    error_suggest(err, name_nearest(text_of(name), (NameList){names, COUNT_OF(names), 0}));
+    return NULL;
 }
 
 bool properties_apply(SessionValues *values, Properties properties, Error *err) {

@@ -16,11 +16,12 @@ static bool settle_secret(const ServerOptions *options, bool is_worker, ServerSe
         return strlen(settings->secret) >= SECRET_MIN_BYTES ||
                fail_start(err, "%s must have at least %d characters",
                           options->secret ? "STRETTO_SECRET" : SECRET_SETTING, SECRET_MIN_BYTES);
-    const char *needy = is_worker                     ? "stretto worker"
-                        : options->no_local_worker    ? "--no-local-worker"
-                        : options->coordinators.count ? "--coordinator"
-                        : settings->nodes_use_tls     ? "internal-communication.https.required"
-                                                      : NULL;
+    const char *needy = is_worker                      ? "stretto worker"
+                        : !settings->coordinator_works ? "node-scheduler.include-coordinator=false"
+                        : options->no_local_worker     ? "--no-local-worker"
+                        : options->coordinators.count  ? "--coordinator"
+                        : settings->nodes_use_tls      ? "internal-communication.https.required"
+                                                       : NULL;
     return !needy || fail_start(err,
                                 "%s needs STRETTO_SECRET in the environment, or " SECRET_SETTING
                                 ", the same on every node",
@@ -56,9 +57,46 @@ static bool check_exposure(const ServerOptions *options, const ServerSettings *s
                       options->address);
 }
 
-bool ports_settle(Arena *arena, const ServerOptions *options, bool is_worker, ServerSettings *settings,
+// Workers must reach each other, so they listen as widely as their coordinators' addresses suggest.
+static const char *default_address(NameList coordinators) {
+    bool is_v4 = true, is_loopback = true;
+    FOR_EACH (coordinator, coordinators) {
+        Address address;
+        bool is_address = address_parse_origin(coordinator, &address);
+        is_v4 &= !is_address || address.any.sa_family == AF_INET;
+        is_loopback &= is_address && address_is_loopback(&address);
+    }
+    return is_loopback ? is_v4 ? "127.0.0.1" : "::1" : is_v4 ? "0.0.0.0" : "::";
+}
+
+// A coordinator's discovery.uri is its own name, by which Trino's clients may know it too.
+static bool take_settings(Arena *arena, ServerOptions *options, bool is_worker,
+                          const ServerSettings *settings, Error *err) {
+    Authority discovery;
+    if (is_worker && !options->coordinators.count && !settings->discovery_uri)
+        return fail_start(err, "A worker needs --coordinator URL, or discovery.uri in config.properties");
+    if (is_worker && !options->coordinators.count)
+        LIST_PUSH(arena, &options->coordinators, settings->discovery_uri);
+    else if (settings->discovery_uri && !settings_authenticate(settings) &&
+             !address_parse_origin(settings->discovery_uri, &(Address){0}) &&
+             authority_parse(origin_authority(settings->discovery_uri), &discovery))
+        LIST_PUSH(arena, &options->allowed_hosts, text_to_string(arena, discovery.host));
+    if (!options->address)
+        options->address = settings->bind_address
+                               ? settings->bind_address
+                               : default_address(is_worker ? options->coordinators : (NameList){0});
+    if (!options->defaults.catalog) {
+        options->defaults.catalog = settings->default_catalog;
+        options->defaults.schema = settings->default_catalog ? settings->default_schema : NULL;
+    }
+    options->no_local_worker |= !settings->coordinator_works;
+    return true;
+}
+
+bool ports_settle(Arena *arena, ServerOptions *options, bool is_worker, ServerSettings *settings,
                   Error *err) {
-    TRY(settle_secret(options, is_worker, settings, err) &&
+    TRY(take_settings(arena, options, is_worker, settings, err) &&
+        settle_secret(options, is_worker, settings, err) &&
         settle_node_scheme(options, is_worker, settings, err) &&
         (is_worker || check_exposure(options, settings, err)));
     if (options->port >= 0)

@@ -12,8 +12,9 @@ typedef struct Ports {
     Refreshed identity;    // a TlsIdentity, if a port is secure
 } Ports;
 
-// Lets the command line prevail over `settings`, and fails if the two together would be unsafe.
-MUST_USE bool ports_settle(Arena *arena, const ServerOptions *options, bool is_worker,
-                           ServerSettings *settings, Error *err);
+// Completes each of the two from the other, where the command line prevails, and fails if the whole would be
+// unsafe.
+MUST_USE bool ports_settle(Arena *arena, ServerOptions *options, bool is_worker, ServerSettings *settings,
+                           Error *err);
 // On the loop. It listens, and tells `client` whom to trust.
 MUST_USE bool ports_open(Ports *ports, Site site, const char *address, HttpClient *client, Error *err);

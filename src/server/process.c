@@ -28,9 +28,10 @@ bool process_is_probe(const char *path) {
 static TextBuffer describe(const Process *process, Arena *arena) {
     TextBuffer json = {.arena = arena};
     buffer_printf(&json,
-                  "{\"nodeId\":\"%s\",\"nodeVersion\":{\"version\":\"%s\"},\"environment\":\"stretto\","
+                  "{\"nodeId\":\"%s\",\"nodeVersion\":{\"version\":\"%s\"},\"environment\":\"%s\","
                   "\"coordinator\":%s,\"starting\":false,\"uptime\":\"%s\",\"tasks\":%" PRIu32,
-                  process->id, STRETTO_VERSION, process->role->is_coordinator ? "true" : "false",
+                  process->id, STRETTO_VERSION, process->settings.environment,
+                  process->role->is_coordinator ? "true" : "false",
                   duration_format(arena, clock_monotonic_ns() - process->started_ns),
                   worker_task_count(process->worker));
     return json;
@@ -153,13 +154,22 @@ static void stop_serving(void *context) {
 static void end_tasks(UNUSED void *process) { worker_destroy(((Process *)process)->worker); }
 static void destroy_client(void *client) { http_client_destroy(client); }
 
-static void serve(Process *process, const sigset_t *stops) {
+static sigset_t stop_signals(void) {
+    sigset_t stops;
+    sigemptyset(&stops);
+    sigaddset(&stops, SIGINT);
+    sigaddset(&stops, SIGTERM);
+    return stops;
+}
+
+static void serve(Process *process) {
+    sigset_t stops = stop_signals();
     loop_call(process->loop, start_serving, process);
     int received;
-    sigwait(stops, &received);
+    sigwait(&stops, &received);
     if (received == SIGTERM) {
         loop_call(process->loop, start_draining, process);
-        sigwait(stops, &received);
+        sigwait(&stops, &received);
     }
     loop_call(process->loop, stop_serving, process);
     engine_stop(process->engine); // its queries need the loop and the host of tasks until they are freed
@@ -178,12 +188,10 @@ static void open_doors(void *context) {
 
 static void close_doors(void *process) { arena_empty(((Process *)process)->arena); }
 
-static bool create_parts(Process *process, EngineOptions engine_options, Error *err) {
-    engine_options.is_server = true;
-    engine_options.is_worker = !process->role->is_coordinator;
-    TRY(process->engine = engine_create(&engine_options, err));
+static bool create_parts(Process *process, Error *err) {
     process->settings = *engine_server_settings(process->engine);
-    TRY(ports_settle(process->arena, &process->options, engine_options.is_worker, &process->settings, err));
+    TRY(ports_settle(process->arena, &process->options, !process->role->is_coordinator, &process->settings,
+                     err));
     engine_set_secret(process->engine, process->settings.secret);
     TRY(process->loop = loop_create(PLANNER_STACK_BYTES, err));
     process->http = http_server_create(process->loop);
@@ -205,8 +213,7 @@ static void destroy_parts(Process *process) {
         loop_call(process->loop, destroy_client, process->client);
     if (process->loop)
         loop_call(process->loop, close_doors, process);
-    if (process->engine)
-        engine_destroy(process->engine);
+    engine_destroy(process->engine);
     if (process->loop)
         loop_destroy(process->loop);
     if (process->http)
@@ -214,18 +221,21 @@ static void destroy_parts(Process *process) {
     arena_destroy(process->arena);
 }
 
-bool process_run(Process *process, EngineOptions engine_options, Error *err) {
-    sigset_t stops;
-    sigemptyset(&stops);
-    sigaddset(&stops, SIGINT);
-    sigaddset(&stops, SIGTERM);
+Engine *process_create_engine(EngineOptions options, Error *err) {
+    sigset_t stops = stop_signals();
     pthread_sigmask(SIG_BLOCK, &stops, NULL);
     signal(SIGPIPE, SIG_IGN);
+    options.is_server = true;
+    return engine_create(&options, err);
+}
+
+bool process_run(Process *process, Engine *engine, Error *err) {
+    process->engine = engine;
     process->err = err;
     process->arena = arena_create(NULL);
-    bool ok = create_parts(process, engine_options, err);
+    bool ok = create_parts(process, err);
     if (ok)
-        serve(process, &stops);
+        serve(process);
     destroy_parts(process);
     return ok && !process->has_failed;
 }

@@ -42,8 +42,11 @@ struct Process {
     Error *err;
 };
 
-// `process` has its first two fields, and otherwise zeros.
-MUST_USE bool process_run(Process *process, EngineOptions engine_options, Error *err);
+// Leaves the signals to the calling thread, before the engine starts any other.
+MUST_USE Engine *process_create_engine(EngineOptions options, Error *err);
+// `process` has its first two fields, and otherwise zeros. These destroy the engine.
+MUST_USE bool process_run(Process *process, Engine *engine, Error *err);
+MUST_USE bool process_run_worker(const ServerOptions *options, Engine *engine, Error *err);
 // On the loop: ends the process with `reason`.
 void process_fail(void *process, const Error *reason);
 

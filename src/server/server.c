@@ -235,7 +235,9 @@ bool server_run(const ServerOptions *options, EngineOptions engine_options, Erro
                                                         : realpath(data, NULL)};
     engine_options.cluster = &server.cluster;
     engine_options.peers = &server.peers.queries;
-    bool ok = process_run(&server.process, engine_options, err);
+    Engine *engine = process_create_engine(engine_options, err);
+    bool ok = engine && (engine_is_worker(engine) ? process_run_worker(options, engine, err)
+                                                  : process_run(&server.process, engine, err));
     if (server.cluster.nodes)
         nodes_destroy(server.cluster.nodes);
     free(server.lake_root);

@@ -4,7 +4,7 @@
 #include "query/engine.h"
 
 typedef struct ServerOptions {
-    const char *address;
+    const char *address;    // NULL: that of the etc/ folder, or else one that suits the role
     int32_t port;           // negative: that of the etc/ folder, or the usual one
     const char *secret;     // the environment's, or NULL
     const char *advertised; // HOST[:PORT], or NULL
@@ -17,6 +17,6 @@ typedef struct ServerOptions {
 } ServerOptions;
 
 // These serve until SIGINT, or until their work is done after SIGTERM. Call them before any other thread is
-// started.
+// started. A server whose etc/ folder says coordinator=false is a worker.
 MUST_USE bool server_run(const ServerOptions *options, EngineOptions engine_options, Error *err);
 MUST_USE bool server_run_worker(const ServerOptions *options, EngineOptions engine_options, Error *err);

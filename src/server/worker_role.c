@@ -90,7 +90,7 @@ static const Route routes[] = {
     {0},
 };
 
-bool server_run_worker(const ServerOptions *options, EngineOptions engine_options, Error *err) {
+bool process_run_worker(const ServerOptions *options, Engine *engine, Error *err) {
     static const Role role = {.routes = routes,
                               .service = {.access = access_of, .max_header_bytes = 16 << 10},
                               .find_home = find_home,
@@ -99,5 +99,11 @@ bool server_run_worker(const ServerOptions *options, EngineOptions engine_option
                               .is_drained = is_drained,
                               .stop = stop};
     WorkerProcess worker = {.process = {.role = &role, .options = *options}};
-    return process_run(&worker.process, engine_options, err);
+    return process_run(&worker.process, engine, err);
+}
+
+bool server_run_worker(const ServerOptions *options, EngineOptions engine_options, Error *err) {
+    engine_options.is_worker = true;
+    Engine *engine = process_create_engine(engine_options, err);
+    return engine && process_run_worker(options, engine, err);
 }

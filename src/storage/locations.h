@@ -9,7 +9,7 @@
 #define ALLOWED_LOCATIONS "stretto.allowed-locations"
 
 typedef struct StorageOptions {
-    // A catalog's. Those that storage_takes_property() are read; AWS's environment stands in for the rest.
+    // A catalog's. Those of storage_property_names() are read; AWS's environment stands in for the rest.
     Properties properties;
     // Where relative paths start: a folder that exists, or an S3 prefix. NULL is the working directory, or
     // if `is_confined` nowhere.
@@ -22,8 +22,8 @@ typedef struct StorageOptions {
 
 // It makes no request, and keeps copies of the options.
 MUST_USE Storage *storage_create(Arena *arena, const StorageOptions *options, Error *err);
-// Whether storage_create() honours a catalog property, such as s3.endpoint or hive.s3.aws-access-key.
-bool storage_takes_property(const char *name);
+// The catalog properties that storage_create() honours, such as s3.endpoint or hive.s3.aws-access-key.
+NameList storage_property_names(Arena *arena);
 // The keys, role and region that those properties give, to sign requests to another service.
 MUST_USE AwsAccount *storage_aws_account(Arena *arena, Properties properties, Error *err);
 

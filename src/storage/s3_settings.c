@@ -31,11 +31,15 @@ static const char *without_prefix(const char *name) {
     return strncmp(name, "s3.", 3) == 0 ? name + 3 : "";
 }
 
-bool storage_takes_property(const char *name) {
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (strcmp(without_prefix(name), names[i]) == 0)
-            return true;
-    return strcmp(name, "fs.native-s3.enabled") == 0; // it chooses between Trino's two clients
+NameList storage_property_names(Arena *arena) {
+    NameList all = {0};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const char *older = string_format(arena, "hive.s3.%s", names[i]);
+        LIST_PUSH(arena, &all, older + strlen("hive."));
+        LIST_PUSH(arena, &all, older);
+    }
+    LIST_PUSH(arena, &all, "fs.native-s3.enabled"); // it chooses between Trino's two clients
+    return all;
 }
 
 typedef struct Reader {

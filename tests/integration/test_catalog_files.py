@@ -39,7 +39,6 @@ def test_each_file_is_a_catalog(command, start_server, etc):
         ("a", "connector.name=mysql\nconnection-url=jdbc:mysql://127.0.0.1?trustCertificateKeyStoreUrl=x", "connection-url has trustCertificateKeyStoreUrl"),
         ("a", "connector.name=remote\nconnection-url=http://127.0.0.1", "connection-url must be http[s]://HOST[:PORT]/CATALOG"),
         ("a", "connector.name=hive\nhive.metastore.uri=localhost:9083", "hive.metastore.uri must be thrift://HOST:PORT"),
-        ("a", "connector.name=hive\nhive.metastore=glue", "hive.metastore must be thrift"),
         ("system", "connector.name=memory", "there is already a catalog named system"),
     ],
 )

@@ -269,18 +269,18 @@ def test_settings_in_javas_syntax_are_session_defaults(command, etc):
 def test_what_has_no_effect_is_reported(command, etc):
     groups = rules(group("g", "5", jmxExport=True, schedulingWeight=2), selectors=[{"userGroup": "admin", "group": "g"}, {"group": "g"}])
     files = {
-        "config.properties": "discovery.uri=x\nspill-encryption-enabled=false\ntask.concurrency=4\ntask.concurrency=8",
-        "jvm.config": "-Xmx1G",
+        "config.properties": "task.max-worker-threads=2\nspill-encryption-enabled=false\ntask.concurrency=4\ntask.concurrency=8",
+        "jvm.config": "-Xmx1G\n-server",
         "catalog/hive.txt": "connector.name=hive",
     }
     done = command.run("--etc", etc(groups | {"cpuQuotaPeriod": "1h"}, files), "SELECT 1 x")
     assert (done.returncode, done.stdout.split()) == (0, ["x", "1"])
     notes = [
         "task.concurrency is set again",
-        "discovery.uri has no effect: use --coordinator",
+        "jvm.config: Java's options have no effect",
+        "task.max-worker-threads has no effect: use --threads",
         "spill-encryption-enabled has no effect",
         "task.concurrency has no effect",
-        "jvm.config: it is not read",
         "cpuQuotaPeriod has no effect",
         "group g: jmxExport has no effect",
         "group g: schedulingWeight has no effect",

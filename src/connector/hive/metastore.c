@@ -43,11 +43,9 @@ static bool parse_host(const char *uri, Arena *arena, MetastoreHost *out) {
 }
 
 bool metastore_configure(Properties properties, Arena *arena, Metastore *out, Error *err) {
-    const char *kind = properties_get(properties, "hive.metastore");
     const char *uris = properties_get(properties, "hive.metastore.uri");
     const char *user = properties_get(properties, "hive.metastore.username");
     *out = (Metastore){.user = user ? user : "stretto", .call_timeout_ns = DEFAULT_TIMEOUT_NS};
-    TRY(!kind || strcasecmp(kind, "thrift") == 0 || fail_property("hive.metastore", "thrift", err));
     TRY(read_timeout(properties, "hive.metastore-timeout", &out->call_timeout_ns, err));
     out->connect_timeout_ns = out->call_timeout_ns;
     TRY(read_timeout(properties, "hive.metastore.thrift.client.connect-timeout", &out->connect_timeout_ns,
