@@ -109,3 +109,10 @@ Text redact(Arena *arena, Text text, Redaction redaction) {
     copy[size] = '\0';
     return (Text){copy, size};
 }
+
+Error redact_error(const Error *error, Text sql) {
+    Error shown = *error;
+    if (error->position.line && catalog_properties(sql.data, sql.data + sql.size))
+        strcpy(shown.message, "***");
+    return shown;
+}

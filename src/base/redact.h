@@ -14,3 +14,6 @@ typedef enum Redaction {
 size_t redact_in_place(char *text, size_t size, Redaction redaction);
 // The same text if it has neither, or else a terminated copy.
 Text redact(Arena *arena, Text text, Redaction redaction);
+// The error of a statement, for others than its author: one at a place in a CREATE CATALOG may quote a
+// secret.
+Error redact_error(const Error *error, Text sql);

@@ -35,6 +35,7 @@ const char usage[] =
     "  --allowed-host NAME    a name by which clients reach the server; may be repeated\n"
     "  --advertise HOST[:PORT]  where other nodes reach it; also for a worker\n"
     "  --client-timeout TIME  abandon a query that is not polled for this long (default: 5m)\n"
+    "  --query-log FILE       append a line of JSON for each query that ends; - is standard output\n"
     "  --no-local-worker      leave the reading of tables to the workers\n"
     "  --coordinator URL      another coordinator of the cluster, unless the workers name them all\n"
     "\n"
@@ -172,6 +173,7 @@ static const struct OptionDef {
     {"--bind", FOR_NODES, NULL, offsetof(CommandOptions, server.address)},
     {"--advertise", FOR_NODES, NULL, offsetof(CommandOptions, server.advertised)},
     {"--allowed-host", FOR_SERVER, read_allowed_host, 0},
+    {"--query-log", FOR_SERVER, NULL, offsetof(CommandOptions, server.query_log)},
     {"--no-auth", FOR_SERVER, read_no_auth, 0},
     {"--port", FOR_NODES, read_port, 0},
     {"--client-timeout", FOR_SERVER, read_client_timeout, 0},

@@ -25,6 +25,7 @@ void codec_welcome(Codec *codec, Welcome *welcome) {
     codec_text(codec, &welcome->coordinator_id);
     codec_string(codec, &welcome->lake_root);
     CODEC_FIELD(codec, welcome->is_released);
+    CODEC_FIELD(codec, welcome->is_public);
     code_contacts(codec, &welcome->contacts);
 }
 
@@ -57,7 +58,8 @@ static const char *read_announcement(const HttpRequest *request, Announcement *o
     return NULL;
 }
 
-void announcement_handle(Nodes *nodes, Announcer *announcer, const char *lake_root, HttpRequest *request) {
+void announcement_handle(Nodes *nodes, Announcer *announcer, const char *lake_root, bool is_public,
+                         HttpRequest *request) {
     Announcement announcement = {0};
     const char *refusal = read_announcement(request, &announcement);
     if (refusal) {
@@ -67,6 +69,7 @@ void announcement_handle(Nodes *nodes, Announcer *announcer, const char *lake_ro
     const NodeSpec *node = &announcement.node;
     Welcome welcome = {.coordinator_id = text_of(nodes_local(nodes)->id),
                        .lake_root = lake_root,
+                       .is_public = is_public,
                        .contacts = announcer_contacts(announcer, request->arena)};
     bool has_joined = text_equal(announcement.mounted_id, welcome.coordinator_id);
     if (announcement.is_leaving && !announcement.is_coordinator) {

@@ -20,6 +20,7 @@ typedef struct Welcome {
     Text coordinator_id;
     const char *lake_root;
     uint8_t is_released; // no query holds the worker that is leaving
+    uint8_t is_public;   // anyone may read its system information
     Contacts contacts;
 } Welcome;
 
@@ -27,4 +28,5 @@ void codec_announcement(Codec *codec, Announcement *announcement);
 void codec_welcome(Codec *codec, Welcome *welcome);
 
 // On a coordinator's loop. `announcer` is its own, and `lake_root` is absolute, or NULL without --data.
-void announcement_handle(Nodes *nodes, Announcer *announcer, const char *lake_root, HttpRequest *request);
+void announcement_handle(Nodes *nodes, Announcer *announcer, const char *lake_root, bool is_public,
+                         HttpRequest *request);

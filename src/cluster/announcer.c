@@ -33,7 +33,7 @@ typedef struct Link {
     HttpCall call;
     Answer answer;              // to the last call
     int64_t heard_ns, named_ns; // its last welcome, or its start; when a source last gave its origin
-    bool has_joined, has_complained, has_left;
+    bool has_joined, has_complained, has_left, is_public;
 } Link;
 
 // A host name among the options.
@@ -209,6 +209,7 @@ static bool accept_welcome(Link *link, Text reply, Error *err) {
                        address_parse_origin(link->call.origin, &address) && address_is_loopback(&address));
     }
     link->answer = ANSWER_WELCOME;
+    link->is_public = welcome.is_public;
     link->heard_ns = clock_monotonic_ns();
     link->has_complained = false;
     announce_after(link, is_new && link->id ? 0 : NODE_HEARTBEAT_MS);
@@ -351,6 +352,15 @@ bool announcer_has_left(const Announcer *announcer) {
     for (const Link *link = announcer->links; link; link = link->next)
         TRY(link->has_left || !link->id);
     return true;
+}
+
+bool announcer_is_public(const Announcer *announcer) {
+    bool has_coordinator = false;
+    for (const Link *link = announcer->links; link; link = link->next) {
+        TRY(link->is_public || !link->id);
+        has_coordinator |= is_in_touch(link);
+    }
+    return has_coordinator;
 }
 
 void announcer_destroy(Announcer *announcer) {

@@ -26,6 +26,9 @@ Announcer *announcer_start(const AnnouncerOptions *options);
 void announcer_leave(Announcer *announcer);
 // Whether no more tasks will come: each coordinator has confirmed the leaving, or is gone.
 bool announcer_has_left(const Announcer *announcer);
+// Whether it is in touch with a coordinator, and each that it has mounted lets anyone read system
+// information.
+bool announcer_is_public(const Announcer *announcer);
 void announcer_destroy(Announcer *announcer);
 
 // A coordinator, and where some node reaches it.

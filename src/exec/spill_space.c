@@ -40,6 +40,7 @@ SpillSpace *spill_space_create(Arena *owner, const char *directory, size_t most_
 Pager *spill_space_pager(SpillSpace *space) { return space->pager; }
 Budget *spill_space_frame_budget(SpillSpace *space) { return &space->frames.budget; }
 uint32_t spill_space_task_count(const SpillSpace *space) { return space->task_count; }
+size_t spill_space_used_bytes(const SpillSpace *space) { return space->used_bytes; }
 
 bool spill_space_fail(const SpillSpace *space, const char *verb, Error *err) {
     bool is_full = errno == ENOSPC || errno == EDQUOT || errno == EFBIG;

@@ -14,6 +14,7 @@ struct Pager *spill_space_pager(SpillSpace *space);
 Budget *spill_space_frame_budget(SpillSpace *space);
 // The tasks that have an account, and so share the memory.
 uint32_t spill_space_task_count(const SpillSpace *space);
+size_t spill_space_used_bytes(const SpillSpace *space);
 
 // A descriptor, or -1.
 MUST_USE int spill_space_open_file(SpillSpace *space, Error *err);

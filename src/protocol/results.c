@@ -139,8 +139,10 @@ void query_info_format(TextBuffer *out, const QueryStatus *status, const char *o
                       error_type(code), error_number(code), error_name(code), error_type(code));
     }
     if (whole) {
-        if (status->error)
-            append_failure_info(out, status->error, false);
+        if (status->error) {
+            Error shown = redact_error(status->error, status->sql);
+            append_failure_info(out, &shown, false);
+        }
         if (status->output)
             append_table(out, ",\"output\":", *status->output);
         buffer_puts(out, ",\"inputs\":[");

@@ -24,7 +24,7 @@ static void add_duration(TextBuffer *out, const char *name, int64_t duration_ns)
     buffer_printf(out, ",\"%s\":\"%s\"", name, duration_format(out->arena, duration_ns));
 }
 
-static const char *instant_format(Arena *arena, int64_t epoch_us) {
+const char *instant_format(Arena *arena, int64_t epoch_us) {
     struct tm parts;
     char text[32];
     strftime(text, sizeof text, "%FT%T", gmtime_r(&(time_t){epoch_us / 1000000}, &parts));

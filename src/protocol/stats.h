@@ -2,6 +2,8 @@
 #pragma once
 #include "protocol/statement.h"
 
+const char *instant_format(Arena *arena, int64_t epoch_us); // ISO 8601, in UTC and milliseconds
+
 // `stats`, for a page of results.
 void stats_append_for_client(TextBuffer *out, const QueryStatus *status);
 // `queryStats` and, if `whole`, `outputStage`: for /v1/query.

@@ -13,6 +13,11 @@ typedef struct PeerQueries {
                  bool *is_found, Error *err);
 } PeerQueries;
 
+// Hears of each query once, soon after it has ended: on the housekeeper's thread, and without the lock.
+typedef struct QueryObserver {
+    void (*ended)(struct QueryObserver *observer, const QueryStatus *status);
+} QueryObserver;
+
 // What these point to must outlive the engine. Zero or NULL gives the default.
 typedef struct EngineOptions {
     const char *data_directory; // mounts `lake`
@@ -24,8 +29,9 @@ typedef struct EngineOptions {
     const char *etc_directory; // laid out as Trino's
     // NULL when embedded. It may be filled after engine_create(), but before the first query.
     Cluster *cluster;
-    PeerQueries *peers; // likewise
-    bool is_worker;     // it takes no queries, so it has no threads but the executor's
+    PeerQueries *peers;      // likewise
+    QueryObserver *observer; // or NULL
+    bool is_worker;          // it takes no queries, so it has no threads but the executor's
 } EngineOptions;
 
 MUST_USE Engine *engine_create(const EngineOptions *options, Error *err);

@@ -147,7 +147,7 @@ static void count_work(EngineCounts *counts, const QueryStats *stats) {
 
 static void retire(Engine *engine, Query *query) {
     query_free_work(query);
-    QueryStats stats = query_snapshot(query, NULL).stats;
+    QueryStatus status = query_snapshot(query, NULL);
     query->retired = true;
     manager_review(query);
     TAILQ_REMOVE(&engine->live, query, link);
@@ -155,8 +155,13 @@ static void retire(Engine *engine, Query *query) {
     engine->history_count++;
     engine->history_bytes += arena_size_bytes(query->arena);
     trim_history(engine, HISTORY_QUERIES);
-    count_work(&engine->retired, &stats);
+    count_work(&engine->retired, &status.stats);
     pthread_cond_broadcast(&engine->memory_freed);
+    if (engine->options.observer) { // only this thread takes a query out of the history
+        pthread_mutex_unlock(&engine->lock);
+        engine->options.observer->ended(engine->options.observer, &status);
+        pthread_mutex_lock(&engine->lock);
+    }
 }
 
 static void enforce_deadlines(Engine *engine, int64_t now_ns) {

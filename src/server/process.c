@@ -4,6 +4,7 @@
 #include "base/cpu.h"
 #include "base/random.h"
 #include "protocol/units.h"
+#include "server/login/origin.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -72,7 +73,15 @@ static void handle(void *process, HttpRequest *request) {
         routes_dispatch(role->routes, process, request);
 }
 
-static void admit(void *process, HttpRequest *request) { gate_admit(((Process *)process)->gate, request); }
+// A worker has no log-ins, but web pages are kept from it as from a coordinator.
+static void admit(void *context, HttpRequest *request) {
+    Process *process = context;
+    if (process->gate)
+        gate_admit(process->gate, request);
+    else
+        (void)!origin_establish(request, &process->settings, false);
+}
+
 static TlsIdentity *identity(void *process) { return ((Process *)process)->ports.identity.value; }
 
 // Clients' connections are charged to no budget, so their number follows from it. They leave half of the
@@ -199,6 +208,7 @@ static bool create_parts(Process *process, Error *err) {
     loop_call(process->loop, open_doors, process);
     TRY(!process->has_failed);
     process->started_ns = clock_monotonic_ns();
+    process->started_us = clock_epoch_us();
     random_hex(process->id, sizeof process->id);
     memcpy(process->id, engine_node_tag(process->engine), sizeof(NodeTag) - 1);
     process->node = (NodeSpec){.id = process->id,
@@ -225,6 +235,7 @@ Engine *process_create_engine(EngineOptions options, Error *err) {
     sigset_t stops = stop_signals();
     pthread_sigmask(SIG_BLOCK, &stops, NULL);
     signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
     options.is_server = true;
     return engine_create(&options, err);
 }

@@ -28,7 +28,7 @@ struct Process {
     ServerSettings settings; // of the etc/ folder and the options together
     NodeSpec node;
     char id[17];
-    int64_t started_ns;
+    int64_t started_ns, started_us; // on the monotonic clock, and since 1970
     Loop *loop;
     HttpServer *http;
     HttpClient *client;

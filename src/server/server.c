@@ -6,6 +6,7 @@
 #include "query/query.h"
 #include "server/cursors.h"
 #include "server/forward.h"
+#include "server/metrics_relay.h"
 #include "server/monitor.h"
 #include "server/peers.h"
 
@@ -17,6 +18,9 @@ typedef struct Server {
     Cursors cursors;
     Peers peers;
     char *lake_root; // absolute, for workers
+    QueryObserver observer;
+    QueryTally tally;
+    QueryLog *log; // or NULL
 } Server;
 
 static Cursors *cursors_of(void *server) { return &((Server *)server)->cursors; }
@@ -81,9 +85,35 @@ static void get_cluster(void *server, HttpRequest *request, UNUSED const char *r
         http_respond_json(request, monitor_cluster(request->arena, nodes_of(server), engine_of(server)));
 }
 
+static void get_signed_metrics(void *context, HttpRequest *request, UNUSED const char *rest) {
+    Server *server = context;
+    metrics_respond(&server->process, &(CoordinatorFigures){&server->tally, nodes_of(server), server->log},
+                    request);
+}
+
+static void get_metrics(void *server, HttpRequest *request, const char *rest) {
+    if (may_read_system(server, request))
+        get_signed_metrics(server, request, rest);
+}
+
+static void get_metrics_targets(void *server, HttpRequest *request, UNUSED const char *rest) {
+    if (may_read_system(server, request))
+        metrics_list_targets(nodes_of(server), request);
+}
+
+static void get_node_metrics(void *server, HttpRequest *request, const char *id) {
+    if (strcmp(id, ((Process *)server)->id) == 0)
+        get_metrics(server, request, id);
+    else if (may_read_system(server, request))
+        metrics_relay(server, nodes_of(server), id, request);
+}
+
 static void put_announcement(void *server, HttpRequest *request, UNUSED const char *version) {
+    bool is_public = !settings_authenticate(&((Process *)server)->settings) &&
+                     access_allows(engine_access(engine_of(server), "", false, request->arena),
+                                   ACTION_READ_SYSTEM_INFORMATION, (TableName){0});
     announcement_handle(nodes_of(server), peers_of(server)->announcer, ((Server *)server)->lake_root,
-                        request);
+                        is_public, request);
 }
 
 typedef struct Listing {
@@ -159,6 +189,10 @@ static const Route routes[] = {
     {"GET", "/v1/node", get_nodes},
     {"GET", "/v1/node/failed", get_failed_nodes},
     {"GET", "/v1/cluster", get_cluster},
+    {"GET", METRICS_PATH, get_metrics},
+    {"GET", METRICS_TARGETS_PATH, get_metrics_targets},
+    {"GET", METRICS_TARGETS_PATH "/*", get_node_metrics},
+    {"GET", NODE_METRICS_PATH, get_signed_metrics},
     {"GET", "/v1/query", get_queries},
     {"GET", "/v1/query/*", get_query},
     {"DELETE", "/v1/query/*", delete_query},
@@ -168,6 +202,7 @@ static const Route routes[] = {
 
 static HttpAccess access_of(const char *path) {
     return strncmp(path, TASK_PATH, strlen(TASK_PATH)) == 0 || strcmp(path, FORWARD_PATH) == 0 ||
+                   strncmp(path, NODE_METRICS_PATH, strlen(NODE_METRICS_PATH)) == 0 ||
                    strncmp(path, ANNOUNCEMENT_PATH, strlen(ANNOUNCEMENT_PATH)) == 0
                ? HTTP_SIGNED
            : process_is_probe(path) ? HTTP_OPEN
@@ -214,6 +249,25 @@ static void stop(Process *process) {
     peers_stop(peers_of(process));
 }
 
+static void observe_end(QueryObserver *observer, const QueryStatus *status) {
+    Server *server = CONTAINER_OF(observer, Server, observer);
+    query_tally_add(&server->tally, status);
+    if (server->log)
+        query_log_add(server->log, status);
+}
+
+static bool run_coordinator(Server *server, Engine *engine, Error *err) {
+    const char *path = server->process.options.query_log;
+    path = path ? path : engine_server_settings(engine)->query_log;
+    if (path && !(server->log = query_log_open(path, err))) {
+        engine_destroy(engine);
+        return false;
+    }
+    bool ok = process_run(&server->process, engine, err);
+    query_log_close(server->log);
+    return ok;
+}
+
 bool server_run(const ServerOptions *options, EngineOptions engine_options, Error *err) {
     // The body has room to spare, so that SQL that is somewhat too long gets the error that clients know.
     static const Role role = {.is_coordinator = true,
@@ -235,9 +289,11 @@ bool server_run(const ServerOptions *options, EngineOptions engine_options, Erro
                                                         : realpath(data, NULL)};
     engine_options.cluster = &server.cluster;
     engine_options.peers = &server.peers.queries;
+    server.observer.ended = observe_end;
+    engine_options.observer = &server.observer;
     Engine *engine = process_create_engine(engine_options, err);
     bool ok = engine && (engine_is_worker(engine) ? process_run_worker(options, engine, err)
-                                                  : process_run(&server.process, engine, err));
+                                                  : run_coordinator(&server, engine, err));
     if (server.cluster.nodes)
         nodes_destroy(server.cluster.nodes);
     free(server.lake_root);

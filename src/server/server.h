@@ -8,6 +8,7 @@ typedef struct ServerOptions {
     int32_t port;           // negative: that of the etc/ folder, or the usual one
     const char *secret;     // the environment's, or NULL
     const char *advertised; // HOST[:PORT], or NULL
+    const char *query_log;  // a path, or - for standard output; NULL: that of the etc/ folder, if any
     NameList allowed_hosts;
     bool no_auth;
     NameList coordinators; // origins: those that a worker joins, or a server's peers

@@ -3,6 +3,7 @@
 
 #include "cluster/announcer.h"
 #include "connector/lake/lake.h"
+#include "server/metrics_relay.h"
 
 typedef struct WorkerProcess {
     Process process;
@@ -80,13 +81,30 @@ static bool is_drained(Process *process) {
 
 static void stop(Process *process) { announcer_destroy(((WorkerProcess *)process)->announcer); }
 
-static HttpAccess access_of(const char *path) { return process_is_probe(path) ? HTTP_OPEN : HTTP_SIGNED; }
+static void get_metrics(void *process, HttpRequest *request, UNUSED const char *rest) {
+    metrics_respond(process, NULL, request);
+}
+
+static bool intercept(Process *process, HttpRequest *request) {
+    TRY(strcmp(request->path, METRICS_PATH) == 0 &&
+        !announcer_is_public(((WorkerProcess *)process)->announcer));
+    respond_status(request, 403,
+                   "Access Denied: Not just anyone may read this worker's metrics. Ask its coordinator "
+                   "for " METRICS_TARGETS_PATH);
+    return true;
+}
+
+static HttpAccess access_of(const char *path) {
+    return process_is_probe(path) ? HTTP_OPEN : strcmp(path, METRICS_PATH) == 0 ? HTTP_CLIENT : HTTP_SIGNED;
+}
 
 static const Route routes[] = {
     {NULL, TASK_PATH "*", process_handle_task},
     {"GET", "/v1/info", process_get_info},
     {"GET", "/v1/info/state", process_get_state},
     {"GET", "/v1/status", process_get_status},
+    {"GET", METRICS_PATH, get_metrics},
+    {"GET", NODE_METRICS_PATH, get_metrics},
     {0},
 };
 
@@ -94,6 +112,7 @@ bool process_run_worker(const ServerOptions *options, Engine *engine, Error *err
     static const Role role = {.routes = routes,
                               .service = {.access = access_of, .max_header_bytes = 16 << 10},
                               .find_home = find_home,
+                              .intercept = intercept,
                               .start = start,
                               .drain = drain,
                               .is_drained = is_drained,
