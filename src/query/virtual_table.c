@@ -1,24 +1,12 @@
-// query/virtual_table.c: a RowSet behind the connector interface, as one split.
+// query/virtual_table.c: from the definition of a virtual table to its rows.
 #include "query/virtual_table.h"
+#include "spi/row_table.h"
 
 typedef struct VirtualTable {
-    Table table;
+    RowTable base;
     const VirtualTableDef *def;
-    VirtualScan filled;
+    void *context;
 } VirtualTable;
-
-typedef struct SingleSplit {
-    SplitSource source;
-    bool taken;
-} SingleSplit;
-
-typedef struct VirtualSource {
-    PageSource source;
-    const VirtualTableDef *def;
-    VirtualScan scan;
-    bool is_filled;
-    uint32_t first, end; // of the batch
-} VirtualSource;
 
 bool virtual_scan_wants(const VirtualScan *scan, uint32_t column, const char *value) {
     const Pruner *pruner = scan->scan->pruner;
@@ -30,70 +18,13 @@ bool virtual_scan_wants(const VirtualScan *scan, uint32_t column, const char *va
     return true;
 }
 
-static bool next_split(SplitSource *source, Split *split, bool *found, UNUSED Error *err) {
-    SingleSplit *single = (SingleSplit *)source;
-    *split = (Split){0};
-    *found = !single->taken;
-    single->taken = true;
+static bool fill(const RowTable *base, const Scan *scan, RowSet *rows, Error *err) {
+    const VirtualTable *table = (const VirtualTable *)base;
+    VirtualScan filled = {table->context, scan, *rows};
+    TRY(table->def->fill(&filled, err));
+    *rows = filled.rows;
     return true;
 }
-
-static SplitSource *list_splits(UNUSED const Table *table, Arena *arena, UNUSED Error *err) {
-    SingleSplit *single = ARENA_NEW(arena, SingleSplit);
-    single->source.next = next_split;
-    return &single->source;
-}
-
-static bool open_split(PageSource *source, UNUSED const Split *split, UNUSED Error *err) {
-    VirtualSource *self = (VirtualSource *)source;
-    self->end = 0;
-    self->is_filled = !self->def->pruned;
-    return true;
-}
-
-static bool next_batch(PageSource *source, uint32_t *row_count, Error *err) {
-    VirtualSource *self = (VirtualSource *)source;
-    if (!self->is_filled) {
-        self->is_filled = true;
-        self->scan.rows.cells.count = 0;
-        TRY(self->def->fill(&self->scan, err));
-    }
-    self->first = self->end;
-    *row_count = MIN(row_set_count(&self->scan.rows) - self->first, PAGE_ROWS);
-    self->end += *row_count;
-    return true;
-}
-
-static Vector *load_column(void *source, uint32_t column, Rows rows, Arena *arena, UNUSED Error *err) {
-    const VirtualSource *self = source;
-    return row_set_column(&self->scan.rows, self->scan.scan->columns[column], self->first, rows, arena);
-}
-
-static PageSource *read_table(const Table *table, const Scan *scan, Arena *arena, UNUSED Error *err) {
-    const VirtualTable *virtual = (const VirtualTable *)table;
-    VirtualSource *self = ARENA_NEW(arena, VirtualSource);
-    self->source = (PageSource){
-        .open = open_split, .next = next_batch, .load = load_column, .waits = virtual->def->pruned};
-    self->def = virtual->def;
-    self->scan = virtual->filled;
-    self->scan.scan = arena_copy(arena, scan, sizeof *scan);
-    self->scan.rows.arena = arena;
-    return &self->source;
-}
-
-static bool count_rows(Table *table, double *count, UNUSED Error *err) {
-    const VirtualTable *virtual = (const VirtualTable *)table;
-    *count = virtual->def->pruned ? -1.0 : row_set_count(&virtual->filled.rows);
-    return true;
-}
-
-static bool no_statistics(UNUSED Table *table, UNUSED uint32_t column, UNUSED ColumnStatistics *out,
-                          UNUSED Error *err) {
-    return true;
-}
-
-static const TableOps table_ops = {
-    .row_count = count_rows, .column_statistics = no_statistics, .splits = list_splits, .read = read_table};
 
 void virtual_list_tables(const VirtualTableDef *defs, const char *schema, Arena *arena, NameList *out) {
     for (; defs->name; defs++)
@@ -109,12 +40,12 @@ bool virtual_find_table(const VirtualTableDef *defs, void *context, const char *
     if (!defs->name)
         return true;
     VirtualTable *virtual = ARENA_NEW(arena, VirtualTable);
-    virtual->table.ops = &table_ops;
+    *virtual = (VirtualTable){
+        {.table.ops = &row_table_ops, .rows.arena = arena, .fill = defs->pruned ? fill : NULL},
+        defs,
+        context};
     for (uint32_t i = 0; i < defs->column_count; i++)
-        LIST_PUSH(arena, &virtual->table.columns, defs->columns[i]);
-    virtual->def = defs;
-    virtual->filled = (VirtualScan){.context = context,
-                                    .rows = {arena, defs->columns, defs->column_count, {0}}};
-    *out = &virtual->table;
-    return defs->pruned || !defs->fill || defs->fill(&virtual->filled, err);
+        row_table_add_column(&virtual->base, defs->columns[i]);
+    *out = &virtual->base.table;
+    return defs->pruned || !defs->fill || fill(&virtual->base, NULL, &virtual->base.rows, err);
 }

@@ -1,6 +1,6 @@
 // query/virtual_table.h: tables whose rows the engine makes up: information_schema and system.
 #pragma once
-#include "query/row_set.h"
+#include "spi/row_set.h"
 
 // What a table's rows are made from.
 typedef struct VirtualScan {

@@ -2,90 +2,27 @@
 #include "base/names.h"
 #include "connector/iceberg/table.h"
 #include "connector/iceberg/values.h"
+#include "spi/row_table.h"
 #include "type/nested.h"
 
 typedef LIST(Value) Values;
 
 typedef struct SystemTable {
-    Table table;
+    RowTable base;
     Arena *arena;
     const IcebergTable *subject;
-    Values cells; // row after row
     Error *err;
     bool failed; // to pack a value
 } SystemTable;
 
 static const Value null = {.is_null = true};
 
-static size_t rows_of(const SystemTable *table) { return table->cells.count / table->table.columns.count; }
-
-static bool row_count(Table *table, double *count, UNUSED Error *err) {
-    *count = (double)rows_of((SystemTable *)table);
-    return true;
-}
-
-static bool column_statistics(UNUSED Table *table, UNUSED uint32_t column, UNUSED ColumnStatistics *out,
-                              UNUSED Error *err) {
-    return true;
-}
-
-typedef struct OneSplit {
-    SplitSource source;
-    bool is_taken;
-} OneSplit;
-
-static bool next_split(SplitSource *source, Split *split, bool *found, UNUSED Error *err) {
-    *split = (Split){0};
-    *found = !((OneSplit *)source)->is_taken;
-    return ((OneSplit *)source)->is_taken = true;
-}
-
-static SplitSource *splits(UNUSED const Table *table, Arena *arena, UNUSED Error *err) {
-    return arena_copy(arena, &(OneSplit){.source.next = next_split}, sizeof(OneSplit));
-}
-
-typedef struct Reader {
-    PageSource source;
-    const SystemTable *table;
-    const Scan *scan;
-    size_t first, end;
-} Reader;
-
-static bool open_split(PageSource *source, UNUSED const Split *split, UNUSED Error *err) {
-    ((Reader *)source)->end = 0;
-    return true;
-}
-
-static bool next_batch(PageSource *source, uint32_t *count, UNUSED Error *err) {
-    Reader *reader = (Reader *)source;
-    reader->first = reader->end;
-    reader->end += *count = (uint32_t)MIN(rows_of(reader->table) - reader->first, PAGE_ROWS);
-    return true;
-}
-
-static Vector *load_column(void *source, uint32_t column, Rows rows, Arena *arena, UNUSED Error *err) {
-    const Reader *reader = source;
-    ColumnDefs columns = reader->table->table.columns;
-    Value *values = ARENA_RAW(arena, Value, rows.count);
-    column = reader->scan->columns[column];
-    for (uint32_t i = 0; i < rows.count; i++)
-        values[i] = reader->table->cells.items[(reader->first + rows_at(rows, i)) * columns.count + column];
-    return vector_from_values(arena, columns.items[column].type, values, rows.count);
-}
-
-static PageSource *read_rows(const Table *table, const Scan *scan, Arena *arena, UNUSED Error *err) {
-    Reader reader = {.source = {.open = open_split, .next = next_batch, .load = load_column},
-                     .table = (const SystemTable *)table,
-                     .scan = scan};
-    return arena_copy(arena, &reader, sizeof reader);
-}
-
 static const Type *add_column(SystemTable *table, const char *name, const Type *type) {
-    LIST_PUSH(table->arena, &table->table.columns, (ColumnDef){.name = name, .type = type});
+    row_table_add_column(&table->base, (ColumnDef){.name = name, .type = type});
     return type;
 }
 
-static void put(SystemTable *table, Value value) { LIST_PUSH(table->arena, &table->cells, value); }
+static void put(SystemTable *table, Value value) { LIST_PUSH(table->arena, &table->base.rows.cells, value); }
 static Value number_or_null(int64_t number) { return number < 0 ? null : (Value){.integer = number}; }
 static Value string_or_null(const char *string) { return string ? (Value){.text = text_of(string)} : null; }
 
@@ -375,12 +312,11 @@ const char *iceberg_subject_name(const char *name, Arena *arena) {
 }
 
 Table *iceberg_system_table(const Table *subject, const char *name, Arena *arena, Error *err) {
-    static const TableOps ops = {
-        .row_count = row_count, .column_statistics = column_statistics, .splits = splits, .read = read_rows};
     SystemTable *table = ARENA_NEW(arena, SystemTable);
-    *table = (SystemTable){.table = {.ops = &ops, .subject = subject},
-                           .arena = arena,
-                           .subject = (const IcebergTable *)subject,
-                           .err = err};
-    return kinds[kind_of(name)].fill(table) && !table->failed ? &table->table : NULL;
+    *table =
+        (SystemTable){.base = {.table = {.ops = &row_table_ops, .subject = subject}, .rows.arena = arena},
+                      .arena = arena,
+                      .subject = (const IcebergTable *)subject,
+                      .err = err};
+    return kinds[kind_of(name)].fill(table) && !table->failed ? &table->base.table : NULL;
 }

@@ -1,4 +1,4 @@
-// query/row_set.h: a small table built value by value: a listing, a plan's text, a system table.
+// spi/row_set.h: a small table built value by value: a listing, a plan's text, a system table.
 #pragma once
 #include "spi/connector.h"
 

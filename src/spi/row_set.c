@@ -1,5 +1,5 @@
-// query/row_set.c: collecting values, and handing them out as vectors.
-#include "query/row_set.h"
+// spi/row_set.c: collecting values, and handing them out as vectors.
+#include "spi/row_set.h"
 
 void row_set_add_text(RowSet *rows, Text text) {
     LIST_PUSH(rows->arena, &rows->cells, (Value){.text = {text_to_string(rows->arena, text), text.size}});
