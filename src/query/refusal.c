@@ -14,8 +14,11 @@ bool create_materialized_view(Statement *statement, const Ast *create) {
     TRY(analyze_table_name(&statement->planner, ast_child(create, AST_CREATE_NAME), &name));
     TRY(analyze_query(&statement->planner, ast_child(create, AST_CREATE_QUERY), &query));
     TRY(analyze_derived_columns(&statement->planner, create, &query, &(ColumnDefs){0}));
-    TRY(require_catalog(statement, name.catalog) &&
-        check_view_properties(statement, ast_child(create, AST_CREATE_PROPERTIES), name.catalog));
+    const Catalog *catalog = require_catalog(statement, name.catalog);
+    // Where tables have properties, Trino's materialized views take the same: those are not the fault.
+    TRY(catalog &&
+        (catalog->connector->ops->has_properties ||
+         check_view_properties(statement, ast_child(create, AST_CREATE_PROPERTIES), name.catalog)));
     return fail_unsupported(statement, "creating materialized views");
 }
 
