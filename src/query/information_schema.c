@@ -53,7 +53,7 @@ static void add_columns(RowSet *rows, const Table *table) {
         row_set_add_string(rows, column.not_null ? "NO" : "YES");
         row_set_add_string(rows, column_type_name(&column));
         row_set_add_string(rows, column.comment);
-        row_set_add_nulls(rows, 1);
+        row_set_add_string(rows, listing_extra_info(table, &column, rows->arena));
     }
 }
 

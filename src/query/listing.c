@@ -11,6 +11,16 @@ typedef struct Walk {
     Arena *scratch;
 } Walk;
 
+const char *listing_extra_info(const Table *table, const ColumnDef *column, Arena *arena) {
+    NameList keys = {0};
+    TRY(option_names(table->properties, "partitioned_by", arena, &keys, ERR_INVALID_TABLE_PROPERTY,
+                     &(Error){0}));
+    FOR_EACH (key, keys)
+        if (strcmp(key, column->name) == 0)
+            return "partition key";
+    return NULL;
+}
+
 static bool visit_table(const Walk *walk, TableName name, bool is_view, Error *err) {
     static const ViewDef some_view = {.sql = {"", 0}};
     Table named = {.name = name, .view = is_view ? &some_view : NULL}, *table = &named;

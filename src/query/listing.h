@@ -4,6 +4,9 @@
 
 extern const VirtualTableDef information_schema_tables[], system_metadata_tables[], system_jdbc_tables[];
 
+// What DESCRIBE says of a column as `Extra`; or NULL.
+const char *listing_extra_info(const Table *table, const ColumnDef *column, Arena *arena);
+
 typedef enum ListingDepth {
     LIST_NAMES,  // a table has only its name, and a `view` if it is one
     LIST_VIEWS,  // only those, opened

@@ -2,6 +2,7 @@
 // SQL.
 #include "analyze/analyze.h"
 #include "function/registry.h"
+#include "query/listing.h"
 #include "query/steps.h"
 
 #include <stdlib.h>
@@ -87,7 +88,8 @@ bool show_columns(Statement *statement, const Ast *show) {
             continue;
         row_set_add_string(rows, column.name);
         row_set_add_string(rows, column_type_name(&column));
-        row_set_add_string(rows, "");
+        const char *extra = listing_extra_info(table, &column, statement->arena);
+        row_set_add_string(rows, extra ? extra : "");
         row_set_add_string(rows, column.comment ? column.comment : "");
     }
     return apply_like(statement, show);

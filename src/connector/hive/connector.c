@@ -34,12 +34,19 @@ static bool list_views(Connector *connector, const char *schema, Arena *arena, N
 
 static bool find_table(Connector *connector, const char *schema, const char *name, Arena *arena, Table **out,
                        Error *err) {
+    const char *suffix = strrchr(name, '$');
+    bool is_partitions = suffix && strcmp(suffix, "$partitions") == 0;
     Wire *stored;
     *out = NULL;
+    if (is_partitions)
+        name = text_to_string(arena, (Text){name, (size_t)(suffix - name)});
     TRY(metastore_find_table(metastore_of(connector), (TableName){NULL, schema, name}, arena, &stored, err));
-    return !stored ||
-           (*out = stored_is_view(stored) ? view_of_metastore(stored, arena, err)
-                                          : hive_table_new((HiveConnector *)connector, stored, arena, err));
+    if (!stored)
+        return true;
+    if (stored_is_view(stored))
+        return is_partitions || (*out = view_of_metastore(stored, arena, err));
+    TRY(*out = hive_table_new((HiveConnector *)connector, stored, arena, err));
+    return !is_partitions || hive_partitions_table((HiveTable *)*out, out, err);
 }
 
 static bool create_schema(Connector *connector, const char *schema, Options properties, Error *err) {
@@ -64,6 +71,7 @@ static bool create_view(Connector *connector, const Table *view, bool replace, E
 
 // Fails unless the name still stands for what the statement found.
 static Wire *find_again(const Connector *connector, const Table *table, Arena *arena, Error *err) {
+    TRY(hive_require_stored(table, err));
     Wire *stored = metastore_table_again(metastore_of(connector), table->name, arena, err);
     TRY(stored);
     bool is_same =

@@ -3,6 +3,7 @@
 #include "connector/files/partition_path.h"
 #include "connector/hive/table.h"
 #include "connector/lake/listing.h"
+#include "spi/row_table.h"
 #include "storage/locations.h"
 
 #include <stdlib.h>
@@ -53,6 +54,24 @@ bool hive_list_partitions(HiveTable *table, Error *err) {
         LIST_PUSH(arena, &table->names, arena_copy(arena, &known, sizeof known));
     }
     return table->has_names = true;
+}
+
+bool hive_partitions_table(HiveTable *subject, Table **out, Error *err) {
+    uint32_t key_count = subject->first_fact - subject->first_key;
+    *out = NULL;
+    if (!key_count)
+        return true;
+    TRY(hive_list_partitions(subject, err));
+    RowTable *table = ARENA_NEW(subject->arena, RowTable);
+    *table = (RowTable){.table = {.ops = &row_table_ops, .subject = &subject->base.table},
+                        .rows.arena = subject->arena};
+    for (uint32_t i = 0; i < key_count; i++)
+        row_table_add_column(table, subject->base.table.columns.items[subject->first_key + i]);
+    FOR_EACH (known, subject->names)
+        for (uint32_t i = 0; i < key_count; i++)
+            LIST_PUSH(subject->arena, &table->rows.cells, known->values[i]);
+    *out = &table->table;
+    return true;
 }
 
 static const char *kept(Arena *arena, const char *string) { return text_to_string(arena, text_of(string)); }

@@ -36,6 +36,10 @@ bool stored_is_managed(const Wire *table) {
     return table_is_of_type(table, "MANAGED_TABLE") && !table_parameter_is(table, "EXTERNAL", "true");
 }
 
+bool hive_require_stored(const Table *table, Error *err) {
+    return !table->subject || fail_with(err, ERR_NOT_SUPPORTED, "Table '%s' is read-only", table->name.table);
+}
+
 // NULL for a table whose files are its rows.
 static const char *foreign_kind(const Wire *stored) {
     static const struct {

@@ -71,6 +71,7 @@ MUST_USE Table *hive_table_new(const HiveConnector *connector, Wire *stored, Are
 MUST_USE Table *hive_restore_table(Connector *connector, Text saved, Arena *arena, Error *err);
 void hive_columns_codec(Codec *codec, ColumnDefs *columns);
 bool stored_is_managed(const Wire *table);
+MUST_USE bool hive_require_stored(const Table *table, Error *err); // fails for "table$partitions"
 
 // partitions.c
 MUST_USE bool hive_list_partitions(HiveTable *table, Error *err);
@@ -78,6 +79,8 @@ MUST_USE bool hive_list_partitions(HiveTable *table, Error *err);
 MUST_USE bool hive_load_partitions(HiveTable *table, PartitionNames names, Error *err);
 MUST_USE bool hive_prepare_scan(Table *table, const Scan *scan, Error *err);
 bool hive_partition_may_match(const HiveTable *table, const Scan *scan, const Value *values);
+// "table$partitions", which has the keys of each. `*out` is NULL if the table has none.
+MUST_USE bool hive_partitions_table(HiveTable *subject, Table **out, Error *err);
 // The values in a name such as `day=2024-01-01/team=a%2Fb`.
 NameList partition_name_values(const char *name, Arena *arena);
 

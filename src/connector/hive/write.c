@@ -246,6 +246,7 @@ TableWrite *hive_begin_create(Connector *connector, TableName name, ColumnDefs c
 }
 
 TableWrite *hive_begin_insert(Connector *connector, Table *base, Arena *arena, Error *err) {
+    TRY(hive_require_stored(base, err));
     const HiveTable *table = (const HiveTable *)base;
     ColumnDefs columns = {base->columns.items, table->first_fact, 0};
     const char *refusal = find_refusal((HiveConnector *)connector, table->stored);
