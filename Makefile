@@ -80,6 +80,7 @@ test-clients: build-packages build-python/ready all
 
 test-interop: build-packages build-python/ready all
 	tools/reference-lake install
+	tools/reference-clients install
 	STRETTO="$(CURDIR)/build/stretto" $(CONDA)/python -m pytest -q tests/interop
 
 fuzz: build-packages build-python/ready

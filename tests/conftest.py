@@ -159,6 +159,14 @@ def server():
     started.stop()
 
 
+@pytest.fixture(scope="module")
+def lake_server(tmp_path_factory):
+    """The same, with an empty lake."""
+    started = Server("--data", tmp_path_factory.mktemp("lake"))
+    yield started
+    started.stop()
+
+
 @pytest.fixture
 def start_server():
     """Starts servers with the given options, and stops them after the test."""

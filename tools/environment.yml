@@ -4,6 +4,8 @@ dependencies:
   - python=3.12
   - trino-python-client
   - presto-python-client
+  - sqlalchemy
+  - pandas
   - pyarrow
   - python-duckdb=1.5.1
   - pytest

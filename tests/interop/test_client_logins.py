@@ -1,6 +1,5 @@
 """Python's `trino` and `prestodb` clients and Trino's Java client log in over TLS."""
 
-import os
 import subprocess
 from pathlib import Path
 
@@ -8,9 +7,9 @@ import prestodb
 import pytest
 import trino
 from conftest import TIMEOUT
+from installed_clients import JAVA, TRINO, needs
 from logins import BOTH, HTTPS, Nodes, certificate, token
 
-TRINO = Path(os.environ.get("REFERENCE_HOME", Path.home() / ".cache" / "stretto-reference")) / "trino"
 SQL = "SELECT current_user, count(*) FROM tpch.tiny.lineitem"
 
 
@@ -59,18 +58,15 @@ def test_a_token_from_prestodb_which_has_no_class_for_one(guarded):
     assert fetch(prestodb, guarded, user="bob", auth=Token("", "")) == [["bob", 60175]]
 
 
-needs_trino = pytest.mark.skipif(not TRINO.exists(), reason="tools/reference-trino has not installed Trino")
-
-
-@needs_trino
+@needs(TRINO)
 def test_the_java_client(guarded):
     logins = ["ann:ann's word", token({"sub": "bob"}), "ann:guess"]
-    java = [TRINO / "bin" / "java", "-Xmx256m", "-XX:TieredStopAtLevel=1", "-cp", TRINO / "opt" / "trino-server" / "lib" / "*", Path(__file__).with_name("LoginClient.java")]
+    java = [*JAVA, Path(__file__).with_name("LoginClient.java")]
     lines = subprocess.check_output([*java, f"https://localhost:{guarded.port}", guarded.authority, SQL, *logins], text=True, timeout=TIMEOUT).splitlines()
     assert lines[:2] == ["[ann, 60175]", "[bob, 60175]"] and lines[2].startswith("Authentication failed")
 
 
-@needs_trino
+@needs(TRINO)
 def test_stores_that_keytool_made(tmp_path):
     def keytool(*arguments):
         subprocess.run([TRINO / "bin" / "keytool", *map(str, arguments), "-storepass", "changeit", "-noprompt"], check=True, capture_output=True)

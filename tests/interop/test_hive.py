@@ -22,8 +22,11 @@ import pytest
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "tools"))
 
+from installed_clients import CLIENTS, needs
 from minio_process import BINARY, Minio
 from stretto_process import Nodes
+from superset_api import Superset
+from test_dbt import Runs
 from trino_wire import Session
 
 TOOLS = Path(__file__).resolve().parents[2] / "tools"
@@ -186,6 +189,41 @@ def test_a_pruned_partition_is_not_even_listed(schema):
     folder.rename(folder.with_name("gone"))
     assert schema.rows("SELECT count(*) FROM t WHERE k % 2 = 0") == [[750]]
     assert "Partition location does not exist" in schema.error("SELECT count(*) FROM t")
+
+
+@isolated
+def test_partitions_are_listed_as_a_table(schema):
+    schema.run("CREATE TABLE t (x integer, day date, team varchar) WITH (partitioned_by = ARRAY['day', 'team'])", "CREATE TABLE plain (x integer)", "CREATE VIEW v AS TABLE t")
+    assert schema.rows('TABLE "t$partitions"') == []
+    schema.run("INSERT INTO t VALUES (1, DATE '2024-02-29', 'a/b'), (2, DATE '2024-02-29', 'a/b'), (3, DATE '2024-03-01', NULL)")
+    assert schema.rows('SELECT * FROM "t$partitions" ORDER BY day DESC') == [["2024-03-01", None], ["2024-02-29", "a/b"]]
+    assert schema.rows('SELECT x FROM t WHERE day = (SELECT max(day) FROM "t$partitions")') == [[3]]
+    assert [row[2] for row in schema.rows("DESCRIBE t")] == ["", "partition key", "partition key"]
+    marked = f"SELECT column_name FROM information_schema.columns WHERE table_schema = '{schema.name}' AND extra_info = 'partition key'"
+    assert schema.rows(marked) == [["day"], ["team"]]
+    for name in ("plain", "v", "nope"):
+        assert schema.error(f'TABLE "{name}$partitions"').startswith("TABLE_NOT_FOUND")
+    for statement in ("INSERT INTO {} VALUES (NULL, 'a')", "DROP TABLE {}", "ALTER TABLE {} RENAME TO u", "COMMENT ON TABLE {} IS 'a'"):
+        assert "is read-only" in schema.error(statement.format('"t$partitions"'))
+
+
+@isolated
+@needs(CLIENTS)
+def test_superset_finds_the_latest_partition(schema, etc, start_server, tmp_path):
+    schema.run("CREATE TABLE t WITH (partitioned_by = ARRAY['day']) AS SELECT * FROM (VALUES (1, '2024-02-29'), (2, '2024-03-01')) t (x, day)")
+    with closing(Superset(tmp_path)) as superset:
+        database = superset.add_database(f"trino://ann@127.0.0.1:{start_server('--etc', etc).port}/hive")
+        preview = superset.get(f"database/{database}/table_metadata/", schema=schema.name, name="t")["selectStar"]
+        for sql in (preview, f"SELECT * FROM t WHERE day = '{{{{ trino.latest_partition('{schema.name}.t') }}}}'"):
+            result = superset.sql_lab(database, sql, schema=schema.name)
+            assert result.get("data") == [{"x": 2, "day": "2024-03-01"}], result
+
+
+@isolated
+class TestDbtOnIceberg(Runs):
+    @pytest.fixture
+    def target(self, etc, start_server):
+        return start_server("--etc", etc).url, "ice"
 
 
 @isolated

@@ -121,6 +121,18 @@ def test_parameters(server, legacy):
     assert [column.name for column in cursor.describe("SELECT name, 1 one FROM region")] == ["name", "one"]
 
 
+def test_prestodb_parameters(server):
+    cursor = connect(prestodb, server).cursor()
+    cursor.execute("SELECT ?, ?, ?, ?, name FROM region WHERE regionkey = ?", ["it's ?", None, 1.5, datetime.date(2024, 2, 29), 1])
+    assert cursor.fetchall() == [["it's ?", None, 1.5, "2024-02-29", "AMERICA"]]
+
+
+def test_prestodb_lists_and_reads_nested_values(server):
+    connection = connect(prestodb, server)
+    assert fetch(connection, 'SHOW COLUMNS FROM "region"')[0] == ["regionkey", "bigint", "", ""]
+    assert fetch(connection, "SELECT ARRAY[1, NULL], TIMESTAMP '2024-01-02 03:04:05.678901'") == [[[1, None], "2024-01-02 03:04:05.679"]]
+
+
 def test_a_transaction(client, server):
     connection = connect(client, server, isolation_level=client.transaction.IsolationLevel.READ_UNCOMMITTED)
     assert fetch(connection, "SELECT count(*) FROM region") == [[5]]
