@@ -7,7 +7,8 @@
 # make fuzz          libFuzzer on each of FUZZ_TARGETS, for FUZZ_SECONDS each (needs micromamba)
 # make docs          write the tables of docs/functions.md from the registry
 # make bench         race DuckDB on TPC-H (needs micromamba)
-# make install       copy the binary to $(PREFIX)/bin
+# make install       install missing packages, build, and install under $(DESTDIR)$(PREFIX)
+# make package       the same, into build/stretto_VERSION_ARCHITECTURE.deb
 PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 FUZZ_SECONDS ?= 600
@@ -21,7 +22,7 @@ FUZZ_PACKAGES = clang libclang-rt-dev llvm
 LINT_PACKAGES = clang-format clang-tidy shellcheck
 
 C_FILES = $(shell find bench src tests tools -name '*.[ch]')
-SHELL_SCRIPTS = $(shell grep -rlE '^.!/usr/bin/env bash' .ci bench tests tools)
+SHELL_SCRIPTS = $(shell grep -rlE '^.!/usr/bin/env bash' .ci bench packaging tests tools) $(wildcard packaging/debian/p*)
 PYTHON_SOURCE = $(wildcard tools/*.py tests/fuzz/*.py) $(shell grep -rlE '^.!/usr/bin/env python3' bench tests/fuzz tools)
 CONDA = build-python/bin
 ON_WORKERS = --workers 3 --session force_exchanges=true
@@ -36,7 +37,7 @@ export TSAN_OPTIONS = halt_on_error=1
 export UBSAN_OPTIONS = print_stacktrace=1
 
 .PHONY: all demo test test-release test-address test-thread test-clients test-interop fuzz lint format docs bench \
-    install clean build-packages test-packages
+    installed install package clean build-packages test-packages
 .NOTPARALLEL:
 
 all:
@@ -111,8 +112,16 @@ docs:
 bench: build-packages build-python/ready all
 	bench/run
 
-install: all
-	cmake --install build --prefix "$(PREFIX)"
+installed: build-packages all
+	cmake --build build --parallel $(JOBS) --target installed
+
+install: installed
+	DESTDIR="$(DESTDIR)" cmake --install build --prefix "$(PREFIX)"
+	@if [ -z "$(DESTDIR)" ] && [ -w /etc/ld.so.cache ]; then /sbin/ldconfig; fi
+
+package: installed
+	@tools/install-packages dpkg-dev file
+	cd build && cpack
 
 clean:
 	rm -rf build build-address build-thread build-fuzz build-python

@@ -9,5 +9,8 @@ dependencies:
   - pyarrow
   - python-duckdb=1.5.1
   - pytest
+  - kubernetes-helm
+  - prometheus_client
+  - pyyaml
   - mypy
   - ruff=0.16
