@@ -48,7 +48,7 @@ static bool read_config(Engine *engine, Error *err) {
     EtcUse use = options->is_worker ? ETC_FOR_WORKER : options->is_server ? ETC_FOR_SERVER : ETC_FOR_EMBEDDED;
     TRY(etc_read(engine->arena, options->etc_directory, use, &engine->config, err));
     options->is_worker = engine->config.is_worker;
-    if (!options->memory_bytes)
+    if (!options->memory_bytes && engine->config.heap_bytes)
         options->memory_bytes = MIN(engine->config.heap_bytes, default_memory_bytes());
     if (!options->spill_directory)
         options->spill_directory = engine->config.spill_directory;

@@ -146,6 +146,7 @@ def test_trinos_near_names_and_choices_are_only_reported(command, tmp_path):
         ("connector.name=tpch\ntpch.column-naming=STANDARD", "does not support that value of tpch.column-naming"),
         (HIVE + "hive.config.resources=/etc/hadoop/core-site.xml", "does not support hive.config.resources"),
         ("connector.name=hive\nhive.metastore=glue\nhive.metastore.glue.aws-secret-key=hush", "hive.metastore must be thrift"),
+        (HIVE + "fs.native-gcs.enabled=true", "does not support that value of fs.native-gcs.enabled"),
         ("connector.name=icberg", "Did you mean 'iceberg'?"),
     ],
 )
