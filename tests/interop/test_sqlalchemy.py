@@ -7,6 +7,7 @@ from decimal import Decimal
 import pandas as pd
 import pytest
 import sqlalchemy as sa
+from manual import examples
 from sqlalchemy import orm
 from trino.sqlalchemy import datatype
 
@@ -136,3 +137,10 @@ def test_a_large_frame(lake):
     assert frame.to_sql("frame", lake, index=False, method="multi") == 5000
     chunks = list(pd.read_sql(sa.text("SELECT * FROM frame WHERE n >= :least ORDER BY n"), lake, params={"least": 0}, chunksize=2000))
     pd.testing.assert_frame_equal(pd.concat(chunks, ignore_index=True), frame)
+
+
+def test_the_examples_of_the_manual(lake_server, capsys):
+    for example in examples("python", page="clients.md"):
+        exec(example.on(lake_server), {})
+    assert "CANADA" in capsys.readouterr().out
+    assert lake_server.run("SELECT count(*) FROM lake.default.customers").rows == [[1500]]
