@@ -220,8 +220,9 @@ static void return_units(const Block *block, size_t units) {
 
 void memory_set_limits(size_t idle_bytes, size_t resident_bytes) {
     pthread_mutex_lock(&pool.lock);
-    pool.most_spare_bytes = MAX(idle_bytes, LEAST_IDLE_BYTES);
+    pool.most_spare_bytes = idle_bytes ? MAX(idle_bytes, LEAST_IDLE_BYTES) : 0;
     pool.most_resident_bytes = resident_bytes;
+    unmap_spares(pool.most_spare_bytes, MOST_SPARES);
     pthread_mutex_unlock(&pool.lock);
 }
 

@@ -2,9 +2,8 @@
 #include "exec/executor.h"
 
 #include "base/cpu.h"
+#include "base/thread.h"
 
-#include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -108,20 +107,13 @@ Executor *executor_create(uint32_t thread_count, Error *err) {
         return fail_null(err, ERR_GENERIC_INSUFFICIENT_RESOURCES, "No memory for %u threads", thread_count);
     pthread_mutex_init(&executor->lock, NULL);
     pthread_cond_init(&executor->has_work, NULL);
-    pthread_attr_t attributes;
-    sigset_t all_signals;
-    sigfillset(&all_signals);
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
-    pthread_attr_setsigmask_np(&attributes, &all_signals);
     int status = 0;
     while (status == 0 && executor->thread_count < thread_count) {
         Thread *thread = &executor->threads[executor->thread_count];
         thread->executor = executor;
-        status = pthread_create(&thread->handle, &attributes, run_thread, thread);
+        status = thread_start(&thread->handle, STACK_BYTES, run_thread, thread);
         executor->thread_count += status == 0;
     }
-    pthread_attr_destroy(&attributes);
     if (status == 0)
         return executor;
     executor_destroy(executor);

@@ -3,6 +3,7 @@
 // mostly die together, and making a hole for each would wait for the disk.
 #include "exec/paging.h"
 
+#include "base/thread.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -115,7 +116,7 @@ Pager *pager_create(Arena *owner, size_t memory_bytes) {
 
 static bool start_watching(Pager *pager, Error *err) {
     pthread_mutex_lock(&pager->lock);
-    int status = pager->is_watched ? 0 : pthread_create(&pager->watcher, NULL, watch, pager);
+    int status = pager->is_watched ? 0 : thread_start(&pager->watcher, 0, watch, pager);
     pager->is_watched = status == 0;
     pthread_mutex_unlock(&pager->lock);
     return status == 0 ||

@@ -2,6 +2,7 @@
 #include "net/background.h"
 
 #include "base/cpu.h"
+#include "base/thread.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -17,15 +18,14 @@ enum {
 
 static struct {
     pthread_mutex_t lock;
-    pthread_cond_t has_jobs;
+    pthread_cond_t has_jobs, has_no_threads;
     BackgroundJob ring;
     uint32_t queued_count, thread_count, free_count;
-} pool = {PTHREAD_MUTEX_INITIALIZER,
-          PTHREAD_COND_INITIALIZER,
-          {.previous = &pool.ring, .next = &pool.ring},
-          0,
-          0,
-          0};
+    bool is_ending;
+} pool = {.lock = PTHREAD_MUTEX_INITIALIZER,
+          .has_jobs = PTHREAD_COND_INITIALIZER,
+          .has_no_threads = PTHREAD_COND_INITIALIZER,
+          .ring = {.previous = &pool.ring, .next = &pool.ring}};
 
 static _Thread_local uint32_t job_depth;
 
@@ -73,7 +73,8 @@ static void *serve(UNUSED void *nothing) {
     pthread_mutex_lock(&pool.lock);
     for (;;) {
         struct timespec due = {.tv_sec = time(NULL) + IDLE_SECONDS};
-        while (!pool.queued_count && pthread_cond_timedwait(&pool.has_jobs, &pool.lock, &due) != ETIMEDOUT)
+        while (!pool.queued_count && !pool.is_ending &&
+               pthread_cond_timedwait(&pool.has_jobs, &pool.lock, &due) != ETIMEDOUT)
             continue;
         pool.free_count--;
         if (!pool.queued_count)
@@ -85,20 +86,25 @@ static void *serve(UNUSED void *nothing) {
         pthread_mutex_lock(&pool.lock);
         pool.free_count++;
     }
-    pool.thread_count--;
+    if (--pool.thread_count == 0)
+        pthread_cond_signal(&pool.has_no_threads);
     pthread_mutex_unlock(&pool.lock);
     return NULL;
 }
 
 static bool add_thread(void) {
     pthread_t thread;
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
-    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-    bool ok = pthread_create(&thread, &attributes, serve, NULL) == 0;
-    pthread_attr_destroy(&attributes);
-    return ok;
+    return thread_start(&thread, STACK_BYTES, serve, NULL) == 0 && pthread_detach(thread) == 0;
+}
+
+void background_end_threads(void) {
+    pthread_mutex_lock(&pool.lock);
+    pool.is_ending = true;
+    pthread_cond_broadcast(&pool.has_jobs);
+    while (pool.thread_count)
+        pthread_cond_wait(&pool.has_no_threads, &pool.lock);
+    pool.is_ending = false;
+    pthread_mutex_unlock(&pool.lock);
 }
 
 void background_start(BackgroundJob *job) {

@@ -22,6 +22,9 @@ MUST_USE bool background_for_each(uint32_t count, uint32_t width,
                                   bool (*work)(void *context, uint32_t index, Error *err), void *context,
                                   Error *err);
 
+// Waits for the jobs that there are, and ends the threads. One caller at a time.
+void background_end_threads(void);
+
 bool background_is_current(void); // whether the caller is a job
 MUST_USE bool background_sleep(uint32_t duration_ms, Error *err);
 // Waits until a job has cleared `*is_running`, under `lock`. If the caller is cancelled meanwhile, it passes

@@ -88,6 +88,13 @@ static bool take_session(Session *out, Error *err) {
     return fail_with(err, ERR_GENERIC_INSUFFICIENT_RESOURCES, "Cannot start the HTTP client");
 }
 
+void web_close_connections(void) {
+    pthread_mutex_lock(&library.lock);
+    while (library.idle_count)
+        close_session(library.idle[--library.idle_count]);
+    pthread_mutex_unlock(&library.lock);
+}
+
 static void return_session(Session session) {
     curl->easy_reset(session.handle);
     pthread_mutex_lock(&library.lock);

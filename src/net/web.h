@@ -39,6 +39,7 @@ typedef struct WebRequest {
 // `arena`. No error shows a header, or a URL's query or password. On failure, `was_repeated` says whether
 // the request may have taken effect.
 MUST_USE bool web_call(const WebRequest *request, Arena *arena, WebReply *out, Error *err);
+void web_close_connections(void); // those that are kept for later requests
 // NULL if there is none of that name, in any case.
 const char *web_header(const WebReply *reply, const char *name);
 

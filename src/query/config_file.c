@@ -28,6 +28,10 @@ bool config_fail(const ConfigFile *file, const char *format, ...) {
     return false;
 }
 
+static void print_report(const char *message) { fprintf(stderr, "stretto: %s\n", message); }
+
+void (*config_reporter)(const char *message) = print_report;
+
 void config_report(const ConfigFile *file, const char *format, ...) {
     Error note;
     va_list arguments;
@@ -36,7 +40,7 @@ void config_report(const ConfigFile *file, const char *format, ...) {
     va_end(arguments);
     for (char *at = note.message; *at; at++)
         *at = iscntrl((unsigned char)*at) ? '?' : *at;
-    fprintf(stderr, "stretto: %s\n", note.message);
+    config_reporter(note.message);
 }
 
 const char *config_resolve_path(Arena *arena, const char *directory, const char *path) {

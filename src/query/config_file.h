@@ -8,9 +8,11 @@ typedef struct ConfigFile {
     Error *err;
 } ConfigFile;
 
-// Both name the file. The first fails with CONFIGURATION_INVALID; the second writes a line to standard error.
+// Both name the file. The first fails with CONFIGURATION_INVALID; the second tells `config_reporter`.
 PRINTF_LIKE(2, 3) bool config_fail(const ConfigFile *file, const char *format, ...);
 PRINTF_LIKE(2, 3) void config_report(const ConfigFile *file, const char *format, ...);
+// It writes a line to standard error, unless a program replaces it before its first engine.
+extern void (*config_reporter)(const char *message);
 
 // Trino starts a relative path at its data directory, where `etc` is a link to the folder `directory`.
 const char *config_resolve_path(Arena *arena, const char *directory, const char *path);

@@ -4,6 +4,7 @@
 #include "base/cache.h"
 #include "base/cpu.h"
 #include "connector/lake/lake.h"
+#include "query/process_share.h"
 #include "storage/storage.h"
 
 #include <errno.h>
@@ -105,8 +106,8 @@ static bool start(Engine *engine, Error *err) {
     if (!engine->config.group_rules)
         engine->config.group_rules = group_rules_default(engine->arena, engine->options.memory_bytes);
     engine->budget.limit_bytes = engine->options.memory_bytes - headroom_bytes(engine->options.memory_bytes);
-    memory_set_limits(engine->options.memory_bytes / 24,
-                      engine->budget.limit_bytes + headroom_bytes(engine->options.memory_bytes) / 4);
+    process_share_join(engine->arena, engine->options.memory_bytes / 24,
+                       engine->budget.limit_bytes + headroom_bytes(engine->options.memory_bytes) / 4);
     cache_create(&engine->budget, engine->budget.limit_bytes / 2, engine->arena);
     if (engine->options.spill_directory)
         engine->spill = spill_space_create(engine->arena, engine->options.spill_directory,

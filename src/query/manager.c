@@ -4,6 +4,7 @@
 #include "query/internal.h"
 
 #include "base/cpu.h"
+#include "base/thread.h"
 #include "protocol/units.h"
 
 #include <sys/mman.h>
@@ -65,15 +66,11 @@ static void *run_planner(void *context) {
 // False if there is no planning thread, and none can be started.
 static bool wake_planner(Engine *engine) {
     uint32_t limit = MIN(MAX(engine->options.thread_count, MIN_PLANNERS), MAX_PLANNERS);
-    if (engine->idle_planner_count == 0 && engine->planner_count < limit && !engine->stopping) {
-        pthread_attr_t attributes;
-        pthread_attr_init(&attributes);
-        pthread_attr_setstacksize(&attributes, PLANNER_STACK_BYTES);
-        if (pthread_create(&engine->planners[engine->planner_count], &attributes, run_planner, engine) == 0) {
-            engine->planner_count++;
-            engine->idle_planner_count++;
-        }
-        pthread_attr_destroy(&attributes);
+    if (engine->idle_planner_count == 0 && engine->planner_count < limit && !engine->stopping &&
+        thread_start(&engine->planners[engine->planner_count], PLANNER_STACK_BYTES, run_planner, engine) ==
+            0) {
+        engine->planner_count++;
+        engine->idle_planner_count++;
     }
     pthread_cond_signal(&engine->work_due);
     return engine->planner_count > 0;
@@ -227,7 +224,7 @@ bool manager_start(Engine *engine, Error *err) {
     pthread_cond_init(&engine->work_due, NULL);
     pthread_cond_init(&engine->memory_freed, NULL);
     pthread_mutex_init(&engine->lock, NULL);
-    int status = pthread_create(&engine->housekeeper, NULL, run_housekeeper, engine);
+    int status = thread_start(&engine->housekeeper, 0, run_housekeeper, engine);
     engine->started = status == 0;
     return engine->started ||
            fail_with(err, ERR_GENERIC_INSUFFICIENT_RESOURCES, "Cannot start a thread: %s", strerror(status));

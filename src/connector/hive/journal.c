@@ -2,6 +2,7 @@
 #include "connector/hive/journal.h"
 #include "base/cpu.h"
 #include "base/random.h"
+#include "base/thread.h"
 #include "connector/lake/listing.h"
 #include "net/background.h"
 
@@ -104,7 +105,7 @@ static void *beat(void *context) {
 void heartbeat_start(Heartbeat *heartbeat, JournalWrite *write) {
     *heartbeat =
         (Heartbeat){write, .lock = PTHREAD_MUTEX_INITIALIZER, .has_stopped = PTHREAD_COND_INITIALIZER};
-    if (pthread_create(&heartbeat->thread, NULL, beat, heartbeat))
+    if (thread_start(&heartbeat->thread, 0, beat, heartbeat))
         heartbeat->write = NULL;
 }
 
