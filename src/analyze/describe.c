@@ -1,8 +1,35 @@
 // analyze/describe.c: the types that parameters take, and the tables from which columns come.
 #include "analyze/describe.h"
 
+#include "type/type_codec.h"
+
+static void typed_value_codec(Codec *codec, const Type **type, Value *value) {
+    type_codec(codec, type);
+    value_codec(codec, *type, value);
+}
+
+const Ast *parameter_of_value(Arena *arena, const Type *type, Value value) {
+    Codec codec = codec_writer(arena);
+    typed_value_codec(&codec, &type, &value);
+    Ast *ast = ARENA_NEW(arena, Ast);
+    *ast = (Ast){
+        .kind = AST_PARAMETER, .source = text_of("?"), .text = codec.out.data, .text_size = codec.out.size};
+    ast_seal(ast);
+    return ast;
+}
+
+static const Expr *decode_value(Arena *arena, const Ast *parameter) {
+    Codec codec = codec_reader(arena, ast_text(parameter));
+    const Type *type = NULL;
+    Value value = {0};
+    typed_value_codec(&codec, &type, &value);
+    return expr_constant(arena, type, value);
+}
+
 const Expr *analyze_parameter(Planner *planner, const Ast *parameter) {
     Description *description = planner->session->description;
+    if (!parameter->children.count)
+        return decode_value(planner->arena, parameter);
     if (ast_child(parameter, 0))
         return analyze_constant(planner, ast_child(parameter, 0));
     if (!description)

@@ -13,6 +13,8 @@ static inline Description description_new(Arena *arena) {
     return (Description){{.arena = arena}, {.arena = arena}, {.arena = arena}};
 }
 
+// Stands for the value where the parser takes a parameter's: an AST_PARAMETER whose text encodes it.
+const Ast *parameter_of_value(Arena *arena, const Type *type, Value value);
 // An AST_PARAMETER's value; a null if it has none.
 MUST_USE const Expr *analyze_parameter(Planner *planner, const Ast *parameter);
 // These do nothing unless the session has a description.

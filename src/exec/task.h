@@ -8,12 +8,21 @@
 
 typedef struct Task Task;
 
+// Takes a task's rows on its drivers' threads, so that task_poll() gives no page.
+typedef struct Outlet {
+    // One driver's, of which only append() and finish() are called. Its pages are not loaded.
+    PageSink *(*open)(struct Outlet *outlet, TypeList types, Arena *arena);
+    // If so, the drivers pause until the next task_poll().
+    bool (*is_full)(const struct Outlet *outlet);
+} Outlet;
+
 typedef struct TaskOptions {
     Executor *executor;
     const Session *session;
     Budget *budget;          // the query's
     SpillSpace *spill;       // NULL if there is none
     struct TaskLinks *links; // NULL unless the plan is a fragment
+    Outlet *outlet;          // may be NULL
     bool time_operators;     // for EXPLAIN ANALYZE
     bool may_give_up;        // see task_wrong_join()
     // Called on an executor thread, with no lock held, when task_poll() may have news. It must not wait.

@@ -19,6 +19,7 @@ struct Query {
     Arena *arena;  // holds the query, and what its status points to
     Budget budget; // of its statement, and of its tasks on this node
     ClientSession client;
+    Attachments attachments;
     SessionValues values;
     atomic_bool has_failed;     // stops its planning
     atomic_bool is_interrupted; // while it was finishing; `error` has the reason

@@ -58,7 +58,7 @@ static bool count_rows(Parameters *parameters, const Ast *parameter, const char 
     Statement *statement = binding->statement;
     if (binding->description)
         map_put(&binding->description->parameter_types, (uint64_t)parameter->value, &type_bigint);
-    if (!ast_child(parameter, 0))
+    if (binding->description || !ast_child(parameter, 0))
         return true;
     const Type *type;
     Value value;
@@ -100,20 +100,27 @@ static bool check_value(Statement *statement, const Ast *value) {
                    "Constant expression cannot contain column references");
 }
 
+static bool check_binding(const Binding *binding, const Ast *ast) {
+    uint32_t wanted = binding->parameters.count, given = binding->parameters.values.count;
+    Error *err = &binding->statement->error;
+    if (wanted != given && (given || !binding->description))
+        return fail_at(err, ast->position, ERR_INVALID_PARAMETER_USAGE,
+                       "Incorrect number of parameters: expected %u but found %u", wanted, given);
+    return ast->kind != AST_CREATE_VIEW || !given ||
+           fail_at(err, ast->position, ERR_INVALID_PARAMETER_USAGE, "A view cannot have parameters");
+}
+
 static const Ast *bind_values(Statement *statement, const Ast *execute) {
     AstList values = ast_children_from(execute, 1);
     FOR_EACH (value, values)
         TRY(check_value(statement, value));
     Binding binding = {.parameters.values = values, .statement = statement};
     const Ast *ast = parse_source(&binding, ast_child(execute, 0));
-    TRY(ast && statement_check_parameters(statement, ast, binding.parameters.count, values.count));
-    if (ast->kind == AST_CREATE_VIEW && values.count)
-        return fail_null_at(&statement->error, ast->position, ERR_INVALID_PARAMETER_USAGE,
-                            "A view cannot have parameters");
-    return ast;
+    return ast && check_binding(&binding, ast) ? ast : NULL;
 }
 
-const Ast *resolve_execute(Statement *statement, const Ast *ast) {
+// The statement that `ast` stands for: itself, unless it is or explains an EXECUTE.
+static const Ast *resolve_execute(Statement *statement, const Ast *ast) {
     if (ast->kind == AST_EXECUTE)
         return bind_values(statement, ast);
     if (ast->kind != AST_EXPLAIN || ast_child(ast, 0)->kind != AST_EXECUTE)
@@ -124,6 +131,44 @@ const Ast *resolve_execute(Statement *statement, const Ast *ast) {
     TRY(explain->children.items[0] = bind_values(statement, ast_child(ast, 0)));
     ast_seal(explain);
     return explain;
+}
+
+static const Ast *parse_with_attached(Binding *binding, Text sql) {
+    Statement *statement = binding->statement;
+    FOR_EACH (parameter, statement->attachments->parameters)
+        LIST_PUSH(statement->arena, &binding->parameters.values,
+                  parameter_of_value(statement->arena, parameter.type, parameter.value));
+    binding->parameters.count_rows = count_rows;
+    const Ast *ast = parse_with_parameters(statement->arena, sql, (SourcePos){1, 1}, &binding->parameters,
+                                           &statement->error);
+    return ast && check_binding(binding, ast) ? resolve_execute(statement, ast) : NULL;
+}
+
+// Text that is only to be described is the source of a DESCRIBE OUTPUT without a name.
+const Ast *parse_submitted(Statement *statement, Text sql) {
+    if (statement->attachments->purpose == PURPOSE_RUN)
+        return parse_with_attached(&(Binding){.statement = statement}, sql);
+    return arena_copy(statement->arena, &(Ast){.kind = AST_DESCRIBE_OUTPUT, .source = sql}, sizeof(Ast));
+}
+
+static const Type *parameter_type(const Description *description, uint32_t number) {
+    const Type *type = map_get(&description->parameter_types, number);
+    return type ? type : &type_unknown;
+}
+
+static bool describe_submitted(Statement *statement, Text sql) {
+    Description description = description_new(statement->arena);
+    Binding binding = {.statement = statement, .description = &description};
+    const Ast *ast = parse_with_attached(&binding, sql);
+    const Statement *subject = ast ? statement_rehearse(statement, ast, &description) : NULL;
+    TRY(subject);
+    if (statement->attachments->purpose == PURPOSE_DESCRIBE_OUTPUT)
+        statement->columns = subject->columns;
+    else
+        for (uint32_t i = 0; i < binding.parameters.count; i++)
+            LIST_PUSH(statement->arena, &statement->columns,
+                      (ResultColumn){"", parameter_type(&description, i)});
+    return true;
 }
 
 bool refuse_nested_execute(Statement *statement, const Ast *execute) {
@@ -167,9 +212,8 @@ bool describe_input(Statement *statement, const Ast *describe) {
     RowSet *rows = &statement->rows;
     *rows = ROW_SET(statement->arena, columns);
     for (uint32_t i = 0; i < count; i++) {
-        const Type *type = map_get(&description.parameter_types, i);
         row_set_add_integer(rows, i);
-        row_set_add_string(rows, (type ? type : &type_unknown)->name);
+        row_set_add_string(rows, parameter_type(&description, i)->name);
     }
     narrow_columns(rows);
     return true;
@@ -212,6 +256,8 @@ bool describe_output(Statement *statement, const Ast *describe) {
                                         VARCHAR_COLUMN("Schema"),      VARCHAR_COLUMN("Table"),
                                         VARCHAR_COLUMN("Type"),        BIGINT_COLUMN("Type Size"),
                                         BOOLEAN_COLUMN("Aliased")};
+    if (!describe->children.count)
+        return describe_submitted(statement, describe->source);
     Description description = description_new(statement->arena);
     Statement *subject = rehearse(statement, describe, &description, &(uint32_t){0});
     TRY(subject);

@@ -63,6 +63,11 @@ static bool open_session(Query *query, Error *err) {
 }
 
 Query *query_submit(Engine *engine, const ClientSession *client, Text sql, QueryListener listener) {
+    return query_submit_with(engine, client, sql, listener, &(Attachments){0});
+}
+
+Query *query_submit_with(Engine *engine, const ClientSession *client, Text sql, QueryListener listener,
+                         const Attachments *attachments) {
     enum { REFUSED_SQL_CHARACTERS = 1000 };
     Arena *arena = arena_create(&engine->budget);
     Query *query = ARENA_NEW(arena, Query);
@@ -70,6 +75,7 @@ Query *query_submit(Engine *engine, const ClientSession *client, Text sql, Query
                      .arena = arena,
                      .budget = {.parent = &engine->budget},
                      .client = client_session_copy(arena, client),
+                     .attachments = *attachments,
                      .deadline_ns = INT64_MAX,
                      .status = {.client = &query->client},
                      .listener = listener,
@@ -103,6 +109,7 @@ static Statement *create_statement(Query *query) {
     statement->catalogs = catalogs_for(query->engine, client, arena);
     statement->default_properties = query->engine->options.properties;
     statement->client = client;
+    statement->attachments = &query->attachments;
     statement->session.path = client->path ? client->path : "";
     statement->session.settings = query->values.settings;
     statement->session.environment =
@@ -227,6 +234,7 @@ static bool start_execution(Query *query) {
                              .session = &statement->session,
                              .budget = &query->budget,
                              .spill = query->engine->spill,
+                             .outlet = statement->streams ? query->attachments.outlet : NULL,
                              .time_operators = statement->explains == EXPLAINS_RUN,
                              .may_give_up = !statement->write,
                              .notify = on_task_news,
@@ -503,4 +511,13 @@ void query_release(Query *query) {
     query_interrupt(query, &query_canceled);
     query_unreference(query);
     pthread_mutex_unlock(&engine->lock);
+}
+
+void query_close(Query *query) {
+    lock(query);
+    query_interrupt(query, &query_canceled);
+    while (!query->retired)
+        pthread_cond_wait(&query->engine->memory_freed, &query->engine->lock);
+    unlock(query);
+    query_release(query);
 }

@@ -1,4 +1,4 @@
-// query/query.h: one statement, from its text to its last row. No call waits.
+// query/query.h: one statement, from its text to its last row. Only query_close() waits.
 //
 //   QUEUED -> PLANNING -> RUNNING -> FINISHING -> FINISHED        and from any state, FAILED
 //
@@ -20,6 +20,11 @@ typedef struct QueryListener {
 // Copies its arguments, and starts when its resource group has room; but a statement that writes first waits
 // for query_read(), because a client may submit it twice. Any failure shows in the status.
 Query *query_submit(Engine *engine, const ClientSession *client, Text sql, QueryListener listener);
+
+// The same, for an engine without a cluster. What `attachments` point to must last until query_close().
+struct Attachments;
+Query *query_submit_with(Engine *engine, const ClientSession *client, Text sql, QueryListener listener,
+                         const struct Attachments *attachments);
 
 // Takes rows of a flat page from `*row` on, and moves `*row`. Stopping short of the end pauses the query.
 // A failure fails the query.
@@ -43,3 +48,5 @@ extern const Error query_canceled; // the usual reason
 void query_cancel(Query *query, const Error *reason);
 // Cancels it likewise. The listener is not called again.
 void query_release(Query *query);
+// The same, once its work has stopped and its memory is free.
+void query_close(Query *query);

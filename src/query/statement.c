@@ -9,7 +9,6 @@
 #include "query/lookahead.h"
 #include "query/query.h"
 #include "query/steps.h"
-#include "sql/parser.h"
 
 static Step begin_query;
 
@@ -119,26 +118,23 @@ bool statement_check_size(Budget *budget, size_t size_bytes, Error *err) {
                      "There is not enough memory left to plan a statement of %zu bytes", size_bytes);
 }
 
-bool statement_check_parameters(Statement *statement, const Ast *ast, uint32_t wanted, uint32_t given) {
-    return wanted == given ||
-           fail_at(&statement->error, ast->position, ERR_INVALID_PARAMETER_USAGE,
-                   "Incorrect number of parameters: expected %u but found %u", wanted, given);
-}
-
 static void start_planner(Statement *statement) {
     statement->planner =
         (Planner){.arena = statement->arena, .session = &statement->session, .err = &statement->error};
 }
 
+static bool check_read_only(Statement *statement) {
+    AstKind kind = statement->ast->kind;
+    return !statement->attachments->is_read_only || !statement_writes(statement) ||
+           kind == AST_START_TRANSACTION || kind == AST_COMMIT || kind == AST_ROLLBACK ||
+           fail_with(&statement->error, ERR_READ_ONLY_VIOLATION,
+                     "Cannot execute write on a read-only connection");
+}
+
 bool statement_parse(Statement *statement, Text sql) {
-    Parameters parameters = {0};
     start_planner(statement);
-    TRY(authorize_session(statement));
-    const Ast *ast =
-        parse_with_parameters(statement->arena, sql, (SourcePos){1, 1}, &parameters, &statement->error);
-    TRY(ast && statement_check_parameters(statement, ast, parameters.count, 0));
-    TRY(statement->ast = resolve_execute(statement, ast));
-    return check_memory(statement);
+    TRY(authorize_session(statement) && (statement->ast = parse_submitted(statement, sql)));
+    return check_read_only(statement) && check_memory(statement);
 }
 
 // EXPLAIN ANALYZE counts as the statement that it runs.
@@ -180,6 +176,8 @@ bool statement_analyze(Statement *statement) {
     const TransactionModes *modes = &statement->transaction;
     statement->session.metadata = metadata_create(statement->arena, statement->catalogs,
                                                   modes->repeats_reads ? modes->isolation : NULL);
+    if (statement->attachments->table)
+        metadata_pin(statement->session.metadata, statement->attachments->table);
     statement->update_type = kind->update_type;
     TRY(authorize_statement(statement, statement->ast));
     statement_look_ahead(statement);
@@ -204,6 +202,7 @@ Statement *statement_rehearse(Statement *outer, const Ast *ast, struct Descripti
                          .cluster = outer->cluster,
                          .catalogs = outer->catalogs,
                          .client = outer->client,
+                         .attachments = outer->attachments,
                          .default_properties = outer->default_properties,
                          .session = outer->session,
                          .ast = ast,

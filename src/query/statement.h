@@ -2,6 +2,7 @@
 // thread. No step but statement_finish() changes anything that another statement can see.
 #pragma once
 #include "optimize/explain.h"
+#include "query/attachments.h"
 #include "query/catalog.h"
 #include "query/engine.h"
 #include "query/properties.h"
@@ -15,6 +16,7 @@ typedef struct Statement {
     NameList shunned_nodes; // that have failed an earlier attempt
     const Catalogs *catalogs;
     const ClientSession *client;
+    const Attachments *attachments;
     TransactionModes transaction;  // if the client is in one
     Properties default_properties; // the server's
     Session session;

@@ -19,8 +19,6 @@ static inline bool kind_is_silent(const StatementKind *kind) {
 }
 // Analyses another statement in the same session, without running it. `description` may be NULL.
 MUST_USE Statement *statement_rehearse(Statement *outer, const Ast *ast, struct Description *description);
-MUST_USE bool statement_check_parameters(Statement *statement, const Ast *ast, uint32_t wanted,
-                                         uint32_t given);
 // A result of one value, whose type has its length.
 void statement_give_text(Statement *statement, const char *column, Text text);
 static inline const char *output_name(Arena *arena, NameList names, uint32_t index) {
@@ -33,8 +31,9 @@ Step begin_explain, finish_explain;
 MUST_USE const char *explain_io(Statement *statement);
 
 // prepare.c
-// The statement that `ast` stands for: itself, unless it is or explains an EXECUTE.
-MUST_USE const Ast *resolve_execute(Statement *statement, const Ast *ast);
+// The statement that the text stands for, with the attached parameters: itself, unless it is or explains an
+// EXECUTE.
+MUST_USE const Ast *parse_submitted(Statement *statement, Text sql);
 Step prepare_statement, deallocate_statement, refuse_nested_execute, describe_input, describe_output;
 
 // These fill `rows`.

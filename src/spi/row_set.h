@@ -23,7 +23,9 @@ void row_set_add_integer(RowSet *rows, int128 integer);
 void row_set_add_nulls(RowSet *rows, uint32_t count);
 void row_set_add_table_name(RowSet *rows, TableName name); // its three parts
 
-static inline uint32_t row_set_count(const RowSet *rows) { return rows->cells.count / rows->column_count; }
+static inline uint32_t row_set_count(const RowSet *rows) {
+    return rows->column_count ? rows->cells.count / rows->column_count : 0;
+}
 // One column of the rows `first` + each of `selected`.
 Vector *row_set_column(const RowSet *rows, uint32_t column, uint32_t first, Rows selected, Arena *arena);
 // Up to PAGE_ROWS rows from `first` on.

@@ -1,4 +1,4 @@
-// exec/operators/output.c: the bounded queue between a task and whoever reads its result.
+// exec/operators/output.c: the bounded queue between a task and whoever reads its result, or its outlet.
 #include "exec/task_state.h"
 
 enum { MOST_PAGES = 64, MOST_BYTES = 4 << 20 };
@@ -53,6 +53,33 @@ static Step process(Operator *op, const Page *in, UNUSED const Page **out) {
     return step;
 }
 
+typedef struct OutletOperator {
+    Operator op;
+    PageSink *sink; // opened by the first page
+} OutletOperator;
+
+static Step feed_outlet(Operator *op, const Page *in, UNUSED const Page **out) {
+    OutletOperator *self = (OutletOperator *)op;
+    OutputQueue *queue = (OutputQueue *)op->slot;
+    Task *task = op->slot->task;
+    Outlet *outlet = task->options.outlet;
+    pthread_mutex_lock(&queue->slot.lock);
+    Step step = task->wrong_join ? STEP_DONE : outlet->is_full(outlet) ? STEP_BLOCKED : STEP_MORE;
+    task->has_rows |= !task->wrong_join;
+    queue->has_blocked |= step == STEP_BLOCKED;
+    pthread_mutex_unlock(&queue->slot.lock);
+    if (step != STEP_MORE)
+        return step;
+    if (!self->sink)
+        self->sink = outlet->open(outlet, queue->types, op->arena);
+    return self->sink->append(self->sink, in, op->err) ? STEP_DONE : STEP_FAILED;
+}
+
+static Step finish_outlet(Operator *op, UNUSED const Page **out) {
+    PageSink *sink = ((OutletOperator *)op)->sink;
+    return !sink || sink->finish(sink, op->err) ? STEP_DONE : STEP_FAILED;
+}
+
 void task_give_up(Task *task, const Plan *join) {
     pthread_mutex_lock(&task->output->slot.lock);
     if (!task->has_rows && !task->failed) {
@@ -83,7 +110,11 @@ const Page *output_take(OutputQueue *queue) {
 
 OutputQueue *compile_output(Compiler *compiler, Pipeline *pipeline, const Plan *plan) {
     static const OperatorOps ops = {.operator_bytes = sizeof(Operator), .process = process};
+    static const OperatorOps outlet_ops = {
+        .operator_bytes = sizeof(OutletOperator), .process = feed_outlet, .produce = finish_outlet};
     OutputQueue *queue = compile_consumer(compiler, pipeline, plan, NULL, &ops, sizeof *queue);
+    if (queue->slot.task->options.outlet)
+        queue->slot.ops = &outlet_ops;
     queue->types = exprs_types(compiler_arena(compiler), plan->outputs);
     queue->taken = arena_child(queue->slot.arena);
     arena_defer(queue->slot.arena, release_pages, queue);
