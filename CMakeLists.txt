@@ -40,7 +40,7 @@ include_directories(SYSTEM ${DATABASES_INCLUDE_DIRS})
 
 # A layer may use only those before it.
 set(LAYERS base type vector function expr spi net protocol storage column format connector sql plan
-           analyze optimize exec cluster query server cli)
+           analyze optimize exec cluster query adbc server cli)
 set(below PkgConfig::LIBRARIES Threads::Threads m)
 foreach(layer ${LAYERS})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${layer}/*.c)
@@ -49,7 +49,9 @@ foreach(layer ${LAYERS})
     add_library(${layer} STATIC ${sources})
     target_include_directories(${layer} PUBLIC src)
     target_link_libraries(${layer} PUBLIC ${below})
-    set(below ${layer})
+    if(NOT layer STREQUAL "adbc") # only the library has it
+      set(below ${layer})
+    endif()
   endif()
 endforeach()
 
@@ -70,6 +72,7 @@ if(EXISTS ${CMAKE_SOURCE_DIR}/src/cli/main.c)
 endif()
 
 include(cmake/package.cmake)
+include(cmake/library.cmake)
 
 # tests/unit/simulated_cluster.h stands in for these.
 set(SIMULATED LINKER:--wrap=clock_monotonic_ns,--wrap=http_signal_raise,--wrap=http_signal_close)

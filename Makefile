@@ -1,4 +1,4 @@
-# make               build/stretto, optimised and portable
+# make               build/stretto and build/libstretto.so, optimised and portable
 # make demo          install missing packages, build, and run a few queries
 # make test          install missing packages, then test-release, test-address and test-thread
 # make test-clients  real clients and Parquet writers against Stretto (needs micromamba)
@@ -42,7 +42,7 @@ export UBSAN_OPTIONS = print_stacktrace=1
 
 all:
 	cmake -S . -B build --log-level=WARNING
-	cmake --build build --parallel $(JOBS) --target stretto
+	cmake --build build --parallel $(JOBS) --target stretto libstretto
 
 build-packages:
 	@tools/install-packages $(BUILD_PACKAGES)

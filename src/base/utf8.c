@@ -28,10 +28,32 @@ bool utf8_is_ascii(Text text) {
     return !(bits & HIGH_BITS);
 }
 
+// The size of the well-formed character that starts with a byte beyond ASCII, or zero.
+static size_t sequence_size(const uint8_t *bytes, size_t left) {
+    uint8_t lead = bytes[0];
+    size_t size = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
+    TRY(lead >= 0xC2 && lead <= 0xF4 && size <= left);
+    // The second byte tells a form that is too long, a surrogate, and what lies beyond U+10FFFF.
+    TRY(bytes[1] >= (lead == 0xE0   ? 0xA0
+                     : lead == 0xF0 ? 0x90
+                                    : 0x80) &&
+        bytes[1] <= (lead == 0xED   ? 0x9F
+                     : lead == 0xF4 ? 0x8F
+                                    : 0xBF));
+    return utf8_is_continuation((char)bytes[size / 2]) && utf8_is_continuation((char)bytes[size - 1]) ? size
+                                                                                                      : 0;
+}
+
 bool utf8_is_valid(Text text) {
-    if (!utf8_is_ascii(text))
-        for (size_t at = 0; at < text.size;)
-            TRY(utf8_decode(text, &at) != UTF8_INVALID);
+    if (utf8_is_ascii(text))
+        return true;
+    for (size_t at = 0, size; at < text.size; at += size) {
+        const uint8_t *bytes = (const uint8_t *)text.data + at;
+        size = bytes[0] >= 0x80 ? sequence_size(bytes, text.size - at)
+               : at + 8 <= text.size && !(load_word(text.data + at) & HIGH_BITS) ? 8
+                                                                                 : 1;
+        TRY(size);
+    }
     return true;
 }
 
@@ -80,4 +102,12 @@ bool unicode_is_scalar(int64_t code_point) {
 
 size_t utf8_encode(int32_t code_point, char out[UTF8_MAX_BYTES]) {
     return (size_t)utf8proc_encode_char(code_point, (uint8_t *)out);
+}
+
+void utf8_append_mended(TextBuffer *out, Text text) {
+    for (size_t at = 0; at < text.size;) {
+        int32_t code_point = utf8_decode(text, &at);
+        buffer_commit(out, utf8_encode(code_point == UTF8_INVALID ? UNICODE_REPLACEMENT : code_point,
+                                       buffer_reserve(out, UTF8_MAX_BYTES)));
+    }
 }

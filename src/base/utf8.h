@@ -36,6 +36,8 @@ bool unicode_is_scalar(int64_t code_point); // in range, and not a surrogate
 // Returns how many bytes it wrote for the scalar value.
 size_t utf8_encode(int32_t code_point, char out[UTF8_MAX_BYTES]);
 
+void utf8_append_mended(TextBuffer *out, Text text); // with U+FFFD for each UTF8_INVALID
+
 // The two UTF-16 units of a character beyond U+FFFF; and that character, or -1 if they are no pair.
 static inline int32_t utf16_high(int32_t code) { return 0xD800 + ((code - 0x10000) >> 10); }
 static inline int32_t utf16_low(int32_t code) { return 0xDC00 | (code & 0x3FF); }

@@ -3,6 +3,7 @@
 #include "format/parquet/values.h"
 #include "format/widen.h"
 #include "type/decimal.h"
+#include "type/half_float.h"
 
 #include <math.h>
 
@@ -212,14 +213,6 @@ static Vector *convert_integers(const ParquetColumn *column, const uint8_t *raw,
     return factor == 1 && vector->has_bounds ? vector : rescale(vector, range, factor, arena, err);
 }
 
-static float from_half(uint32_t bits) {
-    int exponent = bits >> 10 & 31, fraction = bits & 1023;
-    float size = exponent == 31
-                     ? (fraction ? NAN : INFINITY)
-                     : ldexpf((float)(exponent ? fraction + 1024 : fraction), MAX(exponent, 1) - 25);
-    return bits >> 15 & 1 ? -size : size;
-}
-
 static Vector *convert_floats(const ParquetColumn *column, const uint8_t *raw, uint32_t count, Arena *arena,
                               Error *err) {
     Vector *vector = new_vector(arena, column->type, column->type->layout, count, err);
@@ -228,7 +221,7 @@ static Vector *convert_floats(const ParquetColumn *column, const uint8_t *raw, u
         memcpy(vector->values, raw, (size_t)count * column->width);
     else
         for (size_t i = 0; i < count; i++)
-            ((float *)vector->values)[i] = from_half(load_u32(raw + 2 * i));
+            ((float *)vector->values)[i] = half_to_float(load_u32(raw + 2 * i));
     return vector;
 }
 
