@@ -71,8 +71,8 @@ if(EXISTS ${CMAKE_SOURCE_DIR}/src/cli/main.c)
   install(TARGETS stretto)
 endif()
 
-include(cmake/package.cmake)
 include(cmake/library.cmake)
+include(cmake/package.cmake)
 
 # tests/unit/simulated_cluster.h stands in for these.
 set(SIMULATED LINKER:--wrap=clock_monotonic_ns,--wrap=http_signal_raise,--wrap=http_signal_close)

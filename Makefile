@@ -2,6 +2,7 @@
 # make demo          install missing packages, build, and run a few queries
 # make test          install missing packages, then test-release, test-address and test-thread
 # make test-clients  real clients and Parquet writers against Stretto (needs micromamba)
+# make test-library  libstretto through ADBC's driver managers, pyarrow, pandas and Polars (needs micromamba)
 # make test-interop  those, and the slow tests with real object stores, catalogs and Spark
 # make lint          formatters, linters and type checks (needs micromamba); `make format` rewrites the C
 # make fuzz          libFuzzer on each of FUZZ_TARGETS, for FUZZ_SECONDS each (needs micromamba)
@@ -21,10 +22,11 @@ TEST_PACKAGES = iproute2 libcmocka-dev openssl python3 python3-cryptography pyth
 FUZZ_PACKAGES = clang libclang-rt-dev llvm
 LINT_PACKAGES = clang-format clang-tidy shellcheck
 
-C_FILES = $(shell find bench src tests tools -name '*.[ch]')
+C_FILES = $(shell find bench examples src tests tools -name '*.[ch]')
 SHELL_SCRIPTS = $(shell grep -rlE '^.!/usr/bin/env bash' .ci bench packaging tests tools) $(wildcard packaging/debian/p*)
 PYTHON_SOURCE = $(wildcard tools/*.py tests/fuzz/*.py) $(shell grep -rlE '^.!/usr/bin/env python3' bench tests/fuzz tools)
 CONDA = build-python/bin
+LIBRARY_TESTS = not services
 ON_WORKERS = --workers 3 --session force_exchanges=true
 # The sanitizers of GCC 13 and before cannot start under the wide address randomisation of recent kernels.
 NO_RANDOM_ADDRESSES = $(shell setarch -R true 2>/dev/null && echo setarch -R)
@@ -36,7 +38,7 @@ export PYTHONPATH = $(CURDIR)/tools
 export TSAN_OPTIONS = halt_on_error=1
 export UBSAN_OPTIONS = print_stacktrace=1
 
-.PHONY: all demo test test-release test-address test-thread test-clients test-interop fuzz lint format docs bench \
+.PHONY: all demo test test-release test-address test-thread test-clients test-library test-interop fuzz lint format docs bench \
     installed install package clean build-packages test-packages
 .NOTPARALLEL:
 
@@ -70,16 +72,22 @@ test-release test-address test-thread: test-packages
 	$(RUN) /usr/bin/python3 -m pytest -q tests/integration --numprocesses 3 --dist loadfile
 
 build-python/ready: tools/environment.yml
+build-library/ready: tools/environment-library.yml
+build-python/ready build-library/ready:
 	@command -v micromamba >/dev/null || { echo "This needs micromamba, to install programs from conda-forge." \
 	    "See https://mamba.readthedocs.io for how to get it." >&2; exit 1; }
-	rm -rf build-python
-	micromamba create --yes --quiet --prefix "$(CURDIR)/build-python" --file $<
+	rm -rf $(@D)
+	micromamba create --yes --quiet --prefix "$(CURDIR)/$(@D)" --file $<
 	touch $@
 
-test-clients: build-packages build-python/ready all
+test-clients: build-packages build-python/ready all test-library
 	STRETTO="$(CURDIR)/build/stretto" $(CONDA)/python -m pytest -q tests/interop -m "not services"
 
-test-interop: build-packages build-python/ready all
+test-library: build-packages build-library/ready all
+	STRETTO="$(CURDIR)/build/stretto" build-library/bin/python -m pytest -q tests/library -m "$(LIBRARY_TESTS)"
+
+test-interop: LIBRARY_TESTS =
+test-interop: build-packages build-python/ready all test-library
 	tools/reference-lake install
 	tools/reference-clients install
 	STRETTO="$(CURDIR)/build/stretto" $(CONDA)/python -m pytest -q tests/interop
@@ -124,4 +132,4 @@ package: installed
 	cd build && cpack
 
 clean:
-	rm -rf build build-address build-thread build-fuzz build-python
+	rm -rf build build-address build-thread build-fuzz build-python build-library

@@ -10,7 +10,7 @@ foreach(form manual bash zsh)
 endforeach()
 add_custom_command(OUTPUT ${staged}/manual.gz COMMAND gzip -9nkf ${staged}/manual DEPENDS ${staged}/manual)
 # Builds all that is installed, and no test.
-add_custom_target(installed DEPENDS stretto ${staged}/manual.gz ${staged}/bash ${staged}/zsh)
+add_custom_target(installed DEPENDS stretto libstretto ${staged}/manual.gz ${staged}/bash ${staged}/zsh)
 
 file(READ ${packaging}/systemd/shared.in STRETTO_SERVICE)
 string(STRIP "${STRETTO_SERVICE}" STRETTO_SERVICE)
@@ -37,7 +37,7 @@ install(FILES ${packaging}/debian/logrotate DESTINATION /etc/logrotate.d RENAME 
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_DEB_COMPONENT_INSTALL ON)
-set(CPACK_COMPONENTS_ALL Unspecified debian)
+set(CPACK_COMPONENTS_ALL Unspecified library debian)
 set(CPACK_COMPONENTS_GROUPING ALL_COMPONENTS_IN_ONE)
 set(CPACK_STRIP_FILES ON)
 set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
