@@ -35,6 +35,7 @@ pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
   libcurl gnutls libxcrypt zlib expat)
 
 # These are loaded on first use, so only their headers are needed here.
+pkg_check_modules(EDITOR REQUIRED libedit)
 pkg_check_modules(DATABASES REQUIRED libpq libmariadb)
 include_directories(SYSTEM ${DATABASES_INCLUDE_DIRS})
 

@@ -16,7 +16,7 @@ FUZZ_SECONDS ?= 600
 FUZZ_CORPUS ?= build-fuzz/corpus
 
 BUILD_PACKAGES = gcc libc6-dev cmake ninja-build pkg-config tzdata libbrotli-dev libcrypt-dev libcurl4-gnutls-dev \
-    libdeflate-dev libexpat1-dev libgnutls28-dev libjansson-dev liblz4-dev libmariadb-dev libmicrohttpd-dev libpcre2-dev \
+    libdeflate-dev libedit-dev libexpat1-dev libgnutls28-dev libjansson-dev liblz4-dev libmariadb-dev libmicrohttpd-dev libpcre2-dev \
     libpq-dev libsnappy-dev libutf8proc-dev libxxhash-dev libzstd-dev zlib1g-dev
 TEST_PACKAGES = iproute2 libcmocka-dev openssl python3 python3-cryptography python3-jwt python3-pytest python3-pytest-xdist qemu-user
 FUZZ_PACKAGES = clang libclang-rt-dev llvm

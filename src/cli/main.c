@@ -1,6 +1,10 @@
 // cli/main.c: the stretto command.
+#include "cli/output.h"
 #include "cli/report.h"
+#include "cli/runner.h"
 #include "cli/script.h"
+#include "cli/shell/shell.h"
+#include "cli/signals.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -15,16 +19,47 @@ static void allow_many_descriptors(void) {
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }
 
+// Ctrl-C and a closed pipe end a script in silence. In this process they do so at once, since neither a spill
+// file nor an unfinished write outlives it; a server must first be told.
+static bool run_script(Connection *connection, const CommandOptions *options) {
+    Runner runner = {.connection = connection,
+                     .format = options->format,
+                     .shows_progress = options->shows_progress,
+                     .shows_timing = options->shows_progress || options->is_detailed,
+                     .is_detailed = options->is_detailed,
+                     .ignores_errors = options->ignores_errors};
+    Text script = text_of(options->sql ? options->sql : "");
+    Error err;
+    if (!options->sql && !script_read(connection->arena, options->file, &script, &err)) {
+        report_failure(&err);
+        return false;
+    }
+    if (connection->url)
+        signals_catch(false);
+    return runner_run_script(&runner, script);
+}
+
+static bool run_statements(const CommandOptions *options) {
+    Arena *arena = arena_create(NULL);
+    Error err;
+    signal(SIGPIPE, SIG_DFL);
+    if (options->is_shell)
+        shell_prepare_process();
+    Connection *connection = (options->remote.target.url ? remote_open : embedded_open)(arena, options, &err);
+    if (!connection)
+        report_failure(&err);
+    bool ok = connection && (options->is_shell ? shell_run : run_script)(connection, options);
+    signals_finish();
+    arena_destroy(arena);
+    return ok;
+}
+
 static int run(const CommandOptions *options) {
     Error err;
     bool ok = false;
     allow_many_descriptors();
     switch (options->command) {
-    case COMMAND_RUN:
-        // Ctrl-C and a closed pipe end the process at once, in silence: neither a spill file nor an
-        // unfinished write outlives it.
-        signal(SIGPIPE, SIG_DFL);
-        return script_run(options) ? EXIT_OK : EXIT_FAILED;
+    case COMMAND_RUN: return run_statements(options) ? EXIT_OK : EXIT_FAILED;
     case COMMAND_SERVER: ok = server_run(&options->server, options->engine, &err); break;
     case COMMAND_WORKER: ok = server_run_worker(&options->server, options->engine, &err); break;
     case COMMAND_HELP: ok = output_write(text_of(usage), &err); break;

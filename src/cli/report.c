@@ -14,17 +14,20 @@ static void finish(TextBuffer *out) {
     arena_destroy(out->arena);
 }
 
-static void append_message(TextBuffer *out, const Error *error) {
-    display_append(out, text_of(error->message), "");
-    buffer_puts(out, "\n");
-}
-
-void report_failure(const Error *error) {
+void report_note(const char *style, const char *note) {
     TextBuffer out = {.arena = arena_create(NULL)};
-    buffer_puts(&out, "stretto: ");
-    append_message(&out, error);
+    buffer_puts(&out, style ? style : "");
+    display_append(&out, text_of(note), "");
+    buffer_puts(&out, style ? STYLE_NONE "\n" : "\n");
     finish(&out);
 }
+
+static void report_own(const char *message) {
+    fputs("stretto: ", stderr);
+    report_note(NULL, message);
+}
+
+void report_failure(const Error *error) { report_own(error->message); }
 
 static Text line_of(Text script, uint32_t number) {
     const char *at = script.data, *end = at + script.size, *newline;
@@ -55,16 +58,23 @@ static void append_excerpt(TextBuffer *out, Text line, uint32_t column) {
     buffer_printf(out, "\n%*s^\n", (int)display_width((Text){out->data + start, caret - start}), "");
 }
 
-void report_statement_failure(const Error *error, Text script, const ScriptStatement *statement,
-                              bool several) {
+void report_statement_failure(const Failure *failure, Text script, const ScriptStatement *statement,
+                              bool several, bool is_styled) {
+    if (!failure->name) {
+        report_own(failure->message);
+        return;
+    }
     TextBuffer out = {.arena = arena_create(NULL)};
-    SourcePos at = error->position.line ? script_position(statement, error->position) : error->position;
-    buffer_printf(&out, "%s: ", error_name(error->code));
+    SourcePos at = failure->position.line ? script_position(statement, failure->position) : failure->position;
+    buffer_puts(&out, is_styled ? STYLE_ERROR : "");
+    display_append(&out, text_of(failure->name), "");
+    buffer_puts(&out, is_styled ? STYLE_NONE ": " : ": ");
     if (at.line)
         buffer_printf(&out, "line %u:%u: ", at.line, at.column);
     else if (several)
         buffer_printf(&out, "in the statement at line %u: ", statement->start.line);
-    append_message(&out, error);
+    display_append(&out, text_of(failure->message), "");
+    buffer_puts(&out, "\n");
     if (at.line)
         append_excerpt(&out, line_of(script, at.line), MAX(at.column, 1));
     finish(&out);

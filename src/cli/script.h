@@ -1,6 +1,6 @@
-// cli/script.h: running the command's statements in this process.
+// cli/script.h: the text of a script.
 #pragma once
-#include "cli/options.h"
+#include "base/text.h"
 
-// Stops at the first failure, which it reports.
-bool script_run(const CommandOptions *options);
+// From a file, or from standard input if `path` is NULL or "-". Without its byte order mark.
+MUST_USE bool script_read(Arena *arena, const char *path, Text *out, Error *err);

@@ -194,9 +194,13 @@ static void set_options(Attempt *attempt, struct curl_slist *headers, uint32_t t
         (long)(!request->is_repeatable && strcmp(request->method, "GET") != 0));
     if (request->wants_compression)
         set(handle, CURLOPT_ACCEPT_ENCODING, "zstd, gzip, identity;q=0.1");
-    if (request->avoids_proxy)
-        set(handle, CURLOPT_PROXY, "");
-    const char *bundle = request->signing.account ? getenv("AWS_CA_BUNDLE") : NULL;
+    if (request->avoids_proxy || request->route.proxy)
+        set(handle, CURLOPT_PROXY, request->avoids_proxy ? "" : request->route.proxy);
+    if (request->route.trusts_anyone) {
+        set(handle, CURLOPT_SSL_VERIFYPEER, 0L);
+        set(handle, CURLOPT_SSL_VERIFYHOST, 0L);
+    }
+    const char *bundle = request->signing.account ? getenv("AWS_CA_BUNDLE") : request->route.authorities;
     bundle = bundle ? bundle : getenv("SSL_CERT_FILE");
     if (bundle && *bundle)
         set(handle, CURLOPT_CAINFO, bundle);

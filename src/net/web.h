@@ -12,6 +12,13 @@ typedef struct WebReply {
     bool was_repeated;
 } WebReply;
 
+// How a client reaches one service, where that differs from the rest. Zeros for the defaults.
+typedef struct WebRoute {
+    const char *authorities; // the path of a PEM file
+    const char *proxy;       // a URL
+    bool trusts_anyone;
+} WebRoute;
+
 typedef struct WebRequest {
     const char *method, *url; // the URL is sent as it is: see url_encode()
     NameList headers;         // "Name: value"
@@ -22,6 +29,7 @@ typedef struct WebRequest {
     uint32_t attempts;   // zero for the default, which keeps trying for about five seconds
     uint32_t timeout_ms; // without any progress; zero for 30 seconds
     bool avoids_proxy;
+    WebRoute route;
     bool wants_compression; // of the reply, which arrives here decompressed
     AwsSigning signing;     // zeros for none
 

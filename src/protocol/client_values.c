@@ -6,6 +6,7 @@
 #include "type/datetime.h"
 #include "type/nested.h"
 #include "type/number_text.h"
+#include "vector/flat.h"
 
 bool client_reads_type(const Type *type) {
     FOR_EACH (field, type->fields)
@@ -111,7 +112,34 @@ static bool read_token(JsonToken token, const Type *type, Arena *arena, Value *o
 bool client_read_value(JsonScanner *in, const Type *type, Arena *arena, Value *out, Error *err) {
     JsonToken token = json_scan_token(in);
     *out = (Value){0};
+    if (json_is_container(token) && type->kind == TYPE_VARCHAR) {
+        json_skip_children(in, token.kind);
+        token = json_token_of((Text){token.text.data, (size_t)(in->at - token.text.data)});
+    }
     return json_is_container(token) && type_is_nested(type)
                ? read_nested(in, token.kind, type, arena, out, err)
                : read_token(token, type, arena, out, err);
+}
+
+bool client_fail_row(Error *err) {
+    return fail_with(err, ERR_REMOTE_TASK_ERROR, "A row has other columns than were asked for");
+}
+
+bool client_read_rows(ClientStatement *statement, bool waits, Page *page, Arena *arena, Error *err) {
+    JsonScanner *in = &statement->rows;
+    for (bool found; page->row_count < PAGE_ROWS; page->row_count++) {
+        TRY(client_next_row(statement, waits && !page->row_count, &found, err));
+        if (!found)
+            break;
+        for (uint32_t i = 0; i < page->column_count; i++) {
+            Value value = {0};
+            TRY(json_scan_element(in) ? client_read_value(in, page->columns[i]->type, arena, &value, err)
+                                      : client_fail_row(err));
+            flat_store(arena, page->columns[i], page->row_count, &value);
+        }
+        if (!page->column_count && json_scan_element(in))
+            json_skip_value(in);
+        TRY(!json_scan_element(in) || client_fail_row(err));
+    }
+    return true;
 }

@@ -2,10 +2,8 @@
 // too.
 #include "connector/remote/remote.h"
 
-#include "net/address.h"
 #include "protocol/client.h"
 #include "type/spelling.h"
-#include "vector/flat.h"
 
 typedef struct RemoteLink {
     Link link;
@@ -32,19 +30,17 @@ static bool configure(Database *database, const CatalogSetup *setup, Error *err)
     const DatabaseSettings *settings = &database->settings;
     const DatabaseUrl *url = &settings->url;
     bool is_secure = strcmp(url->scheme, "https") == 0;
-    Address address;
     if ((!is_secure && strcmp(url->scheme, "http") != 0) || url->hosts.count != 1 || !*url->path ||
         strchr(url->path, '/') || url->parameters.count)
         return fail_with(err, ERR_CONFIGURATION_INVALID,
                          "connection-url must be http[s]://HOST[:PORT]/CATALOG");
     if (!settings->user)
         return fail_with(err, ERR_CONFIGURATION_INVALID, "connection-user is missing");
-    if (settings->password && !is_secure &&
-        !(address_parse(url->hosts.items[0], &address) && address_is_loopback(&address)))
-        return fail_with(err, ERR_CONFIGURATION_INVALID,
-                         "connection-password needs a connection-url with https");
     ClientTarget *target = database->own = ARENA_NEW(setup->arena, ClientTarget);
     target->url = string_format(setup->arena, "%s://%s", url->scheme, settings->address);
+    if (settings->password && !client_is_private(target))
+        return fail_with(err, ERR_CONFIGURATION_INVALID,
+                         "connection-password needs a connection-url with https");
     target->user = settings->user;
     target->password = settings->password;
     database->qualifier = string_format(setup->arena, "%s.", sql_name(&dialect, setup->arena, url->path));
@@ -77,10 +73,6 @@ static bool submit(Link *link, const char *sql, Error *err) {
     return named(link, client_submit(statement, sql, err), err);
 }
 
-static bool fail_row(Error *err) {
-    return fail_with(err, ERR_REMOTE_TASK_ERROR, "A row has other columns than were asked for");
-}
-
 static bool read_cells(ClientStatement *statement, Arena *arena, Answer *out, Error *err) {
     for (bool found;;) {
         TRY(client_next_row(statement, true, &found, err));
@@ -93,7 +85,7 @@ static bool read_cells(ClientStatement *statement, Arena *arena, Answer *out, Er
                 arena_check_growth(arena, err));
             LIST_PUSH(arena, &out->cells, value.is_null ? NULL : text_to_string(arena, value.text));
         }
-        TRY(count == out->column_count || fail_row(err));
+        TRY(count == out->column_count || client_fail_row(err));
     }
 }
 
@@ -102,29 +94,9 @@ static bool run(Link *link, const char *sql, Arena *arena, Answer *out, Error *e
            named(link, read_cells(&((RemoteLink *)link)->statement, arena, out, err), err);
 }
 
-// A page ends with its reply, so that rows are not held back by a slow query.
-static bool read_rows(ClientStatement *statement, Page *page, Arena *arena, Error *err) {
-    JsonScanner *in = &statement->rows;
-    for (bool found; page->row_count < PAGE_ROWS; page->row_count++) {
-        TRY(client_next_row(statement, !page->row_count, &found, err));
-        if (!found)
-            break;
-        for (uint32_t i = 0; i < page->column_count; i++) {
-            Value value = {0};
-            TRY(json_scan_element(in) ? client_read_value(in, page->columns[i]->type, arena, &value, err)
-                                      : fail_row(err));
-            flat_store(arena, page->columns[i], page->row_count, &value);
-        }
-        if (!page->column_count && json_scan_element(in))
-            json_skip_value(in);
-        TRY(!json_scan_element(in) || fail_row(err));
-    }
-    return true;
-}
-
 static bool read_page(Link *link, Page *page, Arena *arena, Error *err) {
     ClientStatement *statement = &((RemoteLink *)link)->statement;
-    TRY(named(link, read_rows(statement, page, arena, err), err));
+    TRY(named(link, client_read_rows(statement, true, page, arena, err), err));
     link->received_bytes += statement->received_bytes;
     statement->received_bytes = 0;
     if (!page->row_count)
