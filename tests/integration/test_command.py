@@ -192,7 +192,19 @@ def test_explain_changes_nothing_unless_it_analyzes(command):
         (["worker", "--data", "x"], 2, "not for stretto worker"),
         (["--coordinator", "x"], 2, "only for stretto server"),
         (["server", "--no-local-worker=no"], 2, "takes no value"),
-        (["--server", "x", "SELECT 1"], 2, "not supported yet"),
+        (["--catalgo", "x"], 2, "Did you mean '--catalog'?"),
+        (["--output-format", "table", "SELECT 1"], 2, "--output-format takes ALIGNED"),
+        (["--timezone", "Mars", "SELECT 1"], 2, "--timezone takes a zone"),
+        (["--execute", "SELECT 1", "SELECT 2"], 2, "Unexpected argument"),
+        (["--krb5-principal", "x"], 2, "--krb5-principal is not supported"),
+        (["--password", "SELECT 1"], 2, "--password needs --server"),
+        (["--server", "localhost:1", "--data", "x"], 2, "not for --server"),
+        (["--server", "ftp://localhost:1"], 2, "--server takes HOST:PORT"),
+        (["--server", "localhost:1", "http://localhost:1"], 2, "given twice"),
+        (["http://localhost:1/a", "--catalog", "b"], 2, "--catalog is given twice"),
+        (["http://localhost:1/a/b/c"], 2, "at most /CATALOG/SCHEMA"),
+        (["http://localhost:1?nope=1"], 2, "nope of the server's URL"),
+        (["http://ann:word@localhost:1"], 2, "cannot hold a user or password"),
         (["--memory", "1MB", "SELECT 1"], 1, "at least 32MB"),
         (["--session", "nope=1", "SELECT 1"], 1, "Session property 'nope' does not exist"),
         (["--data", "/dev/null/data", "SELECT 1"], 1, "/dev/null/data"),
@@ -206,8 +218,6 @@ def test_bad_options(command, arguments, status, message):
 def test_help_and_version(command):
     assert command.output("--help").startswith("Usage: stretto")
     assert command.output("--version").startswith("stretto 0.")
-    status, shown = on_terminal(command)
-    assert status == 2 and "interactive shell is not supported" in shown
 
 
 def test_rows_stream_and_a_closed_pipe_ends_quietly(command):

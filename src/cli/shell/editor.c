@@ -343,7 +343,10 @@ EditorResult editor_read(Editor *editor, const char *prompt, Arena *arena, Text 
     editor->prompt =
         string_format(arena, is_styled ? "\1" STYLE_ACCENT "\1%s\1" STYLE_NONE "\1 " : "%s ", prompt);
     editor->is_resized = true;
-    editor->is_dropped = is_interrupted = was_resized = was_continued = false;
+    editor->is_dropped = false;
+    is_interrupted = false;
+    was_resized = false;
+    was_continued = false;
     lib.el_set(editor->line, EL_PREP_TERM, 1); // before the prompt shows, so that nothing is echoed twice
     emit(editor, PASTE_MARKS_ON);
     const char *text = lib.el_gets(editor->line, &(int){0});
