@@ -63,6 +63,8 @@ target_compile_options(tpch_checkpoints PRIVATE -O2 -fno-sanitize=all)
 add_custom_command(OUTPUT tpch_checkpoints.c COMMAND tpch_checkpoints tpch_checkpoints.c DEPENDS tpch_checkpoints)
 target_sources(connector PRIVATE ${CMAKE_BINARY_DIR}/tpch_checkpoints.c)
 
+include(cmake/console.cmake)
+
 add_executable(function_reference tools/function_reference.c)
 target_link_libraries(function_reference PRIVATE function)
 

@@ -4,7 +4,7 @@
 # make test-clients  real clients and Parquet writers against Stretto (needs micromamba)
 # make test-library  libstretto through ADBC's driver managers, pyarrow, pandas and Polars (needs micromamba)
 # make test-interop  those, and the slow tests with real object stores, catalogs and Spark
-# make lint          formatters, linters and type checks (needs micromamba); `make format` rewrites the C
+# make lint          formatters, linters and type checks (needs micromamba); `make format` rewrites the C and the console
 # make fuzz          libFuzzer on each of FUZZ_TARGETS, for FUZZ_SECONDS each (needs micromamba)
 # make docs          write the tables of docs/functions.md from the registry
 # make bench         race DuckDB on TPC-H (needs micromamba)
@@ -16,7 +16,7 @@ FUZZ_SECONDS ?= 600
 FUZZ_CORPUS ?= build-fuzz/corpus
 
 BUILD_PACKAGES = gcc libc6-dev cmake ninja-build pkg-config tzdata libbrotli-dev libcrypt-dev libcurl4-gnutls-dev \
-    libdeflate-dev libedit-dev libexpat1-dev libgnutls28-dev libjansson-dev liblz4-dev libmariadb-dev libmicrohttpd-dev libpcre2-dev \
+    libdeflate-dev libedit-dev libexpat1-dev libgnutls28-dev libjansson-dev libjs-codemirror liblz4-dev libmariadb-dev libmicrohttpd-dev libpcre2-dev \
     libpq-dev libsnappy-dev libutf8proc-dev libxxhash-dev libzstd-dev zlib1g-dev
 TEST_PACKAGES = iproute2 libcmocka-dev openssl python3 python3-cryptography python3-jwt python3-pytest python3-pytest-xdist qemu-user
 FUZZ_PACKAGES = clang libclang-rt-dev llvm
@@ -26,6 +26,7 @@ C_FILES = $(shell find bench examples src tests tools -name '*.[ch]')
 SHELL_SCRIPTS = $(shell grep -rlE '^.!/usr/bin/env bash' .ci bench packaging tests tools) $(wildcard packaging/debian/p*)
 PYTHON_SOURCE = $(wildcard tools/*.py tests/fuzz/*.py) $(shell grep -rlE '^.!/usr/bin/env python3' bench tests/fuzz tools)
 CONDA = build-python/bin
+NPM = PATH="$(CURDIR)/$(CONDA):$$PATH" npm --prefix console
 LIBRARY_TESTS = not services
 ON_WORKERS = --workers 3 --session force_exchanges=true
 # The sanitizers of GCC 13 and before cannot start under the wide address randomisation of recent kernels.
@@ -99,17 +100,23 @@ fuzz: build-packages build-python/ready
 	cmake --build build-fuzz --parallel $(JOBS) --target fuzz fuzz_replay stretto
 	$(NO_RANDOM_ADDRESSES) $(CONDA)/python tests/fuzz/run fuzz build-fuzz $(FUZZ_CORPUS) $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
-lint: test-packages build-python/ready
+console/node_modules/ready: console/package-lock.json build-python/ready
+	$(NPM) ci --silent --ignore-scripts --no-audit --no-fund
+	touch $@
+
+lint: test-packages build-python/ready console/node_modules/ready
 	@tools/install-packages $(LINT_PACKAGES)
 	@echo clang-format; clang-format --dry-run --Werror $(C_FILES)
 	shellcheck $(SHELL_SCRIPTS)
 	$(CONDA)/ruff check --quiet tests $(PYTHON_SOURCE)
 	$(CONDA)/mypy $(PYTHON_SOURCE)
+	$(NPM) run --silent lint
 	cmake -S . -B build --log-level=WARNING -DSTRETTO_TESTS=ON
 	@echo clang-tidy; printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $(JOBS) -n 4 clang-tidy -p build --quiet
 
-format:
+format: console/node_modules/ready
 	@clang-format -i $(C_FILES)
+	@$(NPM) run --silent format
 
 docs:
 	cmake -S . -B build --log-level=WARNING
@@ -132,4 +139,4 @@ package: installed
 	cd build && cpack
 
 clean:
-	rm -rf build build-address build-thread build-fuzz build-python build-library
+	rm -rf build build-address build-thread build-fuzz build-python build-library console/node_modules

@@ -9,6 +9,8 @@ dependencies:
   - pyarrow
   - python-duckdb=1.5.1
   - pytest
+  - playwright-python
+  - nodejs
   - kubernetes-helm
   - prometheus_client
   - pyyaml

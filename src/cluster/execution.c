@@ -98,19 +98,29 @@ const char *execution_culprit(Execution *execution) {
     return node ? node->id : NULL;
 }
 
-static void settle(StageTask *task, const TaskStatus *status) {
+static void settle(StageTask *task) {
     Execution *execution = task->stage->execution;
     task->is_settled = true;
     splits_on_task_end(task);
     lock(execution);
-    FOR_EACH (stats, status->nodes)
-        node_stats_add(&task->stage->node_stats[stats_at], stats);
+    task->ended_us = clock_epoch_us();
     execution->is_settled = --execution->unsettled_count == 0;
     unlock(execution);
     if (execution->unsettled_count == 0 && execution->is_lingering)
         loop_post(execution->cluster->loop, &execution->release);
-    if (execution->unsettled_count == 0 && execution->options.time_operators)
+    if (execution->unsettled_count == 0 && execution->options.is_analyzed)
         notify(execution);
+}
+
+// The stage's sums gain what is new since the task's last report. Needs the lock.
+static void note_node_stats(StageTask *task, const TaskStatus *status) {
+    for (uint32_t i = 0; i < MIN(status->nodes.count, task->stage->measured_count); i++) {
+        NodeStats before = task->node_stats[i], now = task->node_stats[i] = status->nodes.items[i];
+        node_stats_add(&task->stage->node_stats[i],
+                       (NodeStats){now.rows - before.rows, now.busy_ns - before.busy_ns,
+                                   now.peak_bytes - before.peak_bytes,
+                                   now.spilled_bytes - before.spilled_bytes, now.work});
+    }
 }
 
 void execution_on_status(StageTask *task, const TaskStatus *status) {
@@ -125,6 +135,7 @@ void execution_on_status(StageTask *task, const TaskStatus *status) {
         status->state == TASK_STATE_CANCELED && task->state == TASK_STATE_FLUSHING && execution->is_complete;
     task->state = was_taken ? TASK_STATE_FINISHED : status->state;
     task->progress = status->progress;
+    note_node_stats(task, status);
     if (is_root && task->hosted)
         execution->root = task->hosted->task;
     unlock(execution);
@@ -140,9 +151,16 @@ void execution_on_status(StageTask *task, const TaskStatus *status) {
         !execution->is_stopping)
         loop_post(execution->cluster->loop, &execution->stop);
     if (task_state_is_done(status->state))
-        settle(task, status);
+        settle(task);
     else if (status->demands.count == task->stage->scans.count && !execution->is_stopping)
         splits_on_demands(task, status->demands.items);
+}
+
+static void start_task(StageTask *task) {
+    lock(task->stage->execution);
+    task->started_us = clock_epoch_us();
+    unlock(task->stage->execution);
+    stage_task_flush(task);
 }
 
 static void start_tasks(LoopJob *job) {
@@ -151,7 +169,7 @@ static void start_tasks(LoopJob *job) {
     for_each_task(execution, stage_task_open);
     for (uint32_t i = 0; i < execution->stages.count; i++)
         splits_deal_first(&execution->stages.items[i]);
-    for_each_task(execution, stage_task_flush);
+    for_each_task(execution, start_task);
 }
 
 void execution_on_released(Execution *execution) {
@@ -190,7 +208,7 @@ static TaskSpec place_stages(Execution *execution) {
     TaskSpec spec = {.query_id = execution->query_id,
                      .session = *options->session,
                      .max_memory_bytes = options->budget->limit_bytes,
-                     .time_operators = options->time_operators,
+                     .is_analyzed = options->is_analyzed,
                      .worker_count = execution->nodes.count};
     uint32_t local = 0;
     while (local < execution->nodes.count && !execution->nodes.items[local]->is_local)
@@ -235,8 +253,9 @@ static bool plan_stage(Execution *execution, Stage *stage, Error *err) {
     }
     PlanList nodes = fragment_nodes(arena, &spec->fragment);
     spec->node_uris = sender_uris(execution, spec, nodes);
-    stage->node_stats = ARENA_ARRAY(arena, NodeStats, nodes.count);
-    FOR_EACH (node, spec->time_operators ? nodes : (PlanList){0})
+    stage->measured_count = spec->is_analyzed || nodes.count <= MOST_SHOWN_OPERATORS ? nodes.count : 0;
+    stage->node_stats = ARENA_ARRAY(arena, NodeStats, stage->measured_count);
+    FOR_EACH (node, spec->is_analyzed ? nodes : (PlanList){0})
         map_put(&execution->node_stats, (uintptr_t)node, &stage->node_stats[node_at]);
     stage->tasks.count = spec_task_count(spec, spec->fragment.id);
     stage->tasks.items = ARENA_ARRAY(arena, StageTask, stage->tasks.count);
@@ -244,11 +263,13 @@ static bool plan_stage(Execution *execution, Stage *stage, Error *err) {
     bool is_remote = false;
     for (uint32_t i = 0; i < stage->tasks.count; i++) {
         uint32_t node = spec_task_node(spec, spec->fragment.id, i);
-        stage->tasks.items[i] = (StageTask){.stage = stage,
-                                            .node = execution->nodes.items[node],
-                                            .id = task_id_format(arena, spec->query_id, spec->fragment.id, i),
-                                            .feeds = ARENA_ARRAY(arena, Feed, stage->scans.count),
-                                            .update.node = node};
+        stage->tasks.items[i] =
+            (StageTask){.stage = stage,
+                        .node = execution->nodes.items[node],
+                        .id = task_id_format(arena, spec->query_id, spec->fragment.id, i),
+                        .feeds = ARENA_ARRAY(arena, Feed, stage->scans.count),
+                        .node_stats = ARENA_ARRAY(arena, NodeStats, stage->measured_count),
+                        .update.node = node};
         is_remote |= !execution->nodes.items[node]->is_local;
     }
     Codec codec = codec_writer(arena);
@@ -264,9 +285,13 @@ static bool start_alone(Execution *execution, Error *err) {
     PlanList roots = execution->fragments.items[0]->roots;
     TaskOptions options = execution->options;
     options.may_give_up &= execution->given_up.count < MOST_RESTARTS;
+    int64_t started_us = clock_epoch_us();
     Task *task = task_start(roots, &options, err);
     TRY(task);
+    if (execution->cluster)
+        execution_describe(execution);
     lock(execution);
+    execution->started_us = started_us;
     execution->root = task;
     if (execution->has_failed)
         task_cancel(task, &execution->error);
@@ -314,14 +339,14 @@ bool execution_start(Execution *execution, const char *query_id, const TaskOptio
     execution->stages.count = execution->fragments.count;
     loop_post(execution->cluster->loop, &execution->start);
     unlock(execution);
+    execution_describe(execution);
     return true;
 }
 
 TaskPoll execution_poll(Execution *execution, const Page **page, Error *err) {
     lock(execution);
     Task *root = execution->root;
-    bool awaits_stats =
-        execution->options.time_operators && execution->stages.count && !execution->is_settled;
+    bool awaits_stats = execution->options.is_analyzed && execution->stages.count && !execution->is_settled;
     unlock(execution);
     TaskPoll poll = root ? task_poll(root, page, err) : TASK_PENDING;
     lock(execution);
@@ -338,6 +363,8 @@ void execution_destroy(Execution *execution) {
     Task *lone = execution->stages.count ? NULL : execution->root;
     execution->is_leaving = true;
     if (lone) {
+        execution_measure_lone_task(execution);
+        execution->ended_us = clock_epoch_us();
         execution->last_progress = task_progress(lone);
         execution->last_state =
             lone_task_state(lone) == TASK_STATE_RUNNING ? TASK_STATE_CANCELED : lone_task_state(lone);

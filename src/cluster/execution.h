@@ -40,9 +40,12 @@ TaskProgress execution_progress(Execution *execution); // of all tasks
 void execution_annotate(void *execution, const Plan *node, TextBuffer *out);
 // Zeros unless it ran as one task: stages overlap in ways that are not followed.
 CriticalPath execution_critical_path(Execution *execution);
-// Only after execution_start() has succeeded. Afterwards only execution_stages(), _progress() and
-// _culprit() work.
+// Only after execution_start() has succeeded. Afterwards only execution_stages(), _add_operators(),
+// _progress() and _culprit() work.
 void execution_destroy(Execution *execution);
 
 // A copy in `arena`, by id; empty before the start.
 StageInfos execution_stages(Execution *execution, Arena *arena);
+// Completes such a copy, where there is a cluster. The operators' details last as long as the planner's
+// arena.
+void execution_add_operators(Execution *execution, StageInfos stages, Arena *arena);

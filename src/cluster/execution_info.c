@@ -6,7 +6,9 @@
 // These two need the lock.
 static TaskInfo lone_task_info(const Execution *execution) {
     TaskInfo info = {.progress = execution->root ? task_progress(execution->root) : execution->last_progress,
-                     .state = execution->last_state};
+                     .state = execution->last_state,
+                     .started_us = execution->started_us,
+                     .ended_us = execution->ended_us};
     if (execution->root)
         info.state = lone_task_state(execution->root);
     return info;
@@ -95,7 +97,10 @@ StageInfos execution_stages(Execution *execution, Arena *arena) {
         for (const StageTask *task = stage->tasks.items; task < stage->tasks.items + stage->tasks.count;
              task++)
             add_task(arena, &info, execution->query_id, task->node,
-                     (TaskInfo){.state = task->state, .progress = progress_of(task)});
+                     (TaskInfo){.state = task->state,
+                                .progress = progress_of(task),
+                                .started_us = task->started_us,
+                                .ended_us = task->ended_us});
         LIST_PUSH(arena, &infos, info);
     }
     pthread_mutex_unlock(&execution->lock);

@@ -37,9 +37,19 @@ void hosted_output_moved(HostedTask *hosted) {
     post_pump(hosted);
 }
 
+static void measure_nodes(HostedTask *hosted) {
+    hosted->measured_ns = clock_monotonic_ns();
+    hosted->status.nodes.count = 0;
+    FOR_EACH (node, hosted->measured_nodes)
+        LIST_PUSH(hosted->arena, &hosted->status.nodes, task_node_stats(hosted->task, node));
+}
+
 void hosted_refresh(HostedTask *hosted) {
-    if (hosted->task)
-        hosted->status.progress = task_progress(hosted->task);
+    if (!hosted->task)
+        return;
+    hosted->status.progress = task_progress(hosted->task);
+    if (clock_monotonic_ns() > hosted->measured_ns + POLL_MS / 4 * MS_NS)
+        measure_nodes(hosted);
 }
 
 static void announce(HostedTask *hosted) {
@@ -61,10 +71,8 @@ void hosted_end(HostedTask *hosted, TaskState state, const Error *error) {
         task_cancel(hosted->task, &hosted->status.error);
     FOR_EACH (fetcher, hosted->fetchers)
         fetcher_abort(fetcher);
-    if (hosted->task && hosted->spec->time_operators) {
-        FOR_EACH (node, fragment_nodes(hosted->run_arena, &hosted->spec->fragment))
-            LIST_PUSH(hosted->arena, &hosted->status.nodes, task_node_stats(hosted->task, node));
-    }
+    if (hosted->task)
+        measure_nodes(hosted);
     post_pump(hosted);
     announce(hosted);
 }
@@ -287,10 +295,14 @@ static bool start(HostedTask *hosted, Error *err) {
                            .budget = &hosted->budget,
                            .spill = worker->spill,
                            .links = &hosted->links,
-                           .time_operators = hosted->spec->time_operators,
+                           .time_operators = true,
                            .notify = on_task_news,
                            .context = hosted};
     TRY(hosted->task = task_start(hosted->spec->fragment.roots, &options, err));
+    PlanList nodes = fragment_nodes(hosted->run_arena, &hosted->spec->fragment);
+    if (hosted->spec->is_analyzed || nodes.count <= MOST_SHOWN_OPERATORS)
+        hosted->measured_nodes = nodes;
+    hosted->measured_ns = clock_monotonic_ns();
     hosted->status.state = TASK_STATE_RUNNING;
     hosted->worker->task_count++;
     if (hosted->owner)

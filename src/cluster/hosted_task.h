@@ -53,7 +53,8 @@ struct HostedTask {
     uint32_t node, index;
     Budget budget;
     Task *task;
-    PlanList scans;
+    PlanList scans, measured_nodes;
+    int64_t measured_ns;
     SplitQueue **split_queues;
     LIST(SendPort) ports;
     LIST(Fetcher *) fetchers;

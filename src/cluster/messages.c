@@ -48,7 +48,7 @@ bool codec_task_spec(Codec *codec, TaskSpec *spec, ConnectorFinder connectors, E
     CODEC_FIELD(codec, settings->spill_threshold_bytes);
     CODEC_FIELD(codec, settings->max_spill_bytes);
     CODEC_FIELD(codec, spec->max_memory_bytes);
-    CODEC_FIELD(codec, spec->time_operators);
+    CODEC_FIELD(codec, spec->is_analyzed);
     CODEC_FIELD(codec, spec->worker_count);
     CODEC_LIST(codec, &spec->node_uris);
     for (uint32_t i = 0; i < spec->node_uris.count; i++)

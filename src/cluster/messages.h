@@ -28,7 +28,7 @@ typedef struct TaskSpec {
     const char *query_id;
     Session session; // without its metadata
     size_t max_memory_bytes;
-    bool time_operators;
+    bool is_analyzed;
     NameList node_uris;        // by node; NULL for one that sends nothing to the stage
     uint32_t worker_count;     // the first nodes; a spread stage's task n is on node n
     LIST(uint32_t) placements; // each stage's node, or EVERY_NODE
@@ -54,7 +54,7 @@ typedef struct TaskStatus {
     uint32_t blamed_node; // for PAGE_TRANSPORT_ERROR: the one that could not be reached
     TaskProgress progress;
     LIST(SplitDemand) demands; // for each of fragment_scans()
-    LIST(NodeStats) nodes;     // for each of fragment_nodes(), once a timed task has ended
+    LIST(NodeStats) nodes;     // for each of fragment_nodes(), or none yet
 } TaskStatus;
 
 typedef struct ResultHeader {

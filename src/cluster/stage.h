@@ -28,6 +28,8 @@ typedef struct StageTask {
     // Under the lock:
     TaskState state;
     TaskProgress progress;
+    NodeStats *node_stats; // as its stage's
+    int64_t started_us, ended_us;
     atomic_uint split_count; // assigned to it
 
     TaskUpdate update; // to be sent next
@@ -62,8 +64,14 @@ struct Stage {
     Text spec_bytes; // if any task is on another node
     LIST(ScanSplits) scans;
     LIST(StageTask) tasks;
-    NodeStats *node_stats; // for each of fragment_nodes(); under the lock
+    NodeStats *node_stats;   // for each of fragment_nodes(); under the lock
+    uint32_t measured_count; // of those nodes: all or none
 };
+
+typedef struct ShownStage {
+    PlanList nodes;
+    OperatorInfos operators; // with figures only for a lone task
+} ShownStage;
 
 struct Execution {
     Cluster *cluster;
@@ -87,7 +95,9 @@ struct Execution {
     Error error;
     const Node *culprit;
     TaskState last_state;
-    TaskProgress last_progress; // of a lone task that has been destroyed
+    TaskProgress last_progress;   // of a lone task that has been destroyed
+    int64_t started_us, ended_us; // of a lone task
+    ShownStage *shown;            // by id, or NULL
 };
 
 // cluster/execution.c
@@ -98,6 +108,10 @@ void execution_on_released(Execution *execution);
 
 // cluster/execution_info.c
 TaskState lone_task_state(Task *task);
+
+// cluster/execution_operators.c
+void execution_describe(Execution *execution);          // on the planner's stack
+void execution_measure_lone_task(Execution *execution); // needs the lock
 
 // cluster/stage_task.c
 void stage_task_open(StageTask *task);

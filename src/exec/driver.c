@@ -5,7 +5,7 @@
 enum { CALLS_BETWEEN_CHECKS = 8 };
 
 void driver_end_piece(Driver *driver) {
-    if (driver->task->options.time_operators)
+    if (driver->task->options.is_analyzed)
         path_end_piece(&driver->pipeline->path, &driver->clock);
 }
 
@@ -63,35 +63,50 @@ static Operator *operator_for(Driver *driver, Slot *slot) {
     }
     Arena *arena = arena_create(slot_budget(slot));
     op = slot->operators[driver->index] = arena_alloc(arena, slot->ops->operator_bytes);
-    *op = (Operator){slot,
-                     arena,
-                     arena_child(arena),
-                     &driver->err,
-                     driver->task->options.time_operators ? &driver->lent_ns : NULL,
-                     false};
+    *op = (Operator){
+        slot, arena, arena_child(arena), &driver->err, driver->meter.tallies ? &driver->meter : NULL, false};
     return !slot->ops->open || slot->ops->open(op) ? op : NULL;
 }
 
-static int64_t start_timing(Driver *driver) {
-    driver->lent_ns = 0;
-    return driver->task->options.time_operators ? clock_monotonic_ns() : 0;
+static void report_rows(Driver *driver, Slot *slot) {
+    Tally *tally = driver->meter.tallies ? &driver->meter.tallies[slot->index] : NULL;
+    if (tally && tally->rows) {
+        slot->output_rows += tally->rows;
+        tally->rows = 0;
+    }
 }
 
-static void stop_timing(const Driver *driver, Slot *slot, int64_t start_ns) {
-    if (driver->task->options.time_operators)
-        atomic_fetch_add(&slot->busy_ns, (uint64_t)(clock_monotonic_ns() - start_ns - driver->lent_ns));
+void driver_report_slice(Driver *driver, int64_t start_ns, int64_t end_ns) {
+    Task *task = driver->task;
+    WorkSpan slice = {(uint64_t)(start_ns - task->started_ns), (uint64_t)(end_ns - task->started_ns)};
+    Tally *tallies = driver->meter.tallies;
+    int64_t ticks = 0; // a thread that moves to another socket may see its counter go back
+    for (uint32_t i = 0; i < driver->pipeline->slots.count; i++)
+        ticks += tallies[i].ticks = MAX(tallies[i].ticks, 0);
+    double tick_ns = (double)(end_ns - start_ns) / (double)MAX(ticks, 1);
+    pthread_mutex_lock(&task->lock);
+    FOR_EACH (slot, driver->pipeline->slots) {
+        Tally *tally = &tallies[slot_at];
+        report_rows(driver, slot);
+        if (tally->ticks)
+            slot->busy_ns += (uint64_t)((double)tally->ticks * tick_ns);
+        if (tally->has_worked)
+            span_extend(&slot->work, slice);
+        *tally = (Tally){0};
+    }
+    pthread_mutex_unlock(&task->lock);
 }
 
 static Step call_operator(Driver *driver, Slot *slot, const Page *in, const Page **out) {
     if (atomic_load_explicit(&slot->cut, memory_order_relaxed) || (!in && !slot->ops->produce))
         return STEP_DONE;
-    int64_t start_ns = start_timing(driver);
     Operator *op = operator_for(driver, slot);
     TRY(op);
     Step step = in ? slot->ops->process(op, in, out) : slot->ops->produce(op, out);
-    stop_timing(driver, slot, start_ns);
-    if (*out && !slot->is_inner && driver->task->options.time_operators)
-        atomic_fetch_add(&slot->output_rows, (*out)->row_count);
+    if (op->meter) {
+        meter_charge(op->meter, slot->index, in || *out);
+        op->meter->tallies[slot->index].rows += *out && !slot->is_inner ? (*out)->row_count : 0;
+    }
     return step;
 }
 
@@ -116,6 +131,7 @@ static Step move_page(Driver *driver) {
     } else if (step == STEP_DONE) {
         if (!out)
             retire_source(driver, slot);
+        report_rows(driver, slot); // before the sink can tell another task that its rows have ended
         driver->producing++;
     }
     if (out && out->row_count)
@@ -153,21 +169,23 @@ static Step run_job(Driver *driver) {
     if (!sink->ops->next_phase)
         return STEP_DONE;
     driver_end_piece(driver);
-    int64_t start_ns = start_timing(driver);
     uint32_t job =
         driver->waiting || driver->phase == 0 ? UINT32_MAX : atomic_fetch_add(&pipeline->next_job, 1);
+    bool has_job = job != UINT32_MAX && job < pipeline->job_count;
     Step step;
-    if (job != UINT32_MAX && job < pipeline->job_count) {
+    if (has_job) {
         Operator *op = operator_for(driver, sink);
         step = op && sink->ops->run_job(op, job) ? STEP_MORE : STEP_FAILED;
     } else {
         step = await_phase(driver, sink);
     }
-    stop_timing(driver, sink, start_ns);
+    if (driver->meter.tallies)
+        meter_charge(&driver->meter, sink->index, has_job);
     return step;
 }
 
 Step driver_run(Driver *driver, const Deadline *deadline_ns) {
+    driver->meter.mark = meter_ticks();
     for (uint32_t calls = 1; !atomic_load_explicit(&driver->task->failed, memory_order_relaxed); calls++) {
         bool has_pages = driver->feed_count || driver->producing < driver->pipeline->slots.count;
         Step step = has_pages ? move_page(driver) : run_job(driver);

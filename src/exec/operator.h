@@ -5,6 +5,7 @@
 #pragma once
 #include "exec/critical_path.h"
 #include "exec/links.h"
+#include "exec/meter.h"
 #include "exec/paging.h"
 #include "exec/task.h"
 #include "expr/evaluator.h"
@@ -41,7 +42,7 @@ struct Operator {
     Arena *arena;   // lasts as long as the slot
     Arena *scratch; // reset before each call
     Error *err;
-    int64_t *lent_ns; // when operators are timed: what the current call has spent on another's behalf
+    Meter *meter; // its driver's; NULL unless operators are timed
     bool has_arrived;
 };
 
@@ -62,6 +63,7 @@ struct Slot {
     atomic_bool cut; // nobody wants its rows any more
     atomic_uint arrived;
     atomic_uint_fast64_t output_rows, busy_ns, spilled_bytes;
+    WorkSpan work; // under the task's lock
     struct Slot *next_of_node;
 };
 
@@ -78,7 +80,7 @@ struct Pipeline {
     Pipeline *next_ready;
     double table_rows;              // of its scans; infinite if unknown
     atomic_uint_fast64_t read_rows; // of those, so far
-    PipelinePath path;              // when operators are timed
+    PipelinePath path;              // for EXPLAIN ANALYZE
 };
 
 // exec/compile.c. Turns a plan into pipelines, for one task.

@@ -75,6 +75,12 @@ void round_release(Round *round) {
 
 static void run_slice(Runnable *runnable, const Deadline *deadline_ns);
 
+// Every slice ends with a pass over the slots, which a union of many thousands should not pay for unasked.
+static bool is_metered(const Task *task, const Pipeline *pipeline) {
+    return task->options.time_operators && !pipeline->round &&
+           (task->options.is_analyzed || pipeline->slots.count <= 4 * MOST_SHOWN_OPERATORS);
+}
+
 // The task's lock is held for these three.
 static void start_pipeline(Task *task, Pipeline *pipeline) {
     task->live_drivers += pipeline->live_drivers = pipeline->driver_count;
@@ -86,6 +92,8 @@ static void start_pipeline(Task *task, Pipeline *pipeline) {
                            .pipeline = pipeline,
                            .index = i,
                            .feeds = ARENA_RAW(arena, struct Feed, pipeline->slots.count)};
+        if (is_metered(task, pipeline))
+            driver->meter.tallies = ARENA_ARRAY(arena, Tally, pipeline->slots.count);
         submit(driver);
     }
 }
@@ -198,16 +206,19 @@ static void run_driver(Driver *driver, const Deadline *deadline_ns) {
     uint64_t wakes = task->wakes; // a wake from here on may have come too late for the driver to see
     int64_t start_ns = clock_monotonic_ns();
     driver->must_wait = false;
-    if (task->options.time_operators)
+    if (task->options.is_analyzed)
         piece_clock_resume(&driver->clock);
     cancel_watch(&task->failed);
     Step step = driver_run(driver, deadline_ns);
     cancel_watch(NULL); // cleaning up is not to be cancelled
     if (step == STEP_DONE)
         driver_end_piece(driver);
-    else if (task->options.time_operators)
+    else if (task->options.is_analyzed)
         piece_clock_pause(&driver->clock);
-    task->cpu_ns += (uint64_t)(clock_monotonic_ns() - start_ns);
+    int64_t end_ns = clock_monotonic_ns();
+    task->cpu_ns += (uint64_t)(end_ns - start_ns);
+    if (driver->meter.tallies)
+        driver_report_slice(driver, start_ns, end_ns);
     if (step == STEP_FAILED)
         task_cancel(task, &driver->err);
     if (step == STEP_FAILED || step == STEP_DONE) {
@@ -243,7 +254,8 @@ static void run_slice(Runnable *runnable, const Deadline *deadline_ns) {
 Task *task_start(PlanList roots, const TaskOptions *options, Error *err) {
     Arena *arena = arena_create(options->budget);
     Task *task = ARENA_NEW(arena, Task);
-    *task = (Task){.options = *options, .arena = arena, .slots.arena = arena};
+    *task =
+        (Task){.options = *options, .started_ns = clock_monotonic_ns(), .arena = arena, .slots.arena = arena};
     pthread_mutex_init(&task->lock, NULL);
     pthread_cond_init(&task->idle, NULL);
     const Settings *settings = &options->session->settings;
@@ -285,10 +297,13 @@ bool task_is_idle(Task *task) {
 }
 
 NodeStats task_node_stats(const Task *task, const Plan *node) {
+    pthread_mutex_t *lock = (pthread_mutex_t *)&task->lock;
     NodeStats stats = {0};
+    pthread_mutex_lock(lock);
     for (const Slot *slot = map_get(&task->slots, (uintptr_t)node); slot; slot = slot->next_of_node)
         node_stats_add(&stats, (NodeStats){slot->output_rows, slot->busy_ns, slot->memory.budget.peak_bytes,
-                                           slot->spilled_bytes});
+                                           slot->spilled_bytes, slot->work});
+    pthread_mutex_unlock(lock);
     return stats;
 }
 

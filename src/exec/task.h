@@ -23,7 +23,8 @@ typedef struct TaskOptions {
     SpillSpace *spill;       // NULL if there is none
     struct TaskLinks *links; // NULL unless the plan is a fragment
     Outlet *outlet;          // may be NULL
-    bool time_operators;     // for EXPLAIN ANALYZE
+    bool time_operators;     // see task_node_stats()
+    bool is_analyzed;        // by EXPLAIN ANALYZE, which also wants task_critical_path()
     bool may_give_up;        // see task_wrong_join()
     // Called on an executor thread, with no lock held, when task_poll() may have news. It must not wait.
     void (*notify)(void *context);
@@ -56,15 +57,7 @@ const Plan *task_wrong_join(const Task *task);
 // Whether no driver runs, so that task_destroy() need not wait.
 bool task_is_idle(Task *task);
 
-// What EXPLAIN ANALYZE shows of a plan node.
-typedef struct NodeStats {
-    uint64_t rows, busy_ns, peak_bytes, spilled_bytes;
-} NodeStats;
-
-static inline void node_stats_add(NodeStats *sum, NodeStats more) {
-    *sum = (NodeStats){sum->rows + more.rows, sum->busy_ns + more.busy_ns, sum->peak_bytes + more.peak_bytes,
-                       sum->spilled_bytes + more.spilled_bytes};
-}
+// Rows and times need `time_operators`, and lack the time slices that are under way.
 NodeStats task_node_stats(const Task *task, const Plan *node);
 
 // CPU times, once the task has finished: see exec/critical_path.h.

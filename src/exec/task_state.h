@@ -18,7 +18,7 @@ typedef struct Driver {
         const Page *page;
     } * feeds; // the operators that are in the middle of a page, innermost last
     uint32_t feed_count;
-    int64_t lent_ns;
+    Meter meter; // without tallies unless operators are timed
     PieceClock clock;
     struct Driver *next_blocked;
     Error err;
@@ -38,6 +38,7 @@ typedef struct OutputQueue OutputQueue;
 
 struct Task {
     TaskOptions options;
+    int64_t started_ns;
     Arena *arena; // not changed once the task runs, except under the lock
     Pipelines pipelines;
     Map slots;           // the first slot of each plan node
@@ -81,6 +82,8 @@ MUST_USE bool task_check_memory(const Task *task, Error *err);
 
 // exec/driver.c
 void driver_end_piece(Driver *driver);
+// Adds what the meter has counted in a time slice to the slots' statistics.
+void driver_report_slice(Driver *driver, int64_t start_ns, int64_t end_ns);
 // Runs until the deadline (MORE), a wait (BLOCKED), or the pipeline's end.
 Step driver_run(Driver *driver, const Deadline *deadline_ns);
 

@@ -286,7 +286,7 @@ static void receive_headers(Exchange *exchange, const char *method, const char *
 static void admit(Exchange *exchange) {
     HttpServer *server = exchange->server;
     HttpRequest *request = &exchange->request;
-    HttpAccess access = server->service.access(request->path);
+    HttpAccess access = server->service.access(request);
     if (exchange->seat->state == SEAT_CHECKED)
         seats_move(&server->seats, exchange->seat, SEAT_NEW);
     if (server->is_stopping)

@@ -69,7 +69,7 @@ void http_signal_raise(HttpSignal *signal);
 // Resumes the requests that wait for `signal`, so that it can be freed once nothing raises it.
 void http_signal_close(HttpSignal *signal);
 
-// Who may ask for a path. Others are refused before any of the body is kept.
+// Who may make a request. Others are refused before any of the body is kept.
 typedef enum HttpAccess {
     HTTP_OPEN,
     HTTP_CLIENT, // those whom the service admits
@@ -77,7 +77,7 @@ typedef enum HttpAccess {
 } HttpAccess;
 
 typedef struct HttpService {
-    HttpAccess (*access)(const char *path);
+    HttpAccess (*access)(const HttpRequest *request);
     // Sees a client's request once its headers are in. It may call http_refuse(), or http_suspend() to be
     // called again; if it does neither, the request is admitted.
     void (*admit)(void *context, HttpRequest *request);

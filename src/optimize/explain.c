@@ -1,4 +1,5 @@
 // optimize/explain.c: a plan's outline as text, JSON or a Graphviz graph.
+#include "base/redact.h"
 #include "base/utf8.h"
 #include "optimize/explain_outline.h"
 #include "protocol/json.h"
@@ -21,14 +22,38 @@ static void append_printable(TextBuffer *out, Text text) {
     }
 }
 
+static void append_descriptor(TextBuffer *out, const Outline *outline) {
+    FOR_EACH (attribute, outline->descriptor) {
+        buffer_printf(out, "%s%s", attribute_at ? " " : "", attribute.lead);
+        buffer_append(out, attribute.value);
+        buffer_puts(out, attribute.unit);
+    }
+}
+
+Text explain_briefly(Arena *arena, const Plan *node) {
+    enum { MOST_TERMS = 1000, MOST_CHARACTERS = 300 };
+    size_t term_count = 0;
+    FOR_EACH (expr, node->kind == PLAN_VALUES ? (ExprList){0} : node->exprs)
+        term_count += expr->size;
+    if (term_count > MOST_TERMS)
+        return text_of(node->kind == PLAN_SCAN ? string_format(arena, "%s\n...", node->scan.table->name.table)
+                                               : "...");
+    Outline outline = outline_node(arena, node);
+    TextBuffer out = {.arena = arena};
+    append_descriptor(&out, &outline);
+    FOR_EACH (detail, outline.details) {
+        buffer_puts(&out, out.size ? "\n" : "");
+        buffer_append(&out, detail);
+    }
+    Text whole = redact(arena, buffer_text(&out), REDACT_URLS), kept = utf8_prefix(whole, MOST_CHARACTERS);
+    return kept.size == whole.size ? whole
+                                   : text_of(string_format(arena, "%.*s...", (int)kept.size, kept.data));
+}
+
 static Text title_of(Arena *arena, const Outline *outline) {
     TextBuffer out = {.arena = arena};
     buffer_printf(&out, "%s[", outline->name);
-    FOR_EACH (attribute, outline->descriptor) {
-        buffer_printf(&out, "%s%s", attribute_at ? " " : "", attribute.lead);
-        buffer_append(&out, attribute.value);
-        buffer_puts(&out, attribute.unit);
-    }
+    append_descriptor(&out, outline);
     buffer_puts(&out, "]");
     return buffer_text(&out);
 }

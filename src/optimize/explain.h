@@ -18,6 +18,8 @@ typedef struct ExplainOptions {
     StageInfos stages;
 } ExplainOptions;
 
+// A node's arguments and details, a line each: a few hundred characters at most, without secrets of URLs.
+Text explain_briefly(Arena *arena, const Plan *node);
 // TYPE LOGICAL: the optimised plan, before it is cut.
 MUST_USE const char *explain_logical(Planner *planner, const Plan *plan, ExplainFormat format);
 // TYPE DISTRIBUTED, which is the default, and EXPLAIN ANALYZE.

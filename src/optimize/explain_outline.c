@@ -245,6 +245,14 @@ static void describe_details(const Describer *describer, Outline *outline, const
     add_detail(outline, &line);
 }
 
+Outline outline_node(Arena *arena, const Plan *node) {
+    Describer describer = {.arena = arena, .options = &(ExplainOptions){0}};
+    Outline outline = {.node = node};
+    describe_arguments(&describer, &outline, node);
+    describe_details(&describer, &outline, node);
+    return outline;
+}
+
 static Outline *new_outline(Describer *describer, const Plan *node, const char *heading) {
     Outline *outline = ARENA_NEW(describer->arena, Outline);
     *outline = (Outline){.id = describer->next_id++,

@@ -30,5 +30,6 @@ typedef struct PlanOutline {
     Lines read, written;         // tables
 } PlanOutline;
 
+Outline outline_node(Arena *arena, const Plan *node); // only its descriptor and details
 PlanOutline outline_logical(Planner *planner, const Plan *plan, const ExplainOptions *options);
 PlanOutline outline_fragments(Planner *planner, const Fragments *fragments, const ExplainOptions *options);

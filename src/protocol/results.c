@@ -79,7 +79,7 @@ void results_format(Arena *arena, const ResultsPage *page, Text pieces[RESULTS_P
         rows = text_of("[true]");
     }
     TextBuffer head = {.arena = arena}, tail = {.arena = arena};
-    buffer_printf(&head, "{\"id\":\"%s\",\"infoUri\":\"%s/v1/query/%s\"", status->id, page->origin,
+    buffer_printf(&head, "{\"id\":\"%s\",\"infoUri\":\"%s/ui/query/%s\"", status->id, page->origin,
                   status->id);
     json_append_field(&head, ",\"nextUri\":", page->next_uri);
     if (columns.count || status->update_type)

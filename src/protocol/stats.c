@@ -157,6 +157,50 @@ static void add_progress(TextBuffer *out, const char *name, const TaskProgress *
     add_splits(out, progress_splits(progress, state), "Drivers");
 }
 
+// Times for drawing are milliseconds from the query's creation.
+static void add_offset(TextBuffer *out, const char *name, int64_t offset_us) {
+    buffer_printf(out, ",\"%s\":%.3f", name, (double)offset_us / 1000);
+}
+
+static void add_work(TextBuffer *out, int64_t start_us, WorkSpan work) {
+    if (work.last_ns) {
+        add_offset(out, "firstWorkMillis", start_us + (int64_t)work.first_ns / 1000);
+        add_offset(out, "lastWorkMillis", start_us + (int64_t)work.last_ns / 1000);
+    }
+}
+
+// A task's end is noted after the query's, if that is what ends it.
+static void add_task_times(TextBuffer *out, const QueryStats *query, const TaskInfo *task) {
+    if (!task->started_us)
+        return;
+    int64_t ended_us = query->ended_us && (!task->ended_us || task->ended_us > query->ended_us)
+                           ? query->ended_us
+                           : task->ended_us;
+    add_offset(out, "startMillis", task->started_us - query->created_us);
+    add_work(out, task->started_us - query->created_us, task->work);
+    if (ended_us)
+        add_offset(out, "endMillis", MAX(ended_us, task->started_us) - query->created_us);
+}
+
+static void add_operators(TextBuffer *out, const QueryStats *query, const StageInfo *stage) {
+    buffer_puts(out, ",\"operators\":[");
+    FOR_EACH (info, stage->operators) {
+        buffer_printf(out, "%s{\"name\":\"%s\"", info_at ? "," : "", info.name);
+        json_append_field(out, ",\"detail\":", info.detail);
+        if (info.parent != NO_PLACE)
+            add_number(out, "parent", info.parent);
+        if (info.exchange != NO_PLACE)
+            add_number(out, "exchange", info.exchange);
+        add_number(out, "rows", info.stats.rows);
+        add_number(out, "busyNanos", info.stats.busy_ns);
+        add_number(out, "peakMemoryBytes", info.stats.peak_bytes);
+        add_number(out, "spilledBytes", info.stats.spilled_bytes);
+        add_work(out, stage->tasks.items[0].started_us - query->created_us, info.stats.work);
+        buffer_puts(out, "}");
+    }
+    buffer_puts(out, "]");
+}
+
 static void describe_for_info(TextBuffer *out, const QueryStatus *status, const StageInfo *stage) {
     TaskProgress progress = stage_progress(stage);
     buffer_printf(out, ",\"stageId\":\"%s.%u\"", status->id, stage->id);
@@ -175,9 +219,11 @@ static void describe_for_info(TextBuffer *out, const QueryStatus *status, const 
                 out, ",\"self\":", string_format(out->arena, "%s/v1/task/%s", task.node_uri, task.id));
         buffer_puts(out, "}");
         add_progress(out, "stats", &task.progress, task.state);
+        add_task_times(out, &status->stats, &task);
         buffer_puts(out, "}}");
     }
     buffer_puts(out, "]");
+    add_operators(out, &status->stats, stage);
 }
 
 void stats_append_for_info(TextBuffer *out, const QueryStatus *status, bool whole) {

@@ -272,6 +272,8 @@ bool engine_visit_queries(Engine *engine, const Access *asker, const char *id,
             continue;
         }
         QueryStatus status = query_snapshot(query, scratch);
+        if (id && query->execution)
+            execution_add_operators(query->execution, status.stages, scratch);
         visit(context, &status);
         arena_reset(scratch);
     }

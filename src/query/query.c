@@ -235,7 +235,8 @@ static bool start_execution(Query *query) {
                              .budget = &query->budget,
                              .spill = query->engine->spill,
                              .outlet = statement->streams ? query->attachments.outlet : NULL,
-                             .time_operators = statement->explains == EXPLAINS_RUN,
+                             .time_operators = statement->cluster || statement->explains == EXPLAINS_RUN,
+                             .is_analyzed = statement->explains == EXPLAINS_RUN,
                              .may_give_up = !statement->write,
                              .notify = on_task_news,
                              .context = query};
@@ -453,6 +454,7 @@ static const char *intern(Map *strings, Arena *arena, const char *string) {
 static StageInfos keep_stages(Execution *execution, Arena *arena, Arena *scratch) {
     Map strings = {.arena = scratch};
     StageInfos stages = execution_stages(execution, scratch);
+    execution_add_operators(execution, stages, arena);
     StageInfos kept = {ARENA_RAW(arena, StageInfo, stages.count), 0, stages.count};
     FOR_EACH (stage, stages) {
         TaskInfo *tasks = ARENA_RAW(arena, TaskInfo, stage.tasks.count);
@@ -463,6 +465,8 @@ static StageInfos keep_stages(Execution *execution, Arena *arena, Arena *scratch
             task.progress.memory_bytes = 0;
             tasks[task_at] = task;
         }
+        FOR_EACH (info, stage.operators)
+            stage.operators.items[info_at].detail = text_to_string(arena, text_of(info.detail));
         stage.tasks.items = tasks;
         stage.tasks.capacity = stage.tasks.count;
         kept.items[kept.count++] = stage;

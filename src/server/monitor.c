@@ -45,3 +45,19 @@ Text monitor_cluster(Arena *arena, Nodes *nodes, Engine *engine) {
         counts.running_queries, counts.queued_queries, worker_count, counts.running_splits,
         counts.memory_bytes, counts.processed_rows, counts.physical_bytes, counts.cpu_ns / 1000000000));
 }
+
+Text monitor_session(Arena *arena, Nodes *nodes, const char *principal, const ClientSession *defaults) {
+    TextBuffer json = {.arena = arena};
+    buffer_printf(&json, "{\"version\":\"%s\",\"authenticated\":%s", STRETTO_VERSION,
+                  json_boolean(principal));
+    json_append_field(&json, ",\"user\":", principal ? principal : defaults->user);
+    json_append_field(&json, ",\"catalog\":", defaults->catalog);
+    json_append_field(&json, ",\"schema\":", defaults->schema);
+    buffer_puts(&json, ",\"coordinators\":[");
+    FOR_EACH (node, nodes_list(nodes, arena)) // this one is the first
+        if (node.is_coordinator && node.state != NODE_INACTIVE)
+            json_append_field(&json, node_at ? "," : "",
+                              string_format(arena, "%.*s", (int)sizeof(NodeTag) - 1, node.id));
+    buffer_puts(&json, "]}");
+    return buffer_text(&json);
+}

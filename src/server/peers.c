@@ -6,6 +6,7 @@
 #include "base/cpu.h"
 #include "cluster/messages.h"
 #include "query/transaction.h"
+#include "server/console/console.h"
 #include "server/cursors.h"
 #include "server/forward.h"
 #include "server/login/gate.h"
@@ -154,8 +155,13 @@ static bool route_statement(Peers *peers, HttpRequest *request) {
            nodes_await_first_worker(peers->nodes) && suspend(peers, request, RECHECK_MS);
 }
 
-static const char *after(const char *path, const char *prefix) {
-    return strncmp(path, prefix, strlen(prefix)) == 0 ? path + strlen(prefix) : NULL;
+// For what each coordinator keeps to itself. `place` begins with the tag of the one that is meant.
+static bool route_to_named(Peers *peers, HttpRequest *request, const char *place) {
+    NodeTag tag = "";
+    TRY(!node_has_tag(peers->process->id, place));
+    memcpy(tag, place, MIN(strlen(place), sizeof tag - 1));
+    return (is_foreign(peers, tag) && relay_to_owner(peers, request, tag)) ||
+           respond(request, 410, "There is no such coordinator");
 }
 
 bool peers_intercept(Peers *peers, HttpRequest *request) {
@@ -168,9 +174,11 @@ bool peers_intercept(Peers *peers, HttpRequest *request) {
         (request->principal != NULL) != settings_authenticate(&peers->process->settings))
         return respond(request, 403, "Either every coordinator of a cluster has authentication, or none has");
     const char *rest;
-    if ((rest = after(request->path, CURSOR_PATH)) || (rest = after(request->path, "/v1/query/")))
+    if ((rest = path_after(request->path, CURSOR_PATH)) || (rest = path_after(request->path, "/v1/query/")))
         return route_query(peers, request, rest);
-    rest = after(request->path, "/v1/statement");
+    if ((rest = path_after(request->path, CONSOLE_COORDINATOR_PATH)))
+        return route_to_named(peers, request, rest);
+    rest = path_after(request->path, "/v1/statement");
     return rest && (!*rest || strcmp(rest, "/") == 0) && route_statement(peers, request);
 }
 

@@ -4,6 +4,8 @@
 #include "cluster/announcement.h"
 #include "protocol/results.h"
 #include "query/query.h"
+#include "server/console/console.h"
+#include "server/console/load.h"
 #include "server/cursors.h"
 #include "server/forward.h"
 #include "server/metrics_relay.h"
@@ -17,6 +19,7 @@ typedef struct Server {
     Cluster cluster;
     Cursors cursors;
     Peers peers;
+    Load load;
     char *lake_root; // absolute, for workers
     QueryObserver observer;
     QueryTally tally;
@@ -108,6 +111,22 @@ static void get_node_metrics(void *server, HttpRequest *request, const char *id)
         metrics_relay(server, nodes_of(server), id, request);
 }
 
+static void get_session(void *server, HttpRequest *request, UNUSED const char *rest) {
+    http_respond_json(request, monitor_session(request->arena, nodes_of(server), request->principal,
+                                               &((Process *)server)->options.defaults));
+}
+
+static void get_load(void *server, HttpRequest *request, UNUSED const char *tag) {
+    if (may_read_system(server, request))
+        http_respond_json(request, load_format(&((Server *)server)->load, request->arena, LOAD_SAMPLES));
+}
+
+static void get_latest_load(void *server, HttpRequest *request, UNUSED const char *tag) {
+    if (may_read_system(server, request))
+        http_respond_json(request,
+                          load_format(&((Server *)server)->load, request->arena, LOAD_LATEST_SAMPLES));
+}
+
 static void put_announcement(void *server, HttpRequest *request, UNUSED const char *version) {
     bool is_public = !settings_authenticate(&((Process *)server)->settings) &&
                      access_allows(engine_access(engine_of(server), "", false, request->arena),
@@ -197,16 +216,25 @@ static const Route routes[] = {
     {"GET", "/v1/query/*", get_query},
     {"DELETE", "/v1/query/*", delete_query},
     {"PUT", "/v1/query/*/killed", kill_query},
+    {"GET", "/", console_get_home},
+    {"GET", "/ui", console_get_home},
+    {"GET", CONSOLE_API_PATH "session", get_session},
+    {"GET", CONSOLE_COORDINATOR_PATH "*/queries", get_queries},
+    {"GET", CONSOLE_COORDINATOR_PATH "*/load", get_load},
+    {"GET", CONSOLE_COORDINATOR_PATH "*/load/latest", get_latest_load},
+    {"GET", CONSOLE_QUERY_PATH "*", console_get_query},
+    {"GET", CONSOLE_PATH "*", console_get_file},
     {0},
 };
 
-static HttpAccess access_of(const char *path) {
+static HttpAccess access_of(const HttpRequest *request) {
+    const char *path = request->path;
     return strncmp(path, TASK_PATH, strlen(TASK_PATH)) == 0 || strcmp(path, FORWARD_PATH) == 0 ||
                    strncmp(path, NODE_METRICS_PATH, strlen(NODE_METRICS_PATH)) == 0 ||
                    strncmp(path, ANNOUNCEMENT_PATH, strlen(ANNOUNCEMENT_PATH)) == 0
                ? HTTP_SIGNED
-           : process_is_probe(path) ? HTTP_OPEN
-                                    : HTTP_CLIENT;
+           : process_is_probe(path) || console_is_open(request) ? HTTP_OPEN
+                                                                : HTTP_CLIENT;
 }
 
 static TaskHome find_home(void *server, UNUSED const char *task_id, UNUSED Arena *arena) {
@@ -214,6 +242,7 @@ static TaskHome find_home(void *server, UNUSED const char *task_id, UNUSED Arena
 }
 
 static bool intercept(Process *process, HttpRequest *request) {
+    console_resolve_info_uri(request);
     return peers_intercept(peers_of(process), request);
 }
 
@@ -233,6 +262,8 @@ static void start(Process *process) {
     server->peers =
         (Peers){.process = process, .nodes = server->cluster.nodes, .lake_root = server->lake_root};
     peers_start(&server->peers);
+    server->load = (Load){.loop = process->loop, .engine = process->engine, .nodes = server->cluster.nodes};
+    load_start(&server->load);
 }
 
 static void drain(Process *process) {
@@ -247,6 +278,7 @@ static bool is_drained(Process *process) {
 static void stop(Process *process) {
     cursors_close(cursors_of(process));
     peers_stop(peers_of(process));
+    load_stop(&((Server *)process)->load);
 }
 
 static void observe_end(QueryObserver *observer, const QueryStatus *status) {

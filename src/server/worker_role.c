@@ -94,7 +94,8 @@ static bool intercept(Process *process, HttpRequest *request) {
     return true;
 }
 
-static HttpAccess access_of(const char *path) {
+static HttpAccess access_of(const HttpRequest *request) {
+    const char *path = request->path;
     return process_is_probe(path) ? HTTP_OPEN : strcmp(path, METRICS_PATH) == 0 ? HTTP_CLIENT : HTTP_SIGNED;
 }
 

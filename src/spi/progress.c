@@ -30,3 +30,18 @@ SplitCounts split_counts(uint32_t total, uint32_t started, uint32_t completed, b
     total = MAX(total, started);
     return (SplitCounts){total, ended ? 0 : total - started, ended ? 0 : started - completed, completed};
 }
+
+void span_extend(WorkSpan *span, WorkSpan more) {
+    if (more.last_ns)
+        *span = span->last_ns
+                    ? (WorkSpan){MIN(span->first_ns, more.first_ns), MAX(span->last_ns, more.last_ns)}
+                    : more;
+}
+
+void node_stats_add(NodeStats *sum, NodeStats more) {
+    sum->rows += more.rows;
+    sum->busy_ns += more.busy_ns;
+    sum->peak_bytes += more.peak_bytes;
+    sum->spilled_bytes += more.spilled_bytes;
+    span_extend(&sum->work, more.work);
+}

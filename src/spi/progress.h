@@ -24,10 +24,38 @@ static inline const char *task_state_name(TaskState state) {
     return names[state];
 }
 
+// When something first and last worked on rows, from the start of its task. Zeros if it has not.
+typedef struct WorkSpan {
+    uint64_t first_ns, last_ns;
+} WorkSpan;
+
+void span_extend(WorkSpan *span, WorkSpan more);
+
+// What has been measured of a plan node.
+typedef struct NodeStats {
+    uint64_t rows, busy_ns, peak_bytes, spilled_bytes;
+    WorkSpan work;
+} NodeStats;
+
+void node_stats_add(NodeStats *sum, NodeStats more);
+
+enum { MOST_SHOWN_OPERATORS = 1000 }; // a larger plan shows none
+#define NO_PLACE UINT32_MAX
+
+typedef struct OperatorInfo {
+    const char *name, *detail;
+    uint32_t parent;   // the place in its stage of the one that takes its rows, or NO_PLACE
+    uint32_t exchange; // the same for a Send and its Receive, or NO_PLACE
+    NodeStats stats;   // of all the stage's tasks
+} OperatorInfo;
+typedef LIST(OperatorInfo) OperatorInfos;
+
 typedef struct TaskInfo {
     const char *id, *node_id, *node_uri; // the id is QUERY.STAGE.TASK
     TaskState state;
     TaskProgress progress;
+    int64_t started_us, ended_us; // since 1970, as the coordinator saw it; zero until then
+    WorkSpan work;                // known only along with its stage's operators
 } TaskInfo;
 
 typedef struct StageInfo {
@@ -35,6 +63,7 @@ typedef struct StageInfo {
     uint32_t parent; // the first stage that reads it; the root, stage 0, has itself
     TaskState state;
     LIST(TaskInfo) tasks;
+    OperatorInfos operators; // each before its inputs; only where they were asked for
 } StageInfo;
 typedef LIST(StageInfo) StageInfos;
 

@@ -27,7 +27,7 @@ typedef struct Call {
     Fixture *fixture;
 } Call;
 
-static HttpAccess all_signed(UNUSED const char *path) { return HTTP_SIGNED; }
+static HttpAccess all_signed(UNUSED const HttpRequest *request) { return HTTP_SIGNED; }
 
 // Echoes the body; /wait first waits for news.
 static void handle(void *context, HttpRequest *request) {

@@ -196,11 +196,9 @@ static void stop_fetching(Slot *slot) {
 // Decoding is the scan's time, whichever operator asks for it.
 static Vector *load_timed(void *source, uint32_t column, Rows rows, Arena *arena, Error *err) {
     ScanOperator *self = source;
-    int64_t start_ns = clock_monotonic_ns();
+    int64_t start = meter_ticks();
     Vector *vector = self->source->load(self->source, column, rows, arena, err);
-    int64_t spent_ns = clock_monotonic_ns() - start_ns;
-    *self->op.lent_ns += spent_ns;
-    self->op.slot->busy_ns += (uint64_t)spent_ns;
+    meter_lend(self->op.meter, self->op.slot->index, start);
     return vector;
 }
 
@@ -224,10 +222,10 @@ static Step produce(Operator *op, const Page **out) {
     }
     Page *stored = page_new(op->scratch, plan->scan.columns.count, row_count);
     FOR_EACH (column, plan->scan.columns)
-        stored->columns[column_at] = op->lent_ns ? vector_lazy(op->scratch, column->type, load_timed, self,
-                                                               column_at, rows_all(row_count))
-                                                 : vector_lazy(op->scratch, column->type, self->source->load,
-                                                               self->source, column_at, rows_all(row_count));
+        stored->columns[column_at] = op->meter ? vector_lazy(op->scratch, column->type, load_timed, self,
+                                                             column_at, rows_all(row_count))
+                                               : vector_lazy(op->scratch, column->type, self->source->load,
+                                                             self->source, column_at, rows_all(row_count));
     const Page *passed = row_filter_apply(self->filter, stored, NULL, op->scratch, op->err);
     TRY(passed);
     *out = page_pick(op->scratch, passed, slot->output_channels, plan->outputs.count);

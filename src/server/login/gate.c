@@ -8,6 +8,8 @@
 
 #include <fnmatch.h>
 
+static const char basic_challenge[] = "Basic realm=\"Stretto\"";
+
 struct Gate {
     const ServerSettings *settings;
     Passwords *passwords; // or NULL
@@ -24,7 +26,7 @@ Gate *gate_create(Site site, const ServerSettings *settings, Error *err) {
         TRY(gate->password_mapping = user_mapping_read(site.arena, settings->passwords.mapping, err));
     }
     if (gate->passwords || !settings->tokens.keys)
-        LIST_PUSH(site.arena, &gate->challenges, "Basic realm=\"Stretto\"");
+        LIST_PUSH(site.arena, &gate->challenges, basic_challenge);
     if (settings->tokens.keys) {
         TRY(gate->tokens = tokens_create(site, &settings->tokens, err));
         TRY(gate->token_mapping = user_mapping_read(site.arena, settings->tokens.mapping, err));
@@ -33,8 +35,14 @@ Gate *gate_create(Site site, const ServerSettings *settings, Error *err) {
     return gate;
 }
 
+// A page that asks for the password itself gets a scheme for which the browser opens no dialog.
 static void challenge(const Gate *gate, HttpRequest *request, const char *reason) {
-    http_refuse(request, 401, reason, gate->challenges);
+    bool is_from_page = http_header(request->headers, "X-Requested-With");
+    NameList challenges = {0};
+    FOR_EACH (line, gate->challenges)
+        LIST_PUSH(request->arena, &challenges,
+                  is_from_page && line == basic_challenge ? "Password realm=\"Stretto\"" : line);
+    http_refuse(request, 401, reason, challenges);
 }
 
 // Clients repeat the name that they log in with as the session's user, who is then the mapped one too.
