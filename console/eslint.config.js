@@ -10,6 +10,7 @@ export default [
       "no-implied-eval": "error",
       "no-shadow": "error",
       "no-var": "error",
+      "one-var": ["error", "never"],
       "prefer-const": "error",
       "no-restricted-properties": [
         "error",

@@ -1,11 +1,12 @@
 // Finding out who the user is: by a password or a token, or by name where the server checks neither.
 import { fill, h } from "./base/dom.js";
 import { getWelcome, identity, Refusal, sleep, toBytes } from "./base/server.js";
+import { recall, remember } from "./base/storage.js";
 import { ask, button, failure, messageOf, segments } from "./base/widgets.js";
 
 /** @import {Welcome} from "./base/server.js" */
 
-const NAME_KEY = "stretto.user";
+const NAME_KEY = "user";
 
 // A new tab gets the log-in from those that are open, and all sign out together.
 const tabs = new BroadcastChannel(`stretto ${location.pathname}`);
@@ -45,9 +46,9 @@ function askForCredentials(challenges) {
   const user = h("input", { autocomplete: "username", autocapitalize: "none", required: true });
   const password = h("input", { type: "password", autocomplete: "current-password", required: true });
   const token = h("input", { type: "password", autocomplete: "off", required: true });
-  const fields = h("div", "fields"),
-    outcome = h("div"),
-    submit = h("button", "primary", "Log in");
+  const fields = h("div", "fields");
+  const outcome = h("div");
+  const submit = h("button", "primary", "Log in");
   const form = showCard(
     h("h1", {}, "Log in to Stretto"),
     kinds.length > 1 && segments("Log in with", kinds, kinds[0], showFields),
@@ -109,7 +110,7 @@ async function enter() {
 export async function logIn() {
   Object.assign(identity, { user: "", authorization: "", onRefused: () => {} });
   const welcome = await enter();
-  identity.user = (welcome.authenticated ? null : localStorage.getItem(NAME_KEY)) ?? welcome.user ?? "console";
+  identity.user = (welcome.authenticated ? null : recall(NAME_KEY)) ?? welcome.user ?? "console";
   return welcome;
 }
 
@@ -123,7 +124,7 @@ export async function changeName() {
   const input = h("input", { value: identity.user, required: true, pattern: ".*\\S.*", autofocus: true });
   const advice = h("p", {}, "This server has no log-in, so it takes your word for who you are.");
   if (await ask("Change user", { label: "Change", class: "primary" }, advice, field("User", input))) {
-    localStorage.setItem(NAME_KEY, input.value.trim());
+    remember(NAME_KEY, input.value.trim());
     location.reload();
   }
 }

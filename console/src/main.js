@@ -1,7 +1,8 @@
 // The frame around the pages, and which of them the address names.
 import { fill, h } from "./base/dom.js";
 import { identity } from "./base/server.js";
-import { ask, blank, button, facts, iconButton, MODIFIER } from "./base/widgets.js";
+import { recall, remember } from "./base/storage.js";
+import { ask, blank, button, facts, icon, iconButton, MODIFIER } from "./base/widgets.js";
 import { Workbench } from "./editor/workbench.js";
 import { changeName, logIn, signOut } from "./login.js";
 import { clusterPage } from "./monitor/cluster.js";
@@ -10,18 +11,14 @@ import { queryPage } from "./monitor/query.js";
 
 /** @import {Welcome} from "./base/server.js" */
 
-const THEME_KEY = "stretto.theme";
+const THEME_KEY = "theme";
 const PAGES = ["Editor", "Queries", "Cluster"];
-
-function applyTheme() {
-  document.documentElement.style.colorScheme = localStorage.getItem(THEME_KEY) ?? "";
-}
 
 /** Going back to the system's theme follows the system again. */
 function switchTheme() {
-  if (localStorage.getItem(THEME_KEY)) localStorage.removeItem(THEME_KEY);
-  else localStorage.setItem(THEME_KEY, matchMedia("(prefers-color-scheme: dark)").matches ? "light" : "dark");
-  applyTheme();
+  const { style } = document.documentElement;
+  style.colorScheme = style.colorScheme ? "" : matchMedia("(prefers-color-scheme: dark)").matches ? "light" : "dark";
+  remember(THEME_KEY, style.colorScheme);
 }
 
 /** @param {Welcome} welcome */
@@ -34,6 +31,7 @@ function showHelp({ version }) {
     ["Comment lines out", `${MODIFIER}+/`],
     ["Leave the editor", "Esc"],
     ["Show all of a cell", "Enter"],
+    ["Sort by a cell's column", "S"],
     ["Copy a cell", `${MODIFIER}+C`],
     ["Search", "/"],
     ["Editor, queries, cluster", "1, 2, 3"],
@@ -52,8 +50,8 @@ function showHelp({ version }) {
  * @param {Welcome} welcome
  */
 function heedShortcut(event, welcome) {
-  const { key, target } = event,
-    page = PAGES[Number(key) - 1];
+  const { key, target } = event;
+  const page = PAGES[Number(key) - 1];
   const isTyping = target instanceof Element && target.closest("input, textarea, select, dialog, .CodeMirror");
   if (isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
   if (page) location.hash = `#/${page.toLowerCase()}`;
@@ -68,8 +66,8 @@ function heedShortcut(event, welcome) {
  * @param {AbortSignal} signal ends it
  */
 function showConsole(welcome, signal) {
-  const workbench = new Workbench(welcome, signal),
-    main = h("main");
+  const workbench = new Workbench(welcome, signal);
+  const main = h("main");
   const links = PAGES.map((name) => h("a", { href: `#/${name.toLowerCase()}` }, name));
   const leave = () => {
     workbench.forget();
@@ -86,7 +84,7 @@ function showConsole(welcome, signal) {
       iconButton("theme", "Switch between light and dark", switchTheme),
       welcome.authenticated
         ? h("span", "user", h("span", {}, identity.user), button({}, leave, "Sign out"))
-        : button({ class: "user", title: "Change user" }, changeName, h("span", {}, identity.user)),
+        : button({ class: "user", title: "Change user" }, changeName, icon("user"), h("span", {}, identity.user)),
     ),
     main,
   );
@@ -95,8 +93,8 @@ function showConsole(welcome, signal) {
   function route() {
     visit.abort();
     visit = new AbortController();
-    const [, name = "editor", id = ""] = location.hash.split("/"),
-      place = name === "query" ? "queries" : name;
+    const [, name = "editor", id = ""] = location.hash.split("/");
+    const place = name === "query" ? "queries" : name;
     const lasts = AbortSignal.any([signal, visit.signal]);
     links.forEach((link, i) => link.setAttribute("aria-current", PAGES[i].toLowerCase() === place ? "page" : "false"));
     document.title = `${id || (PAGES.find((page) => page.toLowerCase() === place) ?? "Not found")} · Stretto`;
@@ -119,10 +117,10 @@ function showConsole(welcome, signal) {
   route();
 }
 
-applyTheme();
+document.documentElement.style.colorScheme = recall(THEME_KEY) ?? "";
 for (;;) {
-  const welcome = await logIn(),
-    stay = new AbortController();
+  const welcome = await logIn();
+  const stay = new AbortController();
   showConsole(welcome, stay.signal);
   await new Promise((resolve) => (identity.onRefused = () => resolve(null))); // a token expires, or a password changes
   stay.abort();

@@ -32,8 +32,8 @@ export function duration(millis) {
   if (millis < 999.5) return `${rounded.format(millis)} ms`;
   if (millis < 59950) return `${rounded.format(millis / 1000)} s`;
   const [large, small] = millis < MILLIS.h ? "ms" : millis < MILLIS.d ? "hm" : "dh";
-  const smalls = Math.round(millis / MILLIS[small]),
-    each = MILLIS[large] / MILLIS[small];
+  const smalls = Math.round(millis / MILLIS[small]);
+  const each = MILLIS[large] / MILLIS[small];
   return `${Math.floor(smalls / each)}${large} ${smalls % each}${small}`;
 }
 

@@ -24,6 +24,7 @@ import { fill, h, svg } from "./dom.js";
  */
 
 const MARGIN = { top: 10, right: 18, bottom: 26, left: 58 };
+const CHARACTER_PX = 7.2;
 
 /** @param {number} least */
 export function decimalStep(least) {
@@ -36,8 +37,8 @@ export const wholeStep = (least) => decimalStep(Math.max(least, 1));
 
 /** @param {number} least in milliseconds */
 export function timeStep(least) {
-  const DAY = 864e5,
-    SECONDS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 10800, 21600, 43200];
+  const DAY = 864e5;
+  const SECONDS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 10800, 21600, 43200];
   if (least <= 500) return decimalStep(least);
   return 1000 * (SECONDS.find((step) => step * 1000 >= least) ?? 0) || DAY * wholeStep(least / DAY);
 }
@@ -49,16 +50,16 @@ export function timeStep(least) {
  * @param {number} step
  */
 export function ticks(low, high, step) {
-  const first = Math.ceil(low / step - 1e-9),
-    count = Math.floor(high / step + 1e-9) - first + 1;
+  const first = Math.ceil(low / step - 1e-9);
+  const count = Math.floor(high / step + 1e-9) - first + 1;
   return Array.from({ length: Math.min(count, 200) }, (_, i) => Number(((first + i) * step).toPrecision(15)));
 }
 
 /** @param {number[]} values */
 function extent(values) {
   const known = values.filter(Number.isFinite);
-  const low = known.reduce((a, b) => Math.min(a, b), Infinity),
-    high = known.reduce((a, b) => Math.max(a, b), -Infinity);
+  const low = known.reduce((a, b) => Math.min(a, b), Infinity);
+  const high = known.reduce((a, b) => Math.max(a, b), -Infinity);
   return known.length === 0 ? [0, 1] : low < high ? [low, high] : [low, low + Math.max(1, Math.abs(low) / 100)];
 }
 
@@ -93,6 +94,16 @@ function marks({ kind, xs, series: all }, { values }, place, x, y) {
   ];
 }
 
+/**
+ * How many characters the bars' names get when they must be slanted, or 0 if they fit side by side.
+ * @param {Plot} plot
+ * @param {number} width
+ */
+function slantOf({ kind, xs, x }, width) {
+  const longest = kind === "bar" ? Math.max(0, ...xs.map((value) => x.text(value).length)) : 0;
+  return (longest + 1) * CHARACTER_PX * xs.length > width ? Math.min(longest, 14) : 0;
+}
+
 export class PlotView {
   /** @type {Plot | undefined} */
   #plot;
@@ -118,24 +129,25 @@ export class PlotView {
   }
 
   #draw() {
-    const plot = this.#plot,
-      { clientWidth: width, clientHeight: height } = this.element;
-    const right = width - MARGIN.right,
-      bottom = height - MARGIN.bottom;
-    if (!plot || right <= MARGIN.left || bottom <= MARGIN.top) return;
+    const plot = this.#plot;
+    const { clientWidth: width, clientHeight: height } = this.element;
+    const right = width - MARGIN.right;
+    if (!plot || right <= MARGIN.left || height < 100) return;
+    const slant = slantOf(plot, right - MARGIN.left);
+    const bottom = height - MARGIN.bottom - slant * 4;
     const [left, last] = plot.x.range ?? extent(plot.xs);
     const [least, most] = extent([...(plot.y.range ?? []), ...plot.series.flatMap(({ values }) => values)]);
     const xStep = (plot.x.step ?? decimalStep)(
-      ((last - left) * (plot.kind === "bar" ? 56 : 100)) / (right - MARGIN.left),
+      ((last - left) * (slant ? 16 : plot.kind === "bar" ? 8 : 100)) / (right - MARGIN.left),
     );
     const yStep = (plot.y.step ?? decimalStep)((most - least) / Math.max(2, (bottom - MARGIN.top) / 40));
-    const low = Math.floor(least / yStep) * yStep,
-      high = Math.ceil(most / yStep) * yStep;
+    const low = Math.floor(least / yStep) * yStep;
+    const high = Math.ceil(most / yStep) * yStep;
     /** @type {Scale} */
     const x = (value) => MARGIN.left + ((value - left) / (last - left)) * (right - MARGIN.left);
     /** @type {Scale} */
     const y = (value) => bottom - ((value - low) / (high - low)) * (bottom - MARGIN.top);
-    const room = Math.floor(Math.min(x(left + xStep) - x(left), width) / 6.8);
+    const room = slant || Math.floor((x(left + xStep) - x(left)) / CHARACTER_PX);
     /** @param {string} text */
     const cut = (text) => (text.length > room ? `${text.slice(0, room - 1)}…` : text);
     this.#x = x;
@@ -147,15 +159,24 @@ export class PlotView {
       ]),
       ...ticks(left, last, xStep)
         .filter((value) => plot.kind === "bar" || x(value) < right - 12)
-        .map((value) => svg("text", { x: x(value), y: height - 7, "text-anchor": "middle" }, cut(plot.x.text(value)))),
+        .map((value) =>
+          svg(
+            "text",
+            {
+              transform: `translate(${x(value)} ${bottom + 16}) rotate(${slant ? -35 : 0})`,
+              "text-anchor": slant ? "end" : "middle",
+            },
+            cut(plot.x.text(value)),
+          ),
+        ),
       ...plot.series.map((series, i) => svg("g", `series-${i % 6}`, ...marks(plot, series, i, x, y))),
     );
   }
 
   /** @param {PointerEvent} event */
   #point({ clientX }) {
-    const plot = this.#plot,
-      { left, width } = this.element.getBoundingClientRect();
+    const plot = this.#plot;
+    const { left, width } = this.element.getBoundingClientRect();
     if (!plot?.xs.length) return;
     const distances = plot.xs.map((value) => Math.abs(this.#x(value) - (clientX - left)));
     const nearest = distances.reduce((best, distance, i) => (distance < distances[best] ? i : best), 0);

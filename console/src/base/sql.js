@@ -74,8 +74,8 @@ export const partsOf = (name) =>
 export function splitStatements(script) {
   /** @type {Statement[]} */
   const statements = [];
-  let start = -1,
-    end = 0;
+  let start = -1;
+  let end = 0;
   const finish = () => {
     if (start >= 0) statements.push({ sql: script.slice(start, end), start, end });
     start = -1;

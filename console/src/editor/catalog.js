@@ -61,11 +61,11 @@ export class CatalogTree {
   async #list(list, path) {
     if (!list.firstChild) fill(list, h("p", "note", "Loading…"));
     try {
-      const all = await this.#names.below(path),
-        word = this.#search.value.trim().toLowerCase();
+      const all = await this.#names.below(path);
+      const word = this.#search.value.trim().toLowerCase();
       const entries = path.length === 2 ? all.filter(({ name }) => name.toLowerCase().includes(word)) : all;
-      const most = path.length === 2 ? MOST_LISTED : Infinity,
-        rest = entries.length - most;
+      const most = path.length === 2 ? MOST_LISTED : Infinity;
+      const rest = entries.length - most;
       fill(
         list,
         ...entries.slice(0, most).map((entry) => this.#item(entry, [...path, entry.name])),
@@ -83,9 +83,9 @@ export class CatalogTree {
    * @param {string[]} path with its name
    */
   #item({ name, type }, path) {
-    const { insert, use, preview } = this.#actions,
-      level = LEVELS[path.length - 1],
-      whole = qualified(path);
+    const { insert, use, preview } = this.#actions;
+    const level = LEVELS[path.length - 1];
+    const whole = qualified(path);
     if (!level) {
       return button(
         { class: "item", title: `${name} ${type}` },
@@ -128,8 +128,8 @@ export class CatalogTree {
   /** @param {KeyboardEvent} event */
   #move(event) {
     const items = /** @type {HTMLElement[]} */ ([...this.#root.querySelectorAll(".item")]);
-    const place = items.findIndex((item) => item === event.target),
-      parent = items[place]?.parentElement;
+    const place = items.findIndex((item) => item === event.target);
+    const parent = items[place]?.parentElement;
     if (!parent || !event.key.startsWith("Arrow")) return;
     event.preventDefault();
     const own = parent instanceof HTMLDetailsElement ? parent : null;

@@ -11,8 +11,8 @@ import { isDated, isNumeric, textOf, wallClockOf } from "./values.js";
  */
 
 const KINDS = /** @type {const} */ ({ Bars: "bar", Line: "line", Points: "points" });
-const MOST_BARS = 200,
-  MOST_POINTS = 10000;
+const MOST_BARS = 200;
+const MOST_POINTS = 10000;
 
 /** @param {number} value */
 const numberText = (value) => {
@@ -33,8 +33,8 @@ function dateText(millis) {
  * @returns {Plot}
  */
 function plotOf(columns, allRows, { kind, x, ys }) {
-  const type = columns[x].typeSignature,
-    isScaled = kind !== "Bars" && (isNumeric(type) || isDated(type));
+  const type = columns[x].typeSignature;
+  const isScaled = kind !== "Bars" && (isNumeric(type) || isDated(type));
   /** @param {Row} row */
   const position = (row) => (row[x] === null ? NaN : isDated(type) ? wallClockOf(row[x]) : Number(row[x]));
   let rows = allRows.slice(0, kind === "Bars" ? MOST_BARS : MOST_POINTS);
@@ -69,18 +69,18 @@ export function chart(columns, rows) {
   const numeric = columns.flatMap(({ typeSignature }, i) => (isNumeric(typeSignature) ? [i] : []));
   if (numeric.length === 0) return blank("Nothing to chart", "The result needs a column of numbers.");
   const x = Math.max(
-      columns.findIndex((_, i) => !numeric.includes(i)),
-      0,
-    ),
-    type = columns[x].typeSignature;
+    columns.findIndex((_, i) => !numeric.includes(i)),
+    0,
+  );
+  const type = columns[x].typeSignature;
   /** @type {Parameters<typeof plotOf>[2]} */
   const settings = {
     kind: isDated(type) || (isNumeric(type) && rows.length > 30) ? "Line" : "Bars",
     x,
     ys: numeric.slice(-1),
   };
-  const view = new PlotView("Chart of the result"),
-    note = h("span", "muted");
+  const view = new PlotView("Chart of the result");
+  const note = h("span", "muted");
   const boxes = numeric.map((y) => {
     const box = h("input", { type: "checkbox", checked: settings.ys.includes(y) });
     box.addEventListener("change", () => change({ ys: numeric.filter((_, i) => boxes[i].checked) }));
@@ -88,8 +88,8 @@ export function chart(columns, rows) {
   });
   /** @param {Partial<typeof settings>} news */
   function change(news) {
-    const plot = plotOf(columns, rows, Object.assign(settings, news)),
-      drawn = plot.xs.length;
+    const plot = plotOf(columns, rows, Object.assign(settings, news));
+    const drawn = plot.xs.length;
     boxes.forEach((box, i) => (box.className = `series-${settings.ys.indexOf(numeric[i]) % 6}`));
     fill(note, drawn < rows.length && `${exactCount(drawn)} of ${exactCount(rows.length)} rows are drawn`);
     view.show(plot);

@@ -3,8 +3,8 @@ import { KEYWORDS, NAME, partsOf, qualified } from "../base/sql.js";
 
 /** @import {Entry, Names} from "./names.js" */
 
-const MOST_OFFERED = 100,
-  MOST_TABLES = 20;
+const MOST_OFFERED = 100;
+const MOST_TABLES = 20;
 const QUALIFIER = new RegExp(String.raw`((?:${NAME}\.){0,3})(\w*)$`);
 const TABLE = new RegExp(
   String.raw`\b(?:from|join|into|update)\s+(${NAME}(?:\.${NAME}){0,2})(?=\s+(?:as\s+)?(${NAME})|)`,
@@ -18,8 +18,8 @@ const TABLE = new RegExp(
  * @returns {Promise<{typed: string, offers: {text: string, note: string}[]}>}
  */
 export async function complete(names, statement, before) {
-  const [, qualifier, typed] = QUALIFIER.exec(before.slice(-500)) ?? ["", "", ""],
-    parts = partsOf(qualifier);
+  const [, qualifier, typed] = QUALIFIER.exec(before.slice(-500)) ?? ["", "", ""];
+  const parts = partsOf(qualifier);
   const here = [names.session.catalog, names.session.schema].filter(Boolean);
   const tables = [...statement.matchAll(TABLE)].slice(0, MOST_TABLES).flatMap(([, name, alias = ""]) => {
     const path = [...here.slice(0, 3 - partsOf(name).length), ...partsOf(name)];

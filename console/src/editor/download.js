@@ -9,7 +9,7 @@ import { isNumeric, jsonOf, textOf } from "./values.js";
  * split lines at semicolons or tabs, whatever the quotes, so such a sign is made harmless after those too.
  * @param {string} text
  */
-export const inert = (text) => text.replace(/(?<=^|[;\t\r\n])(?=[ "]*[=+\-@＝＋－＠])|^(?=[\t\r])/g, "'");
+const inert = (text) => text.replace(/(?<=^|[;\t\r\n])(?=[ "]*[=+\-@＝＋－＠])|^(?=[\t\r])/g, "'");
 
 /** @param {string} text */
 const csvText = (text) => (/^$|[",;\s]/.test(text) ? `"${inert(text).replaceAll('"', '""')}"` : inert(text));
@@ -51,8 +51,8 @@ const FORMATS = {
  */
 export function download(format, name, columns, rows) {
   const BATCH_ROWS = 10000;
-  const { head, line } = FORMATS[format](columns),
-    parts = [head];
+  const { head, line } = FORMATS[format](columns);
+  const parts = [head];
   for (let i = 0; i < rows.length; i += BATCH_ROWS)
     parts.push(
       rows

@@ -67,9 +67,9 @@ export class Editor {
 
   /** @param {string} sql comes after what is there, which is not lost */
   append(sql) {
-    const mirror = this.#mirror,
-      text = mirror.getValue(),
-      last = splitStatements(text).at(-1);
+    const mirror = this.#mirror;
+    const text = mirror.getValue();
+    const last = splitStatements(text).at(-1);
     if (last?.sql !== sql) {
       mirror.replaceRange(
         `${text.trim() ? "\n\n" : ""}${sql}`,
@@ -88,27 +88,27 @@ export class Editor {
 
   /** Those of the selection, or else the one at the cursor, or the last before it. */
   chosen() {
-    const mirror = this.#mirror,
-      from = mirror.indexFromPos(mirror.getCursor("from"));
+    const mirror = this.#mirror;
+    const from = mirror.indexFromPos(mirror.getCursor("from"));
     if (mirror.somethingSelected()) {
       return splitStatements(mirror.getRange(mirror.getCursor("from"), mirror.getCursor("to"))).map(
         ({ sql, start, end }) => ({ sql, start: from + start, end: from + end }),
       );
     }
-    const all = this.all(),
-      statement = all.findLast(({ start }) => start <= from) ?? all[0];
+    const all = this.all();
+    const statement = all.findLast(({ start }) => start <= from) ?? all[0];
     return statement ? [statement] : [];
   }
 
   /**
-   * Underlines the word that an error names, unless the statement has been edited since.
+   * Underlines the word that an error names and gives its place, unless the statement has been edited since.
    * @param {Statement} statement
    * @param {{lineNumber: number, columnNumber: number}} location
    */
   markFault({ sql, start, end }, { lineNumber, columnNumber }) {
-    const mirror = this.#mirror,
-      lines = sql.split("\n");
-    if (mirror.getValue().slice(start, end) !== sql) return;
+    const mirror = this.#mirror;
+    const lines = sql.split("\n");
+    if (mirror.getValue().slice(start, end) !== sql) return null;
     const before = [
       ...lines.slice(0, lineNumber - 1),
       [...(lines[lineNumber - 1] ?? "")].slice(0, columnNumber - 1).join(""),
@@ -119,13 +119,14 @@ export class Editor {
     this.#fault?.clear();
     this.#fault = mirror.markText(from, to, { className: "fault" });
     mirror.scrollIntoView(from, 40);
+    return from;
   }
 
   #offer() {
     /** @param {CodeMirror.Editor} mirror */
     const hint = async (mirror) => {
-      const to = mirror.getCursor(),
-        before = mirror.getLine(to.line).slice(0, to.ch);
+      const to = mirror.getCursor();
+      const before = mirror.getLine(to.line).slice(0, to.ch);
       const { typed, offers } = await complete(this.#names, this.chosen()[0]?.sql ?? "", before);
       const list = offers.map(({ text, note }) => ({
         text,

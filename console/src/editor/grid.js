@@ -2,19 +2,18 @@
 import { h, onClickOf, patch } from "../base/dom.js";
 import { exactCount } from "../base/format.js";
 import { ask } from "../base/widgets.js";
-import { inert } from "./download.js";
 import { isNumeric, isSortable, sorted, textOf } from "./values.js";
 
 /** @import {Column, Row} from "./values.js" */
 
-const ROW_PX = 28,
-  HEAD_PX = 46,
-  CHARACTER_PX = 7.6,
-  PADDING_PX = 26,
-  WIDEST_PX = 440;
+const ROW_PX = 28;
+const HEAD_PX = 46;
+const CHARACTER_PX = 7.6;
+const PADDING_PX = 26;
+const WIDEST_PX = 440;
 const TALLEST_PX = 8e6; // browsers cut taller elements short, so beyond it the scroll bar is scaled
-const MOST_SHOWN_CHARACTERS = 300,
-  MEASURED_ROWS = 200;
+const MOST_SHOWN_CHARACTERS = 300;
+const MEASURED_ROWS = 200;
 
 export class Grid {
   #columns;
@@ -49,19 +48,14 @@ export class Grid {
     this.element.addEventListener("dblclick", ({ target }) => {
       if (target instanceof Element && target.closest("[data-cell]")) this.#showWhole();
     });
-    this.element.addEventListener("copy", (event) => this.#copy(event));
     onClickOf(this.element, "data-sort", (column) => this.#sort(Number(column)));
     onClickOf(this.element, "data-cell", (cell) => this.#select(...cell.split(" ").map(Number)));
   }
 
-  /** After more rows have come. */
-  update() {
-    const { column, direction } = this.#order,
-      sample = this.#arrived.slice(0, MEASURED_ROWS);
-    sample.push(...this.#arrived.slice(-MEASURED_ROWS));
-    this.rows = direction
-      ? sorted(this.#arrived, column, this.#columns[column].typeSignature, direction)
-      : this.#arrived;
+  /** @param {boolean} isComplete until then, rows that come after a sort are not shown */
+  update(isComplete) {
+    const sample = [...this.#arrived.slice(0, MEASURED_ROWS), ...this.#arrived.slice(-MEASURED_ROWS)];
+    if (isComplete && this.rows.length !== this.#arrived.length) this.#applyOrder();
     this.#widths = this.#columns.map(({ name, type, typeSignature }, i) => {
       const lengths = sample.map((row) => textOf(row[i], typeSignature).length);
       const length = Math.max(name.length + 2, Math.min(type.length, 24) * 0.85, ...lengths);
@@ -78,18 +72,18 @@ export class Grid {
 
   /** How far the rows move for each pixel that is scrolled. */
   #gearing() {
-    const whole = HEAD_PX + this.rows.length * ROW_PX,
-      { clientHeight } = this.element;
+    const whole = HEAD_PX + this.rows.length * ROW_PX;
+    const { clientHeight } = this.element;
     return whole > TALLEST_PX ? (whole - clientHeight) / (TALLEST_PX - clientHeight) : 1;
   }
 
   #draw() {
-    const { element, rows } = this,
-      edges = this.#edges();
+    const { element, rows } = this;
+    const edges = this.#edges();
     const whole = Math.min(HEAD_PX + rows.length * ROW_PX, TALLEST_PX);
     this.#extent.style.cssText = `width: ${edges.at(-1)}px; height: ${whole}px`;
-    const { clientWidth, clientHeight, scrollLeft } = element,
-      top = element.scrollTop * this.#gearing();
+    const { clientWidth, clientHeight, scrollLeft } = element;
+    const top = element.scrollTop * this.#gearing();
     this.#view.style.height = `${Math.min(clientHeight, whole)}px`;
     const shown = this.#widths.flatMap((_, i) =>
       edges[i + 1] > scrollLeft && edges[i] < scrollLeft + clientWidth ? [i] : [],
@@ -169,16 +163,24 @@ export class Grid {
     const before = this.#order.column === column ? this.#order.direction : 0;
     if (!isSortable(this.#columns[column].typeSignature)) return;
     this.#order = { column, direction: before === 0 ? 1 : before === 1 ? -1 : 0 };
-    this.update();
+    this.#applyOrder();
+    this.#draw();
+  }
+
+  #applyOrder() {
+    const { column, direction } = this.#order;
+    this.rows = direction
+      ? sorted(this.#arrived, column, this.#columns[column].typeSignature, direction)
+      : this.#arrived;
   }
 
   #select(row = 0, column = 0) {
     row = Math.max(Math.min(row, this.rows.length - 1), 0);
     column = Math.max(Math.min(column, this.#columns.length - 1), 0);
     this.#cursor = { row, column };
-    const { element } = this,
-      edges = this.#edges(),
-      gearing = this.#gearing();
+    const { element } = this;
+    const edges = this.#edges();
+    const gearing = this.#gearing();
     const least = Math.ceil((HEAD_PX + (row + 1) * ROW_PX - element.clientHeight) / gearing);
     element.scrollTop = Math.min(Math.max(element.scrollTop, least), Math.floor((row * ROW_PX) / gearing));
     element.scrollLeft = Math.min(
@@ -191,9 +193,9 @@ export class Grid {
 
   /** @param {KeyboardEvent} event */
   #heedKey(event) {
-    const { row, column } = this.#cursor,
-      isFar = event.ctrlKey || event.metaKey,
-      step = isFar ? Infinity : 1;
+    const { row, column } = this.#cursor;
+    const isFar = event.ctrlKey || event.metaKey;
+    const step = isFar ? Infinity : 1;
     const page = Math.max(Math.floor((this.element.clientHeight - HEAD_PX) / ROW_PX), 1);
     /** @type {Record<string, number[] | undefined>} */
     const moves = {
@@ -215,8 +217,8 @@ export class Grid {
   }
 
   #current() {
-    const value = this.rows[this.#cursor.row]?.[this.#cursor.column],
-      column = this.#columns[this.#cursor.column];
+    const value = this.rows[this.#cursor.row]?.[this.#cursor.column];
+    const column = this.#columns[this.#cursor.column];
     return value === undefined ? null : { column, text: textOf(value, column.typeSignature) };
   }
 
@@ -226,10 +228,10 @@ export class Grid {
   }
 
   /** @param {ClipboardEvent} event */
-  #copy(event) {
+  copy(event) {
     const cell = this.#current();
-    if (!cell) return;
-    event.clipboardData?.setData("text/plain", isNumeric(cell.column.typeSignature) ? cell.text : inert(cell.text));
+    if (!cell || document.activeElement !== this.element) return;
+    event.clipboardData?.setData("text/plain", cell.text);
     event.preventDefault();
   }
 }

@@ -32,8 +32,8 @@ function stateOf(run) {
 
 /** @param {Run} run */
 function summary(run) {
-  const { page, rows } = run,
-    stats = page?.stats;
+  const { page, rows } = run;
+  const stats = page?.stats;
   return [
     hasTable(run) && (isPartial(run) ? `First ${counted(rows.length, "row")}` : counted(rows.length, "row")),
     stats && (stats.elapsedTimeMillis ? duration(stats.elapsedTimeMillis) : run.isDone && "under 1 ms"),
@@ -49,6 +49,8 @@ export class Results {
   #run;
   /** @type {Grid | undefined} */
   #grid;
+  /** @type {{rows: unknown[], element: HTMLElement} | undefined} */
+  #chart;
   #showsChart = false;
   #status = h("div", { class: "status", role: "status" });
   #tools = h(
@@ -77,6 +79,11 @@ export class Results {
     this.#body,
   );
 
+  /** @param {AbortSignal} signal ends it */
+  constructor(signal) {
+    addEventListener("copy", (event) => this.#grid?.copy(event), { signal }); // it goes to the selection, not the focus
+  }
+
   focus() {
     (this.#grid?.element.isConnected ? this.#grid.element : this.element).focus();
   }
@@ -86,7 +93,7 @@ export class Results {
    * @param {string} place such as "2 of 3", in a script
    */
   show(run, place) {
-    if (run !== this.#run) this.#grid = undefined;
+    if (run !== this.#run) this.#grid = this.#chart = undefined;
     this.#run = run;
     const { page, error, rows, columns } = run;
     if (hasTable(run) && !isPlan(run)) this.#grid ??= new Grid(columns, rows);
@@ -98,7 +105,6 @@ export class Results {
     );
     this.#tools.hidden = !this.#grid || !run.isDone;
     this.#progress.hidden = run.isDone;
-    this.#progress.style.width = `${Math.max(page?.stats.progressPercentage ?? 0, 3)}%`;
     fill(
       this.#notice,
       error && !isCancelled(run) && failure(error.message, error.errorName),
@@ -114,23 +120,24 @@ export class Results {
   }
 
   #showBody() {
-    const run = this.#run,
-      grid = this.#grid;
-    if (!run) return;
-    const { updateType, updateCount } = run.page ?? {};
-    const body = isPlan(run)
-      ? h("pre", { class: "plan", tabindex: 0 }, String(run.rows[0][0]))
-      : grid && this.#showsChart && run.isDone
-        ? chart(run.columns, grid.rows)
-        : grid
-          ? grid.element
-          : isCancelled(run)
-            ? blank("Stopped", "The query was cancelled.")
-            : run.isDone && updateType
-              ? blank(updateType, updateCount === undefined ? "Done." : counted(updateCount, "row"))
-              : null;
+    const body = this.#run ? this.#bodyOf(this.#run) : null;
     if (body !== this.#body.firstChild) fill(this.#body, body);
-    if (body === grid?.element) grid.update();
+    this.#grid?.update(this.#run?.isDone ?? false);
+  }
+
+  /** @param {Run} run */
+  #bodyOf(run) {
+    const { updateType, updateCount } = run.page ?? {};
+    if (isPlan(run)) return h("pre", { class: "plan", tabindex: 0 }, String(run.rows[0][0]));
+    if (this.#grid && !(this.#showsChart && run.isDone)) return this.#grid.element;
+    if (this.#grid) {
+      const { rows } = this.#grid;
+      if (this.#chart?.rows !== rows) this.#chart = { rows, element: chart(run.columns, rows) };
+      return this.#chart.element;
+    }
+    if (isCancelled(run)) return blank("Stopped", "The query was cancelled.");
+    if (!run.isDone || run.error || !updateType) return null;
+    return blank(updateType, updateCount === undefined ? "Done." : counted(updateCount, "row"));
   }
 
   /** @param {"csv" | "jsonl"} format */

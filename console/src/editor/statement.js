@@ -10,7 +10,6 @@ import { parseExactly } from "./values.js";
  * @property {number} elapsedTimeMillis
  * @property {number} processedRows
  * @property {number} physicalInputBytes
- * @property {number} [progressPercentage]
  *
  * @typedef {object} Fault
  * @property {string} message

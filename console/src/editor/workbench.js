@@ -3,6 +3,7 @@ import { fill, h } from "../base/dom.js";
 import { exactCount } from "../base/format.js";
 import { identity } from "../base/server.js";
 import { qualified } from "../base/sql.js";
+import { recall, remember } from "../base/storage.js";
 import { button, choice, icon, iconButton, MODIFIER } from "../base/widgets.js";
 import { CatalogTree } from "./catalog.js";
 import { Editor } from "./editor.js";
@@ -44,14 +45,14 @@ function divider(above) {
 
 export class Workbench {
   #session = new Session("stretto-console");
-  #textKey = `stretto.text ${location.pathname} ${identity.user}`;
+  #textKey = `text ${location.pathname} ${identity.user}`;
   #mostRows = ROW_LIMITS[1];
   /** @type {Run | undefined} while one is under way */
   #run;
   #isStopping = false;
   #editor;
   #tree;
-  #results = new Results();
+  #results;
   #context = h("div", "context");
   #runButton = button(
     { class: "primary", title: `${MODIFIER}+Enter` },
@@ -67,9 +68,10 @@ export class Workbench {
    * @param {AbortSignal} signal ends it
    */
   constructor({ catalog = "", schema = "" }, signal) {
+    this.#results = new Results(signal);
     const names = new Names(Object.assign(this.#session, { catalog, schema }));
-    this.#editor = new Editor(names, localStorage.getItem(this.#textKey) ?? FIRST_TEXT, {
-      onChange: (text) => text.length <= MOST_SAVED_CHARACTERS && localStorage.setItem(this.#textKey, text),
+    this.#editor = new Editor(names, recall(this.#textKey) ?? FIRST_TEXT, {
+      onChange: (text) => remember(this.#textKey, text.length <= MOST_SAVED_CHARACTERS ? text : null),
       onLeave: () => this.#results.focus(),
     });
     this.#tree = new CatalogTree(
@@ -83,7 +85,7 @@ export class Workbench {
     );
     const limit = choice(
       "Most rows to fetch",
-      ROW_LIMITS.map((rows) => `${exactCount(rows)} rows`),
+      ROW_LIMITS.map((rows) => `Up to ${exactCount(rows)} rows`),
       1,
       (i) => (this.#mostRows = ROW_LIMITS[i]),
     );
@@ -110,6 +112,7 @@ export class Workbench {
       ),
     );
     addEventListener("keydown", (event) => this.#heedKey(event), { signal, capture: true });
+    addEventListener("beforeunload", (event) => this.#run && event.preventDefault(), { signal });
     addEventListener("pagehide", () => this.#stop(), { signal });
     signal.addEventListener("abort", () => this.#stop());
     this.#showSession();
@@ -128,7 +131,7 @@ export class Workbench {
   /** Leaves nothing of the user's in the browser. */
   forget() {
     this.#stop();
-    localStorage.removeItem(this.#textKey);
+    remember(this.#textKey, null);
   }
 
   #toggleTree() {
@@ -145,8 +148,8 @@ export class Workbench {
   }
 
   #showSession() {
-    const { catalog, schema, user, transaction, properties } = this.#session,
-      hadFocus = document.activeElement;
+    const { catalog, schema, user, transaction, properties } = this.#session;
+    const hadFocus = document.activeElement;
     fill(
       this.#context,
       catalog &&
@@ -186,7 +189,11 @@ export class Workbench {
       this.#run = run;
       this.#showSession();
       await run.done;
-      if (run.error?.errorLocation) this.#editor.markFault(statement, run.error.errorLocation);
+      const fault = run.error?.errorLocation && this.#editor.markFault(statement, run.error.errorLocation);
+      if (run.error && fault) {
+        run.error.message = run.error.message.replace(/^line \d+:\d+/, `line ${fault.line + 1}:${fault.ch + 1}`);
+        this.#results.show(run, place);
+      }
       if (/^(CREATE|DROP|ALTER|RENAME|ADD|SET COLUMN)|AUTHORIZATION/.test(run.page?.updateType ?? ""))
         this.#tree.refresh();
       if (run.error || this.#isStopping) break;

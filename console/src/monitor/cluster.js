@@ -28,8 +28,8 @@ import { badge, blank, failure, messageOf, segments } from "../base/widgets.js";
  * @property {(load: Load) => string} [limit]
  */
 
-const INTERVAL_MILLIS = 2000,
-  MOST_SAMPLES = 1800;
+const INTERVAL_MILLIS = 2000;
+const MOST_SAMPLES = 1800;
 /** @type {Record<string, number>} */
 const WINDOWS = { "2 min": 2, "15 min": 15, "1 hour": 60 };
 
@@ -69,8 +69,8 @@ const PANELS = [
  */
 const pointsOf = (samples) =>
   samples.map((sample, i) => {
-    const before = samples[i - 1] ?? sample,
-      seconds = (sample.time - before.time) / 1000;
+    const before = samples[i - 1] ?? sample;
+    const seconds = (sample.time - before.time) / 1000;
     /** @param {keyof Sample} name */
     const rate = (name) => (seconds > 0 ? Math.max(sample[name] - before[name], 0) / seconds : 0);
     return { ...sample, rows: rate("rows"), bytes: rate("bytes"), cpuMillis: rate("cpuMillis") };
@@ -128,9 +128,9 @@ export function clusterPage(signal) {
   let loads = [];
   let minutes = WINDOWS["2 min"];
   const panels = PANELS.map((panel) => ({ ...panel, now: h("p", "now"), view: new PlotView(panel.title) }));
-  const notice = h("div"),
-    census = h("span", "grow muted"),
-    nodes = h("div", "card scrolls");
+  const notice = h("div");
+  const census = h("span", "grow muted");
+  const nodes = h("div", "card scrolls");
   const page = h(
     "div",
     "page",
@@ -168,12 +168,12 @@ export function clusterPage(signal) {
 
   function show() {
     if (loads.length === 0) return;
-    const [load] = loads,
-      lists = loads.map(({ samples }) => pointsOf(samples));
-    const longest = lists.reduce((a, b) => (b.length > a.length ? b : a)),
-      end = longest[longest.length - 1].time;
-    const start = end - minutes * 60000,
-      xs = longest.map(({ time }) => time).filter((time) => time >= start);
+    const [load] = loads;
+    const lists = loads.map(({ samples }) => pointsOf(samples));
+    const longest = lists.reduce((a, b) => (b.length > a.length ? b : a));
+    const end = longest[longest.length - 1].time;
+    const start = end - minutes * 60000;
+    const xs = longest.map(({ time }) => time).filter((time) => time >= start);
     for (const { title, field, y, limit, now, view } of panels) {
       const values = total(lists, field, xs.length);
       patch(now, y.text(values[xs.length - 1]), limit && h("small", {}, ` of ${limit(load)}`));

@@ -3,15 +3,15 @@ import { h, onClickOf, patch, svg } from "../base/dom.js";
 import { counted, duration, exactCount, parseDuration, shortCount, size } from "../base/format.js";
 import { badge, facts, iconButton } from "../base/widgets.js";
 import { detailOf, isOver, numberOf } from "./info.js";
-import { CARD, layOut } from "./layout.js";
+import { layOut } from "./layout.js";
 
 /**
  * @import {Operator, Stage} from "./info.js"
  * @import {Card, Frame, Layout} from "./layout.js"
  */
 
-const MARGIN_PX = 24,
-  LEAST_FIRST_ZOOM = 0.7;
+const MARGIN_PX = 24;
+const LEAST_FIRST_ZOOM = 0.7;
 
 /** @param {Operator} operator */
 const millisOf = ({ busyNanos }) => busyNanos / 1e6;
@@ -21,8 +21,8 @@ const styleOf = ({ x, y, width, height }) => `left: ${x}px; top: ${y}px; width: 
 
 /** @param {Frame} frame */
 function frameBox(frame) {
-  const { stage } = frame,
-    cpu = duration(parseDuration(stage.stageStats.totalCpuTime));
+  const { stage } = frame;
+  const cpu = duration(parseDuration(stage.stageStats.totalCpuTime));
   return h(
     "div",
     { class: "stage", style: styleOf(frame) },
@@ -30,7 +30,8 @@ function frameBox(frame) {
       "header",
       {},
       h("b", {}, `Stage ${numberOf(stage)}`),
-      h("span", "grow muted", `${counted(stage.tasks.length, "task")} · ${cpu}`),
+      h("span", "grow muted", counted(stage.tasks.length, "task")),
+      h("span", { class: "muted", title: "CPU time" }, cpu),
       badge(stage.state),
     ),
   );
@@ -41,9 +42,9 @@ function frameBox(frame) {
  * @param {Card} to
  */
 function edge(from, to) {
-  const [x1, y1, x2, y2] = [from.x + CARD.width / 2, from.y, to.x + CARD.width / 2, to.y + CARD.height];
-  const bend = Math.min(Math.abs(y1 - y2) * 0.7, 120),
-    isExchange = from.stage !== to.stage;
+  const [x1, y1, x2, y2] = [from.x + from.width / 2, from.y, to.x + to.width / 2, to.y + to.height];
+  const bend = Math.min(Math.abs(y1 - y2) * 0.7, 120);
+  const isExchange = from.stage !== to.stage;
   return svg("path", {
     class: [isExchange && "exchange", !isOver(from.stage) && from.operator.rows > 0 && "flowing"]
       .filter(Boolean)
@@ -164,14 +165,20 @@ export class Graph {
    * @param {Card} card
    * @param {number} percent its share of the time
    */
-  #cardBox({ operator, key, x, y }, percent) {
-    const { name, rows, peakMemoryBytes, spilledBytes } = operator,
-      detail = detailOf(operator);
+  #cardBox(card, percent) {
+    const { operator, key } = card;
+    const { name, rows, peakMemoryBytes, spilledBytes } = operator;
+    const detail = detailOf(operator);
+    const figures = [
+      `${shortCount(rows)} row${rows === 1 ? "" : "s"}`,
+      duration(millisOf(operator)),
+      size(peakMemoryBytes),
+    ];
     return h(
       "button",
       {
         class: percent >= 25 ? "operator hot" : "operator",
-        style: styleOf({ x, y, ...CARD }),
+        style: styleOf(card),
         title: detail,
         "data-key": key,
         "data-operator": key,
@@ -184,14 +191,8 @@ export class Graph {
         spilledBytes > 0 && h("span", "spill", `spilled ${size(spilledBytes)}`),
         h("span", "share", `${percent}%`),
       ),
-      h("code", {}, detail.replaceAll("\n", " · ") || "\u00a0"),
-      h(
-        "span",
-        "line figures",
-        h("span", {}, `${shortCount(rows)} row${rows === 1 ? "" : "s"}`),
-        h("span", {}, duration(millisOf(operator))),
-        h("span", {}, size(peakMemoryBytes)),
-      ),
+      detail && h("code", {}, detail.replaceAll("\n", " · ")),
+      h("span", "line figures", ...figures.map((figure) => h("span", {}, figure))),
       h("i", { style: `width: ${percent}%` }),
     );
   }

@@ -47,7 +47,6 @@ import { ask, failure, messageOf } from "../base/widgets.js";
  * @property {string} physicalInputDataSize
  * @property {string} spilledDataSize
  * @property {number} attempts
- * @property {number} [progressPercentage]
  *
  * @typedef {{catalogName: string | null, schema: string | null, table: string}} Table
  *
@@ -84,7 +83,8 @@ export const numberOf = ({ stageId }) => Number(stageId.split(".").at(-1));
  * Its lines, without the numbers that tell columns of one name apart.
  * @param {Operator} operator
  */
-export const detailOf = ({ detail }) => detail.replace(/('[^']*')|#\d+/g, "$1");
+export const detailOf = ({ detail, exchange }) =>
+  (exchange === undefined ? detail : detail.replace(/ fragment (?=\d)/, " stage ")).replace(/('[^']*')|#\d+/g, "$1");
 
 /**
  * Asks first, and tells of a refusal.

@@ -3,14 +3,14 @@
 /**
  * @import {Operator, Stage} from "./info.js"
  *
- * @typedef {{operator: Operator, key: string, x: number, y: number, stage: Stage, parent?: Card}} Card
  * @typedef {{stage: Stage, x: number, y: number, width: number, height: number}} Frame
+ * @typedef {Frame & {operator: Operator, key: string, parent?: Card}} Card
  * @typedef {{cards: Card[], frames: Frame[], width: number, height: number}} Layout
  */
 
-export const CARD = { width: 236, height: 68 };
-const GAP = { x: 20, y: 24 },
-  FRAME = { padding: 14, head: 40, gap: 36, leastWidth: 300 };
+const CARD = { width: 236, height: 66, withoutDetail: 48 };
+const GAP = { x: 20, y: 20 };
+const FRAME = { padding: 14, head: 40, gap: 36, leastWidth: 350 };
 
 /**
  * @param {Stage} stage
@@ -23,21 +23,28 @@ function layOutOperators(stage) {
   const inputs = new Map();
   for (const [i, operator] of stage.operators.entries()) {
     const parent = operator.parent === undefined ? undefined : cards[operator.parent];
-    const y = parent ? parent.y + CARD.height + GAP.y : FRAME.head;
-    cards.push({ operator, key: `${stage.stageId}.${i}`, x: 0, y, stage, parent });
+    const y = parent ? parent.y + parent.height + GAP.y : FRAME.head;
+    const height = operator.detail ? CARD.height : CARD.withoutDetail;
+    cards.push({ operator, key: `${stage.stageId}.${i}`, x: 0, y, width: CARD.width, height, stage, parent });
     inputs.set(cards[i], []);
     if (parent) inputs.get(parent)?.push(cards[i]);
   }
   const leaves = cards.filter((card) => inputs.get(card)?.length === 0);
-  const inner = leaves.length * (CARD.width + GAP.x) - GAP.x,
-    width = Math.max(inner + 2 * FRAME.padding, FRAME.leastWidth);
+  const inner = leaves.length * (CARD.width + GAP.x) - GAP.x;
+  const width = Math.max(inner + 2 * FRAME.padding, FRAME.leastWidth);
   leaves.forEach((card, i) => (card.x = (width - inner) / 2 + i * (CARD.width + GAP.x)));
   for (const card of cards.toReversed()) {
     const below = inputs.get(card) ?? [];
     if (below.length > 0) card.x = (below[0].x + below[below.length - 1].x) / 2;
   }
-  const height = Math.max(FRAME.head, ...cards.map(({ y }) => y + CARD.height + FRAME.padding));
-  return { cards, frames: [{ stage, x: 0, y: 0, width, height }], width, height };
+  const frame = {
+    stage,
+    x: 0,
+    y: 0,
+    width,
+    height: Math.max(FRAME.head, ...cards.map((card) => card.y + card.height + FRAME.padding)),
+  };
+  return { cards, frames: [frame], width, height: frame.height };
 }
 
 /**
@@ -60,8 +67,8 @@ export function layOut(stage) {
     own.cards.find(({ operator }) => operator.exchange === operators[0]?.exchange)?.x ?? 0;
   const below = stage.subStages.toSorted((a, b) => place(a) - place(b)).map(layOut);
   const belowWidth = below.reduce((sum, { width }) => sum + width + FRAME.gap, -FRAME.gap);
-  const width = Math.max(own.width, belowWidth),
-    top = own.height + FRAME.gap;
+  const width = Math.max(own.width, belowWidth);
+  const top = own.height + FRAME.gap;
   move(own, (width - own.width) / 2, 0);
   let left = (width - belowWidth) / 2;
   for (const layout of below) {

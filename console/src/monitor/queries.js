@@ -44,13 +44,12 @@ function matches({ queryId, query, session, errorCode, resourceGroupId }, words)
 
 /** @param {Query} query */
 function row(query) {
-  const { queryId, queryStats, session, errorCode } = query,
-    state = stateOf(query);
-  const percent = queryStats.progressPercentage;
+  const { queryId, queryStats, session, errorCode } = query;
+  const state = stateOf(query);
   return h(
     "tr",
     { "data-key": queryId },
-    h("td", {}, badge(state), state === "RUNNING" && h("progress", { max: 100, value: percent })),
+    h("td", {}, badge(state)),
     h(
       "td",
       "wide",
@@ -102,9 +101,9 @@ export function queriesPage(signal) {
   /** @type {Query[] | undefined} */
   let queries;
   let mostShown = PAGE_ROWS;
-  const list = h("div", "card"),
-    notice = h("div"),
-    counts = h("span", "muted");
+  const list = h("div", "card");
+  const notice = h("div");
+  const counts = h("span", "muted");
   const search = h("input", {
     type: "search",
     value: wish.text,
@@ -114,11 +113,11 @@ export function queriesPage(signal) {
 
   /** @param {Partial<typeof wish>} news */
   function show(news = {}) {
-    const { text, filter, order } = Object.assign(wish, news),
-      measure = MEASURES[order];
+    const { text, filter, order } = Object.assign(wish, news);
+    const measure = MEASURES[order];
     if (!queries) return;
-    const words = text.toLowerCase().match(/\S+/g) ?? [],
-      searched = queries.filter((query) => matches(query, words));
+    const words = text.toLowerCase().match(/\S+/g) ?? [];
+    const searched = queries.filter((query) => matches(query, words));
     const found = searched
       .filter(FILTERS[filter])
       .sort((a, b) => measure(b) - measure(a) || b.queryId.localeCompare(a.queryId));

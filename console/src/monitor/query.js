@@ -56,14 +56,14 @@ export function queryPage(signal, id, edit) {
   /** @type {Query | undefined} */
   let query;
   let lastLooks = 3; // the tasks' last reports come a moment after the end
-  const heading = h("div", "heading"),
-    notice = h("div"),
-    tiles = h("dl", "tiles"),
-    about = h("dl", "about");
-  const text = h("div", "card text"),
-    stages = h("div", "card"),
-    tasks = h("div", "card"),
-    graph = new Graph();
+  const heading = h("div", "heading");
+  const notice = h("div");
+  const tiles = h("dl", "tiles");
+  const about = h("dl", "about");
+  const text = h("div", "card text");
+  const stages = h("div", "card");
+  const tasks = h("div", "card");
+  const graph = new Graph();
   const page = h("div", "page", notice);
   onClickOf(heading, "data-kill", () => query && kill(query));
   onClickOf(heading, "data-edit", () => query && edit(query.query));
@@ -79,11 +79,7 @@ export function queryPage(signal, id, edit) {
       heading,
       h("h1", "id", now.queryId),
       badge(stateOf(now)),
-      h(
-        "span",
-        "grow",
-        now.state === "RUNNING" && h("progress", { max: 100, value: now.queryStats.progressPercentage }),
-      ),
+      h("span", "grow"),
       h("button", { "data-edit": true }, "Open in editor"),
       !isOver(now) && h("button", { class: "danger", "data-kill": true }, "Kill"),
     );

@@ -27,8 +27,8 @@ const workSpans = ({ firstWorkMillis: from, lastWorkMillis: to }, kind) =>
  * @returns {Lane}
  */
 function queryLane({ queryStats: stats }) {
-  const queued = parseDuration(stats.queuedTime),
-    elapsed = parseDuration(stats.elapsedTime);
+  const queued = parseDuration(stats.queuedTime);
+  const elapsed = parseDuration(stats.elapsedTime);
   const planned = queued + parseDuration(stats.analysisTime) + parseDuration(stats.planningTime);
   const spans = [
     { kind: "queued", from: 0, to: queued },
@@ -44,8 +44,8 @@ function queryLane({ queryStats: stats }) {
  * @returns {Lane}
  */
 function taskLane({ taskStatus: { taskId, state, self = "" }, stats }, now) {
-  const hasFailed = state === "FAILED",
-    { startMillis: from, endMillis: to = now } = stats;
+  const hasFailed = state === "FAILED";
+  const { startMillis: from, endMillis: to = now } = stats;
   return {
     name: `Task ${taskId.split(".").slice(1).join(".")}`,
     note: self.split("/")[2] ?? "",
@@ -82,8 +82,8 @@ export function timeline(query, stages) {
     ...tasks.map((task) => taskLane(task, now)),
     ...(tasks.length === 1 ? stages[0].operators.map(operatorLane) : []),
   ];
-  const lanes = all.slice(0, MOST_LANES),
-    spans = lanes.flatMap((lane) => lane.spans);
+  const lanes = all.slice(0, MOST_LANES);
+  const spans = lanes.flatMap((lane) => lane.spans);
   const end = Math.max(now, 0.001, ...spans.map(({ to }) => to));
   /** @param {number} millis */
   const percent = (millis) => `${((100 * millis) / end).toFixed(3)}%`;
