@@ -20,6 +20,7 @@ BUILD_PACKAGES = gcc libc6-dev cmake ninja-build pkg-config tzdata libbrotli-dev
     libpq-dev libsnappy-dev libutf8proc-dev libxxhash-dev libzstd-dev zlib1g-dev
 TEST_PACKAGES = iproute2 libcmocka-dev openssl python3 python3-cryptography python3-jwt python3-pytest python3-pytest-xdist qemu-user
 FUZZ_PACKAGES = clang libclang-rt-dev llvm
+BROWSER_PACKAGES = chromium
 LINT_PACKAGES = clang-format clang-tidy shellcheck
 
 C_FILES = $(shell find bench examples src tests tools -name '*.[ch]')
@@ -82,6 +83,7 @@ build-python/ready build-library/ready:
 	touch $@
 
 test-clients: build-packages build-python/ready all test-library
+	@tools/install-packages $(BROWSER_PACKAGES)
 	STRETTO="$(CURDIR)/build/stretto" $(CONDA)/python -m pytest -q tests/interop -m "not services"
 
 test-library: build-packages build-library/ready all
@@ -89,6 +91,7 @@ test-library: build-packages build-library/ready all
 
 test-interop: LIBRARY_TESTS =
 test-interop: build-packages build-python/ready all test-library
+	@tools/install-packages $(BROWSER_PACKAGES)
 	tools/reference-lake install
 	tools/reference-clients install
 	STRETTO="$(CURDIR)/build/stretto" $(CONDA)/python -m pytest -q tests/interop

@@ -42,3 +42,6 @@ console_embed(codemirror-licence.txt ${STRETTO_CODEMIRROR_LICENSE})
 configure_file(${CMAKE_CURRENT_LIST_DIR}/console_files.c.in console_files.c @ONLY)
 set_source_files_properties(${CMAKE_BINARY_DIR}/console_files.c PROPERTIES OBJECT_DEPENDS "${console_inputs}")
 target_sources(server PRIVATE ${CMAKE_BINARY_DIR}/console_files.c)
+
+include(GNUInstallDirs)
+install(FILES ${STRETTO_CODEMIRROR_LICENSE} TYPE DOC RENAME codemirror-licence.txt)

@@ -53,7 +53,7 @@ def await_true(condition):
 
 def routes_in(name):
     """Every row of the file's table, so that a new route is tested from the day that it is added."""
-    macros = dict(re.findall(r'#define (\w+_PATH) "([^"]*)"', "".join(path.read_text() for path in SOURCE.glob("*/*.h"))))
+    macros = dict(re.findall(r'#define (\w+_PATH) "([^"]*)"', "".join(path.read_text() for path in SOURCE.rglob("*.h"))))
     [table] = re.findall(r"Route routes\[\] = \{(.*?)\{0\}", (SOURCE / "server" / name).read_text(), re.DOTALL)
     rows = re.findall(r'\{(?:NULL|"(\w+)"), (\w*) ?(?:"([^"]*)")?, \w+\}', table)
     assert len(rows) == table.count("{")
@@ -64,11 +64,14 @@ def test_every_route_refuses_a_stranger(guarded, nodes):
     assert {path.name for path in SOURCE.rglob("*.c") if re.search(r"Route \w+\[\]", path.read_text())} == {"server.c", "worker_role.c"}
     worker = nodes.start(SECRET, "--coordinator", guarded.urls[0], role="worker")
     strangers = [{"X-Trino-User": "ann"}, basic("ann", "guess"), bearer(token(claims(), b"x" * 64))]
+    probes = {("GET", "/v1/info"): 200, ("GET", "/v1/info/state"): 200}
+    console = {("GET", "/"): 302, ("GET", "/ui"): 302, ("GET", "/ui/x"): 404, ("POST", "/ui/"): 405}  # its files hold no data
     for node, name in ((guarded, "server.c"), (worker, "worker_role.c")):
         routes, paths = routes_in(name)
         for method, path in [*routes, *(("POST", path) for path in paths), ("GET", "/"), ("GET", "/v1/info/../query")]:
             statuses = {node.request(method, url + path, None, headers).status for url in node.urls for headers in strangers}
-            assert statuses == {200} if path in ("/v1/info", "/v1/info/state") else statuses <= {401, 403}, (method, path)
+            public = probes | (console if node is guarded else {})
+            assert statuses == {public[method, path]} if (method, path) in public else statuses <= {401, 403}, (method, path)
     assert guarded.request("PUT", guarded.urls[0] + "/v1/announcement/x", None, AS_ANN).status == 401
 
 

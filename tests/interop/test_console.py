@@ -131,6 +131,7 @@ def test_from_the_first_query_to_its_plan(server, visit):
 
 def test_numbers_stay_exact(server, visit):
     console = visit(server.url)
+    console.page.set_viewport_size({"width": 2000, "height": 900})
     console.run("""SELECT n, DECIMAL '12345678901234567890123456.78' d, ARRAY[n, null] a, CAST(ROW(n, x'00ff') AS ROW(x bigint, y varbinary)) r,
         '[12345678901234567,"\\' s, nan() f, null z FROM (VALUES 9007199254740993, 9007199254740992, -9223372036854775807) t(n)""")
     first = ["9007199254740993", "12345678901234567890123456.78", "[9007199254740993, NULL]", "{x=9007199254740993, y=00 ff}", '[12345678901234567,"\\', "NaN", "NULL"]

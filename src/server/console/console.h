@@ -5,11 +5,11 @@
 
 #define CONSOLE_PATH "/ui/"
 // What the page asks beyond the protocol. It needs a log-in.
-#define CONSOLE_API_PATH CONSOLE_PATH "api/"
+#define CONSOLE_API_PATH "/ui/api/"
 // Followed by a coordinator's tag, and answered by that coordinator.
-#define CONSOLE_COORDINATOR_PATH CONSOLE_API_PATH "coordinator/"
+#define CONSOLE_COORDINATOR_PATH "/ui/api/coordinator/"
 // Followed by a query's id, it is an `infoUri`.
-#define CONSOLE_QUERY_PATH CONSOLE_PATH "query/"
+#define CONSOLE_QUERY_PATH "/ui/query/"
 
 // Whether the request is for a file, or for a redirection to one.
 bool console_is_open(const HttpRequest *request);
