@@ -127,7 +127,7 @@ docs:
 	build/function_reference docs/functions.md >build/functions.md
 	cp build/functions.md docs/functions.md
 
-bench: build-packages build-python/ready all
+bench: build-packages build-python/ready build-library/ready all
 	bench/run
 
 installed: build-packages all

@@ -21,6 +21,7 @@ typedef struct Result {
     pthread_mutex_t lock; // for `ready`
     STAILQ_HEAD(, Ready) ready;
     atomic_uint ready_count;
+    atomic_bool is_large; // a driver has filled a batch
 
     bool keeps_rows, has_ended;
     const Type *row;      // of the columns; NULL until they are known
@@ -57,23 +58,35 @@ static ArrowArray dequeue(Result *result) {
 
 typedef struct BatchSink {
     PageSink sink;
+    Result *result;
     ArrowBatcher *batcher;
+    bool is_finishing;
 } BatchSink;
+
+static void take_batch(void *context, ArrowArray batch) {
+    const BatchSink *self = context;
+    if (!self->is_finishing)
+        self->result->is_large = true;
+    enqueue(self->result, batch);
+}
 
 static bool append_page(PageSink *sink, const Page *page, Error *err) {
     return arrow_batcher_append(((BatchSink *)sink)->batcher, page, err);
 }
 
 static bool finish_sink(PageSink *sink, UNUSED Error *err) {
-    arrow_batcher_flush(((BatchSink *)sink)->batcher);
+    BatchSink *self = (BatchSink *)sink;
+    self->is_finishing = true;
+    arrow_batcher_flush(self->batcher);
     return true;
 }
 
 static PageSink *open_sink(Outlet *outlet, TypeList types, Arena *arena) {
     Result *result = CONTAINER_OF(outlet, Result, outlet);
     BatchSink *self = ARENA_NEW(arena, BatchSink);
-    *self = (BatchSink){{.append = append_page, .finish = finish_sink},
-                        arrow_batcher_create(arena, types, result->batch_bytes, enqueue, result)};
+    *self = (BatchSink){.sink = {.append = append_page, .finish = finish_sink},
+                        .result = result,
+                        .batcher = arrow_batcher_create(arena, types, result->batch_bytes, take_batch, self)};
     return &self->sink;
 }
 
@@ -180,7 +193,8 @@ static bool end_query(Result *result, Error *err) {
     return submit_next(result, err);
 }
 
-// Until a batch is ready or there are no more. Reading is also what lets paused drivers go on.
+// Until a batch is ready or there are no more. Reading is also what lets paused drivers go on. A small result
+// is followed to its end, or its query would keep a place among those that run for as long as it lies unread.
 static bool advance(Result *result, Error *err) {
     Operation *operation = &result->operation;
     while (!result->has_ended) {
@@ -190,7 +204,7 @@ static bool advance(Result *result, Error *err) {
             continue;
         }
         // The columns are known only a moment after the drivers have started.
-        bool has_batch = result->ready_count;
+        bool has_batch = (result->ready_count && result->is_large) || is_full(&result->outlet);
         ResultColumns columns = has_batch ? query_status(operation->query).columns : (ResultColumns){0};
         if (columns.count)
             return learn_columns(result, columns, err);

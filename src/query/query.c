@@ -519,6 +519,9 @@ void query_release(Query *query) {
 
 void query_close(Query *query) {
     lock(query);
+    if (query->in_transaction && !is_done(query))
+        transaction_leave(&query->engine->transactions, query->client.transaction, false);
+    query->in_transaction = false;
     query_interrupt(query, &query_canceled);
     while (!query->retired)
         pthread_cond_wait(&query->engine->memory_freed, &query->engine->lock);

@@ -48,5 +48,5 @@ extern const Error query_canceled; // the usual reason
 void query_cancel(Query *query, const Error *reason);
 // Cancels it likewise. The listener is not called again.
 void query_release(Query *query);
-// The same, once its work has stopped and its memory is free.
+// The same, once its work has stopped and its memory is free. Rows left unread do not abort a transaction.
 void query_close(Query *query);

@@ -123,6 +123,8 @@ def test_a_read_only_connection_has_transactions():
         [first] = rows(db, open_ones)
         with fails("NOT_FOUND", "TABLE_NOT_FOUND"):
             db.adbc_get_table_schema("missing", catalog_filter="memory")
+        with db.cursor() as cursor:
+            cursor.execute("SELECT orderkey FROM tpch.sf10000.orders")
         assert rows(db, open_ones) == [first] and first[1:] == ("READ COMMITTED", True)
         db.commit()
         db.adbc_connection.set_options(**{"adbc.connection.transaction.isolation_level": "adbc.connection.transaction.isolation.serializable"})

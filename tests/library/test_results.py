@@ -190,3 +190,13 @@ def test_an_unread_result_pauses_its_query_and_can_be_cancelled_or_dropped(db):
             first.fetch_arrow_table()
         assert len(second.fetchmany(3)) == 3
     assert rows(db, "SELECT state, error_code FROM system.runtime.queries WHERE query LIKE 'SELECT orderkey%'") == [("FAILED", "USER_CANCELED")] * 2
+
+
+def test_small_results_that_lie_unread_do_not_hold_up_other_queries():
+    with connect(memory="64MB") as db:
+        cursors = [db.cursor() for _ in range(100)]
+        for number, cursor in enumerate(cursors):
+            cursor.execute("SELECT regionkey + ? FROM tpch.tiny.region WHERE name = 'AFRICA'", [number])
+        for number, cursor in enumerate(cursors):
+            with cursor:
+                assert cursor.fetchone() == (number,)
