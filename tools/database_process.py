@@ -9,14 +9,43 @@ import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from stretto_process import free_port
 
-MYSQL = Path(os.environ.get("REFERENCE_HOME", Path.home() / ".cache/stretto-reference")) / "mysql/bin/mysqld"
+REFERENCE_HOME = Path(os.environ.get("REFERENCE_HOME", Path.home() / ".cache/stretto-reference"))
 START_SECONDS = 120
+
+
+def conda_environment(name: str, package: str) -> Path:
+    """Installs it on first use."""
+    folder = REFERENCE_HOME / name
+    if not folder.exists():
+        subprocess.run(["micromamba", "create", "-y", "-q", "-p", folder, "-c", "conda-forge", package], check=True)
+    return folder
+
+
+def write_catalogs(folder: Path, catalogs: dict[str, dict[str, str]]) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, properties in catalogs.items():
+        (folder / f"{name}.properties").write_text("".join(f"{key}={value}\n" for key, value in properties.items()))
+
+
+@contextmanager
+def trino_over(catalogs: dict[str, dict[str, str]], heap_gb: int) -> Iterator[str]:
+    """The URL of a Trino of its own, which has these catalogs too."""
+    script, port = Path(__file__).with_name("reference-trino"), free_port()
+    with tempfile.TemporaryDirectory() as folder:
+        write_catalogs(Path(folder), catalogs)
+        environment = os.environ | {"TRINO_PORT": port, "TRINO_HEAP_GB": str(heap_gb), "TRINO_CATALOGS": folder}
+        try:
+            yield subprocess.check_output([script, "start"], env=environment, text=True).split()[-1]
+        finally:
+            subprocess.run([script, "stop"], env=environment)
+            shutil.rmtree(REFERENCE_HOME / f"trino-{port}")
 
 
 class DatabaseServer:
@@ -125,11 +154,12 @@ class Mariadb(DatabaseServer):
 
 
 class Mysql(Mariadb):
-    """conda-forge's, which `reference-lake install` has installed. It does run as root, whose files others cannot read."""
+    """conda-forge's. It does run as root, whose files others cannot read."""
 
-    connector, server = "mysql", str(MYSQL)
+    connector = "mysql"
 
     def initialise(self) -> None:
+        self.server = str(conda_environment("mysql", "mysql-server") / "bin/mysqld")
         self.options += ["--mysqlx=OFF", *(["--user=root"] if self.account else [])]
         self.account = {}
         self.call(self.server, "--no-defaults", "--initialize-insecure", f"--datadir={self.data}", *self.options)

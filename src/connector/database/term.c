@@ -201,6 +201,15 @@ static const char *infix(const Context *context, const char *left, const char *o
     return left && right ? string_format(context->arena, "(%s %s %s)", left, operator, right) : NULL;
 }
 
+// Whether an exact constant has decimals that `operand` cannot have. MariaDB rounds them off to look it up.
+static bool is_finer(const Expr *constant, const Expr *operand) {
+    while (expr_is_call(operand, "$cast"))
+        operand = operand->args.items[0];
+    return constant->type->kind == TYPE_DECIMAL && type_is_exact(operand->type) && !constant->value.is_null &&
+           constant->type->scale > operand->type->scale &&
+           constant->value.integer % powers_of_ten[constant->type->scale - operand->type->scale];
+}
+
 static const char *write_comparison(const Context *context, const Expr *expr, bool is_positive) {
     static const char *const operators[] = {"=", "<>", "<", "<=", ">", ">="};
     static const CompareOp mirrors[] = {COMPARE_EQ, COMPARE_NE, COMPARE_GT,  COMPARE_GE,
@@ -214,6 +223,7 @@ static const char *write_comparison(const Context *context, const Expr *expr, bo
     Term left, right;
     TRY(write_term(context, first, &left));
     if (second->kind == EXPR_CONSTANT) {
+        TRY(orders || !is_finer(second, first));
         other = literal(context, second, &left.form);
         other_indexed = index_takes(&left.form, second) ? other : NULL;
     } else {
@@ -243,7 +253,7 @@ static const char *write_in(const Context *context, const Expr *in, bool is_posi
     TRY(write_term(context, in->args.items[0], &term) && term.form.equal);
     FOR_EACH (item, exprs_slice(in->args, 1, in->args.count - 1)) {
         const char *sql = literal(context, item, &term.form);
-        TRY(sql);
+        TRY(sql && !is_finer(item, in->args.items[0]));
         buffer_printf(&list, "%s%s", item_at ? ", " : "(", sql);
         is_positive &= index_takes(&term.form, item);
     }

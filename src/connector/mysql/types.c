@@ -93,7 +93,9 @@ static const Type *map_type(const Database *database, const MysqlType *type, Sto
     } else if ((mapped = moment_type(database, type, arena))) {
         *form = form_of_type(dialect, mapped);
         column->is_read_only = strcmp(name, "year") == 0;
-        if (mapped->kind != TYPE_TIME) // the date of all zeros is null
+        if (mapped->kind == TYPE_TIME) // MySQL 9.6 groups, joins and looks up equal times as different
+            form->equal = NULL;
+        else // the date of all zeros is null
             form->value = form->equal = form->order =
                 column->is_read_only ? "MAKEDATE(NULLIF(@ + 0, 0), 1)" : "(CASE WHEN @ <> 0 THEN @ END)";
         form->indexed = mapped->kind != TYPE_TIME && !column->is_read_only ? "@" : NULL;

@@ -14,9 +14,8 @@ static bool fail_type(const Database *database, const Type *type, Error *err) {
 }
 
 // The date of all zeros is null. One with only some of them, or a time beyond a day, has no equal here.
-static bool decode_moment(const Database *database, const MYSQL_TIME *time, const Type *type, Value *out,
-                          Error *err) {
-    bool is_time = time->time_type == MYSQL_TIMESTAMP_TIME;
+static bool decode_moment(const Database *database, const MYSQL_TIME *time, bool is_time, const Type *type,
+                          Value *out, Error *err) {
     uint32_t hours = time->hour + (is_time ? 24 * time->day : 0);
     Moment moment = {hours * INT64_C(3600) + time->minute * INT64_C(60) + time->second,
                      (int64_t)time->second_part * PICOS_PER_MICRO, ZONE_UTC};
@@ -64,7 +63,8 @@ bool mysql_decode(const Database *database, const MYSQL_BIND *bind, const Cell *
             return database_read_number(database, text, type, &out->integer, err);
         out->text = type->kind == TYPE_CHAR ? text_without_padding(text) : text;
         return (type->layout == LAYOUT_STR && type->kind <= TYPE_JSON) || fail_type(database, type, err);
-    default: return decode_moment(database, &cell->time, type, out, err);
+    default:
+        return decode_moment(database, &cell->time, bind->buffer_type == MYSQL_TYPE_TIME, type, out, err);
     }
 }
 

@@ -34,11 +34,9 @@ enum { BOUND_TEXT_BYTES = 256, FOR_EVER_SECONDS = 1000000 };
 // Strict, so that no value is cut to fit; and with nothing that changes what SQL means. MariaDB hashes a join
 // only if it is told to.
 static const char session_sql[] =
-    "SET sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', time_zone = '+00:00', autocommit = 1, "
-    "sql_notes = 0,"
-    " sql_select_limit = 18446744073709551615, sql_safe_updates = 0, sql_auto_is_null = 0, max_sort_length = "
-    "2048,"
-    " net_write_timeout = 86400, wait_timeout = 86400 /*M! , join_cache_level = 4 */";
+    "SET sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', time_zone = '+00:00', autocommit = 1,"
+    " sql_notes = 0, sql_select_limit = 18446744073709551615, sql_safe_updates = 0, sql_auto_is_null = 0,"
+    " max_sort_length = 2048, net_write_timeout = 86400, wait_timeout = 86400 /*M! , join_cache_level = 4 */";
 
 // The library's callback for waiting has no argument for it.
 static _Thread_local MysqlLink *calling;

@@ -130,6 +130,20 @@ static void add_column(const Database *database, const char *name, const char *t
     database_add_column(database, column, type_name, (Form){0}, arena, out);
 }
 
+// A listing leaves the names of a row's fields unquoted, so not every one can be parsed. A result quotes
+// them.
+static const char *quoted_type(Link *link, const StoredTable *table, const char *column, const char *listed,
+                               Arena *arena, Error *err) {
+    const ClientStatement *statement = &((RemoteLink *)link)->statement;
+    if (!strstr(listed, "row(") || type_of_spelling(arena, listed))
+        return listed;
+    TRY(link_run(
+        link,
+        string_format(arena, "SELECT %s FROM %s LIMIT 0", sql_name(&dialect, arena, column), table->sql),
+        arena, NULL, err));
+    return statement->columns.count ? statement->columns.items[0].type : listed;
+}
+
 static bool find_columns(Link *link, StoredTable *table, Arena *arena, Error *err) {
     enum { NAME, TYPE, EXTRA, COMMENT, FIELD_COUNT };
     Answer answer;
@@ -138,7 +152,9 @@ static bool find_columns(Link *link, StoredTable *table, Arena *arena, Error *er
         const char *const *row = answer_row(&answer, i);
         if (answer.column_count < FIELD_COUNT || !row[NAME] || !row[TYPE])
             return database_fail(link->database, err, "its list of columns is malformed");
-        add_column(link->database, row[NAME], row[TYPE], row[COMMENT], arena, &table->columns);
+        const char *type = quoted_type(link, table, row[NAME], row[TYPE], arena, err);
+        TRY(type);
+        add_column(link->database, row[NAME], type, row[COMMENT], arena, &table->columns);
     }
     return true;
 }
