@@ -169,6 +169,24 @@ static bool is_strict_call(const Expr *expr) {
     return expr->kind == EXPR_CALL && !(expr->call.function->flags & TAKES_NULLS);
 }
 
+// For a value of which only being null matters. `try(json_parse(x)) IS NULL` is how Trino's SQL tests a text
+// for being JSON, and that needs no canonical form.
+static const Expr *for_null_test(Arena *arena, const Expr *value) {
+    if (value->kind == EXPR_TRY)
+        return expr_with_args(arena, value, EXPRS(arena, for_null_test(arena, value->args.items[0])));
+    if (!expr_is_call(value, "json_parse"))
+        return value;
+    return expr_call(
+        arena, function_resolve(arena, "$json_check", value->call.function->given_types, 1, &(Error){0}),
+        value->args);
+}
+
+static const Expr *simplify_null_test(Arena *arena, const Expr *test) {
+    ExprList args = exprs_copy(arena, test->args.items, test->args.count);
+    args.items[0] = for_null_test(arena, args.items[0]);
+    return expr_with_args(arena, test, args);
+}
+
 // The arguments are simple already.
 static const Expr *simplify_node(Arena *arena, const Expr *expr) {
     switch (expr->kind) {
@@ -198,12 +216,16 @@ static const Expr *simplify_node(Arena *arena, const Expr *expr) {
     case EXPR_COALESCE: return simplify_coalesce(arena, expr);
     case EXPR_HINT:
     case EXPR_TRY: return expr->args.items[0]->can_fail ? expr : expr->args.items[0];
+    case EXPR_IS_NULL: return simplify_null_test(arena, expr);
+    case EXPR_AGGREGATE:
+        return expr->args.count && !expr->aggregate.distinct &&
+                       strcmp(expr->aggregate.function->name, "count") == 0
+                   ? simplify_null_test(arena, expr)
+                   : expr;
     case EXPR_COLUMN:
     case EXPR_CONSTANT:
-    case EXPR_IS_NULL:
     case EXPR_LAMBDA:
-    case EXPR_WINDOW:
-    case EXPR_AGGREGATE: break;
+    case EXPR_WINDOW: break;
     }
     return expr;
 }

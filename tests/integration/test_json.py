@@ -99,3 +99,15 @@ def test_a_file_gives_the_same_nested_values_with_any_spacing(command, tmp_path)
     for comma in (",", " , "):
         (tmp_path / "t.jsonl").write_text("".join(json.dumps(record, separators=(comma, ":")) + "\n" for record in records))
         assert command.rows(f"SELECT * FROM '{tmp_path}/t.jsonl'") == [[r["a"], r["w"], list(r["r"].values())] for r in records]
+
+
+def test_a_test_for_being_json_agrees_with_parsing(command):
+    """Where only its being null matters, json_parse does not build its result."""
+    whole = '{"b":[1,-0,2.5e3,true,null],"a":{"é":"\\u00e9\\n"},"b":""} '
+    texts = [whole[:at] + edit + whole[at + cut :] for at in range(len(whole)) for edit in ("", " ", "0", ",", '"', "e", "\t") for cut in (0, 1, 99)]
+    texts += ["[" * depth + "]" * depth for depth in (13, 10000, 10001)]
+    source = f"""(VALUES NULL, {", ".join(f"'{text}'" for text in texts)}) t (x)"""
+    tested, parsed = (command.rows("-f", "-", input=f"SELECT {item} FROM {source}") for item in ("try(json_parse(x)) IS NULL", "length(json_format(try(json_parse(x))))"))
+    assert tested == [[size is None] for [size] in parsed] and [True] in tested and [False] in tested
+    assert command.rows("-f", "-", input=f"SELECT count(try(json_parse(x))) FROM {source}") == [[tested.count([False])]]
+    assert "Cannot convert value to JSON" in command.error("SELECT json_parse(name) IS NULL FROM tpch.tiny.region")

@@ -24,6 +24,14 @@ static bool parse(Call *call, StrWriter *out, Text text) {
 }
 SCALAR_LOOP_1(parse, text, text)
 
+// Is null, and fails, just where parse() does.
+static bool check(Call *call, StrWriter *out, Text text) {
+    JsonScanner in = json_scanner_of(text);
+    json_skip_value(&in);
+    return json_scan_end(&in) ? writer_append(out, text_of("true")) : fail_parse(call, text, in.fault);
+}
+SCALAR_LOOP_1(check, text, text)
+
 static bool is_scalar(Call *call, bool *out, Text json) {
     JsonScanner in = json_scanner_of(json);
     *out = !json_is_container(json_skip_value(&in));
@@ -75,6 +83,7 @@ SCALAR_LOOP_2(array_contains, flag, text, ref)
 const ScalarDef json_document_functions[] = {
     {"json_parse(varchar(x)) -> json", parse_loop, CAN_FAIL,
      .about = "The JSON value that a text spells, with its keys sorted."},
+    {"$json_check(varchar(x)) -> json", check_loop, CAN_FAIL},
     {"json_format(json) -> varchar", share_values_loop, OWN_VALUES, .about = "The text of a JSON value."},
     {"is_json_scalar(varchar(x)) -> boolean", is_scalar_loop, CAN_FAIL,
      .about = "Whether a JSON value is neither an array nor an object."},
