@@ -19,6 +19,7 @@ BUILD_PACKAGES = gcc libc6-dev cmake ninja-build pkg-config tzdata libbrotli-dev
     libdeflate-dev libedit-dev libexpat1-dev libgnutls28-dev libjansson-dev libjs-codemirror liblz4-dev libmariadb-dev libmicrohttpd-dev libpcre2-dev \
     libpq-dev libsnappy-dev libutf8proc-dev libxxhash-dev libzstd-dev zlib1g-dev
 TEST_PACKAGES = iproute2 libcmocka-dev openssl python3 python3-cryptography python3-jwt python3-pytest python3-pytest-xdist qemu-user
+DATABASE_PACKAGES = mariadb-server openssl postgresql
 FUZZ_PACKAGES = clang libclang-rt-dev llvm
 BROWSER_PACKAGES = chromium
 LINT_PACKAGES = clang-format clang-tidy shellcheck
@@ -83,7 +84,7 @@ build-python/ready build-library/ready:
 	touch $@
 
 test-clients: build-packages build-python/ready all test-library
-	@tools/install-packages $(BROWSER_PACKAGES)
+	@tools/install-packages $(BROWSER_PACKAGES) $(DATABASE_PACKAGES)
 	STRETTO="$(CURDIR)/build/stretto" $(CONDA)/python -m pytest -q tests/interop -m "not services"
 
 test-library: build-packages build-library/ready all
@@ -91,7 +92,7 @@ test-library: build-packages build-library/ready all
 
 test-interop: LIBRARY_TESTS =
 test-interop: build-packages build-python/ready all test-library
-	@tools/install-packages $(BROWSER_PACKAGES)
+	@tools/install-packages $(BROWSER_PACKAGES) $(DATABASE_PACKAGES)
 	tools/reference-lake install
 	tools/reference-clients install
 	STRETTO="$(CURDIR)/build/stretto" $(CONDA)/python -m pytest -q tests/interop

@@ -235,6 +235,18 @@ def test_every_kind_of_statement_is_refused_to_the_unprivileged(users):
     assert users.rows("admin", "SELECT count(*), count(salary) FROM staff") == [[3, 3]]
 
 
+def test_passing_a_query_through_is_a_privilege(users, server):
+    users.rows("admin", f"""CREATE CATALOG far USING remote WITH ("connection-url" = '{server.url}/tpch', "connection-user" = 'u')""")
+    passed = "SELECT * FROM TABLE(far.system.query(query => 'SELECT count(*) n FROM tpch.tiny.region'))"
+    assert users.rows("admin", passed) == [[5]]
+    asked = len(server.get("/v1/query"))
+    users.error("plain", passed)
+    users.error("plain", f"EXPLAIN {passed}")
+    users.error("plain", "DROP CATALOG far")
+    assert len(server.get("/v1/query")) == asked
+    users.rows("admin", "DROP CATALOG far")
+
+
 def test_catalog_rules_bound_the_rules_within(users):
     assert users.column("reader", "SELECT id FROM staff") == [1, 2, 3]
     for kind in "INSERT", "DELETE", "UPDATE", "MERGE", "DROP_TABLE", "CREATE_VIEW", "TABLE_EXECUTE", "SHOW_CREATE_TABLE", "COPY":

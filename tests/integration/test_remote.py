@@ -60,6 +60,12 @@ def test_pushdown(near, sql, most_rows):
     assert pushed.pages[-1]["stats"]["processedRows"] <= most_rows
 
 
+def test_a_sum_overflows_only_at_its_end(server, near):
+    server.run("CREATE TABLE memory.default.large AS SELECT * FROM UNNEST(ARRAY[9223372036854775807, 5, -7]) t (n)")
+    assert near.run("SELECT sum(n) FROM kept.default.large").rows == [[9223372036854775805]]
+    assert near.run("SELECT sum(n) FROM kept.default.large WHERE n > 0").error["errorName"] == "NUMERIC_VALUE_OUT_OF_RANGE"
+
+
 def test_pages_are_compressed_on_request(server):
     page = server.post("SELECT * FROM tpch.tiny.customer").json
     encodings = set()

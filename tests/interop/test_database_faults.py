@@ -32,6 +32,7 @@ def begin(db, sql):
     page = db.server.post(sql, db.headers() | {"X-Trino-Session": NO_PUSHDOWN}).json
     while page["stats"]["processedRows"] < 100000:
         page = db.server.get(page["nextUri"])
+        assert "nextUri" in page, page.get("error")
     return page
 
 
@@ -82,7 +83,7 @@ def test_cancel_in_the_middle(db, name):
 
 
 def check_cancel(db, catalog):
-    query = literal(f"SELECT count({'pg_' if db.is_postgresql else ''}sleep(600)) AS slept")
+    query = literal(f"SELECT concat({'pg_' if db.is_postgresql else ''}sleep(600)) AS slept")
     page = db.server.post(f"SELECT * FROM TABLE({catalog}.system.query(query => {query}))").json
     await_true(lambda: sessions(db, "%sleep(600)%q%"))
     db.server.request("DELETE", page["nextUri"])

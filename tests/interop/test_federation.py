@@ -95,7 +95,7 @@ def test_trino_reads_what_stretto_writes(stretto, trino, name):
 def test_generated_queries_on_a_remote_trino(databases, stretto, trino):
     """Its memory catalog holds the awkward tables."""
     Mounted(databases["postgresql"], None).native(awkward_tables.create_sql(True).replace("mood", "temper").replace('"temper"', '"mood"'))
-    columns = [column for column in awkward_tables.POSTGRESQL if column.name not in ("free", "clock")]
+    columns = [column for column in awkward_tables.POSTGRESQL if column.name != "free"]
     for table in map(awkward_tables.quote, awkward_tables.TABLES):
         names = ", ".join(awkward_tables.quote(column.name) for column in columns)
         rows(trino, f"CREATE TABLE memory.default.{table} AS SELECT * FROM TABLE(postgresql.system.query(query => {awkward_tables.literal(f'SELECT id, {names} FROM s.{table}')}))")

@@ -116,6 +116,7 @@ static void keep(Link *link) {
     LinkPool *pool = &link->database->pool;
     pthread_mutex_lock(&pool->lock);
     link->idle_since_ns = clock_monotonic_ns();
+    pool->silent_until_ns = 0; // it has answered
     link->next = pool->idle;
     pool->idle = link;
     if (++pool->idle_count > MOST_IDLE)

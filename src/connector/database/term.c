@@ -340,8 +340,8 @@ bool term_aggregate(const TermWriter *writer, const Expr *aggregate, Term *out) 
     } else if (strcmp(name, "sum") == 0) {
         TRY(value && type_is_exact(value->type) && write_term(&context, value, &term) && term.form.number);
         // Only an engine that checks for overflow needs the wider form.
-        bool is_narrow = writer->dialect->checks_overflow && aggregate->type->kind == TYPE_DECIMAL;
-        TRY(argument = template_fill(arena, is_narrow ? term.form.number : term.form.value, term.sql));
+        TRY(argument = template_fill(
+                arena, writer->dialect->checks_overflow ? term.form.number : term.form.value, term.sql));
     } else {
         TRY(is_extreme && value &&
             (type_is_exact(value->type) || value->type->kind == TYPE_VARCHAR ||

@@ -14,6 +14,7 @@
 #include <stdlib.h>
 #include <sys/socket.h>
 
+#define LIBRARY "libmariadb.so.3"
 // clang-format off
 #define FUNCTIONS(X) \
     X(server_init) X(init) X(optionsv) X(real_connect) X(close) X(errno) X(error) X(get_socket) X(get_ssl_cipher) \
@@ -28,6 +29,8 @@ static struct {
     FUNCTIONS(X)
 #undef X
 } library;
+
+static void (*clear_tls_errors)(void); // NULL unless the library uses OpenSSL
 
 enum { BOUND_TEXT_BYTES = 256, FOR_EVER_SECONDS = 1000000 };
 
@@ -48,24 +51,33 @@ static bool load_connector(Error *err) {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static bool is_loaded;
     pthread_mutex_lock(&lock);
-    bool ok = is_loaded =
-        is_loaded || (library_load("libmariadb.so.3", symbols, &library, err) &&
-                      (!library.mysql_server_init(0, NULL, NULL) ||
-                       fail_with(err, ERR_CONFIGURATION_UNAVAILABLE, "Cannot start MariaDB Connector/C")));
+    if (!is_loaded && library_load(LIBRARY, symbols, &library, err)) {
+        UNUSED bool has_openssl = library_load(LIBRARY, (const char *[]){"ERR_clear_error", NULL},
+                                               (void *)&clear_tls_errors, &(Error){0});
+        is_loaded = !library.mysql_server_init(0, NULL, NULL) ||
+                    fail_with(err, ERR_CONFIGURATION_UNAVAILABLE, "Cannot start MariaDB Connector/C");
+    }
+    bool ok = is_loaded;
     pthread_mutex_unlock(&lock);
     return ok;
+}
+
+// The library leaves a broken connection's error in OpenSSL's queue, where it would fail the thread's next
+// one.
+static MysqlLink *enter(Link *link) {
+    if (clear_tls_errors)
+        clear_tls_errors();
+    return calling = (MysqlLink *)link;
 }
 
 static int wait_for(my_socket descriptor, my_bool reads, UNUSED int timeout_ms) {
     MysqlLink *self = calling;
     self->has_given_up =
         self->has_given_up || !link_wait(&self->link, descriptor, reads ? POLLIN : POLLOUT, &self->cause);
-    calling = self; // a probe may have taken its place
+    enter(&self->link); // a probe may have taken its place
     errno = self->has_given_up ? ETIMEDOUT : 0;
     return self->has_given_up ? -1 : 1;
 }
-
-static MysqlLink *enter(Link *link) { return calling = (MysqlLink *)link; }
 
 static bool fail_call(MysqlLink *self, unsigned number, const char *message, Error *err) {
     if (self->has_given_up) {
