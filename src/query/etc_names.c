@@ -30,7 +30,7 @@ static const char *names[] = {
     "resource-groups.config-file", "resource-groups.configuration-manager", "retry-policy",
     "security.config-file", "security.json-pointer", "security.refresh-period", "spill-enabled",
     "spiller-spill-path", "sql.default-catalog", "sql.default-schema", "sql.forced-session-time-zone",
-    "stretto.allowed-locations", "stretto.query-log",
+    "stretto.allowed-locations", "stretto.query-log", "web-ui.enabled",
     // Trino's everyday ones, and all of Trino 434's or Presto's that would pass for a misspelling of another.
     "access-control.config-files", "catalog.disabled-catalogs", "catalog.read-only", "catalog.store",
     "discovery-server.enabled", "distributed-sort", "event-listener.config-files",
@@ -47,7 +47,7 @@ static const char *names[] = {
     "query.max-scan-physical-bytes", "query.max-stage-count", "query.max-total-memory",
     "query.max-total-memory-per-node", "query.min-expire-age", "shutdown.grace-period",
     "spill-compression-enabled", "spill-encryption-enabled", "sql.path", "task.concurrency",
-    "task.max-worker-threads", "web-ui.authentication.type", "web-ui.enabled",
+    "task.max-worker-threads", "web-ui.authentication.type",
 };
 // clang-format on
 

@@ -205,6 +205,7 @@ bool etc_take_server_settings(const ConfigFile *file, const char *directory, boo
                             .http_port = -1,
                             .https_port = -1,
                             .coordinator_works = true,
+                            .has_console = true,
                             .environment = "stretto",
                             .allowed_hosts = setting_items(file->arena, hosts ? hosts : ""),
                             .idle_ns = 120 * NANOS_PER_SECOND,

@@ -35,7 +35,7 @@ typedef struct ServerSettings {
     bool has_http, has_https, processes_forwarded, nodes_use_tls;
     int32_t http_port, https_port;
     const char *secret, *advertised, *bind_address, *discovery_uri;
-    bool coordinator_works;
+    bool coordinator_works, has_console;
     const char *environment; // never NULL, and needs no escaping
     const char *default_catalog, *default_schema, *query_log;
     NameList allowed_hosts;

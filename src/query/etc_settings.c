@@ -108,6 +108,10 @@ static bool read_include_coordinator(const Reader *reader) {
     return read_flag(reader, &reader->config->server.coordinator_works);
 }
 
+static bool read_console(const Reader *reader) {
+    return read_flag(reader, &reader->config->server.has_console);
+}
+
 static bool read_discovery(const Reader *reader) {
     Text origin = text_of(reader->setting.value);
     origin.size -= origin.size && origin.data[origin.size - 1] == '/';
@@ -195,6 +199,7 @@ static const struct SettingDef {
     {"spiller-spill-path", read_spill_path, 0},
     {"sql.default-catalog", NULL, offsetof(Config, server.default_catalog)},
     {"sql.default-schema", NULL, offsetof(Config, server.default_schema)},
+    {"web-ui.enabled", read_console, 0},
     {ALLOWED_LOCATIONS, read_allowed_locations, 0},
     {QUERY_LOG_SETTING, NULL, offsetof(Config, server.query_log)},
 };

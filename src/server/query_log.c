@@ -2,13 +2,13 @@
 #include "server/query_log.h"
 
 #include "base/cpu.h"
+#include "base/thread.h"
 #include "server/query_record.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -126,7 +126,7 @@ QueryLog *query_log_open(const char *path, Error *err) {
                       .lock = PTHREAD_MUTEX_INITIALIZER,
                       .has_news = PTHREAD_COND_INITIALIZER,
                       .descriptor = is_file ? -1 : STDOUT_FILENO};
-    int fault = is_file && !open_file(log) ? errno : pthread_create(&log->writer, NULL, run_writer, log);
+    int fault = is_file && !open_file(log) ? errno : thread_start(&log->writer, 0, run_writer, log);
     if (!fault)
         return log;
     destroy(log);

@@ -243,6 +243,11 @@ static TaskHome find_home(void *server, UNUSED const char *task_id, UNUSED Arena
 
 static bool intercept(Process *process, HttpRequest *request) {
     console_resolve_info_uri(request);
+    if (!process->settings.has_console &&
+        (console_is_open(request) || path_after(request->path, CONSOLE_PATH))) {
+        respond_status(request, 404, "The console is off: see web-ui.enabled");
+        return true;
+    }
     return peers_intercept(peers_of(process), request);
 }
 

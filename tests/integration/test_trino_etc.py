@@ -84,6 +84,12 @@ def test_the_helm_charts_folders_start_a_cluster(cluster, tmp_path):  # noqa: F8
     assert coordinator.run("SHOW SESSION LIKE 'query_max_memory'").rows[0][1] == "100MB"
 
 
+def test_the_console_can_be_turned_off(start_server, tmp_path):
+    server = start_server("--etc", write(tmp_path, {"config.properties": "web-ui.enabled=false"}))
+    assert {server.request("GET", path).status for path in ("/", "/ui", "/ui/", "/ui/api/session")} == {404}
+    assert server.get(server.run("SELECT 1").pages[0]["infoUri"])["state"] == "FINISHED"
+
+
 @pytest.mark.parametrize(
     "files, fault",
     [
