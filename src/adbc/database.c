@@ -6,6 +6,7 @@
 #include "protocol/units.h"
 #include "query/config_file.h"
 #include "query/local_session.h"
+#include "query/process_share.h"
 #include "storage/locations.h"
 #include "storage/storage.h"
 
@@ -106,7 +107,7 @@ static void *open_engine(void *context) {
 
 static void *close_engine(void *engine) {
     engine_destroy(engine);
-    memory_trim();
+    process_share_give_back();
     return NULL;
 }
 

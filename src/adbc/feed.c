@@ -70,8 +70,8 @@ static bool claim_rows(FeedSource *self, Error *err) {
     Feed *feed = self->feed;
     pthread_mutex_lock(&feed->lock);
     feed->is_touched = true;
-    if (self->held)
-        self->held->reader_count--;
+    if (self->held && --self->held->reader_count == 0)
+        sem_post(&feed->operation->news); // the pump may need that room before it can bring more
     while (!feed->unclaimed && !feed->has_ended && !cancel_is_set()) {
         int64_t due_us = clock_epoch_us() + BACKGROUND_CHECK_MS * INT64_C(1000);
         pthread_cond_timedwait(&feed->has_changed, &feed->lock,

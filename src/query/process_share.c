@@ -19,10 +19,7 @@ static void leave(void *object) {
     pthread_mutex_lock(&engines.lock);
     memory_set_limits(engines.sum.idle_bytes -= share->idle_bytes,
                       engines.sum.resident_bytes -= share->resident_bytes);
-    if (--engines.count == 0) {
-        background_end_threads();
-        web_close_connections();
-    }
+    engines.count--;
     pthread_mutex_unlock(&engines.lock);
 }
 
@@ -32,4 +29,14 @@ void process_share_join(Arena *owner, size_t idle_bytes, size_t resident_bytes) 
     memory_set_limits(engines.sum.idle_bytes += idle_bytes, engines.sum.resident_bytes += resident_bytes);
     pthread_mutex_unlock(&engines.lock);
     arena_defer(owner, leave, arena_copy(owner, &(Share){idle_bytes, resident_bytes}, sizeof(Share)));
+}
+
+void process_share_give_back(void) {
+    pthread_mutex_lock(&engines.lock);
+    if (engines.count == 0) {
+        background_end_threads();
+        web_close_connections();
+    }
+    pthread_mutex_unlock(&engines.lock);
+    memory_trim();
 }

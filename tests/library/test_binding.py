@@ -182,3 +182,9 @@ def test_many_rows_of_a_plain_insert_are_one_commit(tmp_path):
         cursor.executemany("DELETE FROM t WHERE n BETWEEN ? AND ?", [(0, 9), (5, 19)])
         assert cursor.rowcount == 20
         assert rows(db, "INSERT INTO t VALUES (? + 1, 'x')", pa.table({"n": [1, 2, 3]})) == [(3,)]
+
+
+def test_a_slow_batch_does_not_stall_the_many_small_ones_behind_it(db):
+    """One driver is still at the first while the others use up all that may be held."""
+    slow = pa.record_batch({"s": [[str(n) * 9] * 8 for n in range(60_000)]})
+    assert ingest(db, "t", pa.Table.from_batches([slow] + [slow[:1]] * 300)) == 60_300
