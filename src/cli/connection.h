@@ -5,7 +5,7 @@
 
 typedef struct Progress {
     const char *state; // as the protocol spells it
-    double fraction;   // of the known work; zero until there is any
+    double fraction;   // of the work; zero until it is known
     uint64_t rows, bytes, cpu_ns, peak_memory_bytes, spilled_bytes;
 } Progress;
 

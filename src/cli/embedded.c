@@ -38,7 +38,7 @@ static void await_news(sem_t *news) {
 static Progress progress_of(const QueryStatus *status) {
     const QueryStats *stats = &status->stats;
     return (Progress){.state = query_state_name(status->state),
-                      .fraction = (double)stats->completed_splits / MAX(stats->total_splits, 1),
+                      .fraction = query_fraction(stats),
                       .rows = stats->processed_rows,
                       .bytes = stats->physical_bytes,
                       .cpu_ns = stats->cpu_ns,

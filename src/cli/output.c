@@ -3,13 +3,12 @@
 
 #include "cli/display.h"
 #include "cli/signals.h"
+#include "cli/subshell.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <spawn.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 enum { LINES_AROUND = 3 }; // of a result: its statement, its timing and the next prompt
@@ -44,27 +43,21 @@ bool output_write(Text text, Error *err) {
     return fail_write(err);
 }
 
-// Ctrl-C reaches the pager's sh too, which must outlast the pager.
 static bool start_pager(Pager *pager, Error *err) {
-    char *script = string_format(
-        pager->held.arena, "trap : INT; export LESS=\"-FRSX $LESS\" LESSCHARSET=\"${LESSCHARSET-utf-8}\"; %s",
-        pager->command);
+    Arena *arena = pager->held.arena;
+    const char *command = string_format(
+        arena, "export LESS=\"-FRSX $LESS\" LESSCHARSET=\"${LESSCHARSET-utf-8}\"; %s", pager->command);
     int ends[2];
+    pid_t process;
     if (pipe2(ends, O_CLOEXEC) < 0)
         return fail_write(err);
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, ends[0], STDIN_FILENO);
-    int fault = posix_spawn(&pager->process, "/bin/sh", &actions, NULL, (char *[]){"sh", "-c", script, NULL},
-                            environ);
-    posix_spawn_file_actions_destroy(&actions);
+    bool ok = subshell_start(arena, command, NULL, ends[0], &process, err);
     close(ends[0]);
+    if (!ok)
+        close(ends[1]);
+    pager->process = ok ? process : 0;
     pager->pipe = ends[1];
-    if (!fault)
-        return true;
-    close(ends[1]);
-    pager->process = 0;
-    return fail_with(err, ERR_GENERIC_USER_ERROR, "Cannot start the pager: %s", strerror(fault));
+    return ok;
 }
 
 static bool still_fits(Pager *pager, Text text) {
@@ -96,7 +89,6 @@ bool pager_end(Pager *pager, Error *err) {
     if (!pager->process)
         return output_write(buffer_text(&pager->held), err);
     close(pager->pipe);
-    while (waitpid(pager->process, NULL, 0) < 0 && errno == EINTR && !signals_are_fatal())
-        continue;
+    subshell_wait(pager->process);
     return true;
 }

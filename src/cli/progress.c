@@ -6,6 +6,7 @@
 #include "cli/display.h"
 #include "protocol/units.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -64,7 +65,7 @@ void progress_draw(ProgressBar *bar, const Progress *progress, int64_t elapsed_n
     Arena *arena = arena_create(NULL);
     TextBuffer line = {.arena = arena}, words = {.arena = arena};
     size_t room = display_screen(STDERR_FILENO).width - 1;
-    double fraction = MIN(progress->fraction, 0.99);
+    double fraction = fmin(fmax(progress->fraction, 0), 0.99);
     if (room >= SCREEN_FOR_BAR)
         append_bar(&line, fraction, bar->is_styled);
     if (strcmp(progress->state, query_state_name(QUERY_RUNNING)) == 0)

@@ -93,7 +93,7 @@ static bool take_rows(Reading *reading, Error *err) {
 static Progress progress_of(const ClientStatement *statement) {
     const ClientStats *stats = &statement->stats;
     return (Progress){.state = stats->state,
-                      .fraction = (double)stats->completed_splits / (double)MAX(stats->total_splits, 1),
+                      .fraction = stats->percentage / 100,
                       .rows = stats->processed_rows,
                       .bytes = stats->processed_bytes,
                       .cpu_ns = stats->cpu_ms * NANOS_PER_MILLI,

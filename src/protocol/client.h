@@ -35,7 +35,8 @@ typedef struct ClientColumn {
 
 typedef struct ClientStats {
     const char *state;
-    uint64_t total_splits, completed_splits, processed_rows, processed_bytes;
+    double percentage;
+    uint64_t processed_rows, processed_bytes;
     uint64_t cpu_ms, peak_memory_bytes, spilled_bytes;
 } ClientStats;
 

@@ -3,11 +3,12 @@
 
 #include "type/number_text.h"
 
-// A member of an object that is wanted: a string, a whole number, or an object with wanted members.
+// A member of an object that is wanted: a string, a number, or an object with wanted members.
 typedef struct Member {
     const char *key;
     const char **string;
     uint64_t *number;
+    double *real;
     const struct Member *members; // up to one without a key
 } Member;
 
@@ -18,6 +19,7 @@ static bool is_key(JsonToken key, const char *name) { return text_equal(key.text
 static void take_value(JsonScanner *in, const Member *wanted, Arena *arena) {
     JsonToken token = json_scan_token(in), key;
     int64_t number;
+    double real;
     if (token.kind == JSON_KIND_OBJECT && wanted->members) {
         while (json_scan_member(in, &key)) {
             const Member *member = wanted->members;
@@ -34,6 +36,8 @@ static void take_value(JsonScanner *in, const Member *wanted, Arena *arena) {
         *wanted->string = text;
     } else if (token.kind == JSON_KIND_INTEGER && wanted->number && parse_integer(token.text, 10, &number)) {
         *wanted->number = (uint64_t)MAX(number, 0);
+    } else if (wanted->real && parse_float(token.text, LAYOUT_F64, &real)) {
+        *wanted->real = real;
     }
 }
 
@@ -53,8 +57,7 @@ static void take_columns(ClientStatement *statement, JsonScanner *in) {
 static void take_stats(ClientStatement *statement, JsonScanner *in) {
     ClientStats *stats = &statement->stats;
     const Member members[] = {{"state", .string = &stats->state},
-                              {"totalSplits", .number = &stats->total_splits},
-                              {"completedSplits", .number = &stats->completed_splits},
+                              {"progressPercentage", .real = &stats->percentage},
                               {"processedRows", .number = &stats->processed_rows},
                               {"processedBytes", .number = &stats->processed_bytes},
                               {"cpuTimeMillis", .number = &stats->cpu_ms},

@@ -1,6 +1,8 @@
 // protocol/statement.c: keeping a client's session.
 #include "protocol/statement.h"
 
+#include <math.h>
+
 static const char *copy(Arena *arena, const char *string) {
     return string ? text_to_string(arena, text_of(string)) : NULL;
 }
@@ -75,6 +77,13 @@ void client_session_apply(Arena *arena, ClientSession *session, const SessionCha
     }
     change_property(arena, &session->properties, kept.property);
     change_property(arena, &session->prepared, kept.prepared);
+}
+
+// The splits alone would promise too much, since they are listed as they are needed.
+double query_fraction(const QueryStats *stats) {
+    double of_splits = (double)stats->completed_splits / MAX(stats->total_splits, 1);
+    return isnormal(stats->table_rows) ? fmin(of_splits, (double)stats->processed_rows / stats->table_rows)
+                                       : of_splits;
 }
 
 const char *query_state_name(QueryState state) {

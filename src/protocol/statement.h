@@ -62,8 +62,12 @@ typedef struct QueryStats {
     int64_t queued_ns, analysis_ns, planning_ns, running_ns, elapsed_ns;
     uint64_t cpu_ns, processed_rows, physical_bytes, spilled_bytes, memory_bytes, peak_memory_bytes;
     uint32_t total_splits, started_splits, completed_splits;
-    uint32_t retries; // after a node failed it; the other figures are of the last attempt
+    uint32_t retries;  // after a node failed it; the other figures are of the last attempt
+    double table_rows; // of all its scans, as planned; infinite if one is unknown
 } QueryStats;
+
+// The share of its input that it has read, from 0 to 1. It is too low where scans skip much.
+double query_fraction(const QueryStats *stats);
 
 // A query at one moment. What it points to lasts as long as the query, apart from `stages`.
 typedef struct QueryStatus {

@@ -45,7 +45,8 @@ static void add_query_splits(TextBuffer *out, const QueryStatus *status, const c
     double each = 100.0 / MAX(splits.total, 1);
     if (status->state >= QUERY_RUNNING)
         buffer_printf(out, ",\"progressPercentage\":%.2f,\"runningPercentage\":%.2f",
-                      status->state == QUERY_FINISHED ? 100 : splits.completed * each, splits.running * each);
+                      status->state == QUERY_FINISHED ? 100 : 100 * query_fraction(stats),
+                      splits.running * each);
 }
 
 typedef LIST(const StageInfo *) SubStages;

@@ -222,6 +222,7 @@ static void publish_tables(Query *query) {
         *output = copy_table_name(query->arena, statement->write->name);
     lock(query);
     query->hides_counts = session_conceals_rows(&statement->session);
+    query->status.stats.table_rows = query->hides_counts ? 0 : statement->table_rows;
     query->status.inputs = inputs;
     query->status.output = output;
     unlock(query);

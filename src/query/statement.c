@@ -236,6 +236,7 @@ static void list_inputs(Statement *statement, const Fragments *fragments) {
     Map seen = {.arena = statement->arena};
     FOR_EACH (fragment, *fragments) {
         FOR_EACH (node, fragment_nodes(statement->arena, fragment)) {
+            statement->table_rows += node->kind == PLAN_SCAN ? plan_table_rows(node) : 0;
             if (node->kind != PLAN_SCAN || map_get(&seen, (uintptr_t)node->scan.table))
                 continue;
             map_put(&seen, (uintptr_t)node->scan.table, node);

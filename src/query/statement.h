@@ -38,6 +38,7 @@ typedef struct Statement {
     Table *altered; // or NULL
     TableChange alteration;
     TableNames inputs;
+    double table_rows; // of all its scans
     enum { EXPLAINS_NOTHING, EXPLAINS_LOGICAL, EXPLAINS_IO, EXPLAINS_FRAGMENTS, EXPLAINS_RUN } explains;
     ExplainOptions explain;
 

@@ -3,12 +3,15 @@
 // Ctrl-X and a letter, which read_key() gives it in place of the key that was pressed.
 #include "cli/shell/editor.h"
 
+#include "base/hash.h"
 #include "base/library.h"
 #include "base/reserved_words.h"
 #include "base/utf8.h"
 #include "cli/display.h"
+#include "cli/report.h"
 #include "cli/shell/history.h"
 #include "cli/shell/keys.h"
+#include "cli/shell/text_editor.h"
 #include "cli/signals.h"
 
 #include <errno.h>
@@ -18,7 +21,7 @@
 
 // clang-format off
 #define EDIT_FUNCTIONS(X) \
-    X(el_init) X(el_end) X(el_gets) X(el_get) X(el_set) X(el_wset) X(el_line) X(el_insertstr) X(el_deletestr) \
+    X(el_init) X(el_end) X(el_gets) X(el_get) X(el_set) X(el_wset) X(el_line) X(el_wline) X(el_insertstr) X(el_deletestr) \
     X(el_cursor) X(el_wpush) X(el_resize) X(el_source) X(history_init) X(history_end) X(history)
 // clang-format on
 
@@ -43,9 +46,11 @@ typedef enum Action {
     DO_DELETE,
     DO_BREAK_LINE,
     DO_PASTE,
+    DO_BEEP,
+    DO_RESTORE,
 } Action;
 
-enum { LEAD_IN = 'X' & 31, INTERRUPT = 'C' & 31, MOST_LISTED = 100 };
+enum { LEAD_IN = 'X' & 31, INTERRUPT = 'C' & 31, MOST_LISTED = 100, KEPT_CHARACTERS = 1024 };
 
 struct Editor {
     EditorHost *host;
@@ -55,8 +60,11 @@ struct Editor {
     Keys keys;
     Arena *scratch; // for one key
     const char *prompt;
-    wchar_t pending; // the letter of a sequence
-    bool is_resized, is_dropped;
+    wchar_t pending;  // the letter of a sequence
+    size_t rows;      // that the entry took on the screen at the last key
+    Map remembered;   // the history's entries, by their hashes
+    TextBuffer draft; // see keep_draft()
+    bool is_vi, is_resized, is_dropped;
 };
 
 static Editor *editor_of(EditLine *line) {
@@ -84,10 +92,26 @@ static Text line_before(Entry entry) {
 
 static Text line_after(Entry entry) { return (Text){entry.after.data, strcspn(entry.after.data, "\n")}; }
 
+// On the screen, where lines are wrapped.
+static size_t count_rows(Editor *editor, const char *prompt, Text text) {
+    size_t width = display_screen(fileno(editor->out)).width, rows = 0;
+    char *rest = string_format(editor->scratch, "%s%s", prompt, text_to_string(editor->scratch, text));
+    for (const char *line; (line = strsep(&rest, "\n"));)
+        rows += display_width(text_of(line)) / width + 1;
+    return rows;
+}
+
 static void emit(Editor *editor, const char *control) {
     if (display_is_capable(fileno(editor->out)))
         fputs(control, editor->out);
     fflush(editor->out);
+}
+
+static void resume(Editor *editor) {
+    lib.el_set(editor->line, EL_PREP_TERM, 0);
+    lib.el_set(editor->line, EL_PREP_TERM, 1);
+    emit(editor, PASTE_MARKS_ON "\r");
+    lib.el_set(editor->line, EL_REFRESH);
 }
 
 static unsigned char finish(EditLine *line) {
@@ -115,6 +139,54 @@ static unsigned char paste(EditLine *line, UNUSED wint_t key) {
     Editor *editor = editor_of(line);
     lib.el_insertstr(line, keys_read_paste(&editor->keys, editor->scratch));
     return CC_REFRESH;
+}
+
+static int entry_length(EditLine *line) {
+    const LineInfoW *info = lib.el_wline(line);
+    return (int)(info->lastchar - info->buffer);
+}
+
+static void replace_entry(EditLine *line, const char *text) {
+    lib.el_cursor(line, entry_length(line));
+    lib.el_deletestr(line, entry_length(line));
+    lib.el_insertstr(line, text);
+}
+
+// While the history is shown, libedit keeps only the start of what was being typed, and gives zeros for the
+// rest.
+static void keep_draft(Editor *editor) {
+    Text text = entry_length(editor->line) > KEPT_CHARACTERS ? entry_of(editor).all : text_of("");
+    if (text.size && !map_get(&editor->remembered, hash_text(text))) {
+        editor->draft.size = 0;
+        buffer_append(&editor->draft, text);
+    }
+}
+
+static bool has_lost_draft(EditLine *line) {
+    return entry_length(line) > KEPT_CHARACTERS && !lib.el_wline(line)->buffer[KEPT_CHARACTERS];
+}
+
+static unsigned char restore_draft(EditLine *line, UNUSED wint_t key) {
+    replace_entry(line, buffer_string(&editor_of(line)->draft));
+    return CC_REFRESH;
+}
+
+static unsigned char edit_outside(EditLine *line, UNUSED wint_t key) {
+    Editor *editor = editor_of(line);
+    Entry entry = entry_of(editor);
+    Error err;
+    emit(editor, PASTE_MARKS_OFF "\n\x1b[J");
+    lib.el_set(line, EL_PREP_TERM, 0);
+    const char *edited = text_editor_run(editor->scratch, entry.all, &err);
+    if (edited)
+        replace_entry(line, edited);
+    else
+        report_note(NULL, err.message);
+    is_interrupted = false;
+    was_resized = false;
+    editor->rows = 0;
+    resume(editor);
+    return CC_NORM;
 }
 
 static unsigned char go_home(EditLine *line, UNUSED wint_t key) {
@@ -196,28 +268,34 @@ static unsigned char complete_word(EditLine *line, UNUSED wint_t key) {
 
 // The terminal has wrapped the entry's lines to its new width.
 static void redraw_resized(Editor *editor) {
-    size_t screen_width = display_screen(fileno(editor->out)).width, rows = 0;
-    char *rest = string_format(editor->scratch, "%s%s", editor->prompt,
-                               text_to_string(editor->scratch, entry_of(editor).before));
-    for (const char *line; (line = strsep(&rest, "\n"));)
-        rows += display_width(text_of(line)) / screen_width + (rest != NULL);
+    size_t rows = count_rows(editor, editor->prompt, entry_of(editor).before) - 1;
     emit(editor, rows ? string_format(editor->scratch, "\r\x1b[%zuA\x1b[J", rows) : "\r\x1b[J");
     lib.el_resize(editor->line);
     editor->is_resized = true;
     lib.el_set(editor->line, EL_REFRESH);
 }
 
-static void resume(Editor *editor) {
-    lib.el_set(editor->line, EL_PREP_TERM, 0);
-    lib.el_set(editor->line, EL_PREP_TERM, 1);
-    emit(editor, PASTE_MARKS_ON "\r");
-    lib.el_set(editor->line, EL_REFRESH);
+// libedit cannot reach the rows that have scrolled off, and would leave the screen blank.
+static void redraw_if_shrunk(Editor *editor) {
+    size_t rows = count_rows(editor, editor->prompt, entry_of(editor).all);
+    if (rows < editor->rows && editor->rows > display_screen(fileno(editor->out)).height) {
+        emit(editor, "\x1b[H\x1b[J");
+        lib.el_set(editor->line, EL_REFRESH);
+    }
+    editor->rows = rows;
+}
+
+static Action go_up(Editor *editor, Entry entry) {
+    if (line_before(entry).size == entry.before.size)
+        return DO_OLDER;
+    bool is_at_top = count_rows(editor, "", entry.after) >= display_screen(fileno(editor->out)).height;
+    return is_at_top ? DO_BEEP : DO_LINE_UP;
 }
 
 static Action action_of(Editor *editor, int32_t key) {
     Entry entry = entry_of(editor);
     switch (key) {
-    case KEY_UP: return line_before(entry).size < entry.before.size ? DO_LINE_UP : DO_OLDER;
+    case KEY_UP: return go_up(editor, entry);
     case KEY_DOWN: return line_after(entry).size < entry.after.size ? DO_LINE_DOWN : DO_NEWER;
     case KEY_PAGE_UP: return DO_OLDER;
     case KEY_PAGE_DOWN: return DO_NEWER;
@@ -233,26 +311,46 @@ static Action action_of(Editor *editor, int32_t key) {
     }
 }
 
-static int read_key(EditLine *line, wchar_t *out) {
-    Editor *editor = editor_of(line);
-    int32_t key = editor->pending ? editor->pending : KEY_SIGNAL;
-    editor->pending = 0;
-    arena_reset(editor->scratch);
-    while (key == KEY_SIGNAL || key == KEY_UNKNOWN) {
+static int32_t await_key(Editor *editor) {
+    for (int32_t key;;) {
         if (atomic_exchange(&was_continued, false))
             resume(editor);
         if (atomic_exchange(&was_resized, false))
             redraw_resized(editor);
+        if (!signals_await(STDIN_FILENO, 0)) // which spares a paste that the terminal does not mark
+            redraw_if_shrunk(editor);
         fflush(editor->out);
-        key = signals_are_fatal()                       ? KEY_CLOSED
-              : atomic_exchange(&is_interrupted, false) ? INTERRUPT
-                                                        : keys_read(&editor->keys);
+        if (signals_are_fatal())
+            return KEY_CLOSED;
+        if (atomic_exchange(&is_interrupted, false))
+            return INTERRUPT;
+        if (!was_continued && !was_resized && (key = keys_read(&editor->keys)) && key != KEY_SIGNAL &&
+            key != KEY_UNKNOWN)
+            return key;
     }
-    TRY(key != KEY_CLOSED);
-    if (key < 0)
-        editor->pending = 'A' + action_of(editor, key);
-    *out = key < 0 ? LEAD_IN : key;
+}
+
+static int give_action(Editor *editor, Action action, wchar_t *out) {
+    editor->pending = 'A' + action;
+    *out = LEAD_IN;
     return 1;
+}
+
+static int read_key(EditLine *line, wchar_t *out) {
+    Editor *editor = editor_of(line);
+    *out = editor->pending;
+    editor->pending = 0;
+    if (*out)
+        return 1;
+    arena_reset(editor->scratch);
+    if (has_lost_draft(line))
+        return give_action(editor, DO_RESTORE, out);
+    int32_t key = await_key(editor);
+    TRY(key != KEY_CLOSED);
+    if (key < ' ' || editor->is_vi)
+        keep_draft(editor);
+    *out = key;
+    return key > 0 || give_action(editor, action_of(editor, key), out);
 }
 
 // libedit loses its place in an entry that is taller than the screen, so it is told of a very tall one. It
@@ -274,9 +372,10 @@ static void bind_keys(EditLine *line) {
     static const struct {
         const wchar_t *name;
         unsigned char (*run)(EditLine *line, wint_t key);
-    } own[] = {{L"sql-enter", enter},           {L"sql-break-line", break_line}, {L"sql-drop", drop},
-               {L"sql-paste", paste},           {L"sql-home", go_home},          {L"sql-end", go_to_end},
-               {L"sql-complete", complete_word}};
+    } own[] = {
+        {L"sql-enter", enter},           {L"sql-break-line", break_line}, {L"sql-drop", drop},
+        {L"sql-paste", paste},           {L"sql-home", go_home},          {L"sql-edit", edit_outside},
+        {L"sql-restore", restore_draft}, {L"sql-end", go_to_end},         {L"sql-complete", complete_word}};
     static const wchar_t *const actions[] = {[DO_FINISH] = L"ed-newline",
                                              [DO_OLDER] = L"ed-prev-history",
                                              [DO_NEWER] = L"ed-next-history",
@@ -290,11 +389,13 @@ static void bind_keys(EditLine *line) {
                                              [DO_END] = L"sql-end",
                                              [DO_DELETE] = L"ed-delete-next-char",
                                              [DO_BREAK_LINE] = L"sql-break-line",
-                                             [DO_PASTE] = L"sql-paste"};
-    static const wchar_t *const keys[][2] = {{L"^M", L"sql-enter"},          {L"^J", L"sql-enter"},
-                                             {L"^I", L"sql-complete"},       {L"^C", L"sql-drop"},
-                                             {L"^A", L"sql-home"},           {L"^E", L"sql-end"},
-                                             {L"^R", L"em-inc-search-prev"}, {L"^W", L"ed-delete-prev-word"}};
+                                             [DO_PASTE] = L"sql-paste",
+                                             [DO_BEEP] = L"ed-unassigned",
+                                             [DO_RESTORE] = L"sql-restore"};
+    static const wchar_t *const keys[][2] = {
+        {L"^X^E", L"sql-edit"},   {L"^M", L"sql-enter"},          {L"^J", L"sql-enter"},
+        {L"^I", L"sql-complete"}, {L"^C", L"sql-drop"},           {L"^A", L"sql-home"},
+        {L"^E", L"sql-end"},      {L"^R", L"em-inc-search-prev"}, {L"^W", L"ed-delete-prev-word"}};
     for (size_t i = 0; i < COUNT_OF(own); i++)
         lib.el_wset(line, EL_ADDFN, own[i].name, own[i].name, own[i].run);
     for (size_t i = 0; i < COUNT_OF(actions); i++)
@@ -319,7 +420,11 @@ Editor *editor_open(Arena *arena, EditorHost *host, bool is_vi, Error *err) {
 #undef X
     TRY(library_load("libedit.so.2", symbols, &lib, err));
     Editor *editor = ARENA_NEW(arena, Editor);
-    *editor = (Editor){.host = host, .scratch = arena_child(arena)};
+    *editor = (Editor){.host = host,
+                       .scratch = arena_child(arena),
+                       .remembered = {.arena = arena},
+                       .draft = {.arena = arena},
+                       .is_vi = is_vi};
     arena_defer(arena, close_editor, editor);
     editor->out =
         fdopen(fcntl(isatty(STDOUT_FILENO) ? STDOUT_FILENO : STDERR_FILENO, F_DUPFD_CLOEXEC, 0), "w");
@@ -344,6 +449,7 @@ EditorResult editor_read(Editor *editor, const char *prompt, Arena *arena, Text 
         string_format(arena, is_styled ? "\1" STYLE_ACCENT "\1%s\1" STYLE_NONE "\1 " : "%s ", prompt);
     editor->is_resized = true;
     editor->is_dropped = false;
+    editor->rows = 0;
     is_interrupted = false;
     was_resized = false;
     was_continued = false;
@@ -363,5 +469,6 @@ EditorResult editor_read(Editor *editor, const char *prompt, Arena *arena, Text 
 }
 
 void editor_remember(Editor *editor, const char *entry) {
+    map_put(&editor->remembered, hash_text(text_of(entry)), editor);
     lib.history(editor->history, &(HistEvent){0}, H_ENTER, entry);
 }

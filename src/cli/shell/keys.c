@@ -81,11 +81,12 @@ const char *keys_read_paste(Keys *keys, Arena *arena) {
             break;
         }
     }
-    int32_t code = 0;
     for (size_t at = 0; at < raw.size;) {
-        bool follows_return = code == '\r';
-        code = utf8_decode(buffer_text(&raw), &at);
-        if (code == '\r' || (code == '\n' && !follows_return))
+        int32_t code = utf8_decode(buffer_text(&raw), &at);
+        bool ends_line = code == '\r' || code == '\n';
+        at +=
+            ends_line && at < raw.size && code + raw.data[at] == '\r' + '\n'; // the terminal may swap the two
+        if (ends_line)
             buffer_puts(&text, "\n");
         else if (code == UTF8_INVALID || code == '\t' || code >= ' ')
             buffer_commit(&text, utf8_encode(code == UTF8_INVALID ? UNICODE_REPLACEMENT : code,

@@ -36,6 +36,7 @@ static const char help[] = "End a statement with ; to run it, or with \\G to see
                            "  Up, Down        move between lines, and through the history\n"
                            "  Ctrl-R          search the history\n"
                            "  Alt-Enter       break a line without running the statement\n"
+                           "  Ctrl-X Ctrl-E   edit the statement in $VISUAL or $EDITOR\n"
                            "  Ctrl-C          cancel the query, or drop what is typed\n"
                            "  Ctrl-D          exit\n";
 
