@@ -424,7 +424,7 @@ static bool is_option(const char *argument) {
 static bool read_operand(Reader *reader, const char *argument) {
     CommandOptions *options = reader->options;
     reader->value = argument;
-    if (options->command == COMMAND_RUN && server_url_has_scheme(argument))
+    if (options->command == COMMAND_RUN && server_url_is_meant(argument))
         return read_server(reader);
     if (options->command != COMMAND_RUN || options->sql)
         return fail_usage(reader, "Unexpected argument '%s'%s", argument,

@@ -10,9 +10,14 @@
 static const char no_password[] =
     "The server's URL cannot hold a user or password: use --user and --password";
 
-bool server_url_has_scheme(const char *argument) {
+static bool has_scheme(const char *argument) {
     Scanner in = scanner_of(text_of(argument));
     return scan_word(&in, "http://") || scan_word(&in, "https://") || scan_word(&in, "trino://");
+}
+
+bool server_url_is_meant(const char *argument) {
+    Authority authority;
+    return has_scheme(argument) || (authority_parse(argument, &authority) && authority.has_port);
 }
 
 static const char *option_of(const char *parameter) {
@@ -73,7 +78,7 @@ bool server_url_parse(Arena *arena, const char *url, const char **origin, NameLi
     const char *authority = text_to_string(arena, parts.host), *port = strrchr(authority, ':');
     if (memchr(url, '@', (size_t)(parts.host.data - url)))
         return fail_url(err, no_password);
-    if ((parts.scheme.size && !server_url_has_scheme(url)) || !authority_parse(authority, &(Authority){0}))
+    if ((parts.scheme.size && !has_scheme(url)) || !authority_parse(authority, &(Authority){0}))
         return fail_url(err, "--server takes HOST:PORT or http[s]://HOST[:PORT][/CATALOG[/SCHEMA]]");
     bool is_secure = text_is_word(parts.scheme, "https") ||
                      (!text_is_word(parts.scheme, "http") && port && strcmp(port, ":443") == 0);

@@ -3,8 +3,8 @@
 #pragma once
 #include "base/text.h"
 
-// Whether an argument is such a URL rather than SQL.
-bool server_url_has_scheme(const char *argument);
+// Whether an argument is a URL or HOST:PORT, rather than SQL.
+bool server_url_is_meant(const char *argument);
 // Adds what else it says to `options`, each as --name=value. No error quotes the URL, which may hold a token.
 MUST_USE bool server_url_parse(Arena *arena, const char *url, const char **origin, NameList *options,
                                Error *err);

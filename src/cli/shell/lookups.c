@@ -5,7 +5,7 @@
 #include "cli/signals.h"
 #include "vector/flat.h"
 
-enum { PATIENCE_SECONDS = 3, MOST_NAMES = 50000 };
+enum { PATIENCE_SECONDS = 5, MOST_NAMES = 50000 };
 
 typedef struct Collector {
     Receiver receiver;
