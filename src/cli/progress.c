@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 enum { FIRST_DRAW_NS = 200 * NANOS_PER_MILLI, REDRAW_NS = 100 * NANOS_PER_MILLI };
-enum { BAR_WIDTH = 20, SCREEN_FOR_BAR = 60 };
+enum { WIDEST_BAR = 20, NARROWEST_BAR = 5, WORDS_WIDTH = 64 };
 
 // With three digits.
 static void append_count(TextBuffer *out, double count) {
@@ -50,12 +50,12 @@ static void append_reading(TextBuffer *out, const Progress *progress, int64_t el
     }
 }
 
-static void append_bar(TextBuffer *out, double fraction, bool is_styled) {
-    size_t done = (size_t)(fraction * BAR_WIDTH);
+static void append_bar(TextBuffer *out, size_t width, double fraction, bool is_styled) {
+    size_t done = (size_t)(fraction * (double)width);
     buffer_puts(out, is_styled ? STYLE_ACCENT : "[");
     display_repeat(out, is_styled ? "━" : "=", done);
     buffer_puts(out, is_styled ? STYLE_NONE STYLE_DIM : "");
-    display_repeat(out, is_styled ? "─" : " ", BAR_WIDTH - done);
+    display_repeat(out, is_styled ? "─" : " ", width - done);
     buffer_puts(out, is_styled ? STYLE_NONE " " : "] ");
 }
 
@@ -66,8 +66,8 @@ void progress_draw(ProgressBar *bar, const Progress *progress, int64_t elapsed_n
     TextBuffer line = {.arena = arena}, words = {.arena = arena};
     size_t room = display_screen(STDERR_FILENO).width - 1;
     double fraction = fmin(fmax(progress->fraction, 0), 0.99);
-    if (room >= SCREEN_FOR_BAR)
-        append_bar(&line, fraction, bar->is_styled);
+    if (room >= WORDS_WIDTH + NARROWEST_BAR)
+        append_bar(&line, MIN(room - WORDS_WIDTH, WIDEST_BAR), fraction, bar->is_styled);
     if (strcmp(progress->state, query_state_name(QUERY_RUNNING)) == 0)
         buffer_printf(&words, "%2d%%", (int)(fraction * 100));
     else
