@@ -62,11 +62,25 @@ function heedShortcut(event, welcome) {
 }
 
 /**
+ * @param {string} name
+ * @param {string} id
+ * @param {Workbench} workbench
+ * @param {AbortSignal} signal comes when the page is left
+ */
+function pageFor(name, id, workbench, signal) {
+  if (name === "editor") return workbench.element;
+  if (name === "queries") return queriesPage(signal);
+  if (name === "query") return queryPage(signal, id, (sql) => workbench.open(sql));
+  if (name === "cluster") return clusterPage(signal);
+  return blank("There is no such page", h("a", { href: "#/editor" }, "Go to the editor"));
+}
+
+/**
  * @param {Welcome} welcome
+ * @param {Workbench} workbench
  * @param {AbortSignal} signal ends it
  */
-function showConsole(welcome, signal) {
-  const workbench = new Workbench(welcome, signal);
+function showConsole(welcome, workbench, signal) {
   const main = h("main");
   const links = PAGES.map((name) => h("a", { href: `#/${name.toLowerCase()}` }, name));
   const leave = () => {
@@ -98,18 +112,7 @@ function showConsole(welcome, signal) {
     const lasts = AbortSignal.any([signal, visit.signal]);
     links.forEach((link, i) => link.setAttribute("aria-current", PAGES[i].toLowerCase() === place ? "page" : "false"));
     document.title = `${id || (PAGES.find((page) => page.toLowerCase() === place) ?? "Not found")} · Stretto`;
-    fill(
-      main,
-      name === "editor"
-        ? workbench.element
-        : name === "queries"
-          ? queriesPage(lasts)
-          : name === "query"
-            ? queryPage(lasts, id, (sql) => workbench.open(sql))
-            : name === "cluster"
-              ? clusterPage(lasts)
-              : blank("There is no such page", h("a", { href: "#/editor" }, "Go to the editor")),
-    );
+    fill(main, pageFor(name, id, workbench, lasts));
     if (name === "editor") workbench.onShown();
   }
   addEventListener("hashchange", route, { signal });
@@ -118,10 +121,17 @@ function showConsole(welcome, signal) {
 }
 
 document.documentElement.style.colorScheme = recall(THEME_KEY) ?? "";
+/** @type {Workbench | undefined} */
+let kept;
 for (;;) {
   const welcome = await logIn();
+  if (kept?.user !== identity.user) {
+    kept?.close();
+    kept = new Workbench(welcome);
+  }
   const stay = new AbortController();
-  showConsole(welcome, stay.signal);
-  await new Promise((resolve) => (identity.onRefused = () => resolve(null))); // a token expires, or a password changes
+  showConsole(welcome, kept, stay.signal);
+  // A token expires, or a password changes. The user's session and query outlast that.
+  await new Promise((resolve) => (identity.onRefused = () => resolve(null)));
   stay.abort();
 }

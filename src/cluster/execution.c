@@ -253,7 +253,7 @@ static bool plan_stage(Execution *execution, Stage *stage, Error *err) {
     }
     PlanList nodes = fragment_nodes(arena, &spec->fragment);
     spec->node_uris = sender_uris(execution, spec, nodes);
-    stage->measured_count = spec->is_analyzed || nodes.count <= MOST_SHOWN_OPERATORS ? nodes.count : 0;
+    stage->measured_count = spec_measures(spec, nodes) ? nodes.count : 0;
     stage->node_stats = ARENA_ARRAY(arena, NodeStats, stage->measured_count);
     FOR_EACH (node, spec->is_analyzed ? nodes : (PlanList){0})
         map_put(&execution->node_stats, (uintptr_t)node, &stage->node_stats[node_at]);

@@ -175,6 +175,7 @@ static void pump(LoopJob *job) {
         hosted_end(hosted, TASK_STATE_FINISHED, NULL);
     } else if (outcome == TASK_FINISHED && hosted->status.state == TASK_STATE_RUNNING) {
         hosted->status.state = TASK_STATE_FLUSHING;
+        measure_nodes(hosted); // its query may not wait for a later report
         announce(hosted);
     } else if (asks) {
         announce(hosted);
@@ -300,7 +301,7 @@ static bool start(HostedTask *hosted, Error *err) {
                            .context = hosted};
     TRY(hosted->task = task_start(hosted->spec->fragment.roots, &options, err));
     PlanList nodes = fragment_nodes(hosted->run_arena, &hosted->spec->fragment);
-    if (hosted->spec->is_analyzed || nodes.count <= MOST_SHOWN_OPERATORS)
+    if (spec_measures(hosted->spec, nodes))
         hosted->measured_nodes = nodes;
     hosted->measured_ns = clock_monotonic_ns();
     hosted->status.state = TASK_STATE_RUNNING;

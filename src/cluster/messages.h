@@ -78,6 +78,10 @@ void codec_task_status(Codec *codec, TaskStatus *status);
 PlanList fragment_scans(Arena *arena, const Fragment *fragment);
 const char *task_id_format(Arena *arena, const char *query_id, uint32_t stage, uint32_t task);
 static inline bool task_state_is_done(TaskState state) { return state >= TASK_STATE_FINISHED; }
+// Whether its tasks report the statistics of `nodes`, which are its fragment's.
+static inline bool spec_measures(const TaskSpec *spec, PlanList nodes) {
+    return spec->is_analyzed || nodes.count <= MOST_SHOWN_OPERATORS;
+}
 static inline uint32_t spec_task_count(const TaskSpec *spec, uint32_t stage) {
     return spec->placements.items[stage] == EVERY_NODE ? spec->worker_count : 1;
 }

@@ -229,9 +229,8 @@ static const Route routes[] = {
 
 static HttpAccess access_of(const HttpRequest *request) {
     const char *path = request->path;
-    return strncmp(path, TASK_PATH, strlen(TASK_PATH)) == 0 || strcmp(path, FORWARD_PATH) == 0 ||
-                   strncmp(path, NODE_METRICS_PATH, strlen(NODE_METRICS_PATH)) == 0 ||
-                   strncmp(path, ANNOUNCEMENT_PATH, strlen(ANNOUNCEMENT_PATH)) == 0
+    return path_after(path, TASK_PATH) || strcmp(path, FORWARD_PATH) == 0 ||
+                   path_after(path, NODE_METRICS_PATH) || path_after(path, ANNOUNCEMENT_PATH)
                ? HTTP_SIGNED
            : process_is_probe(path) || console_is_open(request) ? HTTP_OPEN
                                                                 : HTTP_CLIENT;

@@ -6,10 +6,11 @@ import re
 from pathlib import Path
 
 import pytest
-from cluster_nodes import GROUPS, SLOW, await_acquaintance, await_true, cluster  # noqa: F401
+from cluster_nodes import GROUPS, await_acquaintance, await_true, cluster  # noqa: F401
 from logins import BOTH, HTTPS, Nodes, basic
 
 SOURCE = Path(__file__).resolve().parents[2] / "console" / "src"
+ENDLESS = "SELECT max(orderkey) FROM tpch.sf100000.lineitem WHERE quantity > 1"
 BROWSER = {"Accept": "text/html,application/xhtml+xml,*/*;q=0.8"}
 AS_ANN, AS_BOB = basic("ann", "ann's word"), basic("bob", "builder")
 RULES = {"system_information": [{"user": "ann", "allow": ["read"]}]}
@@ -105,7 +106,7 @@ def test_a_page_is_not_challenged_with_a_dialog(guarded):
 
 
 def test_operators_have_figures_while_they_run_and_afterwards(server):
-    page = server.post(SLOW).json
+    page = server.post(ENDLESS).json
     server.await_query(page["id"], lambda info: any(scan["rows"] > 0 and scan["busyNanos"] > 0 for scan in operators_of(info, "TableScan")))
     server.request("DELETE", page["nextUri"])
 
@@ -135,7 +136,7 @@ def test_details_are_short_and_have_no_secret(server):
 
 def test_stages_sum_their_tasks(cluster):
     coordinator, _ = cluster.with_workers(2)
-    page = coordinator.post(SLOW).json
+    page = coordinator.post(ENDLESS).json
     coordinator.await_query(page["id"], lambda info: any(scan["rows"] for scan in operators_of(info, "TableScan")))
     coordinator.request("DELETE", page["nextUri"])
 
@@ -151,7 +152,7 @@ def test_any_coordinator_leads_to_the_queries_and_load_of_each(cluster):
     first = cluster.coordinator()
     second = cluster.coordinator("--coordinator", first.url)
     await_acquaintance([first, second], [])
-    query_id, path = first.post(SLOW).json["id"], own_path(first)
+    query_id, path = first.post(ENDLESS).json["id"], own_path(first)
     assert sorted(first.get("/ui/api/session")["coordinators"]) == sorted(second.get("/ui/api/session")["coordinators"])
     assert query_id in str(second.get(f"{path}/queries")) and query_id not in str(second.get(f"{own_path(second)}/queries"))
     assert second.get(f"/ui/query/{query_id}")["queryId"] == query_id

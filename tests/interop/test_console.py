@@ -9,16 +9,18 @@ import json
 import os
 import re
 import shutil
+import time
 from decimal import Decimal
 
 import pytest
-from cluster_nodes import GROUPS, SLOW, await_acquaintance, await_true, cluster  # noqa: F401
+from cluster_nodes import GROUPS, await_acquaintance, await_true, cluster  # noqa: F401
 from conftest import TIMEOUT, Reply
 from logins import BOTH, HTTPS, Nodes, basic, pbkdf2, token
 from playwright.sync_api import expect, sync_playwright
 from relays import Balancer, Relay
 
 slow = pytest.mark.services
+ENDLESS = "SELECT max(orderkey) FROM tpch.sf100000.lineitem WHERE quantity > 1"
 MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"
 RULES = {
     "system_information": [{"user": "ann", "allow": ["read"]}],
@@ -175,7 +177,7 @@ def test_text_stays_text(server, visit):
 
 def test_search_watch_and_kill(server, visit):
     server.run("SELECT 'a needle'")
-    running = server.post(SLOW).json
+    running = server.post(ENDLESS).json
     console = visit(running["infoUri"])
     page = console.page
     scan = page.locator(".operator", has_text="TableScan")
@@ -197,7 +199,7 @@ def test_search_watch_and_kill(server, visit):
 
 
 def test_users_log_in_and_get_what_the_rules_allow(guarded, visit):
-    bobs = guarded.post(SLOW, basic("bob", "builder")).json
+    bobs = guarded.post(ENDLESS, basic("bob", "builder")).json
     console = visit(bobs["infoUri"])
     page = console.page
     console.log_in("ann", "a guess")
@@ -279,17 +281,17 @@ def test_scripts_keep_their_session_and_errors_are_marked(server, visit):
     expect(page.get_by_text("Nothing to chart")).to_be_visible()
     console.run("SELECT orderdate, count(*) n FROM orders GROUP BY 1")
     expect(page.locator(".plot text", has_text=re.compile(r"^199\d-")).first).to_be_visible()
-    console.write(SLOW)
+    console.write(ENDLESS)
     page.keyboard.press("Control+Enter")
     expect(console.status).to_contain_text("Running")
     console.run(keys="Control+.")
     expect(console.status).to_contain_text("Canceled")
     page.reload()
-    console.await_text(SLOW)
+    console.await_text(ENDLESS)
     console.go("Queries")
     page.get_by_role("link", name="EXPLAIN TABLE nation").click()
     console.button("Open in editor").click()
-    console.await_text(f"{SLOW};\n\nEXPLAIN TABLE nation")
+    console.await_text(f"{ENDLESS};\n\nEXPLAIN TABLE nation")
 
 
 @slow
@@ -378,7 +380,7 @@ def test_behind_a_balancer_and_a_prefix(cluster, visit):
             expect(page.get_by_role("table")).to_contain_text(query_id)
         console.go("Cluster")
         expect(page.get_by_text("2 coordinators · 2 workers")).to_be_visible()
-        running = [coordinator.post(SLOW).json for coordinator in coordinators]
+        running = [coordinator.post(ENDLESS).json for coordinator in coordinators]
         expect(page.locator("section", has_text="Running queries").locator(".now")).to_have_text("2")
         for first_page, coordinator in zip(running, coordinators, strict=True):
             coordinator.request("DELETE", first_page["nextUri"])
@@ -403,6 +405,27 @@ def test_a_log_in_is_shared_by_tabs_and_ends_with_its_password(guarded, visit):
     (guarded.etc / "password.db").write_text(pbkdf2("bob", "nëw"))
     first.log_in("bob", "nëw")
     expect(first.page.get_by_role("table")).to_be_visible()
+
+
+@slow
+def test_a_query_outlasts_the_token_that_began_it(guarded, visit):
+    console = visit(guarded.url)
+    page = console.page
+
+    def log_in(**claims):
+        console.button("Token").click()
+        page.get_by_label("Token").fill(token({"sub": "ann"} | claims))
+        console.button("Log in").click()
+
+    log_in(exp=int(time.time()) + 15)
+    console.write(ENDLESS)
+    page.keyboard.press("Control+Enter")
+    console.go("Details")
+    log_in()
+    expect(page.locator(".heading .badge")).to_have_text("Running")
+    console.go("Editor")
+    console.button("Stop").click()
+    expect(console.status).to_contain_text("Canceled")
 
 
 @slow

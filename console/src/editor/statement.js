@@ -125,6 +125,8 @@ export class Run {
   isCut = false;
   #isCancelled = false;
   #next = "";
+  /** Those that began it, which serve for its pages even once a token has expired. */
+  #credentials = { Authorization: identity.authorization };
 
   /**
    * @param {Session} session
@@ -146,8 +148,9 @@ export class Run {
 
   /** The pages go on until they tell the outcome, since a write may have committed already. */
   cancel() {
+    const options = { method: "DELETE", headers: this.#credentials, keepalive: true };
     this.#isCancelled = true;
-    if (this.#next) request(this.#next, { method: "DELETE", keepalive: true }).catch(() => {}); // it will be abandoned
+    if (this.#next) request(this.#next, options).catch(() => {}); // it will be abandoned
   }
 
   /**
@@ -158,7 +161,7 @@ export class Run {
    */
   async #follow(session, sql, mostRows, onNews) {
     let reply = await insist("v1/statement", { method: "POST", body: sql, headers: session.headers() });
-    for (let characters = 0; ; reply = await insist(this.#next)) {
+    for (let characters = 0; ; reply = await insist(this.#next, { headers: this.#credentials })) {
       /** @type {Page} */
       const page = parseExactly(reply.json);
       session.update(reply.headers);

@@ -44,6 +44,8 @@ function divider(above) {
 }
 
 export class Workbench {
+  user = identity.user;
+  #life = new AbortController();
   #session = new Session("stretto-console");
   #textKey = `text ${location.pathname} ${identity.user}`;
   #mostRows = ROW_LIMITS[1];
@@ -63,11 +65,9 @@ export class Workbench {
   #allButton = button({ title: `${MODIFIER}+Shift+Enter` }, () => this.#start(this.#editor.all()), "Run all");
   #stopButton = button({ class: "danger", title: `${MODIFIER}+.` }, () => this.#stop(), icon("stop"), "Stop");
 
-  /**
-   * @param {Welcome} welcome
-   * @param {AbortSignal} signal ends it
-   */
-  constructor({ catalog = "", schema = "" }, signal) {
+  /** @param {Welcome} welcome */
+  constructor({ catalog = "", schema = "" }) {
+    const { signal } = this.#life;
     this.#results = new Results(signal);
     const names = new Names(Object.assign(this.#session, { catalog, schema }));
     this.#editor = new Editor(names, recall(this.#textKey) ?? FIRST_TEXT, {
@@ -114,7 +114,6 @@ export class Workbench {
     addEventListener("keydown", (event) => this.#heedKey(event), { signal, capture: true });
     addEventListener("beforeunload", (event) => this.#run && event.preventDefault(), { signal });
     addEventListener("pagehide", () => this.#stop(), { signal });
-    signal.addEventListener("abort", () => this.#stop());
     this.#showSession();
   }
 
@@ -128,9 +127,14 @@ export class Workbench {
     location.hash = "#/editor";
   }
 
+  close() {
+    this.#stop();
+    this.#life.abort();
+  }
+
   /** Leaves nothing of the user's in the browser. */
   forget() {
-    this.#stop();
+    this.close();
     remember(this.#textKey, null);
   }
 
