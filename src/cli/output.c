@@ -85,9 +85,15 @@ bool pager_write(Pager *pager, Text text, Error *err) {
     return fail_write(err);
 }
 
+bool pager_hasten(Pager *pager, Error *err) {
+    Text text = pager->process ? text_of("") : buffer_text(&pager->held);
+    pager->held.size = 0;
+    return output_write(text, err);
+}
+
 bool pager_end(Pager *pager, Error *err) {
     if (!pager->process)
-        return output_write(buffer_text(&pager->held), err);
+        return pager_hasten(pager, err);
     close(pager->pipe);
     subshell_wait(pager->process);
     return true;

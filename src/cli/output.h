@@ -21,5 +21,7 @@ extern const char default_pager[];
 
 // Fails once the user has left the pager. `text` is whole lines.
 MUST_USE bool pager_write(Pager *pager, Text text, Error *err);
+// Writes what is held to the screen.
+MUST_USE bool pager_hasten(Pager *pager, Error *err);
 // Writes what is held, or waits for the user to leave the pager.
 MUST_USE bool pager_end(Pager *pager, Error *err);

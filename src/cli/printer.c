@@ -286,6 +286,10 @@ bool printer_add(Printer *printer, const Page *page, Error *err) {
     return true;
 }
 
+bool printer_hasten(Printer *printer, Error *err) {
+    return (!printer->table.cells.count || draw_batch(printer, false, err)) && printer_flush(printer, err);
+}
+
 bool printer_finish(Printer *printer, Error *err) {
     return (printer->format->shape != SHAPE_TABLE || draw_batch(printer, true, err)) &&
            printer_flush(printer, err);

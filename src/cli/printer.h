@@ -41,4 +41,6 @@ Printer *printer_create(Arena *arena, const Format *format, ResultColumns column
 MUST_USE bool printer_add(Printer *printer, const Page *page, Error *err); // flat
 // Writes what is ready, before a wait for more.
 MUST_USE bool printer_flush(Printer *printer, Error *err);
+// The same, with the rows that a table has held back.
+MUST_USE bool printer_hasten(Printer *printer, Error *err);
 MUST_USE bool printer_finish(Printer *printer, Error *err);

@@ -4,6 +4,7 @@
 #include "base/redact.h"
 #include "base/utf8.h"
 #include "cli/display.h"
+#include "cli/secrets.h"
 
 #include <stdio.h>
 
@@ -40,10 +41,14 @@ static Text line_of(Text script, uint32_t number) {
 
 static Text after(Text text, Text prefix) { return (Text){text.data + prefix.size, text.size - prefix.size}; }
 
+static Text without_secrets(Arena *arena, Text text) {
+    return secrets_hide(arena, redact(arena, text, REDACT_URLS));
+}
+
 static void append_excerpt(TextBuffer *out, Text line, uint32_t column) {
     Text typed = utf8_prefix(line, column - 1);
-    column -= (uint32_t)(utf8_length(typed) - utf8_length(redact(out->arena, typed, REDACT_URLS)));
-    line = redact(out->arena, line, REDACT_URLS);
+    column -= (uint32_t)(utf8_length(typed) - utf8_length(without_secrets(out->arena, typed)));
+    line = without_secrets(out->arena, line);
     Text before = utf8_prefix(line, column - 1), rest = after(line, before);
     Text skipped = utf8_prefix(before, column - 1 - MIN(column - 1, CONTEXT_CHARACTERS));
     Text kept = utf8_prefix(rest, CONTEXT_CHARACTERS);

@@ -12,6 +12,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+enum { LONGEST_HOLD_NS = 2 * NANOS_PER_SECOND };
+
 // Of one statement.
 typedef struct Showing {
     Receiver receiver;
@@ -23,6 +25,7 @@ typedef struct Showing {
     ProgressBar bar;
     bool has_bar;
     int64_t started_ns; // moves on while the pager holds the statement up
+    int64_t held_ns;    // since when rows may have waited to be shown
 } Showing;
 
 static bool write_lines(PrintTarget *target, Text lines, Error *err) {
@@ -39,14 +42,25 @@ static bool write_lines(PrintTarget *target, Text lines, Error *err) {
 
 static bool take(Receiver *receiver, ResultColumns columns, const Page *page, Error *err) {
     Showing *showing = CONTAINER_OF(receiver, Showing, receiver);
-    if (!showing->printer)
+    if (!showing->printer) {
         showing->printer = printer_create(showing->arena, showing->runner->format, columns, &showing->target);
+        showing->held_ns = clock_monotonic_ns();
+    }
     return printer_add(showing->printer, page, err);
+}
+
+// Rows that trickle in are shown to a person as they come, though later ones may need wider columns.
+static bool flush_rows(Showing *showing, Error *err) {
+    if (!showing->target.screen_width || clock_monotonic_ns() - showing->held_ns < LONGEST_HOLD_NS)
+        return printer_flush(showing->printer, err);
+    showing->held_ns = clock_monotonic_ns();
+    progress_erase(&showing->bar);
+    return printer_hasten(showing->printer, err) && pager_hasten(&showing->pager, err);
 }
 
 static bool watch(Receiver *receiver, const Progress *progress, Error *err) {
     Showing *showing = CONTAINER_OF(receiver, Showing, receiver);
-    TRY(!showing->printer || printer_flush(showing->printer, err));
+    TRY(!showing->printer || flush_rows(showing, err));
     TRY(!showing->pager.process || pager_write(&showing->pager, text_of(""), err));
     if (showing->has_bar && !showing->pager.process)
         progress_draw(&showing->bar, progress, clock_monotonic_ns() - showing->started_ns);

@@ -118,6 +118,11 @@ def test_an_error_points_at_its_place_in_the_script(command):
     )
 
 
+def test_an_error_quotes_no_password(command):
+    _, line, caret = command.error("CREATE CATALOG c USING mysql WITH (\n\"connection-password\" = 'hunter2' nope)").splitlines()
+    assert line == '"connection-password" = *** nope)' and caret.index("^") == line.index("nope")
+
+
 def test_a_long_line_is_cut_around_the_caret(command):
     _, line, caret = command.error("SELECT " + "1, " * 500 + "nope" + ", 1" * 500).splitlines()
     assert len(line) < 140 and line[caret.index("^") :].startswith("nope")

@@ -75,6 +75,15 @@ def test_earlier_lines_can_be_edited(open_shell):
     assert shell.run(f"{CTRL_R}AS c") == "ax,c,b\né日,3,2\n"
 
 
+@pytest.mark.parametrize("setting", ["", "edit off"])
+def test_a_terminal_that_cannot_edit(open_terminal, tmp_path, setting):
+    (tmp_path / ".editrc").write_text(f"{setting}\n")
+    shell = open_terminal(env={"TERM": "dumb", "NO_COLOR": ""})
+    shell.expect("stretto> ")
+    shell.type("SELECT 1\rAS a;\rexit\r")
+    assert shell.finish()[0] == 0 and b" a\r\n---\r\n 1\r\n" in shell.unread and b"\x1b" not in shell.unread
+
+
 def test_vi_keys(open_shell):
     assert open_shell("--editing-mode", "VI", "--format", "csv").run("xSELECT 1 AS a;\x1b0x") == "a\n1\n"
 
@@ -139,6 +148,14 @@ def test_ctrl_c_cancels_only_the_query(open_shell, place):
     shell.type(CTRL_C)
     shell.await_prompt()
     assert shell.run("SELECT 1 AS a\\G") == "-[ RECORD 1 ]\na | 1\n"
+
+
+def test_rows_that_trickle_in_are_shown(open_shell):
+    shell = open_shell("--pager", "cat > paged", "--threads", 1)
+    shell.submit("SELECT clerk FROM tpch.sf100000.orders WHERE orderkey + custkey * 0 = 1 OR comment = 'no such comment';")
+    shell.expect("Clerk#")
+    shell.type(CTRL_C)
+    assert "Query was canceled" in shell.await_prompt()
 
 
 def test_timing_tells_rows_and_bytes_and_the_caches_are_on(open_shell, command, tmp_path):

@@ -455,16 +455,22 @@ EditorResult editor_read(Editor *editor, const char *prompt, Arena *arena, Text 
     was_continued = false;
     lib.el_set(editor->line, EL_PREP_TERM, 1); // before the prompt shows, so that nothing is echoed twice
     emit(editor, PASTE_MARKS_ON);
-    const char *text = lib.el_gets(editor->line, &(int){0});
+    TextBuffer entry = {.arena = arena};
+    const char *text;
+    do { // where editing is turned off, libedit gives a line at a time
+        text = lib.el_gets(editor->line, &(int){0});
+        buffer_puts(&entry, text ? text : "");
+        editor->prompt = "";
+    } while (text && !editor->is_dropped && !editor->host->is_complete(buffer_text(&entry), arena));
     emit(editor, PASTE_MARKS_OFF);
     if (!text || signals_are_fatal()) {
         fputs("\n", editor->out);
         return EDITOR_END;
     }
-    size_t size = strlen(text);
-    while (size && strchr(" \t\n", text[size - 1]))
+    size_t size = entry.size;
+    while (size && strchr(" \t\n", entry.data[size - 1]))
         size--;
-    *out = (Text){text_to_string(arena, (Text){text, size}), size};
+    *out = (Text){text_to_string(arena, (Text){buffer_string(&entry), size}), size};
     return editor->is_dropped ? EDITOR_DROPPED : EDITOR_ENTERED;
 }
 

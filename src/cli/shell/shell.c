@@ -234,10 +234,10 @@ static const char *make_prompt(const Shell *shell) {
 static bool greet(Shell *shell, Error *err) {
     const char *url = shell->runner.connection->url;
     TRY(!url || lookups_probe(&shell->lookups, err));
-    report_note(display_takes_styles(STDERR_FILENO) ? STYLE_DIM : NULL,
-                string_format(shell->scratch,
-                              "Stretto " STRETTO_VERSION "%s%s. End a statement with ; or type help.",
-                              url ? ", a client of " : "", url ? url : ""));
+    report_note(
+        display_takes_styles(STDERR_FILENO) ? STYLE_DIM : NULL,
+        url ? string_format(shell->scratch, "Stretto " STRETTO_VERSION ", a client of %s. Try help.", url)
+            : "Stretto " STRETTO_VERSION ". End a statement with ; or type help.");
     return true;
 }
 
