@@ -4,9 +4,11 @@
 #include "base/cpu.h"
 #include "base/names.h"
 #include "cli/server_url.h"
+#include "cli/trino_config.h"
 #include "net/address.h"
 #include "protocol/headers.h"
 #include "protocol/units.h"
+#include "query/config_file.h"
 #include "query/local_session.h"
 #include "type/zone.h"
 
@@ -97,6 +99,7 @@ typedef struct Reader {
     const char *embedded_option, *client_option;
     const char *server;
     const Format *script_format, *shell_format;
+    NameList given; // the options so far
     bool has_execute, has_extra_credential;
     Error *err;
 } Reader;
@@ -213,6 +216,11 @@ static bool read_editing_mode(Reader *reader) {
 // For a flag of Trino's that asks for what is always so.
 static bool read_default(Reader *reader) {
     return reader->is_on || fail_usage(reader, "%s cannot be false", reader->name);
+}
+
+static bool read_store_type(Reader *reader) { // the file itself tells which of the two it is
+    return strcasecmp(reader->value, "PEM") == 0 || strcasecmp(reader->value, "PKCS12") == 0 ||
+           fail_value(reader, "PEM or PKCS12");
 }
 
 static bool read_server(Reader *reader) {
@@ -338,6 +346,7 @@ static const struct OptionDef {
     {"--truststore-path", FOR_CLIENT, NULL, offsetof(CommandOptions, remote.trust_store)},
     {"--truststore-password", FOR_CLIENT | MAY_BE_EMPTY, NULL,
      offsetof(CommandOptions, remote.trust_store_password)},
+    {"--truststore-type", FOR_CLIENT, read_store_type, 0},
     {"--use-system-truststore", FOR_CLIENT | FLAG, read_default, 0},
     {"--insecure", FOR_CLIENT | FLAG, NULL, offsetof(CommandOptions, remote.target.route.trusts_anyone)},
     {"--client-request-timeout", FOR_CLIENT, read_request_timeout, 0},
@@ -363,7 +372,7 @@ static const struct OptionDef {
 
 static bool fail_unknown(Reader *reader) {
     static const char *const only_trinos[] = {"--krb5-", "--keystore-", "--external-authentication",
-                                              "--network-logging", "--truststore-type"};
+                                              "--network-logging"};
     for (size_t i = 0; i < COUNT_OF(only_trinos); i++)
         if (strncmp(reader->name, only_trinos[i], strlen(only_trinos[i])) == 0)
             return fail_usage(reader, "Trino's option %s is not supported", reader->name);
@@ -400,6 +409,7 @@ static bool read_option(Reader *reader, char ***arguments) {
                           command_words[def->commands & FOR_SERVER ? COMMAND_SERVER : COMMAND_WORKER]);
     if (!(def->commands & 1u << command))
         return fail_usage(reader, "%s is not for stretto %s", reader->name, command_words[command]);
+    LIST_PUSH(reader->arena, &reader->given, def->name);
     reader->embedded_option = def->commands & OF_ENGINE ? def->name : reader->embedded_option;
     reader->client_option = def->commands & OF_CLIENT ? def->name : reader->client_option;
     if (def->commands & FLAG)
@@ -447,18 +457,43 @@ static bool complete_node(Reader *reader) {
     return true;
 }
 
+static bool read_implied(Reader *reader, const char *argument) {
+    return read_option(reader, &(char **){(char *[]){(char *)argument, NULL}});
+}
+
+static bool read_trinos_defaults(Reader *reader, Properties defaults) {
+    FOR_EACH (setting, defaults) {
+        const char *name = string_format(reader->arena, "--%s", setting.name);
+        bool is_given = false;
+        FOR_EACH (given, reader->given)
+            is_given |= strcmp(given, name) == 0;
+        TRY(is_given || read_implied(reader, string_format(reader->arena, "%s=%s", name, setting.value)));
+    }
+    return true;
+}
+
+// Through a link named trino, the command has that program's defaults: its server, and its file of options.
+static bool read_url_and_defaults(Reader *reader, bool is_trino) {
+    Properties defaults = {0};
+    NameList implied = {0};
+    TRY(!is_trino || trino_config_read(reader->arena, &defaults, reader->err));
+    const char *usual = config_take(&defaults, "server");
+    if (is_trino && !reader->server)
+        reader->server = usual ? usual : "localhost:8080";
+    TRY(!reader->server || server_url_parse(reader->arena, reader->server,
+                                            &reader->options->remote.target.url, &implied, reader->err));
+    FOR_EACH (argument, implied)
+        TRY(read_implied(reader, argument));
+    return read_trinos_defaults(reader, defaults);
+}
+
 // Who may learn a credential is settled here, before a password is asked for.
 static bool complete_client(Reader *reader) {
     CommandOptions *options = reader->options;
     ClientTarget *target = &options->remote.target;
-    NameList implied = {0};
     if (reader->embedded_option)
         return fail_usage(reader, "%s is for the server to decide, so not for --server",
                           reader->embedded_option);
-    TRY(server_url_parse(reader->arena, reader->server, &target->url, &implied, reader->err));
-    LIST_PUSH(reader->arena, &implied, NULL);
-    for (char **arguments = (char **)implied.items; *arguments;)
-        TRY(read_option(reader, &arguments));
     options->session.properties = options->engine.properties;
     bool has_login = options->remote.asks_password || target->token;
     if (options->remote.asks_password && target->token)
@@ -520,7 +555,7 @@ bool options_parse(Arena *arena, int argc, char **argv, CommandOptions *out, Err
             TRY(read_option(&reader, &arguments));
         }
     }
-    if (!reader.server && command == COMMAND_RUN && argc && strcmp(basename(argv[0]), "trino") == 0)
-        reader.server = "localhost:8080"; // through a link, for scripts that rely on that default
-    return complete(&reader);
+    return read_url_and_defaults(&reader,
+                                 command == COMMAND_RUN && argc && strcmp(basename(argv[0]), "trino") == 0) &&
+           complete(&reader);
 }

@@ -105,10 +105,13 @@ def test_a_command_line_of_trinos_prints_its_csv(command, server, tmp_path):
     assert command.output("--server", server.url, "SELECT 1 AS a") == "a\n1\n"
 
 
-def test_a_link_named_trino_is_a_client(command, tmp_path):
+def test_a_link_named_trino_has_its_defaults(command, server, tmp_path):
     (tmp_path / "trino").symlink_to(command.binary)
-    done = subprocess.run([tmp_path / "trino", "--threads", "1"], input=b"", capture_output=True, env=ENVIRONMENT)
-    assert done.returncode == 2 and b"not for --server" in done.stderr
+    (tmp_path / ".trino_config").write_text(f"server={server.url}/tpch\ncatalog=memory\nschema=tiny\nuser=ann\noutput-format=TSV\n")
+    sql, home = "SELECT current_catalog, current_schema, current_user", {"HOME": str(tmp_path), "TRINO_CONFIG": ""}
+    done = subprocess.run([tmp_path / "trino", "--user=bob", "--execute", sql], capture_output=True, env=ENVIRONMENT | home)
+    assert (done.stdout, done.stderr) == (b"tpch\ttiny\tbob\n", b"")
+    assert command.output("--user=bob", "--execute", sql, env=home) == '"","","bob"\n'
 
 
 def test_the_session_is_kept(command, place):
