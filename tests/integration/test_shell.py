@@ -160,8 +160,8 @@ def test_rows_that_trickle_in_are_shown(open_shell):
 
 def test_timing_tells_rows_and_bytes_and_the_caches_are_on(open_shell, command, tmp_path):
     command.output(f"COPY (SELECT orderkey FROM tpch.tiny.orders) TO '{tmp_path}/t.parquet'")
-    shell, timings = open_shell(), []
-    while not timings or "B" in timings[-1]:  # a file is not cached while it is new
+    shell, timings = open_shell("--no-progress"), []
+    while not timings or "B/s" in timings[-1]:  # a file is not cached while it is new
         shell.submit("SELECT sum(orderkey) FROM 't.parquet';")
         timings.append(plain(shell.await_prompt()).splitlines()[-2])
         assert len(timings) < 10000
@@ -248,7 +248,7 @@ def test_a_signal_leaves_the_terminal_as_it_was(open_shell, number):
 
 def test_a_closed_pipe_ends_the_shell_quietly(open_shell):
     reading, writing = os.pipe()
-    shell = open_shell(stdout=writing)
+    shell = open_shell("--no-progress", stdout=writing)
     os.close(reading)
     os.close(writing)
     shell.submit("SELECT 1;")
