@@ -76,7 +76,7 @@ static const Type *plain_type(const char *name, int32_t modifier, Arena *arena) 
         return size > 0 ? type_sized(arena, TYPE_VARCHAR, size) : &type_varchar;
     if (strcmp(name, "bpchar") == 0 && size > 0 && size <= CHAR_MAX_LENGTH)
         return type_sized(arena, TYPE_CHAR, size);
-    return strcmp(name, "json") == 0 ? &type_json : NULL;
+    return NULL;
 }
 
 // For a column that is no array, or for an array's elements. NULL if the engine has no equal.
@@ -100,7 +100,7 @@ static const Type *map_type(const PostgresqlLink *link, const char *const *row, 
         return database_decimal_type(database, size < 0 ? 0 : size >> 16,
                                      size < 0 ? 0 : ((size & 0x7FF) ^ 0x400) - 0x400, arena, form);
     column->cast = string_format(arena, "::%s", row[FULL_TYPE]);
-    if (strcmp(name, "jsonb") == 0)
+    if (strcmp(name, "json") == 0 || strcmp(name, "jsonb") == 0)
         return &type_json;
     if (is_true(row[IS_ENUM]) || strcmp(name, "money") == 0 || strcmp(name, "name") == 0) {
         *form = text_form(link, "@::text", NULL, true, arena);
