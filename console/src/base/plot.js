@@ -10,6 +10,7 @@ import { fill, h, svg } from "./dom.js";
  * @typedef {object} Axis
  * @property {(value: number) => string} text
  * @property {(least: number) => number} [step] a round step of at least this size
+ * @property {typeof ticks} [ticks] for a horizontal axis whose round values are not evenly spaced
  * @property {[number, number]} [range] which it must span
  *
  * @typedef {object} Plot
@@ -151,13 +152,14 @@ export class PlotView {
     /** @param {string} text */
     const cut = (text) => (text.length > room ? `${text.slice(0, room - 1)}…` : text);
     this.#x = x;
+    this.#rule.style.bottom = `${height - bottom}px`;
     fill(
       this.#canvas,
       ...ticks(low, high, yStep).flatMap((value) => [
         svg("line", { x1: MARGIN.left, x2: right, y1: y(value), y2: y(value) }),
         svg("text", { x: MARGIN.left - 8, y: y(value) + 4, "text-anchor": "end" }, plot.y.text(value)),
       ]),
-      ...ticks(left, last, xStep)
+      ...(plot.x.ticks ?? ticks)(left, last, xStep)
         .filter((value) => plot.kind === "bar" || x(value) < right - 12)
         .map((value) =>
           svg(

@@ -1,7 +1,7 @@
 // A quick chart of a result: numeric columns over any other.
 import { fill, h } from "../base/dom.js";
 import { exactCount, shortCount } from "../base/format.js";
-import { PlotView, timeStep, wholeStep } from "../base/plot.js";
+import { PlotView, ticks, timeStep, wholeStep } from "../base/plot.js";
 import { blank, choice, segments } from "../base/widgets.js";
 import { isDated, isNumeric, textOf, wallClockOf } from "./values.js";
 
@@ -13,6 +13,8 @@ import { isDated, isNumeric, textOf, wallClockOf } from "./values.js";
 const KINDS = /** @type {const} */ ({ Bars: "bar", Line: "line", Points: "points" });
 const MOST_BARS = 200;
 const MOST_POINTS = 10000;
+const DAY_MILLIS = 864e5;
+const MONTH_MILLIS = 30.437 * DAY_MILLIS;
 
 /** @param {number} value */
 const numberText = (value) => {
@@ -24,6 +26,27 @@ const numberText = (value) => {
 function dateText(millis) {
   const [day, time] = new Date(millis).toISOString().split("T");
   return time === "00:00:00.000Z" ? day : time.replace(/(\.000)?Z/, "");
+}
+
+/**
+ * Long periods are marked where months and years begin.
+ * @param {number} finest step, in milliseconds
+ * @returns {Axis}
+ */
+function calendar(finest) {
+  /** @param {number} least */
+  const months = (least) => [1, 2, 3, 6].find((count) => count >= least) ?? 12 * wholeStep(least / 12);
+  return {
+    text: dateText,
+    step: (least) =>
+      least > 20 * DAY_MILLIS ? months(least / MONTH_MILLIS) * MONTH_MILLIS : timeStep(Math.max(least, finest)),
+    ticks: (low, high, step) =>
+      step < MONTH_MILLIS
+        ? ticks(low, high, step)
+        : ticks(low / MONTH_MILLIS - 1, high / MONTH_MILLIS + 1, Math.round(step / MONTH_MILLIS))
+            .map((month) => Date.UTC(1970, month))
+            .filter((millis) => millis >= low && millis <= high),
+  };
 }
 
 /**
@@ -42,16 +65,14 @@ function plotOf(columns, allRows, { kind, x, ys }) {
   /** @param {number} i */
   const label = (i) => (rows[i] ? textOf(rows[i][x], type) : "");
   /** @type {Axis} */
-  const axis = !isScaled
-    ? { text: label, step: wholeStep, range: [-0.5, Math.max(rows.length, 1) - 0.5] }
-    : isDated(type)
-      ? { text: dateText, step: (least) => timeStep(type.rawType === "date" ? Math.max(least, 864e5) : least) }
-      : { text: numberText };
+  const categories = { text: label, step: wholeStep, range: [-0.5, Math.max(rows.length, 1) - 0.5] };
+  /** @type {Axis} */
+  const scale = isDated(type) ? calendar(type.rawType === "date" ? DAY_MILLIS : 1) : { text: numberText };
   return {
     kind: KINDS[kind],
     xs: rows.map((row, i) => (isScaled ? position(row) : i)),
     label,
-    x: axis,
+    x: isScaled ? scale : categories,
     y: { text: numberText, range: kind === "Bars" ? [0, 0] : undefined },
     series: ys.map((y) => ({
       name: columns[y].name,

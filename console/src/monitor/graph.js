@@ -80,7 +80,7 @@ export class Graph {
     "graph",
     this.#note,
     this.#window,
-    this.#inspector,
+    h("div", "dock", this.#inspector),
     h(
       "div",
       "zoom",
@@ -146,7 +146,12 @@ export class Graph {
     if (!chosen) return;
     patch(
       this.#inspector,
-      h("h3", {}, chosen.name),
+      h(
+        "div",
+        "heading",
+        h("h3", "grow", chosen.name),
+        iconButton("close", "Close", () => this.#choose("")),
+      ),
       chosen.detail && h("pre", {}, detailOf(chosen)),
       h(
         "dl",
