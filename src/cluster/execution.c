@@ -6,7 +6,7 @@
 #include "optimize/distribute.h"
 #include "optimize/optimize.h"
 
-enum { LINGER_MS = 20, MOST_RESTARTS = 3 };
+enum { LINGER_MS = 250, MOST_RESTARTS = 3 };
 
 static NodeList choose_nodes(Cluster *cluster, NameList shunned, Arena *arena) {
     NodeList all = nodes_acquire(cluster->nodes, arena), chosen = {0};
@@ -130,9 +130,8 @@ void execution_on_status(StageTask *task, const TaskStatus *status) {
     bool is_root = task->stage == execution->stages.items;
     task->version = status->version;
     lock(execution);
-    // The last acknowledgement may still have been on its way.
-    bool was_taken =
-        status->state == TASK_STATE_CANCELED && task->state == TASK_STATE_FLUSHING && execution->is_complete;
+    // It gave all that was wanted of it, though the last acknowledgement may still have been on its way.
+    bool was_taken = status->state == TASK_STATE_CANCELED && execution->is_complete;
     task->state = was_taken ? TASK_STATE_FINISHED : status->state;
     task->progress = status->progress;
     note_node_stats(task, status);
