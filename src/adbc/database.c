@@ -4,7 +4,7 @@
 #include "adbc/options.h"
 #include "base/thread.h"
 #include "protocol/units.h"
-#include "query/config_file.h"
+#include "query/etc/config_file.h"
 #include "query/local_session.h"
 #include "query/process_share.h"
 #include "storage/locations.h"

@@ -8,7 +8,7 @@
 #include "net/address.h"
 #include "protocol/headers.h"
 #include "protocol/units.h"
-#include "query/config_file.h"
+#include "query/etc/config_file.h"
 #include "query/local_session.h"
 #include "type/zone.h"
 

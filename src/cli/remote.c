@@ -5,7 +5,7 @@
 #include "cli/secrets.h"
 #include "cli/signals.h"
 #include "net/tls.h"
-#include "query/config_file.h"
+#include "query/etc/config_file.h"
 #include "query/local_session.h"
 #include "type/spelling.h"
 

@@ -1,7 +1,7 @@
 // cli/trino_config.c: finding that file.
 #include "cli/trino_config.h"
 
-#include "query/config_file.h"
+#include "query/etc/config_file.h"
 
 #include <stdlib.h>
 #include <unistd.h>

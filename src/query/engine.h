@@ -2,7 +2,7 @@
 #pragma once
 #include "cluster/execution.h"
 #include "protocol/statement.h"
-#include "query/etc_server.h"
+#include "query/etc/server.h"
 #include "spi/access.h"
 
 typedef struct Engine Engine;

@@ -1,11 +1,11 @@
-// query/internal.h: what engine.c, manager.c, admission.c and query.c share.
+// query/internal.h: what engine.c, manager.c, query.c and queues/admission.c share.
 // One lock guards the engine's lists and the state of every query; nothing slow happens under it.
 // A query's statement and execution belong to whoever has set `working` or `reading`, and once the query is
 // done and neither is set, to the housekeeper, which frees them.
 #pragma once
-#include "query/etc.h"
+#include "query/catalogs/registry.h"
+#include "query/etc/etc.h"
 #include "query/query.h"
-#include "query/registry.h"
 #include "query/statement.h"
 
 #include <pthread.h>

@@ -5,10 +5,10 @@
 #include "base/hash.h"
 #include "base/utf8.h"
 #include "optimize/optimize.h"
-#include "query/authorize.h"
+#include "query/access/authorize.h"
 #include "query/lookahead.h"
 #include "query/query.h"
-#include "query/steps.h"
+#include "query/statements/steps.h"
 
 static Step begin_query;
 

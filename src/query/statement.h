@@ -3,10 +3,10 @@
 #pragma once
 #include "optimize/explain.h"
 #include "query/attachments.h"
-#include "query/catalog.h"
+#include "query/catalogs/catalog.h"
 #include "query/engine.h"
 #include "query/properties.h"
-#include "query/transaction.h"
+#include "query/statements/transaction.h"
 #include "sql/ast.h"
 
 typedef struct Statement {

@@ -5,7 +5,7 @@
 
 #include "base/cpu.h"
 #include "cluster/messages.h"
-#include "query/transaction.h"
+#include "query/statements/transaction.h"
 #include "server/console/console.h"
 #include "server/cursors.h"
 #include "server/forward.h"

@@ -1,7 +1,7 @@
 // server/ports.h: where a node listens, what others call it, and its certificates.
 #pragma once
 #include "net/http_client.h"
-#include "query/etc_server.h"
+#include "query/etc/server.h"
 #include "server/login/refreshed.h"
 #include "server/server.h"
 

@@ -164,5 +164,5 @@ def test_what_would_change_a_catalog_fails_only_that_catalog(command, tmp_path, 
 def test_every_setting_that_is_read_is_known_by_name():
     """Otherwise it could be taken for a misspelling of another, and could not be suggested."""
     source = Path(__file__).parents[2] / "src/query"
-    read = set(re.findall(r'^    \{"([a-z.-]+)", ', (source / "etc_settings.c").read_text(), re.MULTILINE))
-    assert len(read) > 20 and read <= set(re.findall(r'"([a-z0-9.-]+)"', (source / "etc_names.c").read_text()))
+    read = set(re.findall(r'^    \{"([a-z.-]+)", ', (source / "etc/settings.c").read_text(), re.MULTILINE))
+    assert len(read) > 20 and read <= set(re.findall(r'"([a-z0-9.-]+)"', (source / "etc/names.c").read_text()))

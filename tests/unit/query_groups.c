@@ -1,5 +1,5 @@
 // The order in which resource groups start queries, under each policy and limit.
-#include "query/groups.h"
+#include "query/queues/groups.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

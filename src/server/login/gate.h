@@ -1,7 +1,7 @@
 // server/login/gate.h: which clients' requests get in, and as whom. It runs on the loop, before any of a
 // request's body is kept.
 #pragma once
-#include "query/etc_server.h"
+#include "query/etc/server.h"
 #include "server/login/refreshed.h"
 
 typedef struct Gate Gate;

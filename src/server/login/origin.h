@@ -3,7 +3,7 @@
 // pointing its own name at the server's address.
 #pragma once
 #include "net/http_server.h"
-#include "query/etc_server.h"
+#include "query/etc/server.h"
 
 // Sets the request's origin, or refuses the request and gives false. A browser has no credentials for a name
 // that a page has chosen, so a server that `authenticates` takes any name unless its settings list some.

@@ -1,6 +1,6 @@
 // server/login/password_file.h: Trino's file of users and hashed passwords.
 #pragma once
-#include "query/config_file.h"
+#include "query/etc/config_file.h"
 
 typedef struct PasswordFile PasswordFile;
 

@@ -1,6 +1,6 @@
 // server/login/passwords.h: checking passwords. It runs on the loop, and hashes on other threads.
 #pragma once
-#include "query/etc_server.h"
+#include "query/etc/server.h"
 #include "server/login/refreshed.h"
 
 typedef struct Passwords Passwords;

@@ -2,7 +2,7 @@
 #include "server/login/refreshed.h"
 
 #include "base/cpu.h"
-#include "query/config_file.h"
+#include "query/etc/config_file.h"
 
 #define LEAST_PAUSE_NS NANOS_PER_SECOND // between loads that requests ask for
 #define RETRY_NS (10 * NANOS_PER_SECOND)

@@ -3,7 +3,7 @@
 
 #include "base/base64.h"
 #include "net/web.h"
-#include "query/config_file.h"
+#include "query/etc/config_file.h"
 
 #include <ctype.h>
 #include <glob.h>

@@ -2,7 +2,7 @@
 #include "server/login/user_mapping.h"
 
 #include "base/utf8.h"
-#include "query/config_json.h"
+#include "query/etc/config_json.h"
 
 #include <utf8proc.h>
 

@@ -1,6 +1,6 @@
 // server/login/user_mapping.h: Trino's rules that turn the name with which someone logs in into a user.
 #pragma once
-#include "query/etc_server.h"
+#include "query/etc/server.h"
 
 typedef struct UserMapping UserMapping;
 

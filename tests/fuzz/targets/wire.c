@@ -6,7 +6,7 @@
 #include "cluster/messages.h"
 #include "optimize/distribute.h"
 #include "optimize/optimize.h"
-#include "query/catalog.h"
+#include "query/catalogs/catalog.h"
 #include "sql/parser.h"
 #include "type/type_codec.h"
 #include "vector/serial.h"
