@@ -182,6 +182,15 @@ bool peers_intercept(Peers *peers, HttpRequest *request) {
     return rest && (!*rest || strcmp(rest, "/") == 0) && route_statement(peers, request);
 }
 
+// Beside other coordinators there may be a balancer, which needs time to notice however quiet it has been.
+void peers_leave(Peers *peers) {
+    Arena *scratch = arena_create(NULL);
+    if (nodes_list_peers(peers->nodes, scratch).count)
+        peers->relayed_ns = clock_monotonic_ns();
+    arena_destroy(scratch);
+    announcer_leave(peers->announcer);
+}
+
 bool peers_are_awaited(Peers *peers) {
     const Process *process = peers->process;
     int64_t now_ns = clock_monotonic_ns();

@@ -18,6 +18,7 @@ typedef struct Peers {
 } Peers;
 
 void peers_start(Peers *peers);
+void peers_leave(Peers *peers); // when it begins to drain
 void peers_stop(Peers *peers);
 // True if it has answered or suspended the request. Otherwise the request is this coordinator's to answer.
 bool peers_intercept(Peers *peers, HttpRequest *request);

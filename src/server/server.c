@@ -272,7 +272,7 @@ static void start(Process *process) {
 
 static void drain(Process *process) {
     nodes_shut_down(nodes_of(process));
-    announcer_leave(peers_of(process)->announcer);
+    peers_leave(peers_of(process));
 }
 
 static bool is_drained(Process *process) {

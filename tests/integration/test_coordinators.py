@@ -161,6 +161,14 @@ def test_a_draining_coordinator_hands_over_statements_and_keeps_its_transactions
     assert leaving.process.wait(TIMEOUT) == other.process.wait(TIMEOUT) == 0
 
 
+def test_an_idle_coordinator_gives_the_balancer_time_to_notice(cluster):
+    (leaving, _), _ = start(cluster)
+    signalled = time.monotonic()
+    leaving.process.terminate()
+    assert leaving.process.wait(TIMEOUT) == 0
+    assert time.monotonic() - signalled >= 1
+
+
 def test_replacing_every_node_in_turn_under_load_fails_no_query(cluster, tmp_path):
     options = ["--data", tmp_path, "--catalog", "lake", "--schema", "default"]
     coordinators, workers = start(cluster, *options)
