@@ -113,6 +113,7 @@ function showConsole(welcome, workbench, signal) {
     links.forEach((link, i) => link.setAttribute("aria-current", PAGES[i].toLowerCase() === place ? "page" : "false"));
     document.title = `${id || (PAGES.find((page) => page.toLowerCase() === place) ?? "Not found")} · Stretto`;
     fill(main, pageFor(name, id, workbench, lasts));
+    main.scrollTop = 0;
     if (name === "editor") workbench.onShown();
   }
   addEventListener("hashchange", route, { signal });
