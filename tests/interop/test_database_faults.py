@@ -15,7 +15,7 @@ def db(request, tmp_path_factory):
     with mount(request.param(), tmp_path_factory.mktemp("etc")) as mounted:
         mounted.rows("CREATE TABLE digits AS SELECT * FROM UNNEST(sequence(0, 999)) t (n)")
         mounted.native("CREATE TABLE target (id bigint, note text)")
-        mounted.native("CREATE VIEW endless AS SELECT a.n FROM digits a, digits b, digits c, digits d")
+        mounted.native("CREATE VIEW endless AS SELECT a.n FROM digits a, digits b, digits c")
         yield mounted
 
 
