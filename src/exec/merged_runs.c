@@ -6,7 +6,7 @@
 #include "exec/sorter_state.h"
 
 enum {
-    LEAST_BATCH_PAGES = 32,
+    LEAST_BATCH_PAGES = 28, // two columns of strings then fit in a chunk of the pool
     LEAST_MERGED_RUNS = 4,
     DRIVERS_FOR_A_PASS = 4 // so many merge to disk and read that back sooner than one merges
 };

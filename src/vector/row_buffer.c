@@ -198,7 +198,10 @@ RowBuffer *row_buffer_gather(const RowBuffer *source, Rows rows, Error *err) {
     return buffer;
 }
 
+// The last column's old block is warm, but is not taken if much of it would stay unused for good.
 static bool reorder_block(Block *block, Block *spare, size_t size, Rows order, Error *err) {
+    if (order.count * size * 5 / 4 < spare->size_bytes)
+        block_free(spare);
     TRY(block_reserve(spare, block->budget, order.count * size, err));
     values_gather(size, spare->data, block->data, order);
     Block old = *block;
