@@ -26,6 +26,10 @@ static int32_t escaped_unit(const char *at, const char *end) {
 const char *json_pass_escapes(const char *at, const char *end) {
     for (uint64_t escaped = 0; at < end; at += JSON_BLOCK_BYTES) {
         uint64_t found = json_special_mask(at, false) & ~(escaped >> JSON_BLOCK_BYTES);
+        // Most escapes are of quotes, and those go all at once unless a backslash comes before them.
+        uint64_t backslashes = mask_of_run(at, '\\'),
+                 pairs = found & backslashes & ~(backslashes << 1) & mask_of_run(at, '"') >> 1;
+        found &= ~(pairs | pairs << 1);
         for (escaped = 0; found; found &= (found - 1) & ~escaped) {
             const char *special = at + __builtin_ctzll(found);
             if (end - special < 2 || *special != '\\')
@@ -100,22 +104,34 @@ static ALWAYS_INLINE size_t unescape_block(const char *from, char **out) {
     return MAX(done, JSON_BLOCK_BYTES);
 }
 
+static bool is_unit_escape(const char *at) { return at[0] == '\\' && at[1] == 'u'; }
+
+// The same for a string's last two blocks at most, through copies that have the room.
+static size_t unescape_tail(Text tail, char **out) {
+    char from[4 * JSON_BLOCK_BYTES + 1] = {0}, to[sizeof from], *end = to;
+    size_t done = 0;
+    memcpy(from, tail.data, tail.size);
+    while (done < tail.size && !is_unit_escape(from + done))
+        done += unescape_block(from + done, &end);
+    size_t beyond = done - MIN(done, tail.size);
+    *out = mempcpy(*out, to, (size_t)(end - to) - beyond);
+    return done - beyond;
+}
+
 size_t json_token_unescape(JsonToken string, char *out) {
     Text text = string.text;
     char *start = out;
     if (!string.has_escapes)
         return (size_t)((char *)mempcpy(out, text.data, text.size) - start);
     for (size_t at = 0; at < text.size;) {
-        if (text.data[at] == '\\' && text.data[at + 1] == 'u') {
+        if (is_unit_escape(text.data + at)) {
             int32_t code = json_token_character(string, &at);
             char bytes[UTF8_MAX_BYTES];
             out = mempcpy(out, bytes, utf8_encode(unicode_is_scalar(code) ? code : '?', bytes));
         } else if (text.size - at > 2 * JSON_BLOCK_BYTES) {
             at += unescape_block(text.data + at, &out);
-        } else if (text.data[at++] == '\\') {
-            *out++ = escaped_bytes[(uint8_t)text.data[at++]];
         } else {
-            *out++ = text.data[at - 1];
+            at += unescape_tail((Text){text.data + at, text.size - at}, &out);
         }
     }
     return (size_t)(out - start);

@@ -1,6 +1,7 @@
 """JSON's limits, and where it differs from Trino on purpose."""
 
 import json
+import random
 
 import pytest
 
@@ -111,3 +112,11 @@ def test_a_test_for_being_json_agrees_with_parsing(command):
     assert tested == [[size is None] for [size] in parsed] and [True] in tested and [False] in tested
     assert command.rows("-f", "-", input=f"SELECT count(try(json_parse(x))) FROM {source}") == [[tested.count([False])]]
     assert "Cannot convert value to JSON" in command.error("SELECT json_parse(name) IS NULL FROM tpch.tiny.region")
+
+
+def test_escapes_at_every_place_in_a_block(command):
+    dice, pieces = random.Random(1), ['\\"', '\\"', "\\\\", "\\n", "\\u00e9", "a", "bcd", "u", "é" * 9]
+    strings = ['"' + "".join(dice.choices(pieces, k=dice.randrange(70))) + '"' for _ in range(1500)]
+    broken = [string[:-1] + ending for string in strings[:300] for ending in ("", '\\"', '\\x"', '\\\\""')]
+    rows = command.rows("-f", "-", input=f"""SELECT CAST(try(json_parse(x)) AS varchar) FROM (VALUES {", ".join(f"'{text}'" for text in strings + broken)}) t (x)""")
+    assert rows == [[json.loads(string)] for string in strings] + [[None]] * len(broken)
