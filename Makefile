@@ -30,7 +30,10 @@ PYTHON_SOURCE = $(wildcard tools/*.py tests/fuzz/*.py) $(shell grep -rlE '^.!/us
 CONDA = build-python/bin
 NPM = PATH="$(CURDIR)/$(CONDA):$$PATH" npm --prefix console
 LIBRARY_TESTS = not services
-ON_WORKERS = --workers 3 --session force_exchanges=true
+SQL_RUNS = '--workers 3 --session force_exchanges=true' '--session spill_threshold=1B'
+# These tests are about what SQL and files mean, and are very slow under the thread sanitizer, which skips them.
+UNTHREADED = aggregates collections command correlation dialect functions json limits optimizer patterns random_queries \
+    statements text_files trino_etc
 # The sanitizers of GCC 13 and before cannot start under the wide address randomisation of recent kernels.
 NO_RANDOM_ADDRESSES = $(shell setarch -R true 2>/dev/null && echo setarch -R)
 
@@ -65,14 +68,16 @@ test-address: FOLDER = build-address
 test-address: OPTIONS = -DCMAKE_BUILD_TYPE=Debug -DSTRETTO_SANITIZE=address,undefined
 test-thread: FOLDER = build-thread
 test-thread: OPTIONS = -DCMAKE_BUILD_TYPE=Debug -DSTRETTO_SANITIZE=thread
+test-thread: SKIPPED = $(UNTHREADED:%=--ignore tests/integration/test_%.py)
+test-release test-address: SQL_RUNS += '--workers 0'
 test-address test-thread: RUN = $(NO_RANDOM_ADDRESSES)
 test-release test-address test-thread: export STRETTO = $(CURDIR)/$(FOLDER)/stretto
 test-release test-address test-thread: test-packages
 	cmake -S . -B $(FOLDER) --log-level=WARNING -DSTRETTO_TESTS=ON $(OPTIONS)
 	cmake --build $(FOLDER) --parallel $(JOBS)
 	$(RUN) ctest --test-dir $(FOLDER) --parallel $(JOBS) --output-on-failure --timeout 300
-	printf '%s\n' '--workers 0' '$(ON_WORKERS)' '--session spill_threshold=1B' | xargs -L 1 -P 2 $(RUN) tests/sql/run
-	$(RUN) /usr/bin/python3 -m pytest -q tests/integration --numprocesses 3 --dist loadfile
+	printf '%s\n' $(SQL_RUNS) | xargs -L 1 -P 2 $(RUN) tests/sql/run
+	$(RUN) /usr/bin/python3 -m pytest -q tests/integration $(SKIPPED) --numprocesses 3 --dist loadfile
 
 build-python/ready: tools/environment.yml
 build-library/ready: tools/environment-library.yml
@@ -85,7 +90,7 @@ build-python/ready build-library/ready:
 
 test-clients: build-packages build-python/ready all test-library
 	@tools/install-packages $(BROWSER_PACKAGES) $(DATABASE_PACKAGES)
-	STRETTO="$(CURDIR)/build/stretto" $(CONDA)/python -m pytest -q tests/interop -m "not services"
+	STRETTO="$(CURDIR)/build/stretto" $(CONDA)/python -m pytest -q tests/interop -m "not services" --numprocesses 2 --dist loadfile
 
 test-library: build-packages build-library/ready all
 	STRETTO="$(CURDIR)/build/stretto" build-library/bin/python -m pytest -q tests/library -m "$(LIBRARY_TESTS)"

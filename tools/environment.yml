@@ -9,6 +9,7 @@ dependencies:
   - pyarrow
   - python-duckdb=1.5.1
   - pytest
+  - pytest-xdist
   - playwright-python
   - nodejs
   - kubernetes-helm
