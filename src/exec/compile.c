@@ -36,6 +36,13 @@ Pipeline *compiler_add_pipeline(Compiler *compiler, Pipeline *reader) {
     return pipeline;
 }
 
+Pipeline *compiler_add_helper(Compiler *compiler, Pipeline *helped, Pipeline *producer) {
+    Pipeline *helper = compiler_add_pipeline(compiler, NULL);
+    add_dependency(compiler, helper, producer);
+    helper->is_parallel = helper->may_wait = helped->is_helped = true;
+    return helper;
+}
+
 void *compiler_add_slot(Compiler *compiler, Pipeline *pipeline, const Plan *plan, const OperatorOps *ops,
                         size_t size_bytes) {
     Task *task = compiler->task;

@@ -1,14 +1,13 @@
 // exec/merged_runs.c: merges sorted runs in batches.
 // The runs' pages are put in order of their first rows and dealt into batches. A batch, with what is left of
-// the pages before it, holds all rows of one range of keys, so batches are merged independently: in parallel
-// when memory allows, else one by one as they are read. If a page of every run is too much for memory, passes
+// the pages before it, holds all rows of one range of keys, so batches are merged independently: by any
+// driver, a few ahead of the one that is being read. If a page of every run is too much for memory, passes
 // first merge groups of runs into longer ones on disk.
 #include "exec/sorter_state.h"
 
 enum {
     LEAST_BATCH_PAGES = 28, // two columns of strings then fit in a chunk of the pool
-    LEAST_MERGED_RUNS = 4,
-    DRIVERS_FOR_A_PASS = 4 // so many merge to disk and read that back sooner than one merges
+    LEAST_MERGED_RUNS = 4
 };
 
 typedef struct RunPage {
@@ -26,6 +25,7 @@ typedef struct Batch {
     const Merge *merge;
     uint32_t first, end; // of the merge's pages
     RowBuffer *rows;     // from when it is merged until it has been read or spilled
+    atomic_bool is_merged;
     Run *spilled;
 } Batch;
 
@@ -85,6 +85,16 @@ static uint32_t fitting_pages(const Sorter *sorter, const Operator *op) {
     return sorter->has_spilled ? (uint32_t)MIN(MAX(fitting, LEAST_MERGED_RUNS), INT32_MAX) : INT32_MAX;
 }
 
+// A batch from disk is as large as one driver may take on. The first rows lie in the first batches.
+static uint32_t fitting_batches(const Sorter *sorter, const Operator *op) {
+    uint32_t count = MIN(sorter->writers.count * (sorter->has_spilled ? 1 : 2), sorter->batches.count);
+    size_t held_bytes = slot_budget(op->slot)->used_bytes;
+    bool is_mostly_read = (uint64_t)sorter->sorting.count >= sorter->row_count / 8;
+    bool has_room = sorter->has_spilled ||
+                    !operator_should_spill(op, held_bytes, held_bytes / sorter->batches.count * count);
+    return sorter->writers.count > 1 && is_mostly_read && has_room ? count : 1;
+}
+
 static bool begin_pass(Sorter *sorter, Operator *op, uint32_t *job_count) {
     uint32_t run_count = sorter->runs.count, fitting = fitting_pages(sorter, op),
              merge_count = (run_count + fitting - 1) / fitting;
@@ -95,15 +105,12 @@ static bool begin_pass(Sorter *sorter, Operator *op, uint32_t *job_count) {
         count = (run_count - first) / left;
         TRY(add_batches(sorter, (Runs){sorter->runs.items + first, count, 0}, fitting, op));
     }
-    // The first rows lie in the first batches, which are merged as they are read.
-    bool is_mostly_read = (uint64_t)sorter->sorting.count >= sorter->row_count / 8;
-    bool has_drivers = sorter->writers.count >= DRIVERS_FOR_A_PASS;
-    size_t held_bytes = slot_budget(op->slot)->used_bytes;
-    if (merge_count > 1 || (sorter->has_spilled && is_mostly_read && has_drivers))
+    if (merge_count > 1) {
         sorter->state = SORTER_MERGING_TO_DISK;
-    else if (!sorter->has_spilled && is_mostly_read && !operator_should_spill(op, held_bytes, held_bytes))
-        sorter->state = SORTER_MERGING;
-    *job_count = sorter->state == SORTER_READING ? 0 : sorter->batches.count;
+        *job_count = sorter->batches.count;
+    } else {
+        sorter->most_held_batches = fitting_batches(sorter, op);
+    }
     return true;
 }
 
@@ -136,13 +143,8 @@ static bool end_pass_to_disk(Sorter *sorter, RunWriter *leader) {
 bool sorter_next_phase(RunWriter *writer, uint32_t *job_count) {
     Sorter *sorter = writer->sorter;
     *job_count = 0;
-    if (sorter->state != SORTER_MERGING)
-        return (sorter->state != SORTER_MERGING_TO_DISK || end_pass_to_disk(sorter, writer)) &&
-               begin_pass(sorter, writer->op, job_count);
-    FOR_EACH (run, sorter->runs)
-        row_buffer_keep_only_strings(run->rows);
-    sorter->state = SORTER_READING;
-    return true;
+    return (sorter->state != SORTER_MERGING_TO_DISK || end_pass_to_disk(sorter, writer)) &&
+           begin_pass(sorter, writer->op, job_count);
 }
 
 static Page *read_page(const Sorter *sorter, const Run *run, uint32_t index, Arena *arena, Error *err) {
@@ -207,8 +209,6 @@ bool sorter_run_job(RunWriter *writer, uint32_t job) {
     const Sorter *sorter = writer->sorter;
     Batch *batch = sorter->batches.items[job];
     TRY(merge_batch(sorter, batch, writer->op));
-    if (sorter->state != SORTER_MERGING_TO_DISK)
-        return true;
     batch->spilled = run_create(sorter, writer->merged.arena);
     batch->spilled->row_count = batch->rows->row_count;
     TRY(run_spill_rows(batch->spilled, batch->rows, writer->merged.file, writer->op));
@@ -216,20 +216,56 @@ bool sorter_run_job(RunWriter *writer, uint32_t job) {
     return true;
 }
 
+// Merges the first batch that no driver has taken. BLOCKED while too many are held, and DONE if none is left.
+static Step merge_next(Sorter *sorter, Operator *op) {
+    uint32_t next = sorter->next_merged;
+    do {
+        if (next == sorter->batches.count)
+            return STEP_DONE;
+        if (next >= sorter->next_read + sorter->most_held_batches)
+            return STEP_BLOCKED;
+    } while (!atomic_compare_exchange_weak(&sorter->next_merged, &next, next + 1));
+    TRY(merge_batch(sorter, sorter->batches.items[next], op));
+    sorter->batches.items[next]->is_merged = true;
+    return STEP_MORE;
+}
+
+Step sorter_merge_ahead(Sorter *sorter, Operator *op) {
+    operator_begin_piece(op);
+    Step step = sorter->most_held_batches > 1 ? merge_next(sorter, op) : STEP_DONE;
+    if (step != STEP_MORE)
+        return step;
+    task_wake(op->slot->task); // the reader, and this driver too: a batch may have taken all its slice
+    return STEP_BLOCKED;
+}
+
+// Those that merge ahead are woken for several batches at once, since waking them takes the reader's time.
+static void end_batch(Sorter *sorter, Operator *op) {
+    drop_rows(sorter->batches.items[sorter->next_read]);
+    sorter->read_rows = 0;
+    uint32_t next = ++sorter->next_read;
+    if (sorter->most_held_batches > 1 && sorter->next_merged - next <= sorter->most_held_batches / 2)
+        task_wake(op->slot->task);
+    if (next == sorter->batches.count)
+        FOR_EACH (run, sorter->runs)
+            if (run->rows)
+                row_buffer_keep_only_strings(run->rows);
+}
+
 static Step read_batches(Sorter *sorter, Operator *op, const Page **out) {
     if (sorter->next_read == sorter->batches.count)
         return STEP_DONE;
-    Batch *batch = sorter->batches.items[sorter->next_read];
-    if (!batch->rows)
-        return merge_batch(sorter, batch, op) ? STEP_MORE : STEP_FAILED;
-    if (sorter->read_rows < batch->rows->row_count) {
-        *out = row_buffer_page(op->scratch, batch->rows, sorter->read_rows, PAGE_ROWS);
-        sorter->read_rows += (*out)->row_count;
+    const Batch *batch = sorter->batches.items[sorter->next_read];
+    if (!batch->is_merged) {
+        Step step = merge_next(sorter, op);
+        return step == STEP_DONE ? STEP_BLOCKED : step;
+    }
+    if (sorter->read_rows == batch->rows->row_count) {
+        end_batch(sorter, op);
         return STEP_MORE;
     }
-    drop_rows(batch);
-    sorter->next_read++;
-    sorter->read_rows = 0;
+    *out = row_buffer_page(op->scratch, batch->rows, sorter->read_rows, PAGE_ROWS);
+    sorter->read_rows += (*out)->row_count;
     return STEP_MORE;
 }
 

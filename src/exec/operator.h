@@ -72,7 +72,9 @@ struct Pipeline {
     LIST(Slot *) slots;  // each after those that feed it, so the sink is last
     LIST(Pipeline *) dependencies, dependents;
     bool is_ordered, is_parallel; // one driver, unless some source has much to give and none an order to keep
-    bool may_wait;                // for another task
+    bool may_wait;                // for another task, or for the pipeline that it helps
+    bool is_helped;
+    atomic_bool has_ended;
     uint32_t driver_count;
     // Under the task's lock:
     uint32_t awaited, readers, live_drivers, waiting_drivers, phase, job_count;
@@ -96,6 +98,8 @@ void *compile_next(Compiler *compiler, Pipeline *pipeline, const Plan *plan, con
                    size_t size_bytes);
 // A pipeline that must end before `reader` begins, unless that is NULL.
 Pipeline *compiler_add_pipeline(Compiler *compiler, Pipeline *reader);
+// A parallel pipeline that begins when `producer` has ended, and runs beside `helped`, whose end wakes it.
+Pipeline *compiler_add_helper(Compiler *compiler, Pipeline *helped, Pipeline *producer);
 // Keeps the place where a join will put a filter, for the scans that compiler_join_filter() gives it to.
 struct KeyFilter;
 typedef struct JoinFilterCell {

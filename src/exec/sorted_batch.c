@@ -35,7 +35,7 @@ void sorted_batch_open(SortedBatch *batch, SortedPartitions *all, Operator *op) 
         .op = op,
         .batch = batch,
         .walk = partition_walk_create(op, &all->partitioners, NULL, &all->next_range, BATCH_BYTES),
-        .last_keys = row_buffer_in(op->arena, (TypeList){all->types.items, all->sorting.key_count, 0}),
+        .last_keys = row_buffer_in(op->arena, (TypeList){all->types.items, all->peer_key_count, 0}),
         .sorter_arena = arena_child(op->arena)};
 }
 
@@ -66,7 +66,7 @@ static bool note_boundaries(BatchLoader *loader, const Page *page, Arena *scratc
     same_partition[0] = loader->row_count > 0;
     compare_neighbours(loader, page, 0, all->partition_count, same_partition, scratch);
     uint8_t *same_peers = arena_copy(scratch, same_partition, count);
-    compare_neighbours(loader, page, all->partition_count, all->sorting.key_count, same_peers, scratch);
+    compare_neighbours(loader, page, all->partition_count, all->peer_key_count, same_peers, scratch);
     uint32_t *partition_peers = batch->partition_peers, *peer_starts = batch->peer_starts,
              partition_count = batch->partition_count, peer_count = loader->peer_count,
              first = loader->row_count;
@@ -94,7 +94,7 @@ static bool begin_batch(BatchLoader *loader, uint64_t row_count, bool is_copied)
     loader->rows->capacity = (uint32_t)row_count;
     loader->row_count = loader->peer_count = batch->partition_count = 0;
     size_t most_partitions = all->partition_count ? row_count : 1,
-           most_peers = all->sorting.key_count ? row_count : 1;
+           most_peers = all->peer_key_count ? row_count : 1;
     return (batch->peer_starts = arena_try_alloc(batch->arena, (most_peers + 1) * sizeof(uint32_t), err)) &&
            (batch->partition_peers =
                 arena_try_alloc(batch->arena, (most_partitions + 1) * sizeof(uint32_t), err));
@@ -163,25 +163,27 @@ static bool merge_runs(BatchLoader *loader) {
     return loader->job_count || begin_batch(loader, sorter_row_count(loader->sorter), true);
 }
 
-static bool copy(BatchLoader *loader) {
+static Step copy(BatchLoader *loader) {
     const SortedPartitions *all = loader->all;
     Operator *op = loader->op;
     const Page *page = NULL;
     Step step = loader->sorter ? sorter_read(loader->sorter, op, &page)
                 : partition_walk_read(loader->walk, op->scratch, &page) ? STEP_DONE
                                                                         : STEP_FAILED;
-    TRY(step);
-    if (page)
+    if (step != STEP_FAILED && page)
         return note_boundaries(loader, page, op->scratch) &&
-               row_buffer_append_page(
-                   loader->rows, page_pick(op->scratch, page, all->wanted_channels, all->wanted_types.count),
-                   op->scratch, op->err);
-    if (step == STEP_DONE) {
-        arena_empty(loader->sorter_arena);
-        loader->batch->rows = loader->row_count ? loader->rows : NULL;
-        loader->stage = all->whole ? STAGE_ENDED : STAGE_CLAIMING;
-    }
-    return true;
+                       row_buffer_append_page(
+                           loader->rows,
+                           page_pick(op->scratch, page, all->wanted_channels, all->wanted_types.count),
+                           op->scratch, op->err)
+                   ? STEP_MORE
+                   : STEP_FAILED;
+    if (step != STEP_DONE)
+        return step;
+    arena_empty(loader->sorter_arena);
+    loader->batch->rows = loader->row_count ? loader->rows : NULL;
+    loader->stage = all->whole ? STAGE_ENDED : STAGE_CLAIMING;
+    return STEP_MORE;
 }
 
 Step sorted_batch_next(SortedBatch *batch) {
@@ -192,7 +194,7 @@ Step sorted_batch_next(SortedBatch *batch) {
     case STAGE_GATHERING: TRY(gather(loader)); break;
     case STAGE_SORTING: TRY(make_runs(loader)); break;
     case STAGE_MERGING: TRY(merge_runs(loader)); break;
-    case STAGE_COPYING: TRY(copy(loader)); break;
+    case STAGE_COPYING: return copy(loader);
     case STAGE_ENDED: return STEP_DONE;
     }
     return STEP_MORE;

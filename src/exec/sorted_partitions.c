@@ -42,7 +42,7 @@ static Step finish_sink(Operator *op, UNUSED const Page **out) {
 }
 
 SortedPartitions *compile_sorted_partitions(Compiler *compiler, Pipeline *reader, const Plan *plan,
-                                            ExprList wanted, uint32_t **channels) {
+                                            ExprList wanted, bool finds_peers, uint32_t **channels) {
     static const OperatorOps ops = {.operator_bytes = sizeof(DividingOperator),
                                     .open = open_sink,
                                     .process = add_rows,
@@ -57,6 +57,7 @@ SortedPartitions *compile_sorted_partitions(Compiler *compiler, Pipeline *reader
     all->wanted_types = exprs_types(arena, kept.list);
     all->types = exprs_types(arena, all->sorting.exprs);
     all->partition_count = dividing.list.count;
+    all->peer_key_count = finds_peers ? all->sorting.key_count : all->partition_count;
     all->key_channels = expr_set_positions(arena, &dividing, dividing.list);
     const Plan *input = plan_input(plan);
     bool is_merged = input->kind == PLAN_RECEIVE && input->exchange->kind == EXCHANGE_MERGE;

@@ -11,6 +11,7 @@ typedef struct SortedPartitions {
     Sorting sorting;
     TypeList types;
     uint32_t partition_count, *key_channels;
+    uint32_t peer_key_count;   // all keys, or just the partition's if nobody asks for peers
     TypeList wanted_types;     // of a batch's columns,
     uint32_t *wanted_channels; // and where the sorting has them
     Sorter *whole;             // or else:
@@ -21,13 +22,14 @@ typedef struct SortedPartitions {
 // Adds a pipeline that `reader` waits for, for a node with a window's keys. `wanted` is what the reader
 // needs, and `*channels` gets where a batch has each of them.
 SortedPartitions *compile_sorted_partitions(Compiler *compiler, Pipeline *reader, const Plan *plan,
-                                            ExprList wanted, uint32_t **channels);
+                                            ExprList wanted, bool finds_peers, uint32_t **channels);
 
 // exec/sorted_batch.c
 typedef struct SortedBatch {
     Arena *arena; // dies with the batch
     const RowBuffer *rows;
-    // Rows that are the same in all keys are peers. Both arrays have one more item, for the end.
+    // Rows that are the same in the first `peer_key_count` keys are peers. Both arrays have one more item,
+    // for the end.
     uint32_t *peer_starts;     // the first row of each group of peers
     uint32_t *partition_peers; // the first such group of each partition
     uint32_t partition_count;

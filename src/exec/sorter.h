@@ -1,6 +1,6 @@
 // exec/sorter.h: sorts rows, or keeps the first of them, on any number of drivers and perhaps on disk.
-// Each driver adds its rows through a writer. Once all have finished, the runs that they made are merged in
-// phases of jobs, and then one driver reads the result.
+// Each driver adds its rows through a writer. Once all have finished, phases of jobs merge the runs that they
+// made until they are few enough. One driver then reads the result, and others may merge ahead of it.
 #pragma once
 #include "exec/top_bound.h"
 
@@ -29,11 +29,14 @@ MUST_USE bool run_writer_finish(RunWriter *writer);
 // Through any one writer, while no job runs. No jobs end the merging.
 MUST_USE bool sorter_next_phase(RunWriter *writer, uint32_t *job_count);
 MUST_USE bool sorter_run_job(RunWriter *writer, uint32_t job);
-// The next rows in order; or none yet, with MORE.
+// Merges rows that the reader will soon want, on another driver.
+Step sorter_merge_ahead(Sorter *sorter, Operator *op);
+// The next rows in order; or none yet, with MORE or BLOCKED.
 Step sorter_read(Sorter *sorter, Operator *op, const Page **out);
 // Whether the long strings that it gives last as long as the writers.
 bool sorter_keeps_strings(const Sorter *sorter);
 uint64_t sorter_row_count(const Sorter *sorter);
 
-// exec/operators/sort.c. A sink in a new pipeline, which `reader` waits for.
+// exec/operators/sort.c. A sink in a new pipeline, which `reader` waits for, and perhaps a helper to merge
+// ahead.
 Sorter *compile_sorter(Compiler *compiler, Pipeline *reader, const Plan *plan, Sorting sorting);

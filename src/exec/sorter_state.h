@@ -39,9 +39,11 @@ struct Sorter {
     LIST(RunWriter *) writers;
     Runs runs;
     uint64_t row_count;
-    enum { SORTER_COLLECTING, SORTER_MERGING_TO_DISK, SORTER_MERGING, SORTER_READING } state;
-    LIST(struct Batch *) batches;  // of the pass; none if there is one run, which is read as it is
-    uint32_t next_read, read_rows; // a batch and its row, or a page of the one run
+    enum { SORTER_COLLECTING, SORTER_MERGING_TO_DISK, SORTER_READING } state;
+    LIST(struct Batch *) batches;       // of the pass; none if there is one run, which is read as it is
+    uint32_t most_held_batches;         // from the one that is being read on
+    atomic_uint next_merged, next_read; // batches; the second may be a page of the one run
+    uint32_t read_rows;                 // of that batch
     int64_t rows_left;
 };
 

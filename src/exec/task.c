@@ -98,7 +98,7 @@ static void start_pipeline(Task *task, Pipeline *pipeline) {
     }
 }
 
-// One that may wait for another task starts at once: held back, it could keep that task from going on.
+// One that may wait starts at once: held back, it could keep what it waits for from going on.
 static void mark_ready(Task *task, Pipeline *pipeline) {
     if (pipeline->may_wait && !task->failed) {
         start_pipeline(task, pipeline);
@@ -153,6 +153,9 @@ CriticalPath task_critical_path(Task *task) {
 }
 
 static void end_pipeline(Task *task, Pipeline *pipeline) {
+    pipeline->has_ended = true;
+    if (pipeline->is_helped)
+        task_wake(task);
     pthread_mutex_lock(&task->lock);
     task->running_pipelines -= !pipeline->may_wait;
     task->ended_pipelines += !pipeline->round;

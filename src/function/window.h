@@ -33,6 +33,10 @@ typedef struct WindowCall {
     Error *err;
 } WindowCall;
 
+// What a function reads of a page besides its partitions. The rest need not be right.
+typedef enum WindowBasis { BASIS_POSITIONS, BASIS_PEERS, BASIS_FRAMES } WindowBasis;
+WindowBasis window_basis(const Aggregate *function);
+
 #define NO_ROW UINT32_MAX
 
 // `rows` of a flat or constant vector, as a flat one; NO_ROW gives null. It overwrites `rows`.

@@ -116,6 +116,17 @@ def test_a_query_larger_than_memory_finishes_only_by_spilling(start_spilling, sq
     assert server.run(LARGE + sql, TINY, written + ",spill_enabled=false").error["errorName"] == "EXCEEDED_LOCAL_MEMORY_LIMIT"
 
 
+@pytest.mark.parametrize("session", ["spill_enabled=false", "spill_threshold=1MB"])
+def test_a_sort_that_others_merge_ahead_of_is_read_whole_or_left_early(start_server, session):
+    server = start_server("--threads", 4)
+    rows = "WITH t AS (SELECT (custkey * 2000 + partkey) * 7919 % 600000 AS k FROM customer, part WHERE custkey <= 300) "
+    ranked = rows + "SELECT * FROM (SELECT k, row_number() OVER (ORDER BY k) r FROM t) "
+    assert server.run(ranked + "WHERE r <> k + 1 OR r = 600000", TINY, session).rows == [[599_999, 600_000]]
+    assert server.run(rows + "SELECT k FROM t ORDER BY k OFFSET 599997", TINY, session).rows == [[599_997], [599_998], [599_999]]
+    assert server.run(rows + "SELECT count(*) FROM (FROM (SELECT k FROM t ORDER BY k OFFSET 1) WHERE k % 7 = 0 LIMIT 5)", TINY, session).rows == [[5]]
+    assert server.run(rows + "SELECT count(*) FROM (SELECT k FROM t ORDER BY k OFFSET 1) JOIN region ON k = regionkey AND name = comment", TINY, session).rows == [[0]]
+
+
 def test_queries_that_each_outgrow_memory_finish_side_by_side(start_spilling):
     server = start_spilling("--memory", "96MB")
     queries = [

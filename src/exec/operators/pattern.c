@@ -297,7 +297,7 @@ void compile_pattern(Compiler *compiler, Pipeline *pipeline, const Plan *plan) {
     ExprList wanted =
         exprs_concat(compiler_arena(compiler), plan_input(plan)->outputs, pattern_sources(plan));
     uint32_t *channels;
-    SortedPartitions *sorted = compile_sorted_partitions(compiler, pipeline, plan, wanted, &channels);
+    SortedPartitions *sorted = compile_sorted_partitions(compiler, pipeline, plan, wanted, false, &channels);
     PatternSlot *slot = compiler_add_slot(compiler, pipeline, plan, &ops, sizeof *slot);
     slot->sorted = sorted;
     slot->channels = channels;

@@ -1,5 +1,8 @@
-// exec/operators/sort.c: sort and top-n: the sink that feeds a sorter, and the source that reads it.
+// exec/operators/sort.c: sort and top-n: the sink that feeds a sorter, the helper that merges, and the source
+// that reads it.
 #include "exec/sorter.h"
+
+enum { LEAST_HELPED_ROWS = 64 << 10 };
 
 typedef struct SinkSlot {
     Slot slot;
@@ -38,6 +41,26 @@ static bool next_phase(Operator *op, uint32_t *job_count) {
 }
 static bool run_job(Operator *op, uint32_t job) { return sorter_run_job(writer_of(op), job); }
 
+typedef struct MergingSlot {
+    Slot slot;
+    Sorter *sorter;
+    const Pipeline *reader;
+} MergingSlot;
+
+static Step merge_ahead(Operator *op, UNUSED const Page **out) {
+    const MergingSlot *slot = (const MergingSlot *)op->slot;
+    return slot->reader->has_ended ? STEP_DONE : sorter_merge_ahead(slot->sorter, op);
+}
+
+static void compile_merging(Compiler *compiler, Pipeline *reader, const SinkSlot *sink) {
+    static const OperatorOps ops = {.operator_bytes = sizeof(Operator), .produce = merge_ahead};
+    MergingSlot *slot =
+        compiler_add_slot(compiler, compiler_add_helper(compiler, reader, sink->slot.pipeline),
+                          sink->slot.plan, &ops, sizeof *slot);
+    slot->sorter = sink->sorter;
+    slot->reader = reader;
+}
+
 Sorter *compile_sorter(Compiler *compiler, Pipeline *reader, const Plan *plan, Sorting sorting) {
     static const OperatorOps ops = {.operator_bytes = sizeof(SinkOperator),
                                     .open = open_sink,
@@ -51,6 +74,9 @@ Sorter *compile_sorter(Compiler *compiler, Pipeline *reader, const Plan *plan, S
     slot->sorter = sorter_create(slot->slot.arena, sorting, &slot->bound);
     if (sorting.count != NO_LIMIT)
         top_bound_connect(&slot->bound, &slot->slot, sorting.exprs.items[0], sorting.orders[0]);
+    if (sorting.count >= LEAST_HELPED_ROWS && slot->slot.pipeline->is_parallel &&
+        !slot->slot.pipeline->is_ordered)
+        compile_merging(compiler, reader, slot);
     reader->is_ordered = true;
     return slot->sorter;
 }

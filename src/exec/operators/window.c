@@ -203,14 +203,27 @@ static Step produce(Operator *op, const Page **out) {
     rows.frames = frames;
     for (uint32_t i = 0; i < plan->added.count; i++) {
         BoundCall *bound = &self->calls[i];
-        find_edges(self, &rows, bound->unit, &bound->start, false, frames);
-        find_edges(self, &rows, bound->unit, &bound->end, true, frames);
+        if (window_basis(bound->call.function) == BASIS_FRAMES) {
+            find_edges(self, &rows, bound->unit, &bound->start, false, frames);
+            find_edges(self, &rows, bound->unit, &bound->end, true, frames);
+        }
         TRY(page->columns[plan_input(plan)->outputs.count + i] =
                 (Vector *)window_evaluate(&bound->call, &rows));
     }
     self->row += rows.count;
     *out = page;
     return STEP_MORE;
+}
+
+static bool needs_peers(const Plan *plan) {
+    FOR_EACH (expr, window_calls(plan)) {
+        WindowBasis basis = window_basis(expr->args.items[WINDOW_CALL]->aggregate.function);
+        WindowFrame frame = expr->frame;
+        bool is_whole = frame.start == BOUND_UNBOUNDED && frame.end == BOUND_UNBOUNDED;
+        if (basis == BASIS_PEERS || (basis == BASIS_FRAMES && frame.unit != FRAME_ROWS && !is_whole))
+            return true;
+    }
+    return false;
 }
 
 void compile_window(Compiler *compiler, Pipeline *pipeline, const Plan *plan, ExprList read) {
@@ -232,7 +245,8 @@ void compile_window(Compiler *compiler, Pipeline *pipeline, const Plan *plan, Ex
             if (arg->kind != EXPR_CONSTANT)
                 expr_set_add(&operands, arg);
     uint32_t *channels;
-    SortedPartitions *sorted = compile_sorted_partitions(compiler, pipeline, plan, operands.list, &channels);
+    SortedPartitions *sorted =
+        compile_sorted_partitions(compiler, pipeline, plan, operands.list, needs_peers(plan), &channels);
     WindowSlot *slot = compiler_add_slot(compiler, pipeline, plan, &ops, sizeof *slot);
     slot->sorted = sorted;
     slot->operands = operands;

@@ -162,6 +162,13 @@ static const Vector *neighbour(WindowCall *call, const WindowPage *page, bool ba
 static const Vector *lag(WindowCall *call, const WindowPage *page) { return neighbour(call, page, true); }
 static const Vector *lead(WindowCall *call, const WindowPage *page) { return neighbour(call, page, false); }
 
+WindowBasis window_basis(const Aggregate *function) {
+    WindowFn *own = function->window;
+    return own == row_number || own == ntile || own == lag || own == lead                ? BASIS_POSITIONS
+           : own == rank || own == dense_rank || own == percent_rank || own == cume_dist ? BASIS_PEERS
+                                                                                         : BASIS_FRAMES;
+}
+
 const AggregateDef window_functions[] = {
     {"row_number() -> bigint", .about = "The row's place in its partition, from 1.", .window = row_number},
     {"rank() -> bigint", .about = "One more than the number of rows before the row and its peers.",
