@@ -1,9 +1,9 @@
 // optimize/explain_outline.c: the one description of each kind of node, and of a stage that has run.
 #include "optimize/explain_outline.h"
 
-#include "plan/pattern.h"
-
+#include "base/redact.h"
 #include "optimize/estimate.h"
+#include "plan/pattern.h"
 #include "protocol/units.h"
 
 #include <inttypes.h>
@@ -245,11 +245,21 @@ static void describe_details(const Describer *describer, Outline *outline, const
     add_detail(outline, &line);
 }
 
+// A constant may come from a view or a mask, and so be another's secret.
+static void describe_contents(Describer *describer, Outline *outline, const Plan *node) {
+    describe_arguments(describer, outline, node);
+    describe_details(describer, outline, node);
+    FOR_EACH (attribute, outline->descriptor)
+        outline->descriptor.items[attribute_at].value =
+            redact(describer->arena, attribute.value, REDACT_SIGNED_URLS);
+    FOR_EACH (detail, outline->details)
+        outline->details.items[detail_at] = redact(describer->arena, detail, REDACT_SIGNED_URLS);
+}
+
 Outline outline_node(Arena *arena, const Plan *node) {
     Describer describer = {.arena = arena, .options = &(ExplainOptions){0}};
     Outline outline = {.node = node};
-    describe_arguments(&describer, &outline, node);
-    describe_details(&describer, &outline, node);
+    describe_contents(&describer, &outline, node);
     return outline;
 }
 
@@ -267,8 +277,7 @@ static Outline *new_outline(Describer *describer, const Plan *node, const char *
 
 static const Outline *describe_node(Describer *describer, const Plan *node) {
     Outline *outline = new_outline(describer, node, NULL);
-    describe_arguments(describer, outline, node);
-    describe_details(describer, outline, node);
+    describe_contents(describer, outline, node);
     if (node->kind == PLAN_SEND)
         map_put(&describer->sources, (uintptr_t)node->exchange, outline);
     else if (node->kind == PLAN_RECEIVE || node->kind == PLAN_SHARED)

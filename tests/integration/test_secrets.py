@@ -52,7 +52,7 @@ def test_a_server_shows_no_secret(web, tmp_path):
         server = nodes.start(settings, files=files)
         server.login = basic("ann", "hush") | {"X-Trino-Extra-Credential": "key=hush"}
         assert server.run(f"SELECT b FROM {good}", {}).rows == [[2]]
-        assert server.run(f"CREATE VIEW memory.default.v AS SELECT *, 'https://host/?page=1' AS link FROM {good}", {}).rows == []
+        assert server.run(f"CREATE VIEW memory.default.v AS SELECT *, 'https://host/?page=1' AS link, {good} AS source FROM {good}", {}).rows == []
         assert server.run("SELECT link FROM memory.default.v", {}).rows == [["https://host/?page=1"]]
         failing = [f"SELECT * FROM '{signed.format(name)}'" for name in ("bad.parquet", "bad.json", "missing.csv", "denied.csv", "*.csv")]
         failing += [f"COPY (SELECT 1 a) TO {good}", f"SELECT 1 {good} {good}", "SELECT * FROM 'https://me:hush@elsewhere.test/a.csv?hush'", "SHOW SCHEMAS FROM rest"]
