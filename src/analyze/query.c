@@ -35,6 +35,7 @@ bool analyze_body(Planner *planner, const Scope *scope, const Ast *body, Relatio
     case AST_QUERY: TRY(analyze_ordered(planner, scope, body, out)); break;
     case AST_SELECT: TRY(analyze_select(planner, scope, body, NULL, out)); break;
     case AST_VALUES: TRY(analyze_values(planner, scope, body, out)); break;
+    case AST_FILES:
     case AST_TABLE: TRY(analyze_whole_table(planner, scope, body, out)); break;
     default: TRY(analyze_set_operation(planner, scope, body, out)); break;
     }

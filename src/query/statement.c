@@ -40,6 +40,7 @@ static const StatementKind kinds[] = {
     [AST_SHOW_GRANTS] = LISTS(show_grants),
     [AST_SHOW_ROLES] = LISTS(show_roles),
     [AST_SHOW_ROLE_GRANTS] = LISTS(show_roles),
+    [AST_DESCRIBE_QUERY] = LISTS(show_query_columns),
     [AST_DESCRIBE_INPUT] = LISTS(describe_input),
     [AST_DESCRIBE_OUTPUT] = LISTS(describe_output),
 

@@ -122,6 +122,7 @@ typedef enum AstKind {
     AST_SHOW_SCHEMAS,                  // catalog? (a name of one part), like?, escape?
     AST_SHOW_TABLES,                   // schema? (a name), like?, escape?
     AST_SHOW_COLUMNS,                  // table (a name), like?, escape?; DESCRIBE too
+    AST_DESCRIBE_QUERY,                // a query, or files
     AST_SHOW_FUNCTIONS,                // schema? (a name), like?, escape?
     AST_SHOW_SESSION,                  // NULL, like?, escape?
     AST_SHOW_STATS,                    // a name or a query

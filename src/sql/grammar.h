@@ -139,7 +139,7 @@ Rule parse_query, parse_order_by; // ORDER BY is optional
 
 // relation.c
 Rule parse_from;
-Rule parse_path; // a string
+Rule parse_path, parse_files; // a string
 // Whether a word that is not reserved begins a clause here, and so is no alias or column.
 bool starts_clause(const Parser *p, const Token *token);
 Rule parse_alias, parse_column_aliases; // both optional

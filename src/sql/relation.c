@@ -44,7 +44,7 @@ const Ast *parse_path(Parser *p) {
     return path;
 }
 
-static const Ast *parse_files(Parser *p) {
+const Ast *parse_files(Parser *p) {
     Ast *files = node_begin(p, AST_FILES, p->next);
     const Ast *path = parse_path(p);
     files->text = path->text;

@@ -72,6 +72,15 @@ static void parse_show_stats(Parser *p, Ast *node) {
 }
 
 static void parse_desc(Parser *p, Ast *node) {
+    static const char *const query_starts[] = {"SELECT", "WITH", "FROM", "VALUES", "("};
+    Rule *rule = is_string(p->next) ? parse_files : NULL;
+    for (size_t i = 0; i < COUNT_OF(query_starts); i++)
+        rule = looking_at(p, query_starts[i]) ? parse_query : rule;
+    if (rule) {
+        node->kind = AST_DESCRIBE_QUERY;
+        node_add(p, node, rule(p));
+        return;
+    }
     add_name(p, node);
     node_add(p, node, NULL);
     node_add(p, node, NULL);

@@ -152,6 +152,7 @@ REFUSED = {
     "SHOW_SCHEMAS": "SHOW SCHEMAS FROM memory",
     "SHOW_TABLES": "SHOW TABLES FROM memory.default",
     "SHOW_COLUMNS": "DESCRIBE staff",
+    "DESCRIBE_QUERY": "DESCRIBE SELECT * FROM staff",
     "SHOW_FUNCTIONS": "SHOW FUNCTIONS FROM memory.default",
     "SHOW_STATS": "SHOW STATS FOR staff",
     "SHOW_CREATE_SCHEMA": "SHOW CREATE SCHEMA hr",
@@ -458,6 +459,7 @@ def test_files_and_locations_are_privileges(users):
     assert users.rows("viewer", "SELECT count(*) FROM 'drop/*.parquet', read_csv('drop/out.csv')") == [[3]]
     users.error("viewer", "COPY (SELECT 1 n) TO 'drop/more.csv'")
     users.error("reader", "SELECT * FROM 'drop/in.parquet'")
+    users.error("reader", "DESCRIBE 'drop/in.parquet'")
     for path in "small.parquet", "drop/../small.parquet", "dropped.csv", "dro*/in.parquet", "**/*.parquet", r"drop/\.\./small.parquet":
         for sql in f"SELECT * FROM '{path}'", f"SELECT * FROM read_parquet(ARRAY['drop/in.parquet', '{path}'])", f"COPY (SELECT 1) TO '{path}'":
             assert f"files at {path}" in users.error("plain", sql)

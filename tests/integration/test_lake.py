@@ -35,6 +35,16 @@ def test_files_and_folders_are_tables_in_any_letter_case(command, tmp_path):
     assert [count(command, tmp_path, name) for name in ("ONE", "two", '"ÉTÉ"', "sales.orders")] == [2, 4, 2, 2]
 
 
+def test_files_and_queries_are_described_as_a_table_is(command, tmp_path):
+    put(tmp_path, "t/day=1/a.parquet")
+    table = [row[:2] for row in command.rows("--data", tmp_path, "DESCRIBE t")]
+    assert table[-1] == ["day", "varchar"]
+    for subject in ("'t'", "SELECT * FROM read_parquet('t')", "FROM t", "(TABLE t)", "WITH w AS (TABLE t) TABLE w"):
+        assert command.rows("--data", tmp_path, f"DESCRIBE {subject}", cwd=tmp_path) == [[*column, "", ""] for column in table]
+    assert command.rows("DESC VALUES (1 / 0, 'a')") == [["_col0", "integer", "", ""], ["_col1", "varchar(1)", "", ""]]
+    assert "missing.csv" in command.error("DESCRIBE 'missing.csv'", cwd=tmp_path)
+
+
 def test_two_tables_of_one_name_are_refused(command, tmp_path):
     put(tmp_path, "t.parquet", "T/a.parquet")
     message = refusal(command, tmp_path, "t")

@@ -158,6 +158,7 @@ static bool on_role_catalog(Statement *statement, const Ast *ast, Need need) {
 static const Need needs[] = {
     // Their tables are checked as they are read, and their listings leave out what is not to be seen.
     [AST_QUERY] = {.check = nothing},
+    [AST_DESCRIBE_QUERY] = {.check = nothing},
     [AST_SHOW_STATS] = {.check = nothing},
     [AST_SHOW_CATALOGS] = {.check = nothing},
     // A prepared statement is checked whenever it is executed or described.

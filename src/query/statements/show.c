@@ -74,25 +74,38 @@ bool show_tables(Statement *statement, const Ast *show) {
     return show_names(statement, show, &column, names);
 }
 
+static const ColumnDef description_columns[] = {VARCHAR_COLUMN("Column"), VARCHAR_COLUMN("Type"),
+                                                VARCHAR_COLUMN("Extra"), VARCHAR_COLUMN("Comment")};
+
+static void add_description(RowSet *rows, const ColumnDef *column, const char *extra) {
+    row_set_add_string(rows, column->name);
+    row_set_add_string(rows, column_type_name(column));
+    row_set_add_string(rows, extra ? extra : "");
+    row_set_add_string(rows, column->comment ? column->comment : "");
+}
+
 bool show_columns(Statement *statement, const Ast *show) {
-    static const ColumnDef columns[] = {VARCHAR_COLUMN("Column"), VARCHAR_COLUMN("Type"),
-                                        VARCHAR_COLUMN("Extra"), VARCHAR_COLUMN("Comment")};
     TableName name;
     TRY(analyze_table_name(&statement->planner, ast_child(show, AST_SHOW_FROM), &name));
     const Table *table = analyze_table(&statement->planner, name, show->position);
     TRY(table);
-    RowSet *rows = &statement->rows;
-    *rows = ROW_SET(statement->arena, columns);
-    FOR_EACH (column, access_described_columns(statement->catalogs->access, table, statement->arena)) {
-        if (column.hidden)
-            continue;
-        row_set_add_string(rows, column.name);
-        row_set_add_string(rows, column_type_name(&column));
-        const char *extra = listing_extra_info(table, &column, statement->arena);
-        row_set_add_string(rows, extra ? extra : "");
-        row_set_add_string(rows, column.comment ? column.comment : "");
-    }
+    statement->rows = ROW_SET(statement->arena, description_columns);
+    FOR_EACH (column, access_described_columns(statement->catalogs->access, table, statement->arena))
+        if (!column.hidden)
+            add_description(&statement->rows, &column, listing_extra_info(table, &column, statement->arena));
     return apply_like(statement, show);
+}
+
+bool show_query_columns(Statement *statement, const Ast *describe) {
+    QueryPlan query;
+    TRY(analyze_query(&statement->planner, ast_child(describe, 0), &query));
+    statement->rows = ROW_SET(statement->arena, description_columns);
+    FOR_EACH (output, query.plan->outputs)
+        add_description(
+            &statement->rows,
+            &(ColumnDef){.name = output_name(statement->arena, query.names, output_at), .type = output->type},
+            NULL);
+    return true;
 }
 
 static int compare_functions(const void *left, const void *right) {

@@ -37,7 +37,8 @@ MUST_USE const Ast *parse_submitted(Statement *statement, Text sql);
 Step prepare_statement, deallocate_statement, refuse_nested_execute, describe_input, describe_output;
 
 // These fill `rows`.
-Step show_catalogs, show_schemas, show_tables, show_columns, show_functions, show_session;   // show.c
+Step show_catalogs, show_schemas, show_tables, show_functions, show_session;                 // show.c
+Step show_columns, show_query_columns;                                                       // show.c
 Step show_create_schema, show_create_table, show_create_view, show_create_materialized_view; // show_create.c
 Step show_stats;                                                                             // show_stats.c
 
