@@ -23,7 +23,6 @@ struct Query {
     SessionValues values;
     atomic_bool has_failed;     // stops its planning
     atomic_bool is_interrupted; // while it was finishing; `error` has the reason
-    int64_t deadline_ns;        // INT64_MAX for none
 
     // Under the lock:
     TAILQ_ENTRY(Query) link; // among the live, or in the history
@@ -72,7 +71,7 @@ struct Engine {
     uint32_t history_count;
     size_t history_bytes;
     uint64_t query_count;
-    int64_t deadline_ns; // no live query has an earlier one
+    int64_t deadline_ns; // no live query can pass a time limit unseen before it
     Groups *groups;
     Transactions transactions;
     int64_t measured_ns;      // when the groups' memory last was
@@ -91,6 +90,8 @@ const Catalogs *catalogs_for(Engine *engine, const ClientSession *client, Arena 
 // manager.c. All but the first need the lock.
 MUST_USE bool manager_start(Engine *engine, Error *err);
 void manager_enlist(Query *query); // gives it its id
+// Has the housekeeper enforce its time limits. Call it whenever the clock of one starts.
+void manager_watch(Query *query);
 // Has a planning thread call query_work(), once more if one is in it now.
 void manager_schedule(Query *query);
 // Hands the query to whichever thread is due to have it, once it is done or a reader has let go of it.
@@ -108,6 +109,10 @@ MUST_USE bool admission_enter(Query *query, Error *err);
 void admission_leave(Query *query); // when it ends
 // Starts the queries that memory had held back. Gives the time at which to call it again.
 int64_t admission_review(Engine *engine, int64_t now_ns);
+
+// time_limits.c. It needs the lock.
+// Interrupts a query that has passed a limit. Gives the time at which to call it again, or INT64_MAX.
+int64_t time_limits_enforce(Query *query, int64_t now_ns);
 
 // recovery.c
 // Whether a query whose execution has failed will run again; it then has `must_retry`. Needs the lock.

@@ -5,7 +5,6 @@
 
 #include "base/cpu.h"
 #include "base/thread.h"
-#include "protocol/units.h"
 
 #include <sys/mman.h>
 #include <time.h>
@@ -112,8 +111,13 @@ void manager_enlist(Query *query) {
     query->status.id = string_format(query->arena, "%s_%05u_%s", time,
                                      (uint32_t)(query->ticket.arrival % 100000), engine->node_id);
     TAILQ_INSERT_HEAD(&engine->live, query, link);
-    if (query->deadline_ns < engine->deadline_ns) {
-        engine->deadline_ns = query->deadline_ns;
+}
+
+void manager_watch(Query *query) {
+    Engine *engine = query->engine;
+    int64_t deadline_ns = time_limits_enforce(query, clock_monotonic_ns());
+    if (deadline_ns < engine->deadline_ns) {
+        engine->deadline_ns = deadline_ns;
         pthread_cond_signal(&engine->housekeeping_due);
     }
 }
@@ -165,18 +169,8 @@ static void enforce_deadlines(Engine *engine, int64_t now_ns) {
     if (now_ns < engine->deadline_ns)
         return;
     engine->deadline_ns = INT64_MAX;
-    for (Query *query = TAILQ_FIRST(&engine->live); query; query = TAILQ_NEXT(query, link)) {
-        if (query->deadline_ns > now_ns) {
-            engine->deadline_ns = MIN(engine->deadline_ns, query->deadline_ns);
-        } else if (!is_done(query)) {
-            Arena *arena = arena_create(NULL);
-            Error reason;
-            fail_with(&reason, ERR_EXCEEDED_TIME_LIMIT, "Query exceeded maximum time limit of %s",
-                      duration_format(arena, query->values.max_run_ns));
-            arena_destroy(arena);
-            query_interrupt(query, &reason);
-        }
-    }
+    for (Query *query = TAILQ_FIRST(&engine->live); query; query = TAILQ_NEXT(query, link))
+        manager_watch(query);
 }
 
 static void *run_housekeeper(void *context) {

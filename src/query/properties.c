@@ -27,6 +27,13 @@ static bool read_size(const char *value, size_t *out, Error *err) {
     return true;
 }
 
+static bool read_duration(const char *value, int64_t *out_ns, Error *err) {
+    if (!duration_parse(value, out_ns))
+        return fail_value(value, "a duration such as 30s or 10m", err);
+    *out_ns = MAX(*out_ns, 1);
+    return true;
+}
+
 static bool set_data_cache(SessionValues *values, const char *value, Error *err) {
     return read_negation(value, &values->settings.no_data_cache, err);
 }
@@ -74,15 +81,24 @@ static bool set_join_reordering(SessionValues *values, const char *value, Error 
     return none || strcasecmp(value, "AUTOMATIC") == 0 || fail_value(value, "AUTOMATIC or NONE", err);
 }
 
+static bool set_max_cpu_time(SessionValues *values, const char *value, Error *err) {
+    return read_duration(value, &values->most_ns[LIMIT_CPU_TIME], err);
+}
+
+static bool set_max_execution_time(SessionValues *values, const char *value, Error *err) {
+    return read_duration(value, &values->most_ns[LIMIT_EXECUTION_TIME], err);
+}
+
 static bool set_max_memory(SessionValues *values, const char *value, Error *err) {
     return read_size(value, &values->max_memory_bytes, err);
 }
 
+static bool set_max_planning_time(SessionValues *values, const char *value, Error *err) {
+    return read_duration(value, &values->most_ns[LIMIT_PLANNING_TIME], err);
+}
+
 static bool set_max_run_time(SessionValues *values, const char *value, Error *err) {
-    if (!duration_parse(value, &values->max_run_ns))
-        return fail_value(value, "a duration such as 30s or 10m", err);
-    values->max_run_ns = MAX(values->max_run_ns, 1);
-    return true;
+    return read_duration(value, &values->most_ns[LIMIT_RUN_TIME], err);
 }
 
 static bool set_max_spill(SessionValues *values, const char *value, Error *err) {
@@ -143,7 +159,13 @@ const PropertyDef session_properties[] = {
      "AUTOMATIC, or NONE to join in the order written", set_join_reordering},
     {"max_recursion_depth", &type_integer, "1000000", "The most rounds that WITH RECURSIVE may take",
      set_recursion_depth},
+    {"query_max_cpu_time", &type_varchar, "", "The most CPU time that a query may use on all nodes",
+     set_max_cpu_time},
+    {"query_max_execution_time", &type_varchar, "",
+     "The longest that a query may take once it has left its queue", set_max_execution_time},
     {"query_max_memory", &type_varchar, "", "The most memory that a query may hold", set_max_memory},
+    {"query_max_planning_time", &type_varchar, "", "The longest that a query may take to be planned",
+     set_max_planning_time},
     {"query_max_run_time", &type_varchar, "", "The longest that a query may take, queueing included",
      set_max_run_time},
     {"query_max_spill", &type_varchar, "", "The most disk that a query may spill to on a node",

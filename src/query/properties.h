@@ -6,10 +6,18 @@
 
 #define TIME_ZONE_PROPERTY "time_zone_id"
 
+typedef enum TimeLimit {
+    LIMIT_RUN_TIME,
+    LIMIT_EXECUTION_TIME,
+    LIMIT_PLANNING_TIME,
+    LIMIT_CPU_TIME
+} TimeLimit;
+enum { TIME_LIMIT_COUNT = LIMIT_CPU_TIME + 1 };
+
 // Zero is each one's default.
 typedef struct SessionValues {
     Settings settings;
-    int64_t max_run_ns;
+    int64_t most_ns[TIME_LIMIT_COUNT];
     size_t max_memory_bytes;
     bool no_retry; // retry_policy
     ZoneId zone;

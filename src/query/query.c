@@ -57,8 +57,6 @@ static bool open_session(Query *query, Error *err) {
     TRY(properties_apply(&query->values, query->engine->options.properties, err));
     TRY(properties_apply(&query->values, client->properties, err));
     query->budget.limit_bytes = query->values.max_memory_bytes;
-    if (query->values.max_run_ns)
-        query->deadline_ns = query->created_ns + query->values.max_run_ns;
     return true;
 }
 
@@ -76,7 +74,6 @@ Query *query_submit_with(Engine *engine, const ClientSession *client, Text sql, 
                      .budget = {.parent = &engine->budget},
                      .client = client_session_copy(arena, client),
                      .attachments = *attachments,
-                     .deadline_ns = INT64_MAX,
                      .status = {.client = &query->client},
                      .listener = listener,
                      .created_ns = clock_monotonic_ns(),
@@ -94,6 +91,7 @@ Query *query_submit_with(Engine *engine, const ClientSession *client, Text sql, 
         manager_schedule(query);
     else
         query_end(query, &err);
+    manager_watch(query);
     unlock(query);
     return query;
 }
@@ -160,6 +158,7 @@ static bool begin_planning(Query *query, int64_t started_ns, bool *begins) {
     if ((*begins = query->ticket.running)) {
         query->status.state = QUERY_PLANNING;
         query->started_ns = query->started_ns ? query->started_ns : started_ns;
+        manager_watch(query);
         manager_await_freed_memory(query->engine);
     }
     unlock(query);

@@ -176,6 +176,25 @@ def test_a_queued_query_runs_out_of_time_or_is_abandoned(start_server, etc):
     assert server.get("/v1/cluster")["queuedQueries"] == 0
 
 
+def test_execution_time_starts_when_a_query_leaves_its_queue(start_server, etc):
+    server = start_server("--etc", etc(rules(group("g")), {"config.properties": "query.max-execution-time=200ms"}))
+    first = submit(server, session="query_max_execution_time=1h,query_max_planning_time=1h")
+    second = submit(server)
+    assert server.run("SELECT 1", session="query_max_run_time=400ms").error["errorName"] == "EXCEEDED_TIME_LIMIT"
+    assert (state_of(server, first), state_of(server, second)) == ("RUNNING", "QUEUED")
+    cancel(server, first)
+    assert await_state(server, second, "FAILED")["failureInfo"]["message"] == "Query exceeded the maximum execution time limit of 200.00ms"
+
+
+def test_cpu_time_counts_on_workers_and_not_while_a_query_is_paused(cluster):  # noqa: F811
+    server, _ = cluster.with_workers(2)
+    paused = submit(server, "SELECT * FROM tpch.sf1000.orders", session="query_max_cpu_time=1m,query_max_planning_time=1m")
+    busy = server.run("SELECT max(comment) FROM tpch.sf100000.lineitem", session="query_max_cpu_time=300ms")
+    assert (busy.error["errorName"], busy.error["message"]) == ("EXCEEDED_CPU_LIMIT", "Exceeded CPU limit of 300.00ms")
+    assert state_of(server, paused) == "RUNNING"
+    cancel(server, paused)
+
+
 def test_an_abandoned_query_gives_up_its_place(start_server, etc):
     server = start_server("--client-timeout", "200ms", "--etc", etc(rules(group("g"))))
     submit(server)

@@ -134,7 +134,7 @@ def test_the_session_comes_from_headers(server):
     headers = TRINO | {"X-Trino-Catalog": "tpch", "X-Trino-Schema": "tiny", "X-Trino-Time-Zone": "GMT+08:00"}
     assert server.run("SELECT current_user, current_timezone(), count(*) FROM region", headers).rows == [["test", "+08:00", 5]]
     listed = server.run("SHOW SESSION LIKE 'query_max%'", session="query_max_run_time=1+h, query_max_memory=1%20GB").rows
-    assert [row[:2] for row in listed] == [["query_max_memory", "1 GB"], ["query_max_run_time", "1 h"], ["query_max_spill", ""]]
+    assert [row[:2] for row in listed if row[1]] == [["query_max_memory", "1 GB"], ["query_max_run_time", "1 h"]]
     assert server.run("SELECT current_user", {"Authorization": "Basic " + base64.b64encode(b"ann:").decode()}).rows == [["ann"]]
 
 

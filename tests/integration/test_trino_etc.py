@@ -140,7 +140,7 @@ def test_a_misspelt_session_property_names_the_nearest(command):
 
 
 def test_trinos_near_names_and_choices_are_only_reported(command, tmp_path):
-    settings = ["query.max-cpu-time=1h", "node.external-address=x", "retry-policy=TASK", "query.max-memory-per-node=30%", "a.later-setting=1"]
+    settings = ["query.max-stage-count=10", "node.external-address=x", "retry-policy=TASK", "query.max-memory-per-node=30%", "a.later-setting=1"]
     files = {"config.properties": "\n".join(settings), "node.properties.bak": "", "catalog/a.properties": HIVE + "hive.metastore-cache-ttl=1m"}
     done = command.run("--etc", write(tmp_path, files), "SELECT 1")
     assert done.returncode == 0 and done.stderr.count("has no effect") == len(settings) + 2, done.stderr

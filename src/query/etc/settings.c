@@ -28,8 +28,11 @@ static const Synonym session_synonyms[] = {
     {"join-distribution-type", "join_distribution_type"},
     {"max-recursion-depth", "max_recursion_depth"},
     {"optimizer.join-reordering-strategy", "join_reordering_strategy"},
+    {"query.max-cpu-time", "query_max_cpu_time"},
+    {"query.max-execution-time", "query_max_execution_time"},
     {"query.max-memory", "query_max_memory"},
     {"query.max-memory-per-node", "query_max_memory"},
+    {"query.max-planning-time", "query_max_planning_time"},
     {"query.max-run-time", "query_max_run_time"},
     {"query-max-spill-per-node", "query_max_spill"},
     {"retry-policy", "retry_policy"},
@@ -39,9 +42,11 @@ static const Synonym session_synonyms[] = {
 };
 
 static const Synonym alternatives[] = {
-    {"event-listener.config-files", QUERY_LOG_SETTING}, {"node.data-dir", "--data or spiller-spill-path"},
-    {"query.max-execution-time", "query.max-run-time"}, {"task.concurrency", "--threads"},
-    {"task.max-worker-threads", "--threads"},           {0},
+    {"event-listener.config-files", QUERY_LOG_SETTING},
+    {"node.data-dir", "--data or spiller-spill-path"},
+    {"task.concurrency", "--threads"},
+    {"task.max-worker-threads", "--threads"},
+    {0},
 };
 
 // Values are not shown: they may be secrets.
