@@ -33,6 +33,8 @@ void budget_release(Budget *budget, size_t size_bytes) {
 }
 
 bool budget_check(const Budget *budget, Error *err) {
+    TRY(pool_restore_reserve() ||
+        fail_with(err, ERR_EXCEEDED_LOCAL_MEMORY_LIMIT, "The system has no memory left"));
     return budget_pressure(budget, 0) <= 1 || fail_limit(budget_limit(budget), err);
 }
 
@@ -121,7 +123,11 @@ Block block_overdraw(Budget *budget, size_t size_bytes) {
         return block;
     budget_overdraw(budget, pool_cost(pool_footprint(size_bytes)));
     block = pool_obtain(budget, pool_footprint(size_bytes), &(bool){false});
-    if (!block.data) { // only where the address space is limited to less than --memory
+    for (bool may_have_room = true; !block.data && may_have_room;) {
+        may_have_room = pool_spend_reserve(); // or another thread has just done so
+        block = pool_obtain(budget, pool_footprint(size_bytes), &(bool){false});
+    }
+    if (!block.data) { // others have taken the reserve too, before budget_check() could fail a query
         fputs("stretto: the system has no memory left; lower --memory\n", stderr);
         abort();
     }

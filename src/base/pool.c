@@ -14,6 +14,7 @@ enum {
     UNIT_BYTES = 32 << 10,
     CHUNK_BYTES = 64 * UNIT_BYTES,
     LEAST_IDLE_BYTES = 32 << 20,
+    RESERVE_BYTES = 64 << 20,
     CHUNKS_SEARCHED = 16,
     MOST_SPARES = 256
 };
@@ -45,6 +46,8 @@ static struct {
     size_t spare_count, spare_bytes, most_spare_bytes;
     size_t resident_bytes, most_resident_bytes; // of all mappings
     size_t gap_bytes;                           // of the free units that are resident
+    char *reserve;                              // never touched, so it takes addresses and no memory
+    atomic_bool has_spent_reserve;
 } pool = {PTHREAD_MUTEX_INITIALIZER,
           {.previous = &pool.ring, .next = &pool.ring},
           .most_spare_bytes = LEAST_IDLE_BYTES,
@@ -218,8 +221,40 @@ static void return_units(const Block *block, size_t units) {
     }
 }
 
+// The pool's lock is held.
+static void hold_reserve(bool holds) {
+    if (holds && !pool.reserve)
+        pool.reserve = map_aligned(RESERVE_BYTES);
+    if (!holds && pool.reserve)
+        munmap(pool.reserve, RESERVE_BYTES);
+    pool.reserve = holds ? pool.reserve : NULL;
+}
+
+bool pool_spend_reserve(void) {
+    pthread_mutex_lock(&pool.lock);
+    bool has_any = pool.reserve || pool.spare_count;
+    pool.has_spent_reserve = true;
+    hold_reserve(false);
+    unmap_spares(0, 0);
+    pthread_mutex_unlock(&pool.lock);
+    return has_any;
+}
+
+bool pool_restore_reserve(void) {
+    if (!pool.has_spent_reserve)
+        return true;
+    pthread_mutex_lock(&pool.lock);
+    unmap_spares(0, 0);
+    hold_reserve(true);
+    bool is_restored = pool.reserve;
+    pool.has_spent_reserve = !is_restored;
+    pthread_mutex_unlock(&pool.lock);
+    return is_restored;
+}
+
 void memory_set_limits(size_t idle_bytes, size_t resident_bytes) {
     pthread_mutex_lock(&pool.lock);
+    hold_reserve(idle_bytes > 0);
     pool.most_spare_bytes = idle_bytes ? MAX(idle_bytes, LEAST_IDLE_BYTES) : 0;
     pool.most_resident_bytes = resident_bytes;
     unmap_spares(pool.most_spare_bytes, MOST_SPARES);

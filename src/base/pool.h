@@ -10,3 +10,9 @@ size_t pool_cost(size_t footprint_bytes);
 // `data` is NULL if the system has no memory. `*is_zeroed` is set if the bytes are known to be.
 Block pool_obtain(Budget *budget, size_t footprint_bytes, bool *is_zeroed);
 void pool_return(const Block *block);
+
+// Addresses are set aside for the blocks that cannot be refused, in case the system's limit is below ours.
+// This lets go of them and of idle memory; false if there was none.
+bool pool_spend_reserve(void);
+// False while the system cannot give back what has been spent.
+bool pool_restore_reserve(void);

@@ -2,7 +2,10 @@
 
 import base64
 import gzip
+import re
+import resource
 import time
+from pathlib import Path
 
 import pytest
 
@@ -203,6 +206,32 @@ def test_a_runaway_call_stops(server, sql):
     result = server.run(sql, TINY, "query_max_run_time=50ms")
     assert result.error["errorName"] == "EXCEEDED_TIME_LIMIT"
     await_release(server, result.pages[0]["id"])
+
+
+def test_planning_has_a_limit_of_its_own(server):
+    error = server.run(f"SELECT {NESTED_LAMBDAS.format(0)}", TINY, "query_max_planning_time=50ms").error
+    assert (error["errorName"], error["message"]) == ("EXCEEDED_TIME_LIMIT", "Query exceeded the maximum planning time limit of 50.00ms")
+
+
+def test_a_query_fails_alone_when_the_system_has_less_memory_than_stretto_was_given(start_server):
+    server = start_server("--memory", "100GB", "--threads", 2)
+    process = Path(f"/proc/{server.process.pid}")
+    if "san.so" in (process / "maps").read_text():
+        pytest.skip("a sanitizer ends the process when it cannot map memory")
+    small = "SELECT count(DISTINCT comment) FROM nation"
+    assert server.run(small, TINY).rows == [[25]]
+    mapped_bytes = int(re.search(r"VmSize:\s*(\d+)", (process / "status").read_text())[1]) << 10
+    resource.prlimit(server.process.pid, resource.RLIMIT_AS, (mapped_bytes + (200 << 20), resource.RLIM_INFINITY))
+    for sql in (
+        f"SELECT * FROM {HUGE} ORDER BY partkey",
+        f"SELECT orderkey, array_agg(comment) FROM {HUGE} GROUP BY 1",
+        f"SELECT count(*) FROM {HUGE} a JOIN {HUGE} b ON a.comment = b.comment",
+        f"CREATE TABLE memory.default.huge AS SELECT * FROM {HUGE}",
+    ):
+        result = server.run(sql, TINY)
+        assert result.error["errorName"] == NO_MEMORY, sql
+        await_release(server, result.pages[0]["id"])
+        assert server.run(small, TINY).rows == [[25]]
 
 
 def test_a_runaway_property_stops(start_server, tmp_path):
