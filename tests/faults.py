@@ -89,17 +89,18 @@ class FaultyRelay(Relay):
             if user.encode() in request.body:  # a task's first request holds its session
                 self.bench.by_query[query] = injection
         self.is_ready.wait()
-        injection, is_control = self.bench.by_query.get(query), not rest.startswith("/results")
+        is_control = not rest.startswith("/results")
 
         def strikes(target):
-            return injection and injection.strikes(self.worker, target, int(stage))
+            injection = self.bench.by_query.get(query)  # a fetch can overtake the request that makes the query known
+            return injection.fault if injection and injection.strikes(self.worker, target, int(stage)) else None
 
-        if is_control and strikes("control"):
-            return injection.fault.act(self.worker, request, None)
+        if is_control and (fault := strikes("control")):
+            return fault.act(self.worker, request, None)
         reply = request.send_to(self.worker)
         has_pages = reply.status == 200 and len(reply.body) > RESULT_HEADER_BYTES
-        if strikes("control reply" if is_control else "page" if has_pages else None):
-            return injection.fault.act(self.worker, request, reply)
+        if fault := strikes("control reply" if is_control else "page" if has_pages else None):
+            return fault.act(self.worker, request, reply)
         return reply
 
 
@@ -148,7 +149,7 @@ class Bench(Cluster):
         user = f"injection_{next(self.numbers)}_"
         injection = self.by_user[user] = Injection(fault, stage)
         result = self.server.run(sql, Server.HEADERS | {"X-Trino-User": user}, session)
-        assert injection.victim, "the fault never struck"
+        assert injection.victim, f"the fault never struck; the error was {result.error}"
         return result
 
     def check(self, statement, query, run, expected):
